@@ -1,0 +1,11 @@
+//===- Passes.cpp - What the pipelines see of our passes ------------------===//
+
+#include "bisheng-passes/Passes.h"
+
+using namespace llvm;
+
+FunctionPassManager bisheng::passesBeforeLoopVectorizer() { return {}; }
+
+FunctionPassManager bisheng::passesAfterLoopVectorizer() { return {}; }
+
+void bisheng::registerPassNames(PassBuilder &) {}

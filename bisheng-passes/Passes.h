@@ -1,0 +1,26 @@
+//===- Passes.h - What the pipelines see of our passes ----------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_PASSES_H
+#define BISHENG_PASSES_PASSES_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace bisheng {
+
+/// The passes that reshape loops, to run just before LLVM's loop vectorizer.
+llvm::FunctionPassManager passesBeforeLoopVectorizer();
+
+/// The passes that take the loops that LLVM's loop vectorizer left scalar, to
+/// run just after it.
+llvm::FunctionPassManager passesAfterLoopVectorizer();
+
+/// Lets a textual pipeline name each of our passes.
+void registerPassNames(llvm::PassBuilder &PB);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_PASSES_H
