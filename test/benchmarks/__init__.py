@@ -1,0 +1,1 @@
+"""The benchmarks behind utils/bench; docs/benchmarks.md has the method."""

@@ -1,0 +1,69 @@
+"""The compilers that are compared, and the platforms that they build for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.packages import conda_program
+from harness.targets import AARCH64, AARCH64_ROOT, AVX2, Target
+from harness.tools import STOCK_CLANG, find_program
+
+OURS = "ours"
+PEERS = ("clang-O2", "clang-O3", "polly", "gcc", "icx", "ours-O3")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    name: str
+    program: Path
+    flags: tuple[str, ...]
+    link_flags: tuple[str, ...] = ("-fuse-ld=lld", "-lstdc++")
+    cross_compiles: bool = True
+
+    @property
+    def is_ours(self) -> bool:
+        return self.name.startswith(OURS)
+
+
+def find_compiler(name: str, ours: Path, our_flags: list[str]) -> Compiler:
+    """Returns a compiler by its name, and installs it if need be."""
+    if name == "gcc":
+        return Compiler(name, conda_program(name, ["gcc=16", "gxx=16"]),
+                        ("-O3",), ("-l:libstdc++.a", "-Wl,--exclude-libs,ALL"),
+                        cross_compiles=False)
+    if name == "icx":
+        return Compiler(name, conda_program(name, ["dpcpp_linux-64"]),
+                        ("-O3", "-fp-model=precise"),
+                        ("-static-intel", "-l:libstdc++.a",
+                         "-Wl,--exclude-libs,ALL"), cross_compiles=False)
+    stock = find_program(STOCK_CLANG)
+    program, flags = {
+        OURS: (ours, ["-O2", *our_flags]),
+        "ours-O3": (ours, ["-O3", *our_flags]),
+        "clang-O2": (stock, ["-O2"]),
+        "clang-O3": (stock, ["-O3"]),
+        "polly": (stock, ["-O3", "-mllvm", "-polly"]),
+    }[name]
+    return Compiler(name, program, tuple(flags))
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    target: Target
+    compile_flags: tuple[str, ...]
+
+
+# The Release flags of the SDK's toolchain file. Headers and libraries are
+# Debian's, so the figures need no SDK: what differs is the generated code.
+_OHOS_FLAGS = (
+    "--target=aarch64-linux-ohos", f"--sysroot={AARCH64_ROOT}", "-DNDEBUG",
+    "-fdata-sections", "-ffunction-sections", "-funwind-tables",
+    "-fstack-protector-strong", "-fno-addrsig", "-nostdlibinc",
+    "-Qunused-arguments",
+    "-cxx-isystem", f"{AARCH64_ROOT}/include/c++/12",
+    "-cxx-isystem", f"{AARCH64_ROOT}/include/c++/12/aarch64-linux-gnu",
+    "-idirafter", f"{AARCH64_ROOT}/include", "-idirafter", "/usr/include")
+
+HOST = Platform("x86-64", AVX2, AVX2.flags)
+LINUX_AARCH64 = Platform("aarch64", AARCH64, AARCH64.flags)
+OHOS_AARCH64 = Platform("aarch64-ohos", AARCH64, _OHOS_FLAGS)

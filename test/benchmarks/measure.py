@@ -1,0 +1,161 @@
+"""Takes the chosen measurements of one suite."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from benchmarks.compilers import (HOST, LINUX_AARCH64, OHOS_AARCH64, OURS,
+                                  Compiler, Platform)
+from benchmarks.objects import (Object, Source, code_size, compile_source,
+                                link)
+from benchmarks.runs import Case, Result, Runner
+from benchmarks.suites import Module, Suite
+from benchmarks.vectorized import vectorized_functions
+from harness.cache import stored_text
+from harness.tools import STOCK_CLANG, HarnessError, find_program, note
+
+CASE_METRICS = {"time": HOST, "instructions": LINUX_AARCH64,
+                "ohos-instructions": OHOS_AARCH64}
+METRICS = (*CASE_METRICS, "size", "compile-time")
+
+_COMMON_FLAGS = ("-ffp-contract=off", "-fno-semantic-interposition")
+# Functions are aligned to 16 bytes, so these are all their places in a line of
+# the instruction cache.
+_PLACEMENTS = (0, 16, 32, 48)
+# Longer loops execute the same instructions for each element, and a search
+# that ends at once does not see how long its array is.
+_LONGEST_DISTINCT = 100_000
+# A case that looks slower is timed again, for this many times as long.
+_RETRIES = (3, 6)
+
+
+@dataclass(frozen=True)
+class Selection:
+    metrics: list[str]
+    patterns: list[str]
+    variants: list[str]
+    trip_counts: list[int]
+    jobs: int
+
+
+@dataclass
+class Measurements:
+    """A suite's results. The first compiler is the baseline."""
+
+    compilers: list[str]
+    # By metric.
+    cases: dict[str, list[Result]] = field(default_factory=dict)
+    # By metric, module and compiler.
+    modules: dict[str, dict[str, dict[str, float]]] = field(
+        default_factory=dict)
+    # By compiler.
+    vectorized: dict[str, list[str]] = field(default_factory=dict)
+
+
+class _ModuleBench:
+    def __init__(self, suite: Suite, module: Module, compilers: list[Compiler],
+                 selection: Selection) -> None:
+        self._suite = suite
+        self._module = module
+        self._compilers = compilers
+        self._selection = selection
+
+    def compile(self, platform: Platform,
+                afresh: bool = False) -> dict[Compiler, list[Object]]:
+        def compile_all(compiler: Compiler) -> list[Object]:
+            flags = [*platform.compile_flags, *compiler.flags, *_COMMON_FLAGS]
+            is_compared = compiler.name in (OURS, self._suite.baseline)
+            return [compile_source(compiler.program, flags, source,
+                                   afresh and is_compared)
+                    for source in self._module.sources]
+
+        able = [each for each in self._compilers
+                if platform is HOST or each.cross_compiles]
+        with ThreadPoolExecutor(self._selection.jobs) as pool:
+            return dict(zip(able, pool.map(compile_all, able)))
+
+    def libraries(self, platform: Platform) -> dict[str, list[Path]]:
+        flags = platform.target.flags
+        paddings = [
+            compile_source(find_program(STOCK_CLANG), flags, Source(stored_text(
+                "padding.s", '.section .note.GNU-stack,"",%progbits\n'
+                f".text\n.balign 64\n.skip {64 + offset}\n")))
+            for offset in (_PLACEMENTS if platform is HOST else (0,))]
+        return {
+            compiler.name: [
+                link(compiler.program, [padding, *objects],
+                     [*flags, "-shared", "-Wl,-Bsymbolic",
+                      *compiler.link_flags, "-lm"])
+                for padding in paddings]
+            for compiler, objects in self.compile(platform).items()}
+
+    def _cases(self, runner: Runner, platform: Platform) -> list[Case]:
+        chosen = self._selection
+        cases = [case for case in runner.cases()
+                 if case.variant in chosen.variants
+                 and any(fnmatchcase(case.function, pattern)
+                         for pattern in chosen.patterns)]
+        if not self._suite.has_trip_counts:
+            return cases
+        return [replace(case, trip_count=count)
+                for case in cases for count in chosen.trip_counts
+                if count <= _LONGEST_DISTINCT
+                or (platform is HOST and case.variant != "short-search")]
+
+    def run(self, platform: Platform) -> list[Result]:
+        runner = Runner(self._module, platform.target)
+        cases = self._cases(runner, platform)
+        if not cases:
+            return []
+        libraries = self.libraries(platform)
+        results = runner.measure(libraries, cases, self._suite.milliseconds)
+        if platform is HOST:
+            for factor in _RETRIES:
+                self._retime_slower(runner, libraries, results, factor)
+        return results
+
+    def _retime_slower(self, runner: Runner, libraries: dict[str, list[Path]],
+                       results: list[Result], factor: int) -> None:
+        suite = self._suite
+        slower = [each for each in results if OURS in each.costs and
+                  suite.is_slower(each.costs[OURS], each.costs[suite.baseline])]
+        again = runner.measure(libraries, [each.case for each in slower],
+                               suite.milliseconds * factor)
+        for first, second in zip(slower, again):
+            first.faults |= second.faults
+            for name in first.costs.keys() & second.costs.keys():
+                first.costs[name] = min(first.costs[name], second.costs[name])
+
+
+def measure(suite: Suite, compilers: list[Compiler],
+            selection: Selection) -> Measurements:
+    found = Measurements([each.name for each in compilers])
+    for module in suite.modules():
+        bench = _ModuleBench(suite, module, compilers, selection)
+        # Compile time comes first, as the other metrics can use its objects.
+        for metric in sorted(selection.metrics,
+                             key=lambda name: name != "compile-time"):
+            note(f"Measuring {module.name}: {metric}")
+            if metric in CASE_METRICS:
+                found.cases.setdefault(metric, []).extend(
+                    bench.run(CASE_METRICS[metric]))
+                continue
+            built = bench.compile(HOST, afresh=metric == "compile-time")
+            found.modules.setdefault(metric, {})[module.name] = {
+                compiler.name: code_size(objects) if metric == "size"
+                else sum(each.compile_seconds for each in objects)
+                for compiler, objects in built.items()}
+        if suite.counts_vectorized and found.cases.get("time"):
+            names = [each.case.function for each in found.cases["time"]]
+            found.vectorized = {
+                compiler: vectorized_functions(paths[0], names)
+                for compiler, paths in bench.libraries(HOST).items()}
+    return found
+
+
+def check_not_empty(found: list[Measurements]) -> None:
+    results = [each for suite in found for each in suite.cases.values()]
+    if results and not any(results):
+        raise HarnessError("no case matches the chosen kernels, variants and "
+                           "sizes")

@@ -1,0 +1,32 @@
+//===- Kernel.h - Declares a function to be measured ------------*- C++ -*-===//
+//
+//   KERNEL void scale(float *Out, const float *In, float Gain, int N) { ... }
+//   ARGUMENTS(scale, output(), values(-1, 1).overlapping(-1), 0.5F, N);
+//
+// A file of kernels is compiled in two ways. Each compiler under test sees the
+// functions alone. The runner, built with BISHENG_BENCH_RUNNER, takes their
+// types and their arguments. An argument is any expression; it may use the trip
+// count, as `int N` or `size_t Size`, and the arrays of Arrays.h.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_TEST_BENCHMARKS_RUNNER_KERNEL_H
+#define BISHENG_TEST_BENCHMARKS_RUNNER_KERNEL_H
+
+#ifdef BISHENG_BENCH_RUNNER
+#include "test/benchmarks/runner/KernelWorkload.h"
+
+#define KERNEL inline
+#define ARGUMENTS(Function, ...)                                               \
+  static const bool Function##IsRegistered =                                   \
+      bisheng::bench::KernelWorkload<decltype(Function)>::add(                 \
+          #Function, [](int N, size_t Size) {                                  \
+            using namespace bisheng::bench;                                    \
+            return KernelWorkload<decltype(Function)>::Call{__VA_ARGS__};      \
+          })
+#else
+#define KERNEL extern "C"
+#define ARGUMENTS(Function, ...) static_assert(true)
+#endif
+
+#endif // BISHENG_TEST_BENCHMARKS_RUNNER_KERNEL_H

@@ -1,0 +1,70 @@
+"""What each suite is made of, and what is asked of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import tsvc
+from benchmarks.objects import Source
+
+HERE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Module:
+    """Code that each compiler builds into one shared library."""
+
+    name: str
+    sources: tuple[Source, ...]
+    # What the runner needs in order to call it, always built by stock clang.
+    runner_sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    modules: Callable[[], list[Module]]
+    baseline: str = "clang-O2"
+    has_trip_counts: bool = False
+    # For each build of each case.
+    milliseconds: float = 4
+    # A case is slower when it takes more than this multiple of the baseline's
+    # time, plus this many nanoseconds a call.
+    allowed_ratio: float = 1.05
+    allowed_nanoseconds: float = 3
+    largest_gain: float = float("inf")
+    counts_vectorized: bool = False
+
+    def is_slower(self, ours: float, baseline: float) -> bool:
+        return ours > baseline * self.allowed_ratio + self.allowed_nanoseconds
+
+
+def kernel_module(name: str, kernels: list[Source],
+                  libraries: tuple[Source, ...] = (),
+                  runner_libraries: tuple[Source, ...] = ()) -> Module:
+    """Describes files that are written with runner/Kernel.h."""
+    arguments = [Source(each.path, (*each.flags, "-DBISHENG_BENCH_RUNNER"))
+                 for each in kernels]
+    return Module(name, (*kernels, *libraries),
+                  (*arguments, Source(HERE / "runner/Arrays.cpp"),
+                   *runner_libraries))
+
+
+def _kernel_suite(name: str, *files: str) -> Suite:
+    kernels = [Source(HERE / "kernels" / file) for file in files]
+    return Suite(name, lambda: [kernel_module(name, kernels)],
+                 has_trip_counts=True)
+
+
+def _tsvc() -> list[Module]:
+    loops, support = tsvc.sources()
+    return [Module("tsvc", (loops,),
+                   (support, Source(HERE / "runner/Tsvc.cpp")))]
+
+
+SUITES = {suite.name: suite for suite in (
+    _kernel_suite("distribute", "Recurrences.cpp", "Ranges.cpp"),
+    _kernel_suite("vectorize", "Searches.cpp", "Reductions.cpp", "Stores.cpp"),
+    Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
+          counts_vectorized=True),
+)}

@@ -1,0 +1,60 @@
+"""The folder that keeps outside code, peers and builds between runs."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def cache_folder() -> Path:
+    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(base).absolute() / "bisheng"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which then replaces `path` in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        yield draft
+        draft.replace(path)
+
+
+def write_text(path: Path, text: str) -> Path:
+    with replacing(path) as draft:
+        draft.write_text(text)
+    return path
+
+
+def stored_text(name: str, text: str) -> Path:
+    """Returns a file of that name and content."""
+    path = cache_folder() / "generated" / digest(text) / name
+    return path if path.exists() else write_text(path, text)
+
+
+def installed(name: str, install: Callable[[Path], object]) -> Path:
+    """Returns a folder of the cache, which `install` creates on first use.
+
+    It is made in place, as conda environments cannot be moved, so a marker
+    beside it tells a finished folder from an interrupted one.
+    """
+    folder = cache_folder() / name
+    marker = folder.with_name(folder.name + ".installed")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(folder.name + ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (marker.exists() and folder.exists()):
+            marker.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            install(folder)
+            marker.touch()
+    return folder
