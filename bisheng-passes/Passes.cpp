@@ -4,8 +4,12 @@
 
 using namespace llvm;
 
-FunctionPassManager bisheng::passesBeforeLoopVectorizer() { return {}; }
+FunctionPassManager bisheng::passesBeforeLoopVectorizer() {
+  return FunctionPassManager();
+}
 
-FunctionPassManager bisheng::passesAfterLoopVectorizer() { return {}; }
+FunctionPassManager bisheng::passesAfterLoopVectorizer() {
+  return FunctionPassManager();
+}
 
 void bisheng::registerPassNames(PassBuilder &) {}

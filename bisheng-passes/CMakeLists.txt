@@ -1,0 +1,3 @@
+bisheng_add_library(bisheng-passes
+  Passes.cpp
+  Support/Switches.cpp)

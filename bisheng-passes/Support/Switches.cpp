@@ -1,0 +1,52 @@
+//===- Switches.cpp - Which transformations may run -----------------------===//
+
+#include "bisheng-passes/Support/Switches.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static constexpr StringLiteral OffAttribute = "bisheng-off";
+
+/// Unlike a list of names, this also covers a later release's transformations.
+static constexpr StringLiteral Everything = "all";
+
+bool bisheng::isEnabled(const Function &F, Transformation T) {
+  return !disabledIn(F)[static_cast<size_t>(T)];
+}
+
+const char *bisheng::remarkPassName(Transformation T) {
+  static constexpr const char *Names[] = {
+#define BISHENG_TRANSFORMATION(Id, Name, Help) "bisheng-" Name,
+#include "bisheng-passes/Transformations.def"
+  };
+  return Names[static_cast<size_t>(T)];
+}
+
+TransformationSet bisheng::disabledIn(const Function &F) {
+  TransformationSet Off;
+  StringRef Value = F.getFnAttribute(OffAttribute).getValueAsString();
+  if (Value.empty())
+    return Off;
+  if (Value == Everything)
+    return Off.set();
+  for (auto [Index, Name] : enumerate(TransformationNames))
+    Off[Index] = is_contained(split(Value, ','), Name);
+  return Off;
+}
+
+void bisheng::disableIn(Function &F, TransformationSet Off) {
+  if (Off.any())
+    F.addFnAttr(OffAttribute, spell(Off | disabledIn(F)));
+}
+
+std::string bisheng::spell(TransformationSet Set) {
+  if (Set.all())
+    return Everything.str();
+  SmallVector<StringRef> Names;
+  for (auto [Index, Name] : enumerate(TransformationNames))
+    if (Set[Index])
+      Names.push_back(Name);
+  return join(Names, ",");
+}

@@ -1,0 +1,19 @@
+bisheng_add_library(bisheng-clang
+  Assembler.cpp
+  CommandLine.cpp
+  Compiler.cpp
+  Driver.cpp
+  Environment.cpp
+  Jobs.cpp
+  TargetQueries.cpp)
+target_link_libraries(bisheng-clang PUBLIC
+  bisheng-llvm clangCodeGen clangDriver clangFrontendTool)
+set_property(SOURCE Driver.cpp PROPERTY
+  COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")
+
+# The name "clang" is taken by upstream's imported target.
+bisheng_add_executable(bisheng-compiler Main.cpp)
+target_link_libraries(bisheng-compiler PRIVATE
+  bisheng-clang bisheng-lld "$<LINK_LIBRARY:WHOLE_ARCHIVE,${BISHENG_JEMALLOC}>")
+# Plug-ins find Clang and LLVM among the program's exports.
+set_target_properties(bisheng-compiler PROPERTIES OUTPUT_NAME clang ENABLE_EXPORTS ON)

@@ -1,0 +1,45 @@
+//===- CommandLine.cpp - Takes our options off Clang's command lines ------===//
+
+#include "clang/CommandLine.h"
+#include "clang/Driver/Driver.h"
+#include "clang/Options/Options.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static opt::Visibility visibility(const CommandLine &Line, Program Reader) {
+  using namespace clang;
+  if (Reader == Program::Compiler)
+    return opt::Visibility(options::CC1Option);
+  bool IsCL = driver::IsClangCL(
+      driver::getDriverMode(Line[0], ArrayRef(Line).drop_front()));
+  return opt::Visibility(IsCL ? unsigned(options::CLOption)
+                              : unsigned(options::ClangOption));
+}
+
+opt::InputArgList bisheng::parseQuietly(const CommandLine &Line,
+                                        Program Reader) {
+  unsigned MissingIndex = 0;
+  unsigned MissingCount = 0;
+  return clang::getDriverOptTable().ParseArgs(ArrayRef(Line).drop_front(),
+                                              MissingIndex, MissingCount,
+                                              visibility(Line, Reader));
+}
+
+Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
+  Options Ours;
+  if (none_of(Line, [&](StringRef A) { return Options::isOurs(A, Reader); }))
+    return Ours;
+  SmallVector<unsigned> Taken;
+  for (const opt::Arg *A : parseQuietly(Line, Reader))
+    if (Ours.take(Line[A->getIndex() + 1], Reader))
+      Taken.push_back(A->getIndex() + 1);
+  for (unsigned Index : reverse(Taken))
+    Line.erase(Line.begin() + Index);
+  return Ours;
+}
+
+std::string bisheng::ownExecutable() {
+  return sys::fs::getMainExecutable("clang",
+                                    reinterpret_cast<void *>(&ownExecutable));
+}

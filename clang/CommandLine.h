@@ -1,0 +1,28 @@
+//===- CommandLine.h - Our options on Clang's command lines -----*- C++ -*-===//
+
+#ifndef BISHENG_CLANG_COMMANDLINE_H
+#define BISHENG_CLANG_COMMANDLINE_H
+
+#include "llvm/Option/ArgList.h"
+#include "llvm/Options.h"
+
+namespace bisheng {
+
+/// A program's name and arguments. In clang-cl's mode a null marks the end of a
+/// line of a response file.
+using CommandLine = llvm::SmallVector<const char *, 0>;
+
+/// Parses \p Line as upstream's \p Reader would, but without diagnostics. An
+/// argument's index counts from Line[1].
+llvm::opt::InputArgList parseQuietly(const CommandLine &Line, Program Reader);
+
+/// Removes our options from \p Line. The values of upstream's options, as in
+/// "-Xlinker -fno-bisheng", stay.
+Options takeOurOptions(CommandLine &Line, Program Reader);
+
+/// The path of this program, with links resolved.
+std::string ownExecutable();
+
+} // namespace bisheng
+
+#endif // BISHENG_CLANG_COMMANDLINE_H

@@ -1,0 +1,157 @@
+//===- Compiler.cpp - The entry point of clang -cc1 -----------------------===//
+
+#include "clang/Basic/DiagnosticDriver.h"
+#include "clang/Basic/DiagnosticFrontend.h"
+#include "clang/Basic/Stack.h"
+#include "clang/CodeGen/ObjectFilePCHContainerWriter.h"
+#include "clang/CommandLine.h"
+#include "clang/EntryPoints.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/TextDiagnosticBuffer.h"
+#include "clang/FrontendTool/Utils.h"
+#include "clang/Options/OptionUtils.h"
+#include "clang/Serialization/ObjectFilePCHContainerReader.h"
+#include "clang/TargetQueries.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Pipeline.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/TimeProfiler.h"
+#include "llvm/Support/Timer.h"
+#include <sys/resource.h>
+#include <sysexits.h>
+
+using namespace llvm;
+using namespace bisheng;
+using clang::CompilerInstance;
+
+/// Clang's guards against deep recursion assume a stack of this size.
+static void raiseStackLimit() {
+  rlimit Limit{};
+  if (getrlimit(RLIMIT_STACK, &Limit) != 0 ||
+      Limit.rlim_cur >= clang::DesiredStackSize)
+    return;
+  Limit.rlim_cur = std::min<rlim_t>(clang::DesiredStackSize, Limit.rlim_max);
+  setrlimit(RLIMIT_STACK, &Limit);
+}
+
+static void reportBackendError(void *Diags, const char *Message, bool IsBug) {
+  static_cast<clang::DiagnosticsEngine *>(Diags)->Report(
+      clang::diag::err_fe_error_backend)
+      << Message;
+  sys::RunInterruptHandlers(); // Removes half-written outputs.
+  sys::Process::Exit(IsBug ? EX_SOFTWARE : 1);
+}
+
+static std::unique_ptr<CompilerInstance> createCompiler() {
+  auto Containers = std::make_shared<clang::PCHContainerOperations>();
+  Containers->registerReader(
+      std::make_unique<clang::ObjectFilePCHContainerReader>());
+  Containers->registerWriter(
+      std::make_unique<clang::ObjectFilePCHContainerWriter>());
+  return std::make_unique<CompilerInstance>(
+      std::make_shared<clang::CompilerInvocation>(), std::move(Containers));
+}
+
+/// Configures \p Compiler from \p Line. How to print a diagnostic is among the
+/// options, so those about the options wait in \p Held.
+static bool parse(CompilerInstance &Compiler, const CommandLine &Line,
+                  clang::TextDiagnosticBuffer &Held) {
+  clang::DiagnosticOptions Defaults;
+  clang::DiagnosticsEngine Diags(clang::DiagnosticIDs::create(), Defaults,
+                                 &Held,
+                                 /*ShouldOwnClient=*/false);
+  if (is_contained(Line, StringRef("-Rround-trip-cc1-args")))
+    Diags.setSeverity(clang::diag::remark_cc1_round_trip_generated,
+                      clang::diag::Severity::Remark, {});
+  bool Parsed = clang::CompilerInvocation::CreateFromArgs(
+      Compiler.getInvocation(), ArrayRef(Line).drop_front(), Diags, Line[0]);
+
+  clang::HeaderSearchOptions &Search = Compiler.getHeaderSearchOpts();
+  if (Search.UseBuiltinIncludes && Search.ResourceDir.empty())
+    Search.ResourceDir = clang::GetResourcesPath(ownExecutable());
+  return Parsed;
+}
+
+static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
+                                    const Options &Ours) {
+  const clang::CodeGenOptions &CodeGen = Invocation.getCodeGenOpts();
+  PipelineSettings Settings;
+  Settings.Off = Ours.Off;
+  if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize ||
+      !CodeGen.VectorizeLoop)
+    Settings.Off.set();
+  return Settings;
+}
+
+static bool compile(CompilerInstance &Compiler) {
+  TimeTraceScope Trace("ExecuteCompiler");
+  Timer *Total = nullptr;
+  if (Compiler.getCodeGenOpts().TimePasses) {
+    Compiler.createFrontendTimer();
+    Total = &Compiler.getFrontendTimer();
+  }
+  TimeRegion Timed(Total);
+  return clang::ExecuteCompilerInvocation(&Compiler);
+}
+
+static void reportTimers(const clang::CodeGenOptions &CodeGen) {
+  std::unique_ptr<raw_ostream> Report = CreateInfoOutputFile();
+  if (CodeGen.TimePassesJson) {
+    *Report << "{\n";
+    TimerGroup::printAllJSONValues(*Report, "");
+    *Report << "\n}\n";
+  } else if (!CodeGen.TimePassesStatsFile) {
+    TimerGroup::printAll(*Report);
+  }
+  TimerGroup::clearAll();
+}
+
+static void writeTimeTrace(CompilerInstance &Compiler) {
+  if (std::unique_ptr<raw_pwrite_stream> File = Compiler.createOutputFile(
+          Compiler.getFrontendOpts().TimeTracePath, /*Binary=*/false,
+          /*RemoveFileOnSignal=*/false, /*UseTemporary=*/false))
+    timeTraceProfilerWrite(*File);
+  timeTraceProfilerCleanup();
+  Compiler.clearOutputFiles(/*EraseFiles=*/false);
+}
+
+int bisheng::runCompiler(ArrayRef<const char *> Argv) {
+  raiseStackLimit();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
+
+  CommandLine Line(Argv);
+  Options Ours = takeOurOptions(Line, Program::Compiler);
+  std::unique_ptr<CompilerInstance> Compiler = createCompiler();
+  clang::TextDiagnosticBuffer Held;
+  bool Parsed = parse(*Compiler, Line, Held);
+  if (std::optional<int> Code = answerTargetQuery(Compiler->getInvocation()))
+    return *Code;
+
+  const clang::FrontendOptions &Frontend = Compiler->getFrontendOpts();
+  if (!Frontend.TimeTracePath.empty())
+    timeTraceProfilerInitialize(Frontend.TimeTraceGranularity, Argv[0],
+                                Frontend.TimeTraceVerbose);
+  Compiler->createVirtualFileSystem(vfs::getRealFileSystem(), &Held);
+  Compiler->createDiagnostics();
+  ScopedFatalErrorHandler Handler(reportBackendError,
+                                  &Compiler->getDiagnostics());
+  Held.FlushDiagnostics(Compiler->getDiagnostics());
+  if (!Parsed) {
+    Compiler->getDiagnosticClient().finish();
+    return 1;
+  }
+
+  pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
+  bool Succeeded = compile(*Compiler);
+  reportTimers(Compiler->getCodeGenOpts());
+  if (timeTraceProfilerEnabled())
+    writeTimeTrace(*Compiler);
+  if (Frontend.DisableFree)
+    BuryPointer(std::move(Compiler));
+  return Succeeded ? 0 : 1;
+}

@@ -1,0 +1,67 @@
+//===- Jobs.cpp - Our edits to the jobs that the driver plans -------------===//
+
+#include "clang/Jobs.h"
+#include "clang/CommandLine.h"
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/Driver.h"
+#include "clang/Driver/Tool.h"
+#include "clang/Options/Options.h"
+
+using namespace llvm;
+using namespace bisheng;
+using namespace clang::driver;
+using namespace clang::options;
+
+static bool isCompile(const Command &Job) {
+  return !Job.getArguments().empty() &&
+         Job.getArguments().front() == StringRef("-cc1");
+}
+
+/// Whether \p Job runs this program, or the copy beside it that a link turns
+/// into when the toolchain is copied without its links.
+static bool runsOurLinker(const Command &Job) {
+  SmallString<128> Linker;
+  if (sys::fs::real_path(Job.getExecutable(), Linker))
+    return false;
+  std::string Self = ownExecutable();
+  return Linker == Self ||
+         (sys::path::parent_path(Linker) == sys::path::parent_path(Self) &&
+          sys::path::filename(Linker).contains("lld"));
+}
+
+/// "on" is upstream's default. Whatever else it chose, the user asked for.
+static void turnContractionOff(const opt::ArgList &UserArgs,
+                               opt::ArgStringList &JobArgs) {
+  if (UserArgs.hasArgNoClaim(OPT_ffp_contract, OPT_ffp_model_EQ))
+    return;
+  // The first is the driver's; a later one came through -Xclang.
+  auto *Chosen = find_if(JobArgs, [](StringRef Argument) {
+    return Argument.starts_with("-ffp-contract=");
+  });
+  if (Chosen != JobArgs.end() && *Chosen == StringRef("-ffp-contract=on"))
+    *Chosen = "-ffp-contract=off";
+}
+
+static void warnOfForeignLTO(const Driver &D, const Command &Link) {
+  D.Diag(D.getDiags().getCustomDiagID(
+      clang::DiagnosticsEngine::Warning,
+      "'%0' cannot run Open BiSheng's optimizations at link time; use the "
+      "default linker, or pass -fno-bisheng to do without them"))
+      << Link.getExecutable();
+}
+
+void bisheng::editJobs(Compilation &C, const Options &Ours) {
+  for (Command &Job : C.getJobs()) {
+    opt::ArgStringList Args = Job.getArguments();
+    if (isCompile(Job)) {
+      turnContractionOff(C.getArgs(), Args);
+      Args.append(Ours.forwardedTo(Program::Compiler));
+    } else if (Job.getCreator().isLinkJob() && runsOurLinker(Job)) {
+      Args.append(Ours.forwardedTo(Program::Linker));
+    } else if (Job.getCreator().isLinkJob() && C.getDriver().isUsingLTO() &&
+               !Ours.Off.all()) {
+      warnOfForeignLTO(C.getDriver(), Job);
+    }
+    Job.replaceArguments(std::move(Args));
+  }
+}

@@ -1,0 +1,24 @@
+//===- Main.cpp - One program for the compiler and the linker -------------===//
+
+#include "lld/Linker.h"
+#include "clang/EntryPoints.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/PrettyStackTrace.h"
+
+using namespace llvm;
+
+static bool namesLinker(StringRef Program) {
+  StringRef Name = sys::path::filename(Program);
+  return Name == "ld" || Name.ends_with("-ld") || Name.contains("lld");
+}
+
+int main(int Argc, const char **Argv) {
+  InitLLVM Init(Argc, Argv);
+  setBugReportMsg("PLEASE report this crash to the Open BiSheng project, with "
+                  "the backtrace and any reproducer files named below. If it "
+                  "also happens with stock LLVM 22, report it to LLVM.\n");
+  ArrayRef<const char *> Args(Argv, Argc);
+  return namesLinker(Args[0]) ? bisheng::runLinker(Args)
+                              : bisheng::runDriver(Args);
+}

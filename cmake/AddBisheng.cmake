@@ -1,0 +1,106 @@
+# How our libraries and programs are compiled and linked.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+add_library(bisheng-flags INTERFACE)
+target_include_directories(bisheng-flags INTERFACE "${PROJECT_SOURCE_DIR}")
+target_include_directories(bisheng-flags SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+# NDEBUG changes some of upstream's classes, so it has to match their libraries.
+target_compile_definitions(bisheng-flags INTERFACE
+  $<$<NOT:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>>:NDEBUG>)
+target_compile_options(bisheng-flags INTERFACE
+  -fno-exceptions -ffunction-sections -fdata-sections
+  -Wall -Wextra -Wimplicit-fallthrough $<$<BOOL:${BISHENG_WERROR}>:-Werror>
+  "SHELL:-Xclang -fno-pch-timestamp")
+target_link_options(bisheng-flags INTERFACE
+  "--ld-path=${LLVM_TOOLS_BINARY_DIR}/ld.lld"
+  LINKER:--as-needed,--gc-sections,--build-id=fast)
+
+# LLVM's headers take ten seconds to parse, so all our code shares one
+# precompiled header.
+set(precompiled_headers
+  <llvm/ADT/STLExtras.h>
+  <llvm/ADT/SetVector.h>
+  <llvm/ADT/StringExtras.h>
+  <llvm/Analysis/AliasAnalysis.h>
+  <llvm/Analysis/AssumptionCache.h>
+  <llvm/Analysis/LoopAccessAnalysis.h>
+  <llvm/Analysis/LoopInfo.h>
+  <llvm/Analysis/OptimizationRemarkEmitter.h>
+  <llvm/Analysis/ScalarEvolutionExpressions.h>
+  <llvm/Analysis/TargetLibraryInfo.h>
+  <llvm/Analysis/TargetTransformInfo.h>
+  <llvm/Analysis/ValueTracking.h>
+  <llvm/IR/Dominators.h>
+  <llvm/IR/IRBuilder.h>
+  <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h>
+  <llvm/IR/PassManager.h>
+  <llvm/IR/PatternMatch.h>
+  <llvm/Option/ArgList.h>
+  <llvm/Support/CommandLine.h>
+  <llvm/Support/Error.h>
+  <llvm/Support/FileSystem.h>
+  <llvm/Support/Path.h>
+  <llvm/Support/VirtualFileSystem.h>
+  <llvm/Transforms/Utils/BasicBlockUtils.h>
+  <llvm/Transforms/Utils/Cloning.h>
+  <llvm/Transforms/Utils/LoopUtils.h>
+  <llvm/Transforms/Utils/ScalarEvolutionExpander.h>)
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/Empty.cpp" CONTENT "")
+add_library(bisheng-pch OBJECT "${PROJECT_BINARY_DIR}/Empty.cpp")
+target_link_libraries(bisheng-pch PRIVATE bisheng-flags)
+target_precompile_headers(bisheng-pch PRIVATE ${precompiled_headers})
+
+# Set after bisheng-pch, which holds absolute paths and so is never cached.
+find_program(BISHENG_CCACHE_PROGRAM ccache)
+if(BISHENG_CCACHE AND BISHENG_CCACHE_PROGRAM)
+  # ccache hashes this file in place of the precompiled header, so that
+  # checkouts share hits. It finds the headers themselves in the depfile.
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/CMakeFiles/bisheng-pch.dir/cmake_pch.hxx.pch.sum"
+    CONTENT "${LLVM_PACKAGE_VERSION} ${precompiled_headers}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+    "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_DEPEND=1 CCACHE_PCH_EXTSUM=1
+    CCACHE_SLOPPINESS=pch_defines,time_macros "${BISHENG_CCACHE_PROGRAM}")
+endif()
+
+function(bisheng_compile_as_ours target)
+  target_link_libraries(${target} PUBLIC bisheng-flags)
+  target_precompile_headers(${target} REUSE_FROM bisheng-pch)
+endfunction()
+
+# bisheng_add_library(name sources...): a static library that may use LLVM.
+function(bisheng_add_library name)
+  add_library(${name} STATIC ${ARGN})
+  bisheng_compile_as_ours(${name})
+  target_link_libraries(${name} PUBLIC upstream-llvm)
+endfunction()
+
+# bisheng_add_executable(name sources...): a program in bin/.
+function(bisheng_add_executable name)
+  add_executable(${name} ${ARGN})
+  bisheng_compile_as_ours(${name})
+  # Relocating LLVM's tables would take longer than compiling a small file.
+  target_link_options(${name} PRIVATE -no-pie)
+endfunction()
+
+# bisheng_wrap_symbols(library source): whatever links the library gets --wrap
+# for each mangled name that the source holds as a string.
+function(bisheng_wrap_symbols library source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text)
+  # The formatter splits long names into adjacent string literals.
+  string(REGEX REPLACE "\"[ \\\r\n]+\"" "" text "${text}")
+  string(REGEX MATCHALL "\"_Z[A-Za-z0-9_]+\"" symbols "${text}")
+  list(TRANSFORM symbols REPLACE "\"(.*)\"" "LINKER:--wrap=\\1")
+  target_link_options(${library} INTERFACE ${symbols})
+endfunction()

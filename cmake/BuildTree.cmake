@@ -1,0 +1,32 @@
+# Makes the build folder a working toolchain, by links to upstream's files.
+
+# bisheng_link_file(target path): a symbolic link at path in the build folder.
+function(bisheng_link_file target path)
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  file(CREATE_LINK "${target}" "${PROJECT_BINARY_DIR}/${path}" SYMBOLIC)
+endfunction()
+
+# The other names of bin/clang.
+set(BISHENG_CLANG_NAMES
+  clang++ clang-cl clang-cpp lld ld.lld ld64.lld lld-link wasm-ld)
+
+# The tools that are upstream's own binaries.
+set(BISHENG_UPSTREAM_TOOLS
+  llvm-addr2line llvm-ar llvm-as llvm-cov llvm-cxxfilt llvm-dis llvm-dwarfdump
+  llvm-dwp llvm-link llvm-nm llvm-objcopy llvm-objdump llvm-profdata llvm-ranlib
+  llvm-readelf llvm-readobj llvm-size llvm-strings llvm-strip llvm-symbolizer)
+
+set(BISHENG_RESOURCE_DIR "lib/clang/${LLVM_VERSION_MAJOR}")
+
+foreach(name IN LISTS BISHENG_CLANG_NAMES)
+  bisheng_link_file(clang "bin/${name}")
+endforeach()
+foreach(name IN LISTS BISHENG_UPSTREAM_TOOLS)
+  bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "bin/${name}")
+endforeach()
+foreach(path IN ITEMS lib/LLVMgold.so "${BISHENG_RESOURCE_DIR}/bin"
+    "${BISHENG_RESOURCE_DIR}/include" "${BISHENG_RESOURCE_DIR}/lib"
+    "${BISHENG_RESOURCE_DIR}/share")
+  bisheng_link_file("${BISHENG_UPSTREAM}/${path}" "${path}")
+endforeach()

@@ -1,0 +1,32 @@
+# Finds LLVM, Clang and lld, and makes their targets link statically.
+
+set(BISHENG_UPSTREAM "/usr/lib/llvm-22" CACHE PATH
+  "Where upstream LLVM is installed, with its static libraries")
+
+find_package(LLVM 22.1 REQUIRED CONFIG PATHS "${BISHENG_UPSTREAM}" NO_DEFAULT_PATH)
+find_package(Clang REQUIRED CONFIG PATHS "${BISHENG_UPSTREAM}" NO_DEFAULT_PATH)
+find_package(LLD REQUIRED CONFIG PATHS "${BISHENG_UPSTREAM}" NO_DEFAULT_PATH)
+find_library(BISHENG_JEMALLOC libjemalloc_pic.a REQUIRED)
+
+# Debian's static Clang and lld libraries name the shared libLLVM, whose calls
+# --wrap cannot reach.
+foreach(library IN LISTS CLANG_EXPORTED_TARGETS LLD_EXPORTED_TARGETS ITEMS LLVMOptDriver)
+  if(NOT TARGET ${library})
+    continue()
+  endif()
+  get_target_property(needs ${library} INTERFACE_LINK_LIBRARIES)
+  if(needs)
+    list(REMOVE_ITEM needs LLVM)
+    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
+  endif()
+endforeach()
+
+llvm_map_components_to_libnames(llvm_libraries
+  AllTargetsAsmParsers AllTargetsCodeGens AllTargetsDescs AllTargetsInfos
+  Coverage DTLTO Extensions FrontendDriver FrontendHLSL FrontendOpenACC
+  LibDriver LTO Option Passes Plugins Symbolize TextAPIBinaryReader
+  WindowsDriver WindowsManifest)
+
+# Every part of LLVM that Clang and lld use.
+add_library(upstream-llvm INTERFACE)
+target_link_libraries(upstream-llvm INTERFACE ${llvm_libraries})

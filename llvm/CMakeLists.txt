@@ -1,0 +1,11 @@
+bisheng_add_library(bisheng-llvm
+  Options.cpp
+  Pipeline.cpp
+  Wraps.cpp)
+target_link_libraries(bisheng-llvm PUBLIC bisheng-passes)
+bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
+
+if(BISHENG_TESTS)
+  bisheng_add_executable(bisheng-opt tools/bisheng-opt/Main.cpp)
+  target_link_libraries(bisheng-opt PRIVATE bisheng-llvm LLVMOptDriver)
+endif()

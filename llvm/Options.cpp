@@ -1,0 +1,130 @@
+//===- Options.cpp - The options that we add to Clang's and lld's ---------===//
+
+#include "llvm/Options.h"
+#include "llvm/Support/Format.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+namespace {
+
+/// Which programs read an option.
+enum class Scope { Driver, Everywhere, Linker };
+
+struct Option {
+  /// Ends in '=' if a value is joined to it.
+  StringLiteral Spelling;
+  Scope Where;
+  /// Empty if the row before describes this option too.
+  StringLiteral Help;
+  void (*Apply)(Options &, StringRef Value);
+  /// What the manual shows, if not the spelling.
+  StringLiteral Synopsis = "";
+
+  bool isReadBy(Program Reader) const {
+    return Where == Scope::Everywhere ||
+           Reader ==
+               (Where == Scope::Driver ? Program::Driver : Program::Linker);
+  }
+
+  bool matches(StringRef Argument) const {
+    return Spelling.ends_with("=") ? Argument.starts_with(Spelling)
+                                   : Argument == Spelling;
+  }
+
+  StringRef synopsis() const { return Synopsis.empty() ? Spelling : Synopsis; }
+};
+
+} // namespace
+
+template <Transformation T, bool On> static void turn(Options &O, StringRef) {
+  O.Off[static_cast<size_t>(T)] = !On;
+}
+
+static constexpr Option Table[] = {
+    {"-fbisheng", Scope::Everywhere, "Every transformation below",
+     [](Options &O, StringRef) { O.Off.reset(); }, "-f[no-]bisheng"},
+    {"-fno-bisheng", Scope::Everywhere, "",
+     [](Options &O, StringRef) { O.Off.set(); }},
+#define BISHENG_TRANSFORMATION(Id, Name, Help)                                 \
+  {"-fbisheng-" Name, Scope::Everywhere, Help, turn<Transformation::Id, true>, \
+   "-f[no-]bisheng-" Name},                                                    \
+      {"-fno-bisheng-" Name, Scope::Everywhere, "",                            \
+       turn<Transformation::Id, false>},
+#include "bisheng-passes/Transformations.def"
+    {"--help-bisheng", Scope::Driver, "Print the reference for these options",
+     [](Options &O, StringRef) { O.PrintReference = true; }},
+};
+
+static const Option *findOption(StringRef Argument, Program Reader) {
+  const Option *Found = find_if(Table, [&](const Option &Row) {
+    return Row.matches(Argument) && Row.isReadBy(Reader);
+  });
+  return Found == std::end(Table) ? nullptr : Found;
+}
+
+bool Options::isOurs(StringRef Argument, Program Reader) {
+  return findOption(Argument, Reader);
+}
+
+bool Options::take(const char *Argument, Program Reader) {
+  const Option *Row = findOption(Argument, Reader);
+  if (!Row)
+    return false;
+  Row->Apply(*this, Argument + Row->Spelling.size());
+  Taken.push_back(Argument);
+  return true;
+}
+
+SmallVector<const char *> Options::forwardedTo(Program Reader) const {
+  return to_vector(make_filter_range(
+      Taken, [&](const char *Argument) { return isOurs(Argument, Reader); }));
+}
+
+void bisheng::printOptionHelp(raw_ostream &OS, Program Reader) {
+  constexpr unsigned SynopsisWidth = 34;
+  OS << "\nOPEN BISHENG OPTIONS:\n";
+  for (const Option &Row : Table)
+    if (!Row.Help.empty() && Row.isReadBy(Reader))
+      OS << "  " << left_justify(Row.synopsis(), SynopsisWidth) << ' '
+         << Row.Help << '\n';
+}
+
+static void printReferenceTable(raw_ostream &OS, Scope Where) {
+  OS << "\n| Option | Meaning |\n|---|---|\n";
+  for (const Option &Row : Table)
+    if (!Row.Help.empty() && Row.Where == Where)
+      OS << "| `" << Row.synopsis() << "` | " << Row.Help << " |\n";
+}
+
+void bisheng::printOptionReference(raw_ostream &OS) {
+  OS << R"(# Options
+
+<!-- Generated: build/bin/clang --help-bisheng > docs/options.md -->
+
+`clang` and `ld.lld` take the options of Clang 22 and lld 22, and those on this
+page. Give ours on the command line or in a response file.
+
+## Defaults that differ from Clang 22's
+
+| Default | To get Clang 22's |
+|---|---|
+| Floating-point contraction is off. `-ffp-contract=on` or `fast`, `-ffp-model=` and `-ffast-math` turn it on | `-ffp-contract=on` |
+| Links use our `ld.lld` | `-fuse-ld=ld` |
+| The transformations below are on | `-fno-bisheng` |
+
+## Transformations
+
+All are on at `-O2` and `-O3`. They are off at every other level, and with
+`-fno-vectorize`. The last switch wins, so `-fno-bisheng -fbisheng-<name>` leaves
+one on. `-Rpass=bisheng` reports what they did, and `-Rpass-missed=bisheng` why
+they declined.
+
+With LTO, a transformation is off in a function if it was off in the function's
+compile or is off in the link. A function that inlines a loop takes on the
+switches that were off for that loop.
+)";
+  printReferenceTable(OS, Scope::Everywhere);
+  OS << "\n## Driver\n";
+  printReferenceTable(OS, Scope::Driver);
+}

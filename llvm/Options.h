@@ -1,0 +1,49 @@
+//===- Options.h - The options that we add to Clang's and lld's -*- C++ -*-===//
+//
+// One table gives the parsing, forwarding, --help and docs/options.md. Our
+// options leave the command line before upstream parses it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_LLVM_OPTIONS_H
+#define BISHENG_LLVM_OPTIONS_H
+
+#include "bisheng-passes/Support/Switches.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/raw_ostream.h"
+#include <vector>
+
+namespace bisheng {
+
+/// The programs that read a command line.
+enum class Program { Driver, Compiler, Linker };
+
+/// What our options on one command line come to.
+class Options {
+public:
+  TransformationSet Off;
+  bool PrintReference = false;
+
+  /// Whether \p Argument is an option of ours for \p Reader.
+  static bool isOurs(llvm::StringRef Argument, Program Reader);
+
+  /// Applies \p Argument and returns true, if it is ours for \p Reader.
+  /// \p Argument has to outlive this object.
+  bool take(const char *Argument, Program Reader);
+
+  /// The arguments taken so far that \p Reader also reads, in order.
+  llvm::SmallVector<const char *> forwardedTo(Program Reader) const;
+
+private:
+  llvm::SmallVector<const char *> Taken;
+};
+
+/// Our section of \p Reader's --help.
+void printOptionHelp(llvm::raw_ostream &OS, Program Reader);
+
+/// The text of docs/options.md.
+void printOptionReference(llvm::raw_ostream &OS);
+
+} // namespace bisheng
+
+#endif // BISHENG_LLVM_OPTIONS_H

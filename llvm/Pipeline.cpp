@@ -1,0 +1,192 @@
+//===- Pipeline.cpp - Where our passes sit in each pipeline ---------------===//
+//
+// Our loop passes run once, after the last inlining, on each side of upstream's
+// loop vectorizer. No extension point lies that close to it, so the vectorizer
+// is wrapped, and the VectorizerStart and VectorizerEnd points, which know the
+// level and the LTO phase, tell the wrapper what to do.
+//
+// Upstream's compile for full LTO vectorizes and unrolls, and its link does so
+// again. That would leave us nothing to recognise, so the first round is
+// skipped wherever a transformation of ours is on.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm/Pipeline.h"
+#include "bisheng-passes/Passes.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Object/BuildID.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
+#include "llvm/Transforms/Scalar/WarnMissedTransforms.h"
+#include "llvm/Transforms/Vectorize/LoopVectorize.h"
+#include "llvm/Transforms/Vectorize/SLPVectorizer.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static cl::opt<bool>
+    VerifyOurPasses("bisheng-verify", cl::Hidden,
+                    cl::desc("Verify the IR after each group of our passes"));
+
+namespace {
+
+/// What is to happen to the loops of the function that is being vectorized.
+enum class LoopStage { AsUpstream, Transform, LeaveForLink };
+
+/// A thread takes one function from VectorizerStart to VectorizerEnd at a time.
+thread_local LoopStage CurrentStage = LoopStage::AsUpstream;
+
+struct SetLoopStagePass : PassInfoMixin<SetLoopStagePass> {
+  LoopStage Stage;
+
+  explicit SetLoopStagePass(LoopStage Stage) : Stage(Stage) {}
+  static StringRef name() { return "bisheng-loop-stage"; }
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
+    CurrentStage = disabledIn(F).all() ? LoopStage::AsUpstream : Stage;
+    return PreservedAnalyses::all();
+  }
+};
+
+struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
+  static StringRef name() { return "bisheng-record-switches"; }
+  static bool isRequired() { return true; }
+
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    for (Function &F : M)
+      if (!F.isDeclaration())
+        disableIn(F, pipelineSettings().Off);
+    return PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+PipelineSettings &bisheng::pipelineSettings() {
+  static PipelineSettings Settings;
+  return Settings;
+}
+
+std::string PipelineSettings::cacheKey() const {
+  ExitOnError OrExit("cannot read the toolchain's build ID: ");
+  auto Self = OrExit(object::ObjectFile::createObjectFile("/proc/self/exe"));
+  return "bisheng build=" + toHex(object::getBuildID(Self.getBinary())) +
+         " off=" + spell(Off);
+}
+
+static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
+  if (Level != OptimizationLevel::O0 && pipelineSettings().Off.any())
+    MPM.addPass(RecordSwitchesPass());
+}
+
+static LoopStage stageFor(OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+  if (Level != OptimizationLevel::O2 && Level != OptimizationLevel::O3)
+    return LoopStage::AsUpstream;
+  return Phase == ThinOrFullLTOPhase::FullLTOPreLink ? LoopStage::LeaveForLink
+                                                     : LoopStage::Transform;
+}
+
+static bool isLeftForLink(StringRef Pass) {
+  return CurrentStage == LoopStage::LeaveForLink &&
+         is_contained({LoopVectorizePass::name(), SLPVectorizerPass::name(),
+                       LoopUnrollPass::name(),
+                       WarnMissedTransformationsPass::name()},
+                      Pass);
+}
+
+void bisheng::extendPipelines(PassBuilder &PB) {
+  registerPassNames(PB);
+
+  // The phase of the pipeline that is being built. A fat object has two.
+  auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
+
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
+        recordSwitches(MPM, Level);
+      });
+  PB.registerOptimizerEarlyEPCallback(
+      [Phase](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase Now) {
+        *Phase = Now;
+      });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [Phase](ModulePassManager &MPM, OptimizationLevel Level) {
+        *Phase = ThinOrFullLTOPhase::FullLTOPostLink;
+        recordSwitches(MPM, Level);
+      });
+  PB.registerVectorizerStartEPCallback(
+      [Phase](FunctionPassManager &FPM, OptimizationLevel Level) {
+        FPM.addPass(SetLoopStagePass(stageFor(Level, *Phase)));
+      });
+  PB.registerVectorizerEndEPCallback(
+      [](FunctionPassManager &FPM, OptimizationLevel) {
+        FPM.addPass(SetLoopStagePass(LoopStage::AsUpstream));
+      });
+  if (PassInstrumentationCallbacks *PIC = PB.getPassInstrumentationCallbacks())
+    PIC->registerShouldRunOptionalPassCallback(
+        [](StringRef Pass, const Any &) { return !isLeftForLink(Pass); });
+}
+
+namespace {
+
+/// One group of our passes, under a name that -print-after, -ftime-report and
+/// a crash's stack trace can show.
+template <typename GroupT> struct GroupPass : PassInfoMixin<GroupT> {
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
+    PreservedAnalyses PA = GroupT::passes().run(F, AM);
+    if (VerifyOurPasses && verifyFunction(F, &errs()))
+      reportFatalInternalError("bad IR in '" + F.getName() + "' after " +
+                               GroupT::name());
+    return PA;
+  }
+};
+
+struct BeforeVectorizer : GroupPass<BeforeVectorizer> {
+  static StringRef name() { return "bisheng-before-vectorizer"; }
+  static FunctionPassManager passes() { return passesBeforeLoopVectorizer(); }
+};
+
+struct AfterVectorizer : GroupPass<AfterVectorizer> {
+  static StringRef name() { return "bisheng-after-vectorizer"; }
+  static FunctionPassManager passes() { return passesAfterLoopVectorizer(); }
+};
+
+} // namespace
+
+template <typename GroupT>
+static PreservedAnalyses runGroup(Function &F, FunctionAnalysisManager &AM) {
+  FunctionPassManager FPM;
+  FPM.addPass(GroupT());
+  return FPM.run(F, AM);
+}
+
+PreservedAnalyses
+bisheng::runAroundVectorizer(Function &F, FunctionAnalysisManager &AM,
+                             function_ref<PreservedAnalyses()> Vectorize) {
+  if (CurrentStage != LoopStage::Transform ||
+      AM.getResult<LoopAnalysis>(F).empty())
+    return Vectorize();
+
+  PreservedAnalyses PA = runGroup<BeforeVectorizer>(F, AM);
+  PreservedAnalyses AfterUpstream = Vectorize();
+  AM.invalidate(F, AfterUpstream);
+  PA.intersect(std::move(AfterUpstream));
+  PA.intersect(runGroup<AfterVectorizer>(F, AM));
+  // As after any nested pass manager, what is still cached for F is current.
+  // That includes ShouldRunExtraVectorPasses, which only an explicit abandon()
+  // removes.
+  PA.preserveSet<AllAnalysesOn<Function>>();
+  return PA;
+}
+
+void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {
+  TransformationSet OffInCalleeOnly = disabledIn(Callee) & ~disabledIn(Caller);
+  if (OffInCalleeOnly.none())
+    return;
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Backedges;
+  FindFunctionBackedges(Callee, Backedges);
+  if (!Backedges.empty())
+    disableIn(Caller, OffInCalleeOnly);
+}

@@ -1,0 +1,42 @@
+//===- Pipeline.h - Where our passes sit in each pipeline -------*- C++ -*-===//
+
+#ifndef BISHENG_LLVM_PIPELINE_H
+#define BISHENG_LLVM_PIPELINE_H
+
+#include "bisheng-passes/Support/Switches.h"
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace bisheng {
+
+/// What a compile or a link asks of the pipelines that it builds.
+struct PipelineSettings {
+  /// Turned off in every function, on top of the function's own switches.
+  TransformationSet Off;
+
+  /// Stands for these settings and this build of the toolchain in a cache key.
+  std::string cacheKey() const;
+};
+
+/// The settings of this process. Upstream builds its pipelines out of our
+/// sight, so they cannot be handed down.
+PipelineSettings &pipelineSettings();
+
+/// Adds our passes to the pipelines that \p PB goes on to build.
+void extendPipelines(llvm::PassBuilder &PB);
+
+/// Runs \p Vectorize, which is upstream's loop vectorizer, between our two
+/// groups of loop passes if this is the place for them.
+llvm::PreservedAnalyses
+runAroundVectorizer(llvm::Function &F, llvm::FunctionAnalysisManager &AM,
+                    llvm::function_ref<llvm::PreservedAnalyses()> Vectorize);
+
+/// Keeps a loop's switches with it when \p Callee is inlined into \p Caller.
+void inheritSwitches(llvm::Function &Caller, const llvm::Function &Callee);
+
+} // namespace bisheng
+
+#endif // BISHENG_LLVM_PIPELINE_H

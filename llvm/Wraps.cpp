@@ -1,0 +1,69 @@
+//===- Wraps.cpp - Every hook into upstream LLVM --------------------------===//
+//
+// The build passes --wrap for each mangled name in this file. The linker then
+// sends upstream's calls to __wrap_<name>, and __real_<name> to upstream. Each
+// wrap has a test in test/llvm/wraps that fails if it stops firing.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm/LTO/LTO.h"
+#include "llvm/Pipeline.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Wrap.h"
+
+using namespace llvm;
+
+namespace llvm {
+struct LoopVectorizePass;
+} // namespace llvm
+
+// Polly is a static extension, so Clang, LTO and opt all ask it for callbacks.
+BISHENG_WRAP(PassPluginLibraryInfo, pollyInfo, (), "_Z18getPollyPluginInfov") {
+  PassPluginLibraryInfo Info = pollyInfoUpstream();
+  Info.RegisterPassBuilderCallbacks = [](PassBuilder &PB) {
+    pollyInfoUpstream().RegisterPassBuilderCallbacks(PB);
+    bisheng::extendPipelines(PB);
+  };
+  return Info;
+}
+
+BISHENG_WRAP(PreservedAnalyses, vectorizeLoops,
+             (LoopVectorizePass * This, Function &F,
+              FunctionAnalysisManager &AM),
+             "_ZN4llvm17LoopVectorizePass3runERNS_8FunctionERNS_"
+             "15AnalysisManagerIS1_JEEE") {
+  return bisheng::runAroundVectorizer(
+      F, AM, [&] { return vectorizeLoopsUpstream(This, F, AM); });
+}
+
+BISHENG_WRAP(void, mergeInlined, (Function & Caller, const Function &Callee),
+             "_ZN4llvm14AttributeFuncs26mergeAttributesForInliningERNS_"
+             "8FunctionERKS1_") {
+  mergeInlinedUpstream(Caller, Callee);
+  bisheng::inheritSwitches(Caller, Callee);
+}
+
+// ThinLTO hashes MllvmArgs into its cache key, and does nothing else with them.
+// A link uses the second constructor (C2) when it is distributed.
+static lto::Config withOurCacheKey(lto::Config Config) {
+  Config.MllvmArgs.push_back(bisheng::pipelineSettings().cacheKey());
+  return Config;
+}
+
+BISHENG_WRAP(void, constructLTO,
+             (lto::LTO * This, lto::Config Config, lto::ThinBackend Backend,
+              unsigned Threads, lto::LTO::LTOKind Kind),
+             "_ZN4llvm3lto3LTOC1ENS0_6ConfigENS0_11ThinBackendEjNS1_"
+             "7LTOKindE") {
+  constructLTOUpstream(This, withOurCacheKey(std::move(Config)),
+                       std::move(Backend), Threads, Kind);
+}
+
+BISHENG_WRAP(void, constructLTOBase,
+             (lto::LTO * This, lto::Config Config, lto::ThinBackend Backend,
+              unsigned Threads, lto::LTO::LTOKind Kind),
+             "_ZN4llvm3lto3LTOC2ENS0_6ConfigENS0_11ThinBackendEjNS1_"
+             "7LTOKindE") {
+  constructLTOBaseUpstream(This, withOurCacheKey(std::move(Config)),
+                           std::move(Backend), Threads, Kind);
+}

@@ -1,0 +1,6 @@
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+# bin/lit runs any test by its path in the source tree.
+configure_file(lit.in "${PROJECT_BINARY_DIR}/bin/lit" @ONLY
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+    GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -1,0 +1,45 @@
+"""The lit suite. Run it, or any part of it, with build/bin/lit.
+
+On a RUN line, our tools come first on PATH and upstream's (FileCheck, not,
+split-file, llc) next. These words are replaced:
+
+    %stock_clang, %stock_clangxx   upstream's Clang of the same release
+    %aarch64                       the flags that build for %run_aarch64
+    %run_aarch64                   runs the program that follows under QEMU
+    %src_root, %build_root         the checkout and the build folder
+    %python                        Python 3
+"""
+
+import os
+import shlex
+import sys
+
+import lit.formats
+
+config = globals()["config"]
+
+config.name = "bisheng"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".cpp", ".ll", ".s", ".test"]
+config.excludes = ["Inputs", "benchmarks", "differential", "harness", "unit"]
+config.test_source_root = os.path.join(config.source_root, "test")
+config.test_exec_root = os.path.join(config.build_root, "test")
+
+upstream_bin = os.path.join(config.upstream_root, "bin")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.build_root, "bin"), upstream_bin, os.environ["PATH"]]
+)
+
+config.substitutions += [
+    ("%stock_clangxx", shlex.quote(os.path.join(upstream_bin, "clang++"))),
+    ("%stock_clang", shlex.quote(os.path.join(upstream_bin, "clang"))),
+    ("%aarch64", "--target=aarch64-linux-gnu -static"),
+    ("%run_aarch64", "qemu-aarch64"),
+    ("%src_root", shlex.quote(config.source_root)),
+    ("%build_root", shlex.quote(config.build_root)),
+    ("%python", shlex.quote(sys.executable)),
+]
+
+with open("/proc/cpuinfo", encoding="utf-8") as cpuinfo:
+    if "avx2" in cpuinfo.read().split():
+        config.available_features.add("host-avx2")
