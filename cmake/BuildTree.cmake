@@ -9,7 +9,12 @@ endfunction()
 
 # The other names of bin/clang.
 set(BISHENG_CLANG_NAMES
-  clang++ clang-cl clang-cpp lld ld.lld ld64.lld lld-link wasm-ld)
+  bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp
+  lld ld.lld ld64.lld lld-link wasm-ld)
+foreach(cpu IN ITEMS aarch64 armv7 x86_64)
+  list(APPEND BISHENG_CLANG_NAMES
+    ${cpu}-unknown-linux-ohos-clang ${cpu}-unknown-linux-ohos-clang++)
+endforeach()
 
 # The tools that are upstream's own binaries.
 set(BISHENG_UPSTREAM_TOOLS

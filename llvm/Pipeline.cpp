@@ -34,6 +34,8 @@ namespace {
 
 /// What is to happen to the loops of the function that is being vectorized.
 enum class LoopStage { AsUpstream, Transform, LeaveForLink };
+constexpr StringLiteral LoopStageNames[] = {"as-upstream", "transform",
+                                            "leave-for-link"};
 
 /// A thread takes one function from VectorizerStart to VectorizerEnd at a time.
 thread_local LoopStage CurrentStage = LoopStage::AsUpstream;
@@ -44,6 +46,10 @@ struct SetLoopStagePass : PassInfoMixin<SetLoopStagePass> {
   explicit SetLoopStagePass(LoopStage Stage) : Stage(Stage) {}
   static StringRef name() { return "bisheng-loop-stage"; }
   static bool isRequired() { return true; }
+
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
+    OS << name() << '<' << LoopStageNames[static_cast<int>(Stage)] << '>';
+  }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
     CurrentStage = disabledIn(F).all() ? LoopStage::AsUpstream : Stage;
@@ -97,8 +103,21 @@ static bool isLeftForLink(StringRef Pass) {
                       Pass);
 }
 
+/// Lets the output of -print-pipeline-passes be read back.
+static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
+                           ArrayRef<PassBuilder::PipelineElement>) {
+  for (auto [Stage, Name] : enumerate(LoopStageNames)) {
+    if (Text == (SetLoopStagePass::name() + "<" + Name + ">").str()) {
+      FPM.addPass(SetLoopStagePass(static_cast<LoopStage>(Stage)));
+      return true;
+    }
+  }
+  return false;
+}
+
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
+  PB.registerPipelineParsingCallback(parseLoopStage);
 
   // The phase of the pipeline that is being built. A fat object has two.
   auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);

@@ -4,3 +4,11 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(lit.in "${PROJECT_BINARY_DIR}/bin/lit" @ONLY
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
     GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+find_package(GTest REQUIRED)
+bisheng_add_executable(UnitTests
+  unit/OptionsTest.cpp
+  unit/SwitchesTest.cpp)
+target_link_libraries(UnitTests PRIVATE bisheng-llvm GTest::gtest_main)
+set_target_properties(UnitTests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unit")

@@ -21,7 +21,7 @@ config = globals()["config"]
 config.name = "bisheng"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".ll", ".s", ".test"]
-config.excludes = ["Inputs", "benchmarks", "differential", "harness", "unit"]
+config.excludes = ["Inputs", "benchmarks", "differential", "harness"]
 config.test_source_root = os.path.join(config.source_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
 
