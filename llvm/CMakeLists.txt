@@ -5,6 +5,8 @@ bisheng_add_library(bisheng-llvm
 target_link_libraries(bisheng-llvm PUBLIC bisheng-passes)
 bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
 
+add_subdirectory(tools/bisheng)
+
 if(BISHENG_TESTS)
   bisheng_add_executable(bisheng-opt tools/bisheng-opt/Main.cpp)
   target_link_libraries(bisheng-opt PRIVATE bisheng-llvm LLVMOptDriver)

@@ -1,0 +1,18 @@
+//===- Commands.h - The subcommands of bisheng ----------------------------===//
+
+#ifndef BISHENG_LLVM_TOOLS_BISHENG_COMMANDS_H
+#define BISHENG_LLVM_TOOLS_BISHENG_COMMANDS_H
+
+#include "llvm/tools/bisheng/Files.h"
+
+namespace bisheng {
+
+/// In each, Home is the package, build tree or SDK folder that we run from.
+llvm::Error installIntoSdk(const Path &Home, const Path &SdkFolder,
+                           bool ReplaceLlvm);
+llvm::Error restoreSdk(const Path &SdkFolder);
+llvm::Error runDoctor(const Path &Home, const Path &SdkFolder);
+
+} // namespace bisheng
+
+#endif

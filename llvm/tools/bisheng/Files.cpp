@@ -1,0 +1,146 @@
+//===- Files.cpp - File operations whose errors name the file -------------===//
+
+#include "llvm/tools/bisheng/Files.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/xxhash.h"
+#include <algorithm>
+#include <unistd.h>
+
+using namespace llvm;
+namespace stdfs = std::filesystem;
+
+namespace bisheng {
+
+Error checked(std::error_code EC, StringRef Action, const Path &File) {
+  if (!EC)
+    return Error::success();
+  return failure("cannot {0} {1}: {2}", Action, File, EC.message());
+}
+
+bool isPresent(const Path &P) {
+  std::error_code Ignored;
+  return stdfs::exists(stdfs::symlink_status(P, Ignored));
+}
+
+bool isLink(const Path &P) { return sys::fs::is_symlink_file(P.native()); }
+bool isFolder(const Path &P) { return sys::fs::is_directory(P.native()); }
+bool isFile(const Path &P) { return sys::fs::is_regular_file(P.native()); }
+
+static Path numbered(const Path &Name, unsigned Number) {
+  return Number == 1 ? Name : Path(formatv("{0}-{1}", Name, Number).str());
+}
+
+static unsigned countUsedNames(const Path &Wanted) {
+  unsigned Count = 0;
+  while (isPresent(numbered(Wanted, Count + 1)))
+    ++Count;
+  return Count;
+}
+
+Path unusedName(const Path &Wanted) {
+  return numbered(Wanted, countUsedNames(Wanted) + 1);
+}
+
+std::optional<Path> lastUsedName(const Path &Wanted) {
+  if (unsigned Count = countUsedNames(Wanted))
+    return numbered(Wanted, Count);
+  return std::nullopt;
+}
+
+Expected<std::vector<Path>> listTree(const Path &Root) {
+  std::vector<Path> Entries;
+  std::error_code EC;
+  Path Last = Root;
+  for (stdfs::recursive_directory_iterator It(Root, EC), End; !EC && It != End;
+       It.increment(EC)) {
+    Last = It->path();
+    Entries.push_back(Last.lexically_relative(Root));
+  }
+  if (EC)
+    return checked(EC, "list", Last);
+  std::sort(Entries.begin(), Entries.end());
+  return Entries;
+}
+
+Expected<std::unique_ptr<MemoryBuffer>> readFile(const Path &File) {
+  auto Buffer = MemoryBuffer::getFile(File.native(), /*IsText=*/false,
+                                      /*RequiresNullTerminator=*/false);
+  if (!Buffer)
+    return checked(Buffer.getError(), "read", File);
+  return std::move(*Buffer);
+}
+
+Error writeNewFile(const Path &File, StringRef Contents, unsigned Mode) {
+  int Descriptor = -1;
+  if (std::error_code EC = sys::fs::openFileForWrite(File.native(), Descriptor,
+                                                     sys::fs::CD_CreateNew,
+                                                     sys::fs::OF_None, Mode))
+    return checked(EC, "create", File);
+  raw_fd_ostream Stream(Descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
+  Stream << Contents;
+  Stream.close();
+  std::error_code EC = Stream.error();
+  Stream.clear_error();
+  return checked(EC, "write", File);
+}
+
+Error renameToNew(const Path &From, const Path &To) {
+  // Not every file system has RENAME_NOREPLACE. We move only folders and links
+  // to folders, and a plain rename cannot put those over a folder's contents.
+  std::error_code EC = isPresent(To)
+                           ? std::make_error_code(std::errc::file_exists)
+                           : sys::fs::rename(From.native(), To.native());
+  if (!EC)
+    return Error::success();
+  return failure("cannot rename {0} to {1}: {2}{3}", From, To.filename(),
+                 EC.message(),
+                 EC == std::errc::cross_device_link
+                     ? ". In a container, install in the same layer that "
+                       "unpacks the SDK, or work on a copy of it"
+                     : "");
+}
+
+Error removeTree(const Path &Root) {
+  std::error_code EC;
+  stdfs::remove_all(Root, EC);
+  return checked(EC, "remove", Root);
+}
+
+Error removeIfEmpty(const Path &P) {
+  if (rmdir(P.c_str()) == 0 || errno == ENOTEMPTY || errno == ENOTDIR)
+    return Error::success();
+  return checked(errnoAsErrorCode(), "remove", P);
+}
+
+Error flushFileSystem(const Path &Folder) {
+  int Descriptor = -1;
+  std::error_code EC = sys::fs::openFileForRead(Folder.native(), Descriptor);
+  if (!EC) {
+    if (syncfs(Descriptor) != 0)
+      EC = errnoAsErrorCode();
+    close(Descriptor);
+  }
+  return checked(EC, "write", Folder);
+}
+
+std::string fingerprintOfContents(StringRef Contents) {
+  return formatv("file {0} {1:x-16}", Contents.size(), xxh3_64bits(Contents));
+}
+
+std::string fingerprintOfLink(const Path &Target) {
+  return "link " + Target.native();
+}
+
+std::string fingerprint(const Path &P) {
+  std::error_code NotALink;
+  Path Target = stdfs::read_symlink(P, NotALink);
+  if (!NotALink)
+    return fingerprintOfLink(Target);
+  if (!isFile(P))
+    return "";
+  auto Buffer = expectedToOptional(readFile(P));
+  return Buffer ? fingerprintOfContents((*Buffer)->getBuffer()) : "";
+}
+
+} // namespace bisheng

@@ -1,0 +1,120 @@
+//===- Main.cpp - The command line of bisheng -----------------------------===//
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/WithColor.h"
+#include "llvm/tools/bisheng/Commands.h"
+#include <array>
+#include <csignal>
+#include <cstdlib>
+
+using namespace llvm;
+using namespace bisheng;
+
+using Arguments = ArrayRef<StringRef>;
+
+/// The parent of the bin/ that we are in.
+static Path home() {
+  return Path(sys::fs::getMainExecutable(nullptr, nullptr))
+      .parent_path()
+      .parent_path();
+}
+
+/// The SDK named in Args; or else the one we are in, or the environment's.
+static Expected<Path> sdkFolder(Arguments Args) {
+  for (StringRef Arg : Args)
+    if (Arg.starts_with("-"))
+      return failure("unknown option '{0}'", Arg);
+  if (Args.size() > 1)
+    return failure("expected one SDK folder, got {0}: quote a path with spaces",
+                   Args.size());
+  if (Args.size() == 1)
+    return Path(Args.front().str());
+  if (home().parent_path().filename() == "native")
+    return home().parent_path();
+  for (const char *Variable : {"OHOS_SDK_NATIVE", "DEVECO_SDK_HOME"})
+    if (const char *Value = std::getenv(Variable); Value && *Value)
+      return Path(Value);
+  return failure("name the SDK's folder, or set OHOS_SDK_NATIVE");
+}
+
+static Error withSdk(Arguments Args, function_ref<Error(const Path &)> Run) {
+  Expected<Path> Folder = sdkFolder(Args);
+  return Folder ? Run(*Folder) : Folder.takeError();
+}
+
+static Error install(Arguments Args) {
+  constexpr StringLiteral Option = "--replace-llvm";
+  bool ReplaceLlvm = is_contained(Args, Option);
+  std::vector<StringRef> Rest = Args;
+  llvm::erase(Rest, Option);
+  return withSdk(Rest, [&](const Path &Folder) {
+    return installIntoSdk(home(), Folder, ReplaceLlvm);
+  });
+}
+static Error restore(Arguments Args) { return withSdk(Args, restoreSdk); }
+static Error doctor(Arguments Args) {
+  return withSdk(Args,
+                 [](const Path &Folder) { return runDoctor(home(), Folder); });
+}
+
+namespace {
+struct Command {
+  StringLiteral Name;
+  StringLiteral Usage;
+  StringLiteral Help;
+  Error (*Run)(Arguments);
+};
+} // namespace
+
+static constexpr std::array<Command, 3> Commands{{
+    {"sdk install", "[--replace-llvm] [SDK]",
+     "Install or upgrade this toolchain at hms/native/BiSheng, or in place of "
+     "llvm/.",
+     install},
+    {"sdk restore", "[SDK]", "Put back the SDK's own compilers.", restore},
+    {"doctor", "[SDK]",
+     "Build for every architecture, and say what is wrong and how to mend it.",
+     doctor},
+}};
+
+static void printUsage(raw_ostream &OS) {
+  OS << "usage:\n";
+  for (const Command &C : Commands)
+    OS << formatv("  bisheng {0} {1}\n      {2}\n", C.Name, C.Usage, C.Help);
+  OS << "  bisheng --version\n\n"
+        "SDK defaults to the SDK that holds this program, then to "
+        "$OHOS_SDK_NATIVE\nand $DEVECO_SDK_HOME.\n";
+}
+
+static Error dispatch(Arguments Args) {
+  if (is_contained(Args, "--help") || is_contained(Args, "-h")) {
+    printUsage(outs());
+    return Error::success();
+  }
+  if (Args.size() == 1 && Args.front() == "--version") {
+    outs() << "bisheng " BISHENG_VERSION "\n";
+    return Error::success();
+  }
+  for (const Command &C : Commands) {
+    size_t Words = C.Name.count(' ') + 1;
+    if (Args.size() >= Words && join(Args.take_front(Words), " ") == C.Name)
+      return C.Run(Args.drop_front(Words));
+  }
+  printUsage(errs());
+  return Args.empty() ? failure("no command given")
+                      : failure("unknown command '{0}'", join(Args, " "));
+}
+
+int main(int Argc, char **Argv) {
+  // A file size limit is then an error that we clean up after, like a full
+  // disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  outs().SetUnbuffered();
+  Error E = dispatch(std::vector<StringRef>(Argv + 1, Argv + Argc));
+  int Status = E ? EXIT_FAILURE : EXIT_SUCCESS;
+  handleAllErrors(std::move(E), [](const ErrorInfoBase &Info) {
+    WithColor::error(errs(), "bisheng") << Info.message() << '\n';
+  });
+  return Status;
+}
