@@ -7,6 +7,9 @@ split-file, llc) next. These words are replaced:
     %aarch64                       the flags that build for %run_aarch64
     %run_aarch64                   runs the program that follows under QEMU
     %src_root, %build_root         the checkout and the build folder
+    %test_sdk                      the folder that test/harness/sdk.py describes
+    %ohos_native                   its openharmony/native, with llvm/ and sysroot/
+    %run_ohos                      runs the OHOS program that follows under QEMU
     %python                        Python 3
 """
 
@@ -30,7 +33,13 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_root, "bin"), upstream_bin, os.environ["PATH"]]
 )
 
+if "XDG_CACHE_HOME" in os.environ:
+    config.environment["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
+
 config.substitutions += [
+    ("%ohos_native", "%test_sdk/sdk/default/openharmony/native"),
+    ("%run_ohos", "%test_sdk/device/run"),
+    ("%test_sdk", '"$(%python %src_root/utils/make-test-sdk)"'),
     ("%stock_clangxx", shlex.quote(os.path.join(upstream_bin, "clang++"))),
     ("%stock_clang", shlex.quote(os.path.join(upstream_bin, "clang"))),
     ("%aarch64", "--target=aarch64-linux-gnu -static"),

@@ -1,8 +1,9 @@
 """Unpacks Debian packages of any architecture, without root or installing them."""
 
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from harness.tools import run
 
 
 def unpack(packages: Mapping[str, Sequence[str]], into: Path) -> None:
@@ -21,12 +22,8 @@ def unpack(packages: Mapping[str, Sequence[str]], into: Path) -> None:
     for name, value in settings.items():
         apt += ["-o", f"{name}={value}"]
     names = [f"{name}:{arch}" for arch in packages for name in packages[arch]]
-    for action in (["update"], ["download", *names]):
-        result = subprocess.run(
-            apt + action, cwd=state, capture_output=True, text=True, check=False
-        )
-        if result.returncode:
-            raise SystemExit(f"apt-get {action[0]} failed:\n{result.stderr}")
+    run([*apt, "update"])
+    run([*apt, "download", *names], state)
     for package in sorted(state.glob("*.deb")):
         arch = package.stem.rpartition("_")[2]
-        subprocess.run(["dpkg-deb", "--extract", package, into / arch], check=True)
+        run(["dpkg-deb", "--extract", package, into / arch])

@@ -1,0 +1,209 @@
+"""Lays out Debian's packages as a HarmonyOS SDK.
+
+  sdk/default/openharmony/native   clang 15, musl and libc++ 15 for three targets
+  sdk/default/hms/native           the BiSheng toolchain file and a placeholder
+  device/run PROGRAM               runs a program under QEMU
+
+The result is cached by the content of its recipe, and must not be modified.
+
+libc++ is Debian's glibc build with its namespace renamed to the SDK's __n1.
+Its character classification (std::regex, std::ctype, formatted input) and its
+sanitizer and OpenMP runtimes link but do not run.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import debian
+from harness.cache import digest, installed
+from harness.tools import ROOT, note, run
+
+INPUTS = ROOT / "test/sdk/Inputs/test-sdk"
+SDK_CLANG = "lib/clang/15.0.4"
+DEBIAN_LLVM = "usr/lib/llvm-15"
+DEBIAN_CLANG = f"{DEBIAN_LLVM}/lib/clang/15.0.6"
+
+HOST_PACKAGES = ["clang-15", "clang-tidy-15", "lld-15", "llvm-15", "libllvm15"]
+HOST_PACKAGES += ["libclang-cpp15"]
+HOST_TOOLS = ["clang-tidy", "lld", "ld.lld", "llvm-ar", "llvm-ranlib", "llvm-nm"]
+HOST_TOOLS += ["llvm-objcopy", "llvm-strip", "llvm-readobj", "llvm-readelf"]
+TARGET_PACKAGES = ["musl", "musl-dev", "linux-libc-dev", "libclang-common-15-dev"]
+TARGET_PACKAGES += ["libc++-15-dev", "libc++abi-15-dev"]
+LLVM_RUNTIME_PACKAGES = ["libunwind-15-dev", "libomp5-15"]
+
+
+@dataclass(frozen=True)
+class Target:
+    cpu: str
+    debian_arch: str
+    extra_packages: list[str]
+    abi: str = ""
+    multilibs: tuple[str, ...] = ()
+
+    @property
+    def triple(self) -> str:
+        return f"{self.cpu}-linux-ohos"
+
+
+TARGETS = [
+    Target("aarch64", "arm64", LLVM_RUNTIME_PACKAGES),
+    Target("x86_64", "amd64", LLVM_RUNTIME_PACKAGES + HOST_PACKAGES),
+    Target("arm", "armel", ["libgcc-12-dev"], "eabi", ("a7_soft", "a7_softfp_neon-vfpv4")),
+]
+
+
+def copy(sources: Iterable[Path], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    run(["cp", "-a", *sources, folder])
+
+
+def link(path: Path, target: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(target)
+
+
+class Layout:
+    def __init__(self, root: Path, packages: Path) -> None:
+        self.packages = packages
+        self.device = root / "device"
+        self.llvm = root / "sdk/default/openharmony/native/llvm"
+        self.sysroot = self.llvm.parent / "sysroot"
+
+    def tool(self, name: str, *arguments: str | Path) -> str:
+        return run([self.llvm / "bin" / name, *arguments])
+
+    def clang(self, target: Target, *arguments: str | Path) -> None:
+        self.tool("clang", f"--target={target.triple}", "-fPIC", "-O2", *arguments)
+
+    def compile(self, target: Target, source: str) -> Path:
+        output = self.packages / f"{source}.o"
+        flags = ["-c", "-std=c2x", "-fvisibility=hidden"]
+        self.clang(target, *flags, INPUTS / "src" / source, "-o", output)
+        return output
+
+    def symbols(self, file: Path) -> set[str]:
+        return set(self.tool("llvm-nm", "--quiet", "-j", file).split())
+
+    def add_host_tools(self) -> None:
+        root = self.packages / "amd64"
+        tools, bin_dir = root / DEBIAN_LLVM / "bin", self.llvm / "bin"
+        copy((tools / name for name in HOST_TOOLS), bin_dir)
+        shutil.copy(tools / "clang", bin_dir / "clang-15")
+        link(bin_dir / "clang++", "clang")
+        for cpu in ("aarch64", "armv7", "x86_64"):
+            for name in ("clang", "clang++"):
+                link(bin_dir / f"{cpu}-unknown-linux-ohos-{name}", "clang")
+        copy([root / "usr/lib/x86_64-linux-gnu/libLLVM-15.so.1"], self.llvm / "lib")
+        copy([root / DEBIAN_LLVM / "lib/libclang-cpp.so.15"], self.llvm / "lib")
+        copy((root / DEBIAN_CLANG / name for name in ("include", "share")), self.llvm / SDK_CLANG)
+        link(self.llvm / "libexec/stand-in/include", f"../../{SDK_CLANG}/include")
+
+    def add_cxx_headers(self) -> None:
+        """The right headers, and those in namespace __1 that an app must not use."""
+        for folder, namespace in (("include/libcxx-ohos/include", "__n1"), ("include", "__1")):
+            copy([self.packages / "amd64" / DEBIAN_LLVM / "include/c++"], self.llvm / folder)
+            site = self.llvm / folder / "c++/v1/__config_site"
+            settings = f"NAMESPACE {namespace}\n#define _LIBCPP_HAS_MUSL_LIBC"
+            site.write_text(site.read_text().replace("NAMESPACE __1", settings))
+
+    def add_libc(self, target: Target) -> None:
+        root = self.packages / target.debian_arch
+        musl = f"{target.cpu}-linux-musl{target.abi}"
+        include = self.sysroot / "usr/include"
+        (root / "usr/include" / musl / "bits").rename(root / "bits")
+        kernel = root / f"usr/include/{target.cpu}-linux-gnu{target.abi}/asm"
+        copy([root / "bits", kernel], include / target.triple)
+        copy((root / "usr/include" / musl).iterdir(), include)
+        copy([root / "usr/include/linux", root / "usr/include/asm-generic"], include)
+        libc = root / "lib" / musl / "libc.so"
+        archives = (root / "usr/lib" / musl).glob("*.[ao]")
+        copy([libc, *archives], self.sysroot / "usr/lib" / target.triple)
+        (self.device / "lib").mkdir(exist_ok=True)
+        shutil.copy(libc, self.device / f"lib/ld-musl-{target.cpu}.so.1")
+
+    def add_arm_runtimes(self, builtins: Path, unwind: Path) -> None:
+        """Debian has LLVM's for hard float only: use the parts that pass no floats."""
+        shutil.copy(self.packages / "armel/usr/lib/gcc/arm-linux-gnueabi/12/libgcc.a", builtins)
+        hard_float = self.packages / "armhf"
+        shutil.copy(hard_float / DEBIAN_LLVM / "lib/libunwind.a", unwind)
+        emutls = self.packages / "emutls.c.o"
+        archive = hard_float / DEBIAN_CLANG / "lib/linux/libclang_rt.builtins-armhf.a"
+        self.tool("llvm-ar", "x", f"--output={emutls.parent}", archive, emutls.name)
+        for file in (emutls, unwind):
+            self.tool("llvm-objcopy", "--remove-section=.ARM.attributes", file)
+        self.tool("llvm-ar", "r", builtins, emutls)
+
+    def add_compiler_rt(self, target: Target) -> None:
+        root = self.packages / target.debian_arch
+        runtimes = self.llvm / SDK_CLANG / "lib" / target.triple
+        libraries = self.llvm / "lib" / target.triple
+        runtimes.mkdir(parents=True)
+        libraries.mkdir(parents=True)
+        for file in (root / DEBIAN_CLANG / "lib/linux").glob(f"*-{target.cpu}.*"):
+            shutil.copy(file, runtimes / file.name.replace(f"-{target.cpu}.", "."))
+        builtins = runtimes / "libclang_rt.builtins.a"
+        if target.cpu == "arm":
+            self.add_arm_runtimes(builtins, libraries / "libunwind.a")
+        else:
+            shutil.copy(root / DEBIAN_LLVM / "lib/libunwind.a", libraries)
+            shutil.copy(root / DEBIAN_LLVM / "lib/libomp.so.5", libraries / "libomp.so")
+        self.tool("llvm-ar", "r", builtins, self.compile(target, "builtins.c"))
+        stand_in = f"libexec/stand-in/lib/{target.cpu}-unknown-linux-musl{target.abi}"
+        link(self.llvm / stand_in, f"../../../{SDK_CLANG}/lib/{target.triple}")
+
+    def add_libcxx(self, target: Target) -> None:
+        built = self.packages / target.debian_arch / DEBIAN_LLVM / "lib"
+        libraries = self.llvm / "lib" / target.triple
+        static, unwind = libraries / "libc++_static.a", libraries / "libunwind.a"
+        shutil.copy(built / "libc++.a", static)
+        shutil.copy(built / "libc++abi.a", libraries)
+        glibc = self.compile(target, "glibc.c")
+        renames = {s: s.replace("St3__1", "St4__n1") for s in self.symbols(static)}
+        renames |= {s.removeprefix("glibc."): s for s in self.symbols(glibc)}
+        table = self.packages / "renames"
+        table.write_text("".join(f"{old} {new}\n" for old, new in renames.items() if old != new))
+        for archive in libraries.glob("*.a"):
+            self.tool("llvm-objcopy", f"--redefine-syms={table}", archive)
+        self.tool("llvm-ar", "r", unwind, glibc)
+        (libraries / "libc++.a").write_text("INPUT(-lc++_static -lc++abi)\n")
+        (libraries / "libc++.so").write_text("INPUT(-lc++_shared)\n")
+        whole = ["-Wl,--whole-archive", str(static), "-Wl,--no-whole-archive"]
+        self.add_shared_library(target, libraries / "libc++_shared.so", *whole)
+
+    def add_shared_library(self, target: Target, library: Path, *inputs: str | Path) -> None:
+        flags = ["-shared", f"-Wl,--no-undefined,-soname,{library.name}"]
+        self.clang(target, *flags, *inputs, "-o", library)
+        copy([library], self.device / "lib" / target.triple)
+
+    def add_target(self, target: Target) -> None:
+        self.add_libc(target)
+        self.add_compiler_rt(target)
+        self.add_libcxx(target)
+        system = self.sysroot / "usr/lib" / target.triple
+        self.add_shared_library(target, system / "libace_napi.z.so", INPUTS / "src/napi.c")
+        for parent in (system.parent, self.llvm / "lib", self.llvm / SDK_CLANG / "lib"):
+            files = list((parent / target.triple).iterdir())
+            for multilib in target.multilibs:
+                copy(files, parent / target.triple / multilib)
+
+
+def build(root: Path) -> None:
+    note("Making the test SDK from Debian's packages")
+    with tempfile.TemporaryDirectory() as packages:
+        wanted = {t.debian_arch: TARGET_PACKAGES + t.extra_packages for t in TARGETS}
+        wanted["armhf"] = ["libclang-common-15-dev", "libunwind-15-dev"]
+        debian.unpack(wanted, Path(packages))
+        shutil.copytree(INPUTS / "files", root)
+        layout = Layout(root, Path(packages))
+        layout.add_host_tools()
+        layout.add_cxx_headers()
+        for target in TARGETS:
+            layout.add_target(target)
+
+
+def test_sdk() -> Path:
+    recipe = [Path(__file__), *sorted(file for file in INPUTS.rglob("*") if file.is_file())]
+    return installed(f"test-sdk-{digest([file.read_bytes() for file in recipe])}", build)
