@@ -17,6 +17,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Upstream)
 include(AddBisheng)
 include(BuildTree)
+include(Package)
 
 add_subdirectory(bisheng-passes)
 add_subdirectory(llvm)
