@@ -1,0 +1,1 @@
+"""The tests that compare programs built by our compiler and by stock clang."""

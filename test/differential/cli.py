@@ -1,0 +1,68 @@
+"""Checks that programs built by our compiler behave as stock clang's do."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from differential import programs, random_loops
+from differential.session import Session, compiler_under_test, failed
+from harness.tools import ROOT, add_compiler_options, check_names, positive
+
+
+@dataclass(frozen=True)
+class _Suite:
+    run: Callable[[Session, int], None]
+    quick_count: int
+    long_count: int
+
+
+_SUITES = {
+    "loops": _Suite(random_loops.run_suite, 2200, 20_500),
+    "torture": _Suite(programs.run_torture, 400, sys.maxsize),
+    "csmith": _Suite(programs.run_csmith, 20, 500),
+}
+
+
+def _parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="test/differential/run",
+                                     description=__doc__)
+    parser.add_argument("suites", nargs="*", default=list(_SUITES),
+                        help=f"any of {', '.join(_SUITES)} (default: all)")
+    add_compiler_options(parser)
+    parser.add_argument("--long", action="store_true",
+                        help="run the whole of each suite, not a slice")
+    parser.add_argument("--seed", type=int, default=1, metavar="N",
+                        help="chooses the loops and programs (default: 1)")
+    parser.add_argument("--count", type=positive, metavar="N",
+                        help="run this many cases of each suite")
+    parser.add_argument("--failures", type=Path, metavar="FOLDER",
+                        default=ROOT / "build/differential",
+                        help="where to leave reproducers "
+                        "(default: build/differential)")
+    options = parser.parse_intermixed_args()
+    check_names("suite", options.suites, list(_SUITES))
+    return options
+
+
+def main() -> int:
+    options = _parse_options()
+    ours = compiler_under_test(options.compiler, options.flags)
+    passed = failures = 0
+    for name in options.suites:
+        suite = _SUITES[name]
+        count = options.count or (suite.long_count if options.long
+                                  else suite.quick_count)
+        session = Session(ours, options.seed, options.jobs, options.failures)
+        print(f"Running {name} with seed {options.seed}", flush=True)
+        suite.run(session, count)
+        if session.skipped > session.passed + session.failed:
+            session.record(failed(f"most of {name} was skipped: can stock "
+                                  "clang build and run for each target?"))
+        print(f"  {name}: {session.passed} agreed, {session.failed} did not, "
+              f"{session.skipped} could not be compared", flush=True)
+        passed += session.passed
+        failures += session.failed
+    print(f"{passed} passed, {failures} failed")
+    return 1 if failures else 0

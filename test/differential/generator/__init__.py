@@ -1,0 +1,1 @@
+"""Writes random C loops; docs/testing.md says how they are checked."""

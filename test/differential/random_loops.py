@@ -1,0 +1,198 @@
+"""Checks loops from our own generator, a batch to a file."""
+
+import re
+import shutil
+import tempfile
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+
+from differential.generator.loops import generate
+from differential.generator.model import Loop
+from differential.generator.source import tested_file, traced_file
+from differential.session import (PASSED, SKIPPED, Compiler, Session, Verdict,
+                                  attempt, failed)
+from harness.objects import Source, compile_source
+from harness.targets import AARCH64, ARM32, AVX2, SSE2, Target
+from harness.tools import ROOT, quote, run
+
+CHECKER = Path(__file__).resolve().parent / "checker"
+TRANSFORMATIONS = ROOT / "bisheng-passes/Transformations.def"
+BATCH_SIZE = 50
+
+_TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, SSE2,
+            AARCH64, AVX2)
+_MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
+# A coverage check of fewer loops would fail by chance.
+_ENOUGH_FOR_COVERAGE = 1000
+_REMARK = re.compile(r"^loops\.c:(\d+):\d+: remark: .*\[-Rpass=bisheng-(.+)\]$",
+                     re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Configuration:
+    target: Target
+    # Options that change the meaning of C, which the traced copy needs too.
+    dialect: tuple[str, ...]
+    optimization: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join([self.target.name, *self.optimization, *self.dialect])
+
+    def traced_flags(self) -> list[str]:
+        checks = ("shift,integer-divide-by-zero,float-cast-overflow,"
+                  "pointer-overflow")
+        if "-fwrapv" not in self.dialect:
+            checks += ",signed-integer-overflow"
+        return ["-O0", *self.dialect, f"-fsanitize={checks}",
+                "-fsanitize-trap=all"]
+
+
+def _configuration(seed: int, batch: int) -> _Configuration:
+    random = Random(f"{seed}/batch/{batch}")
+
+    def some(chances: dict[str, float]) -> list[str]:
+        return [flag for flag in chances if random.random() < chances[flag]]
+
+    lto = some({random.choice(["-flto", "-flto=thin"]): 0.14})
+    return _Configuration(
+        _TARGETS[batch % len(_TARGETS)],
+        tuple(some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})),
+        (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1})))
+
+
+@dataclass
+class _Findings:
+    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    # Pairs of a transformation and a loop that it changed.
+    reached: set[tuple[str, int]] = field(default_factory=set)
+
+
+class _Batch:
+    def __init__(self, session: Session, configuration: _Configuration) -> None:
+        self._session = session
+        self._configuration = configuration
+
+    def _commands(self, compiler: Compiler,
+                  checker: list[str]) -> tuple[list[str], list[str], list[str]]:
+        """Returns how to build the traced copy, build the program, and run."""
+        chosen = self._configuration
+        return (
+            [*self._session.stock.command(chosen.target, chosen.traced_flags()),
+             "-c", "traced.c"],
+            [*compiler.command(chosen.target,
+                               [*chosen.optimization, *chosen.dialect]),
+             "-Rpass=bisheng", "-fno-caret-diagnostics", "loops.c", "traced.o",
+             *checker, "-lm", "-o", "check"],
+            [*chosen.target.emulator, "./check"])
+
+    def _write(self, loops: list[Loop], folder: Path) -> list[int]:
+        text, starts = tested_file(loops)
+        (folder / "loops.c").write_text(text)
+        (folder / "traced.c").write_text(traced_file(
+            loops, "-fno-strict-aliasing" not in self._configuration.dialect))
+        shutil.copy(CHECKER / "Loop.h", folder)
+        return starts
+
+    def _check(self, compiler: Compiler, loops: list[Loop]) -> _Findings:
+        checker = [
+            str(compile_source(self._session.stock.program,
+                               [*self._configuration.target.flags, "-O2"],
+                               Source(path)).path)
+            for path in sorted(CHECKER.glob("*.c"))]
+        trace, build, check = self._commands(compiler, checker)
+        found = _Findings()
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            starts = self._write(loops, folder)
+            run(trace, folder)
+            built = attempt(build, 30 + len(loops), folder)
+            ran = built if built.status else attempt(check, 600, folder)
+
+        for line, transformation in _REMARK.findall(built.errors):
+            loop = loops[bisect_right(starts, int(line)) - 1]
+            found.reached.add((transformation, loop.number))
+        for number, word, rest in re.findall(r"^(\d+) (passed|failed) (.*)",
+                                             ran.output, re.MULTILINE):
+            found.verdicts[int(number)] = (
+                failed(rest) if word == "failed"
+                else SKIPPED if rest.startswith("0 ") else PASSED)
+        if len(found.verdicts) == len(loops):
+            return found
+        if len(loops) == 1:
+            culprit = "the compiler" if built.status else "the program"
+            errors = _REMARK.sub("", ran.errors).strip()[:1500]
+            return _Findings({loops[0].number: failed(
+                f"{culprit} {ran.describe()}\n{errors}")})
+        first, second = (self._check(compiler, half) for half in (
+            loops[:len(loops) // 2], loops[len(loops) // 2:]))
+        return _Findings(first.verdicts | second.verdicts,
+                         first.reached | second.reached)
+
+    def _leave_reproducer(self, loop: Loop) -> Path:
+        folder = (self._session.failures
+                  / f"loop-{self._session.seed}-{loop.number}")
+        shutil.copytree(CHECKER, folder, dirs_exist_ok=True)
+        self._write([loop], folder)
+        sources = sorted(CHECKER.glob("*.c"))
+        trace, build, check = self._commands(
+            self._session.ours, [f"{path.stem}.o" for path in sources])
+        checker = [*self._session.stock.command(self._configuration.target, []),
+                   "-c", *(path.name for path in sources)]
+        script = folder / "run.sh"
+        script.write_text(
+            "#!/bin/sh -e\n# Checks loops.c. Arguments go to the compiler.\n"
+            f'cd "$(dirname "$0")"\n{quote(checker)}\n{quote(trace)}\n'
+            f'{quote(build)} "$@"\n{quote(check)}\n')
+        script.chmod(0o755)
+        return script
+
+    def run(self, loops: list[Loop]) -> _Findings:
+        found = self._check(self._session.ours, loops)
+        for loop in loops:
+            verdict = found.verdicts[loop.number]
+            if verdict.kind != "FAIL":
+                continue
+            changes = sorted(name for name, number in found.reached
+                             if number == loop.number)
+            message = (f"loop {loop.number} ({self._configuration}; changed by "
+                       f"{', '.join(changes) or 'no pass that reported'}): "
+                       f"{verdict.message}\n  {self._leave_reproducer(loop)}")
+            stock = self._check(self._session.stock, [loop])
+            found.verdicts[loop.number] = (
+                Verdict("skip", f"stock clang fails alike in {message}")
+                if stock.verdicts[loop.number] == verdict else failed(message))
+        return found
+
+
+def coverage_verdicts(reached: Counter[tuple[str, str]],
+                      definitions: str) -> list[Verdict]:
+    """Fails for each transformation that an architecture's loops never met."""
+    names = re.findall(r'^BISHENG_TRANSFORMATION\(\s*\w+,\s*"([^"]+)"',
+                       definitions, re.MULTILINE)
+    return [failed(f"no random loop reached {name} on {architecture}")
+            for name in names for architecture in _MUST_BE_REACHED_ON
+            if not reached[name, architecture]]
+
+
+def run_suite(session: Session, count: int) -> None:
+    def run_batch(first: int) -> tuple[Target, _Findings]:
+        configuration = _configuration(session.seed, first // BATCH_SIZE)
+        loops = [generate(session.seed, number)
+                 for number in range(first, min(first + BATCH_SIZE, count))]
+        return configuration.target, _Batch(session, configuration).run(loops)
+
+    reached: Counter[tuple[str, str]] = Counter()
+    for target, found in session.map(run_batch, range(0, count, BATCH_SIZE)):
+        for verdict in found.verdicts.values():
+            session.record(verdict)
+        reached.update((name, target.architecture) for name, _ in found.reached)
+    for name in sorted({name for name, _ in reached}):
+        print(f"  {name} changed " + ", ".join(
+            f"{reached[name, each]} loops on {each}"
+            for each in (*_MUST_BE_REACHED_ON, ARM32.architecture)))
+    if count >= _ENOUGH_FOR_COVERAGE:
+        for verdict in coverage_verdicts(reached, TRANSFORMATIONS.read_text()):
+            session.record(verdict)
