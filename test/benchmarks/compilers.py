@@ -9,6 +9,10 @@ from harness.tools import STOCK_CLANG, find_program
 
 OURS = "ours"
 PEERS = ("clang-O2", "clang-O3", "polly", "gcc", "icx", "ours-O3")
+_CONDA_PEERS = {
+    "gcc": (["gcc=16", "gxx=16"], ("-O3",)),
+    "icx": (["dpcpp_linux-64"], ("-O3", "-fp-model=precise")),
+}
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,15 @@ class Compiler:
 
 def find_compiler(name: str, ours: Path, our_flags: list[str]) -> Compiler:
     """Returns a compiler by its name, and installs it if need be."""
-    if name == "gcc":
-        return Compiler(name, conda_program(name, ["gcc=16", "gxx=16"]),
-                        ("-O3",), ("-l:libstdc++.a", "-Wl,--exclude-libs,ALL"),
+    if name in _CONDA_PEERS:
+        packages, options = _CONDA_PEERS[name]
+        driver = conda_program(name, packages)
+        # Each build has its own C++ library, though they share a process.
+        return Compiler(name, driver, options,
+                        ("-l:libstdc++.a", "-Wl,--exclude-libs,ALL",
+                         "-Wl,--disable-new-dtags",
+                         f"-Wl,-rpath,{driver.parents[1] / 'lib'}"),
                         cross_compiles=False)
-    if name == "icx":
-        return Compiler(name, conda_program(name, ["dpcpp_linux-64"]),
-                        ("-O3", "-fp-model=precise"),
-                        ("-static-intel", "-l:libstdc++.a",
-                         "-Wl,--exclude-libs,ALL"), cross_compiles=False)
     stock = find_program(STOCK_CLANG)
     program, flags = {
         OURS: (ours, ["-O2", *our_flags]),

@@ -1,14 +1,15 @@
 """Takes the chosen measurements of one suite."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from benchmarks.compilers import (HOST, LINUX_AARCH64, OHOS_AARCH64, OURS,
                                   Compiler, Platform)
-from benchmarks.objects import (Object, Source, code_size, compile_source,
-                                link)
+from harness.objects import Object, Source, code_size, compile_source, link
 from benchmarks.runs import Case, Result, Runner
 from benchmarks.suites import Module, Suite
 from benchmarks.vectorized import vectorized_functions
@@ -17,7 +18,11 @@ from harness.tools import STOCK_CLANG, HarnessError, find_program, note
 
 CASE_METRICS = {"time": HOST, "instructions": LINUX_AARCH64,
                 "ohos-instructions": OHOS_AARCH64}
-METRICS = (*CASE_METRICS, "size", "compile-time")
+_OBJECT_METRICS: dict[str, Callable[[list[Object]], float]] = {
+    "size": code_size,
+    "compile-time": lambda objects: sum(each.compile_seconds for each in objects),
+}
+METRICS = (*CASE_METRICS, *_OBJECT_METRICS)
 
 _COMMON_FLAGS = ("-ffp-contract=off", "-fno-semantic-interposition")
 # Functions are aligned to 16 bytes, so these are all their places in a line of
@@ -90,12 +95,18 @@ class _ModuleBench:
                 for padding in paddings]
             for compiler, objects in self.compile(platform).items()}
 
-    def _cases(self, runner: Runner, platform: Platform) -> list[Case]:
-        chosen = self._selection
-        cases = [case for case in runner.cases()
-                 if case.variant in chosen.variants
-                 and any(fnmatchcase(case.function, pattern)
-                         for pattern in chosen.patterns)]
+    @cached_property
+    def _functions(self) -> list[Case]:
+        return [case for case in Runner(self._module, HOST.target).cases()
+                if case.variant in self._selection.variants
+                and any(fnmatchcase(case.function, pattern)
+                        for pattern in self._selection.patterns)]
+
+    def is_chosen(self) -> bool:
+        return bool(self._functions)
+
+    def _cases(self, platform: Platform) -> list[Case]:
+        chosen, cases = self._selection, self._functions
         if not self._suite.has_trip_counts:
             return cases
         return [replace(case, trip_count=count)
@@ -104,10 +115,10 @@ class _ModuleBench:
                 or (platform is HOST and case.variant != "short-search")]
 
     def run(self, platform: Platform) -> list[Result]:
-        runner = Runner(self._module, platform.target)
-        cases = self._cases(runner, platform)
+        cases = self._cases(platform)
         if not cases:
             return []
+        runner = Runner(self._module, platform.target)
         libraries = self.libraries(platform)
         results = runner.measure(libraries, cases, self._suite.milliseconds)
         if platform is HOST:
@@ -134,7 +145,7 @@ def measure(suite: Suite, compilers: list[Compiler],
     for module in suite.modules():
         bench = _ModuleBench(suite, module, compilers, selection)
         # Compile time comes first, as the other metrics can use its objects.
-        for metric in sorted(selection.metrics,
+        for metric in sorted(selection.metrics if bench.is_chosen() else [],
                              key=lambda name: name != "compile-time"):
             note(f"Measuring {module.name}: {metric}")
             if metric in CASE_METRICS:
@@ -143,8 +154,7 @@ def measure(suite: Suite, compilers: list[Compiler],
                 continue
             built = bench.compile(HOST, afresh=metric == "compile-time")
             found.modules.setdefault(metric, {})[module.name] = {
-                compiler.name: code_size(objects) if metric == "size"
-                else sum(each.compile_seconds for each in objects)
+                compiler.name: _OBJECT_METRICS[metric](objects)
                 for compiler, objects in built.items()}
         if suite.counts_vectorized and found.cases.get("time"):
             names = [each.case.function for each in found.cases["time"]]
@@ -155,7 +165,6 @@ def measure(suite: Suite, compilers: list[Compiler],
 
 
 def check_not_empty(found: list[Measurements]) -> None:
-    results = [each for suite in found for each in suite.cases.values()]
-    if results and not any(results):
+    if not any(suite.modules or any(suite.cases.values()) for suite in found):
         raise HarnessError("no case matches the chosen kernels, variants and "
                            "sizes")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.objects import Source, compile_source, link
+from harness.objects import Source, compile_source, link
 from benchmarks.suites import HERE, Module
 from harness.targets import Target
 from harness.tools import STOCK_CLANG, HarnessError, find_program, run

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import tsvc
-from benchmarks.objects import Source
+from harness.objects import Source
+from harness.packages import debian_file, sqlite
 
 HERE = Path(__file__).resolve().parent
 
@@ -62,9 +63,38 @@ def _tsvc() -> list[Module]:
                    (support, Source(HERE / "runner/Tsvc.cpp")))]
 
 
+def _stb(name: str) -> Source:
+    return Source(debian_file(f"/usr/include/stb/{name}.h", "libstb-dev"),
+                  (f"-D{name.upper()}_IMPLEMENTATION",))
+
+
+def _programs() -> list[Module]:
+    def driver(name: str, *flags: str) -> list[Source]:
+        return [Source(HERE / "programs" / name, flags)]
+
+    debian_file("/usr/share/sounds/freedesktop", "sound-theme-freedesktop")
+    amalgamation = sqlite()
+    writer = _stb("stb_image_write")
+    return [
+        kernel_module("SQLite", driver("Sqlite.cpp", f"-I{amalgamation}"), (
+            Source(amalgamation / "sqlite3.c",
+                   ("-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION")),)),
+        kernel_module("stb_image", driver("StbImage.cpp"),
+                      (_stb("stb_image"), writer), runner_libraries=(writer,)),
+        kernel_module("stb_image_resize", driver("StbResize.cpp"),
+                      (_stb("stb_image_resize"),)),
+        kernel_module("stb_vorbis", driver("StbVorbis.cpp"),
+                      (_stb("stb_vorbis"),)),
+        kernel_module("Eigen", driver("Eigen.cpp", "-DNDEBUG")),
+        kernel_module("nlohmann-json", driver("Json.cpp", "-DNDEBUG")),
+    ]
+
+
 SUITES = {suite.name: suite for suite in (
     _kernel_suite("distribute", "Recurrences.cpp", "Ranges.cpp"),
     _kernel_suite("vectorize", "Searches.cpp", "Reductions.cpp", "Stores.cpp"),
     Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
           counts_vectorized=True),
+    Suite("programs", _programs, milliseconds=300, allowed_ratio=1 / 0.98,
+          allowed_nanoseconds=0),
 )}

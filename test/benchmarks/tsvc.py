@@ -8,7 +8,7 @@ put them in one file. TSVC's header goes in another, as part of the runner.
 import re
 from string import Template
 
-from benchmarks.objects import Source
+from harness.objects import Source
 from harness.cache import stored_text
 from harness.packages import gcc_tests
 from harness.tools import HarnessError

@@ -20,11 +20,13 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <climits>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
 #include <iostream>
+#include <malloc.h>
 #include <unistd.h>
 
 using namespace bisheng::bench;
@@ -153,7 +155,7 @@ static void time(Workload &Work, const std::vector<Placements> &Builds,
 
 static void list() {
   for (const auto &[Name, Make] : benchmarks()) {
-    std::unique_ptr<Workload> Work = Make(Variant::Typical, 3);
+    std::unique_ptr<Workload> Work = Make(Variant::Typical, 500);
     for (Variant Kind : Work->Variants)
       std::cout << Name << ' ' << VariantNames[size_t(Kind)] << '\n';
   }
@@ -175,6 +177,9 @@ static std::vector<Placements> lookUp(const std::vector<void *> &Libraries,
 int main(int Argc, char **Argv) {
   std::vector<std::string> Args(Argv + 1, Argv + Argc);
   std::cout << std::unitbuf;
+  // Freed memory is kept, or the kernel's time for page faults would count.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   if (Args.size() == 1 && Args[0] == "list") {
     list();
     return 0;
