@@ -13,11 +13,12 @@ from harness.tools import ROOT, run_main
 LIT_OUTCOMES = {"PASS": "passed", "XFAIL": "passed", "UNSUPPORTED": "skipped"}
 
 
-def run_lit() -> Counter[str]:
+def run_lit(options: list[str]) -> Counter[str]:
     """Runs the lit suite, which includes the GoogleTest units."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         lit = [ROOT / "build/bin/lit", "-sv", "--show-unsupported", "-o", report]
+        lit += ["--param=long"] if "--long" in options else []
         status = subprocess.run([*map(str, lit), ROOT / "test"]).returncode
         tests = json.loads(report.read_text())["tests"] if report.exists() else []
     return settle(Counter(LIT_OUTCOMES.get(t["code"], "failed") for t in tests), status)
@@ -41,7 +42,7 @@ def settle(counts: Counter[str], status: int) -> Counter[str]:
 
 
 def main() -> int:
-    counts = run_lit()
+    counts = run_lit(sys.argv[1:])
     if (ROOT / "test/differential/run").exists():
         counts += run_differential(sys.argv[1:])
     if counts["skipped"]:

@@ -113,6 +113,7 @@ class Install(StandInTest):
     def test_restores_after_our_tree_was_deleted(self):
         self.install(REPLACE)
         shutil.rmtree(self.llvm)
+        self.assertIn("only its backup is left", self.run_tool("doctor", self.sdk).stdout)
         self.assert_restores()
 
     def test_reads_format_1(self):

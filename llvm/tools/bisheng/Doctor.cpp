@@ -181,6 +181,9 @@ Expected<unsigned> Doctor::examine(const Path &Home) {
     if (Place.wasInterrupted())
       report("an install or restore is under way, or was interrupted",
              "let it finish, or run it again");
+    else if (!isPresent(Place.path()) && Place.latestBackup())
+      report("only its backup is left",
+             "run `bisheng sdk restore`, or install again");
     if (!Installed && !isLink(Place.path()) &&
         isPresent(Place.path() / Record::FileName))
       report("an SDK update has overwritten the install",

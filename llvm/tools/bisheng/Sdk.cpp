@@ -109,9 +109,11 @@ Expected<Path> Sdk::toolchain() const {
 }
 
 Error Sdk::lock() const {
-  // Locking the folder itself leaves no file behind, and no stale lock.
+  // Locking the folder itself leaves no file behind, and no stale lock. Our
+  // children inherit it, as they may outlive us and still be writing.
   int Descriptor = -1;
-  std::error_code EC = sys::fs::openFileForRead(Native.native(), Descriptor);
+  std::error_code EC = sys::fs::openFileForRead(Native.native(), Descriptor,
+                                                sys::fs::OF_ChildInherit);
   if (!EC && flock(Descriptor, LOCK_EX | LOCK_NB) != 0)
     EC = errnoAsErrorCode();
   if (EC == std::errc::operation_would_block)
