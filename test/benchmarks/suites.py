@@ -70,7 +70,9 @@ def _stb(name: str) -> Source:
 
 def _programs() -> list[Module]:
     def driver(name: str, *flags: str) -> list[Source]:
-        return [Source(HERE / "programs" / name, flags)]
+        # conda-forge's compilers do not look among Debian's headers.
+        return [Source(HERE / "programs" / name,
+                       (*flags, "-idirafter", "/usr/include"))]
 
     debian_file("/usr/share/sounds/freedesktop", "sound-theme-freedesktop")
     amalgamation = sqlite()
