@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -47,10 +48,12 @@ class _Program:
             self.source.read_bytes())
         if not record.exists():
             ending = self.run(session.stock, seconds)
-            succeeded = isinstance(ending, Ending) and ending.status == 0
-            write_text(record, json.dumps(
-                ending.output if isinstance(ending, Ending) and succeeded
-                else None))
+            # Other failures are not kept, as a missing package may be to blame.
+            if isinstance(ending, str) or ending.status not in (
+                    0, -signal.SIGXCPU):
+                return None
+            write_text(record,
+                       json.dumps(None if ending.status else ending.output))
         output: str | None = json.loads(record.read_text())
         return output
 

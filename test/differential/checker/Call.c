@@ -62,17 +62,22 @@ void callLoop(Outcome *Result, const Loop *L, Function Copy,
   memcpy(Result->Reals, LiveReals, sizeof(LiveReals));
 }
 
-char *reservePages(size_t Size) {
-  void *Pages = mmap(NULL, Size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+char *reservePages(char *Wanted, size_t Size) {
+  void *Pages =
+      mmap(Wanted, Size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (Pages == MAP_FAILED) {
     perror("mmap");
+    exit(2);
+  }
+  if (Wanted && Pages != Wanted) {
+    fprintf(stderr, "mmap: the address %p is taken\n", (void *)Wanted);
     exit(2);
   }
   return Pages;
 }
 
 void protectPages(char *First, size_t Size, int Protection) {
-  if (Size != 0 && mprotect(First, Size, Protection) != 0) {
+  if (mprotect(First, Size, Protection) != 0) {
     perror("mprotect");
     exit(2);
   }

@@ -21,8 +21,9 @@ void callLoop(Outcome *Result, const Loop *L, Function Copy,
 /// Ends the current call as if by SIGABRT.
 _Noreturn void abandonCall(void);
 
-/// Returns inaccessible pages, or ends the program.
-char *reservePages(size_t Size);
+/// Returns inaccessible pages, at \p Wanted unless that is null, or ends the
+/// program.
+char *reservePages(char *Wanted, size_t Size);
 /// Changes the pages' protection, or ends the program.
 void protectPages(char *First, size_t Size, int Protection);
 

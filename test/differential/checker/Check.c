@@ -39,7 +39,7 @@ typedef struct {
   const Loop *L;
   const Input *In;
   const Trace *Expected;
-  Placement Places[MaxArrays];
+  Placement Places[NumBuffers];
 } Run;
 
 static char *Memory;
@@ -61,7 +61,8 @@ static Span pagesOf(Span S, int Boundary) {
 }
 
 static void protect(const Placement *P, Span Pages, int Protection) {
-  protectPages(P->Origin + Pages.Begin, lengthOf(Pages), Protection);
+  if (!isEmpty(Pages))
+    protectPages(P->Origin + Pages.Begin, lengthOf(Pages), Protection);
 }
 
 /// Returns the offset in a buffer at which a page is to begin.
@@ -99,7 +100,7 @@ static void relocate(const Run *R, int Index, int Offset) {
 }
 
 static void place(Run *R) {
-  Span Writable[MaxArrays] = {{0, 0}};
+  Span Writable[NumBuffers] = {{0, 0}};
   for (int I = 0; I < R->L->NumArrays; ++I) {
     const Array *A = &R->L->Arrays[I];
     const Buffer *B = &R->Expected->Buffers[I];
@@ -112,17 +113,22 @@ static void place(Run *R) {
     int Boundary = chooseBoundary(R, I);
     P->Origin = Memory + (size_t)I * BufferSize + BufferSize / 2 -
                 (Boundary & (PageSize - 1));
-    P->Mapped = pagesOf(B->Touched, Boundary);
-    P->Compared = intersection(B->Filled, P->Mapped);
-    Writable[I] = pagesOf(B->Written, Boundary);
+    P[MaxArrays].Origin = P->Origin + (size_t)farDistance(A->Element.Size);
+    for (int Side = 0; Side < NumBuffers; Side += MaxArrays) {
+      P[Side].Mapped = pagesOf(B[Side].Touched, Boundary);
+      P[Side].Compared = intersection(B[Side].Filled, P[Side].Mapped);
+      Writable[I + Side] = pagesOf(B[Side].Written, Boundary);
+    }
   }
 
   for (int I = 0; I < R->L->NumArrays; ++I)
     if (R->L->Arrays[I].Holds == Context)
       relocate(R, R->In->Arrays[I].Buffer, R->In->Arrays[I].Offset);
 
-  for (int I = 0; I < R->L->NumArrays; ++I) {
+  for (int I = 0; I < NumBuffers; ++I) {
     const Placement *P = &R->Places[I];
+    if (isEmpty(P->Compared))
+      continue;
     protect(P, P->Mapped, PROT_READ | PROT_WRITE);
     memcpy(P->Origin + P->Compared.Begin,
            R->Expected->Buffers[I].Before + P->Compared.Begin,
@@ -172,18 +178,20 @@ static void explainSignal(const Run *R, const Outcome *Got) {
 static bool memoryAgrees(const Run *R, int Index) {
   const Buffer *B = &R->Expected->Buffers[Index];
   const Placement *P = &R->Places[Index];
-  if (memcmp(P->Origin + P->Compared.Begin, B->After + P->Compared.Begin,
+  if (isEmpty(P->Compared) ||
+      memcmp(P->Origin + P->Compared.Begin, B->After + P->Compared.Begin,
              lengthOf(P->Compared)) == 0)
     return true;
   for (int Offset = P->Compared.Begin; Offset < P->Compared.End; ++Offset) {
     if (P->Origin[Offset] == B->After[Offset] ||
         (isInNaN(B, B->After, Offset) && isInNaN(B, P->Origin, Offset)))
       continue;
-    const Array *A = &R->L->Arrays[Index];
+    const Array *A = &R->L->Arrays[Index % MaxArrays];
+    int Size = A->Element.Size;
     printFailure(R);
-    printf("byte %d of %s (element %d) is 0x%02hhx, not 0x%02hhx\n", Offset,
-           A->Name, (Offset & -A->Element.Size) / A->Element.Size,
-           P->Origin[Offset], B->After[Offset]);
+    printf("byte %d of %s[%s%d] is 0x%02hhx, not 0x%02hhx\n",
+           Offset & (Size - 1), A->Name, Index < MaxArrays ? "" : "2^32 + ",
+           (Offset & -Size) / Size, P->Origin[Offset], B->After[Offset]);
     return false;
   }
   return true;
@@ -219,7 +227,7 @@ static bool agrees(const Run *R, const Outcome *Got) {
       return false;
     }
   }
-  for (int I = 0; I < R->L->NumArrays; ++I)
+  for (int I = 0; I < NumBuffers; ++I)
     if (!memoryAgrees(R, I))
       return false;
   return true;
@@ -234,7 +242,7 @@ static bool runTested(const Loop *L, const Input *In, const Trace *Expected) {
   Outcome Got;
   callLoop(&Got, L, L->Tested, Pointers, In->Scalars);
   bool Agrees = agrees(&R, &Got);
-  for (int I = 0; I < L->NumArrays; ++I)
+  for (int I = 0; I < NumBuffers; ++I)
     protect(&R.Places[I], R.Places[I].Mapped, PROT_NONE);
   return Agrees;
 }
@@ -262,10 +270,22 @@ static bool check(const Loop *L) {
   return true;
 }
 
+static void reserveBuffers(void) {
+  const size_t Size = (size_t)MaxArrays * BufferSize;
+#if UINTPTR_MAX > UINT32_MAX
+  // Nothing else is mapped this far from both the program and its stack.
+  Memory = reservePages((char *)((uintptr_t)1 << 37), Size);
+  for (int ElementSize = 1; ElementSize <= 8; ElementSize *= 2)
+    reservePages(Memory + farDistance(ElementSize), Size);
+#else
+  Memory = reservePages(NULL, Size);
+#endif
+}
+
 int main(void) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   PageSize = (int)sysconf(_SC_PAGESIZE);
-  Memory = reservePages((size_t)MaxArrays * BufferSize);
+  reserveBuffers();
   catchSignals();
   bool AllPassed = true;
   for (const Loop *const *L = Loops; *L; ++L)

@@ -161,7 +161,8 @@ static Value chooseScalar(const Loop *L, const Scalar *S, int Length,
   case Count:
     return whole(chooseCount(L, S->Kind, Length));
   case Start:
-    if (S->Kind.Size <= 2 && chance(S->Kind.Size == 1 ? 50 : 4))
+    // An array with a 16-bit index that wraps is slow to fill.
+    if (chance(S->Kind.Size == 2 ? 4 : 30))
       return whole(largest(S->Kind) - randomIn(0, 70));
     return whole(chance(85) ? randomIn(0, 9) : randomIn(-20, Length));
   case Split:

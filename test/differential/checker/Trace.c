@@ -27,12 +27,13 @@ static void include(Span *S, int Begin, int End) {
 }
 
 static void fill(int Index, int Begin, int End) {
-  const Array *A = &CurrentLoop->Arrays[Index];
+  const Array *A = &CurrentLoop->Arrays[Index % MaxArrays];
+  const Data *Values = &CurrentInput->Arrays[Index % MaxArrays].Values;
   Buffer *B = &Traced.Buffers[Index];
   int Size = A->Element.Size;
   for (int Element = Begin / Size; Element < End / Size; ++Element)
     storeValue(B->Before + (ptrdiff_t)Element * Size, A->Element,
-               elementAt(A, &CurrentInput->Arrays[Index].Values, Element));
+               elementAt(A, Values, Element));
   memcpy(B->After + Begin, B->Before + Begin, End - Begin);
   memset(B->Tags + Begin, Untyped, End - Begin);
   include(&B->Filled, Begin, End);
@@ -61,8 +62,8 @@ bool isInNaN(const Buffer *B, const char *Image, int Offset) {
   return isnan(Narrow) || isnan(Wide);
 }
 
-static int tagOf(int Size, int Alignment, bool IsReal) {
-  return Alignment == 1 ? Untyped : Size + (IsReal ? RealTag : 0);
+static int tagOf(int Size, bool IsReal) {
+  return Size + (IsReal ? RealTag : 0);
 }
 
 /// Abandons the call unless some bytes may now be used as the type \p New.
@@ -84,8 +85,9 @@ static void retag(Buffer *B, int Begin, int End, int New) {
 
 void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
                   bool IsStore) {
-  uintptr_t Position = (uintptr_t)Pointer - (uintptr_t)Memory;
-  if (Position >= (uintptr_t)CurrentLoop->NumArrays * BufferSize ||
+  uint64_t Distance = (uintptr_t)Pointer - (uintptr_t)Memory;
+  uint32_t Position = (uint32_t)Distance;
+  if (Position >= (uint32_t)CurrentLoop->NumArrays * BufferSize ||
       (Position & (Alignment - 1)) != 0)
     abandonCall();
   int Index = (int)(Position / BufferSize);
@@ -96,13 +98,18 @@ void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
   if (Begin < Allowed.Begin || End > Allowed.End ||
       CurrentInput->Arrays[Index].Buffer != Index)
     abandonCall();
+  if (Distance != Position) {
+    if (A->Global || Distance - Position != farDistance(A->Element.Size))
+      abandonCall();
+    Index += MaxArrays;
+  }
 
   Buffer *B = &Traced.Buffers[Index];
   touch(Index, Begin, End);
-  retag(B, Begin, End, tagOf(Size, Alignment, IsReal));
+  retag(B, Begin, End, Alignment == 1 ? Untyped : tagOf(Size, IsReal));
   if (IsStore)
     include(&B->Written, Begin, End);
-  return Pointer;
+  return B->After + Begin;
 }
 
 void traceIteration(void) {
@@ -127,24 +134,24 @@ static void fillContext(int Index, void *const *Pointers) {
       B->Tags[Offset] = AddressStartTag;
     } else {
       storeValue(B->Before + Offset, Kind, CurrentInput->Scalars[I]);
-      memset(B->Tags + Offset, tagOf(Kind.Size, Kind.Alignment, Kind.IsReal),
-             Kind.Size);
+      // As a member, even a character may not be stored to as another type.
+      memset(B->Tags + Offset, tagOf(Kind.Size, Kind.IsReal), Kind.Size);
     }
     memcpy(B->After + Offset, B->Before + Offset, Kind.Size);
   }
 }
 
 const Trace *traceLoop(const Loop *L, const Input *In) {
-  const size_t ImageSize = (size_t)MaxArrays * BufferSize;
+  const size_t ImageSize = (size_t)NumBuffers * BufferSize;
   if (!Memory) {
-    Memory = reservePages(3 * ImageSize);
+    Memory = reservePages(NULL, 3 * ImageSize);
     protectPages(Memory, 3 * ImageSize, PROT_READ | PROT_WRITE);
   }
   CurrentLoop = L;
   CurrentInput = In;
   Traced.Iterations = 0;
   Traced.UsedAddressByte = false;
-  for (int I = 0; I < L->NumArrays; ++I) {
+  for (int I = 0; I < NumBuffers; ++I) {
     char *Origin = Memory + (size_t)I * BufferSize + BufferSize / 2;
     Traced.Buffers[I] =
         (Buffer){.After = Origin,

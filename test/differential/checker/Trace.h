@@ -9,6 +9,16 @@
 /// A buffer has half of its bytes on either side of its origin.
 enum { BufferSize = 1 << 21 };
 
+/// An unsigned 32-bit index that wraps reaches two places in an array, 2^32
+/// elements apart. Array I has buffer I for the near one, and buffer
+/// I + MaxArrays for the far one.
+enum { NumBuffers = 2 * MaxArrays };
+
+/// Returns the bytes from an array's near buffer to its far one.
+static inline uint64_t farDistance(int ElementSize) {
+  return (uint64_t)ElementSize << 32;
+}
+
 /// Byte offsets from a buffer's origin. End is not included.
 typedef struct {
   int Begin, End;
@@ -26,7 +36,7 @@ typedef struct {
 } Buffer;
 
 typedef struct {
-  Buffer Buffers[MaxArrays];
+  Buffer Buffers[NumBuffers];
   Outcome Result;
   int Iterations;
   /// Whether the loop used the lowest byte of an address in its context.

@@ -130,7 +130,7 @@ def wrapped_index(b: Builder) -> list[str]:
         f"{after} == {n} ? 0 : {after}", f"{after} < {n} ? {after} : 0",
         f"{I} == 0 ? {n} - 1 : {before}", f"{I} > 0 ? {before} : 0",
         f"{after} < {n} - 1 ? {after} : {n} - 1", f"{after} & 63",
-        f"(uint8_t){counter_at(200)}", f"{I} / 2", ""
+        f"(uint8_t){counter_at(200)}", f"{I} / 2", f"{I} - 3u", ""
     ) or f"({I} + {b.scalar(b.counter, 'Split')}) % " + b.pick(
         n, b.scalar(b.counter, "Capacity")))
 

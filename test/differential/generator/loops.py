@@ -6,7 +6,7 @@ from random import Random
 
 from differential.generator import dependences, idioms
 from differential.generator.builder import Builder, TooManyArrays
-from differential.generator.model import I32, I64, ITERATION, Loop
+from differential.generator.model import I32, I64, ITERATION, U32, Loop
 
 Part = Callable[[Builder], list[str]]
 
@@ -97,12 +97,14 @@ class _Frame:
             self._sentinel = _resolved(idioms.search_test(b), 0)
         self.has_bound = not self._sentinel or b.chance(30)
         self._descends = self.has_bound and b.chance(11)
+        self._wraps = b.chance(45 if b.counter.size < 4 else
+                               20 if b.counter == U32 else 3)
         self.copies = b.weighted({1: 90, 2: 3, 3: 1, 4: 4, 5: 1, 8: 1})
         self._step = self.copies if b.chance(95) else b.pick(2, 3, 4)
 
     def _first(self) -> str:
         b = self._b
-        if b.chance(50 if b.counter.size < 4 else 12):
+        if self._wraps or b.chance(10):
             return b.scalar(b.counter, "Start")
         return str(b.reach_back)
 
@@ -117,7 +119,7 @@ class _Frame:
         else:
             test = b.weighted({f"i < {n}": 70, f"i != {n}": 12, f"i <= {n}": 6,
                                f"i + 1 < {n}": 6, f"i < {n} - 1": 6})
-            if b.counter.size < 4 and b.chance(40):
+            if self._wraps:
                 test = f"i != ({b.counter}){n}"
         return (f"i = {self._first()}", test,
                 "i++" if self._step == 1 else f"i += {self._step}")
