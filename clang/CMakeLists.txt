@@ -5,9 +5,15 @@ bisheng_add_library(bisheng-clang
   Driver.cpp
   Environment.cpp
   Jobs.cpp
-  TargetQueries.cpp)
+  OHOS/Defaults.cpp
+  OHOS/Sdk.cpp
+  OHOS/ToolChain.cpp
+  ScanDeps.cpp
+  TargetQueries.cpp
+  Wraps.cpp)
 target_link_libraries(bisheng-clang PUBLIC
-  bisheng-llvm clangCodeGen clangDriver clangFrontendTool)
+  bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling)
+bisheng_wrap_symbols(bisheng-clang Wraps.cpp)
 set_property(SOURCE Driver.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")
 

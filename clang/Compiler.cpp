@@ -9,6 +9,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/TextDiagnosticBuffer.h"
 #include "clang/FrontendTool/Utils.h"
+#include "clang/OHOS/Defaults.h"
 #include "clang/Options/OptionUtils.h"
 #include "clang/Serialization/ObjectFilePCHContainerReader.h"
 #include "clang/TargetQueries.h"
@@ -80,6 +81,7 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   const clang::CodeGenOptions &CodeGen = Invocation.getCodeGenOpts();
   PipelineSettings Settings;
   Settings.Off = Ours.Off;
+  Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
   if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize ||
       !CodeGen.VectorizeLoop)
     Settings.Off.set();
@@ -138,6 +140,8 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
                                 Frontend.TimeTraceVerbose);
   Compiler->createVirtualFileSystem(vfs::getRealFileSystem(), &Held);
   Compiler->createDiagnostics();
+  if (Triple(Compiler->getTargetOpts().Triple).isOHOSFamily())
+    ohos::applyWarningDefaults(Compiler->getDiagnostics());
   ScopedFatalErrorHandler Handler(reportBackendError,
                                   &Compiler->getDiagnostics());
   Held.FlushDiagnostics(Compiler->getDiagnostics());

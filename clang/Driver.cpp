@@ -16,6 +16,8 @@
 #include "clang/Frontend/SerializedDiagnosticPrinter.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Jobs.h"
+#include "clang/OHOS/Defaults.h"
+#include "clang/OHOS/ToolChain.h"
 #include "clang/Options/Options.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/CrashRecoveryContext.h"
@@ -68,8 +70,18 @@ static std::string driverPath(const char *Invoked, const opt::ArgList &Args) {
 static void addOptionsFromName(CommandLine &Line, const ParsedClangName &Name) {
   if (Name.DriverMode)
     Line.insert(Line.begin() + 1, Name.DriverMode);
-  if (Name.TargetIsValid)
-    Line.insert(Line.begin() + 1, {"-target", Name.TargetPrefix.c_str()});
+  if (!Name.TargetIsValid)
+    return;
+  SmallVector<const char *> Options =
+      ohos::optionsOfPrefixedName(Triple(Triple::normalize(Name.TargetPrefix)));
+  Options.append({"-target", Name.TargetPrefix.c_str()});
+  Line.insert(Line.begin() + 1, Options.begin(), Options.end());
+}
+
+static bool targetsOhos(const CommandLine &Line) {
+  return Triple(Triple::normalize(parseQuietly(Line, Program::Driver)
+                                      .getLastArgValue(OPT_target)))
+      .isOHOSFamily();
 }
 
 /// Whether the user chose a linker by putting an "ld" in a -B folder.
@@ -141,6 +153,8 @@ static int execute(Driver &D, Compilation &C) {
     if (isCrash(Code))
       break;
   }
+  if (Status == Driver::CommandStatus::Error)
+    ohos::explainFailure(*Culprit, C.getArgs());
   if (std::getenv("FORCE_CLANG_DIAGNOSTICS_CRASH")) {
     *Level = Driver::ReproLevel::Always;
     errs() << getBugReportMsg();
@@ -180,6 +194,11 @@ static std::unique_ptr<Compilation> plan(Driver &D, const CommandLine &Line,
 }
 
 int bisheng::runDriver(ArrayRef<const char *> Argv) {
+  return planJobs(Argv, execute);
+}
+
+int bisheng::planJobs(ArrayRef<const char *> Argv,
+                      function_ref<int(Driver &, Compilation &)> Use) {
   clang::noteBottomOfStack();
   if (sys::Process::FixupStandardFileDescriptors())
     return 1;
@@ -203,12 +222,17 @@ int bisheng::runDriver(ArrayRef<const char *> Argv) {
     printOptionReference(outs());
     return 0;
   }
+  bool IsOhos = targetsOhos(Line);
+  if (IsOhos)
+    ohos::translateFlags(Line, Strings);
   opt::InputArgList Args = parseQuietly(Line, Program::Driver);
 
   std::unique_ptr<clang::DiagnosticOptions> DiagOpts =
       clang::CreateAndPopulateDiagOpts(Line);
   clang::DiagnosticsEngine Diags(clang::DiagnosticIDs::create(), *DiagOpts);
   setUpDiagnostics(Diags, Invoked);
+  if (IsOhos)
+    ohos::applyWarningDefaults(Diags);
 
   Driver D(driverPath(Invoked, Args), sys::getDefaultTargetTriple(), Diags);
   D.setTargetAndMode(Name);
@@ -223,5 +247,5 @@ int bisheng::runDriver(ArrayRef<const char *> Argv) {
 
   std::unique_ptr<Compilation> C = plan(D, Line, Args);
   editJobs(*C, Ours);
-  return execute(D, *C);
+  return Use(D, *C);
 }

@@ -5,6 +5,7 @@
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Tool.h"
+#include "clang/OHOS/ToolChain.h"
 #include "clang/Options/Options.h"
 
 using namespace llvm;
@@ -12,7 +13,7 @@ using namespace bisheng;
 using namespace clang::driver;
 using namespace clang::options;
 
-static bool isCompile(const Command &Job) {
+bool bisheng::isCompile(const Command &Job) {
   return !Job.getArguments().empty() &&
          Job.getArguments().front() == StringRef("-cc1");
 }
@@ -52,15 +53,21 @@ static void warnOfForeignLTO(const Driver &D, const Command &Link) {
 
 void bisheng::editJobs(Compilation &C, const Options &Ours) {
   for (Command &Job : C.getJobs()) {
+    const ToolChain &TC = Job.getCreator().getToolChain();
+    bool IsOhos = TC.getTriple().isOHOSFamily();
     opt::ArgStringList Args = Job.getArguments();
     if (isCompile(Job)) {
       turnContractionOff(C.getArgs(), Args);
+      if (IsOhos)
+        ohos::editCompile(Job, C.getArgs(), Args);
       Args.append(Ours.forwardedTo(Program::Compiler));
-    } else if (Job.getCreator().isLinkJob() && runsOurLinker(Job)) {
-      Args.append(Ours.forwardedTo(Program::Linker));
-    } else if (Job.getCreator().isLinkJob() && C.getDriver().isUsingLTO() &&
-               !Ours.Off.all()) {
-      warnOfForeignLTO(C.getDriver(), Job);
+    } else if (Job.getCreator().isLinkJob()) {
+      if (IsOhos)
+        ohos::editLink(TC, C.getArgs(), Args);
+      if (runsOurLinker(Job))
+        Args.append(Ours.forwardedTo(Program::Linker));
+      else if (C.getDriver().isUsingLTO() && !Ours.Off.all())
+        warnOfForeignLTO(C.getDriver(), Job);
     }
     Job.replaceArguments(std::move(Args));
   }

@@ -6,10 +6,14 @@
 #include "llvm/Options.h"
 
 namespace clang::driver {
+class Command;
 class Compilation;
 } // namespace clang::driver
 
 namespace bisheng {
+
+/// Whether \p Job runs clang -cc1.
+bool isCompile(const clang::driver::Command &Job);
 
 /// Applies our defaults to the jobs of \p C, and passes \p Ours on to them.
 /// Editing the jobs, not the command line, leaves upstream's diagnostics about

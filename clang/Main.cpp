@@ -19,6 +19,9 @@ int main(int Argc, const char **Argv) {
                   "the backtrace and any reproducer files named below. If it "
                   "also happens with stock LLVM 22, report it to LLVM.\n");
   ArrayRef<const char *> Args(Argv, Argc);
-  return namesLinker(Args[0]) ? bisheng::runLinker(Args)
-                              : bisheng::runDriver(Args);
+  if (sys::path::filename(Args[0]).contains("scan-deps"))
+    return bisheng::runScanDeps(Args);
+  if (namesLinker(Args[0]))
+    bisheng::runLinker(Args);
+  return bisheng::runDriver(Args);
 }

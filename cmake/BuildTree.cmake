@@ -9,7 +9,7 @@ endfunction()
 
 # The other names of bin/clang.
 set(BISHENG_CLANG_NAMES
-  bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp
+  bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp clang-scan-deps
   lld ld.lld ld64.lld lld-link wasm-ld)
 foreach(cpu IN ITEMS aarch64 armv7 x86_64)
   list(APPEND BISHENG_CLANG_NAMES
@@ -30,6 +30,7 @@ endforeach()
 foreach(name IN LISTS BISHENG_UPSTREAM_TOOLS)
   bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "bin/${name}")
 endforeach()
+bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/clang-scan-deps" libexec/bisheng/clang-scan-deps)
 foreach(path IN ITEMS lib/LLVMgold.so "${BISHENG_RESOURCE_DIR}/bin"
     "${BISHENG_RESOURCE_DIR}/include" "${BISHENG_RESOURCE_DIR}/lib"
     "${BISHENG_RESOURCE_DIR}/share")

@@ -2,9 +2,16 @@
 
 #include "lld/Linker.h"
 #include "lld/Common/Driver.h"
+#include "lld/Common/ErrorHandler.h"
+#include "lld/ElfEdits.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Options.h"
 #include "llvm/Pipeline.h"
-#include "llvm/Support/Process.h"
+#include "llvm/Support/FileOutputBuffer.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -39,16 +46,93 @@ static SmallVector<const char *> takeOurOptions(ArrayRef<const char *> Argv,
   return Rest.size() == Before ? SmallVector<const char *>(Argv) : Rest;
 }
 
-int bisheng::runLinker(ArrayRef<const char *> Argv) {
+static StringRef outputPath(ArrayRef<const char *> Args) {
+  StringRef Path = "a.out";
+  for (size_t I = 1; I < Args.size(); ++I) {
+    StringRef Text = Args[I];
+    if ((Text == "-o" || Text == "--output") && I + 1 < Args.size())
+      Path = Args[++I];
+    else if (Text.consume_front("--output=") ||
+             (!Text.starts_with("-orphan-handling") &&
+              !Text.starts_with("-opt-remarks") && Text.consume_front("-o")))
+      Path = Text;
+  }
+  return Path;
+}
+
+static Error editOutput(StringRef Path, const Options &Ours) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Linked = MemoryBuffer::getFile(Path);
+  if (!Linked)
+    return errorCodeToError(Linked.getError());
+  std::string Image = (*Linked)->getBuffer().str();
+  // The final link is the one to do it.
+  if (identify_magic(Image) == file_magic::elf_relocatable)
+    return Error::success();
+
+  for (StringRef Library : Ours.WeakLibraries) {
+    Expected<bool> Found = makeLibraryWeak(Image, sys::path::filename(Library));
+    if (!Found)
+      return Found.takeError();
+    if (!*Found)
+      WithColor::warning(errs(), "ld.lld")
+          << "--ohos-weak-library: " << Path << " does not depend on '"
+          << Library << "'\n";
+  }
+  if (Ours.CodeSign)
+    if (Error E = addSelfSignature(Image))
+      return E;
+
+  auto File = FileOutputBuffer::create(Path, Image.size(),
+                                       FileOutputBuffer::F_executable);
+  if (!File)
+    return File.takeError();
+  copy(Image, (*File)->getBufferStart());
+  return (*File)->commit();
+}
+
+/// An unfinished output is removed, lest a build take it for up to date.
+static int finishOutput(StringRef Path, const Options &Ours) {
+  FileRemover Unfinished(Path);
+  sys::RemoveFileOnSignal(Path);
+  Error E = editOutput(Path, Ours);
+  sys::DontRemoveFileOnSignal(Path);
+  if (!E) {
+    Unfinished.releaseFile();
+    return 0;
+  }
+  WithColor::error(errs(), "ld.lld")
+      << "cannot apply --code-sign or --ohos-weak-library to " << Path << ": "
+      << toString(std::move(E)) << '\n';
+  return 1;
+}
+
+/// Tells the file that a link wrote from one that was there before it, as when
+/// lld only answers --version. Devices such as /dev/null have none.
+static std::optional<std::pair<sys::fs::UniqueID, sys::TimePoint<>>>
+fileStamp(StringRef Path) {
+  sys::fs::file_status Status;
+  if (sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status))
+    return std::nullopt;
+  return std::pair(Status.getUniqueID(), Status.getLastModificationTime());
+}
+
+void bisheng::runLinker(ArrayRef<const char *> Argv) {
   BumpPtrAllocator Strings;
   Options Ours;
   SmallVector<const char *> Args = takeOurOptions(Argv, Strings, Ours);
   pipelineSettings().Off = Ours.Off;
 
   bool WantsHelp = is_contained(Args, StringRef("--help"));
+  bool HasEdits = Ours.CodeSign || !Ours.WeakLibraries.empty();
+  StringRef Output = outputPath(Args);
+  auto Before = fileStamp(Output);
   int ExitCode = lld::unsafeLldMain(Args, outs(), errs(), LLD_ALL_DRIVERS,
-                                    /*ExitEarly=*/!WantsHelp);
+                                    /*ExitEarly=*/!WantsHelp && !HasEdits);
   if (WantsHelp)
     printOptionHelp(outs(), Program::Linker);
-  return ExitCode;
+  if (auto After = fileStamp(Output);
+      ExitCode == 0 && HasEdits && After && After != Before)
+    ExitCode = finishOutput(Output, Ours);
+  // lld's state is still alive, and is not made to be destroyed.
+  lld::exitLld(ExitCode);
 }

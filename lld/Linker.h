@@ -7,9 +7,8 @@
 
 namespace bisheng {
 
-/// Runs lld in the flavour that \p Argv[0] names, and returns the exit code.
-/// It may end the process instead, as that is quicker than cleaning up.
-int runLinker(llvm::ArrayRef<const char *> Argv);
+/// Runs lld in the flavour that \p Argv[0] names, and ends the process.
+[[noreturn]] void runLinker(llvm::ArrayRef<const char *> Argv);
 
 } // namespace bisheng
 

@@ -1,6 +1,7 @@
 bisheng_add_library(bisheng-llvm
   Options.cpp
   Pipeline.cpp
+  PointerChecks.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-llvm PUBLIC bisheng-passes)
 bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)

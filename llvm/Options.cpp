@@ -9,7 +9,7 @@ using namespace bisheng;
 namespace {
 
 /// Which programs read an option.
-enum class Scope { Driver, Everywhere, Linker };
+enum class Scope { Driver, Compile, Everywhere, Linker };
 
 struct Option {
   /// Ends in '=' if a value is joined to it.
@@ -22,9 +22,17 @@ struct Option {
   StringLiteral Synopsis = "";
 
   bool isReadBy(Program Reader) const {
-    return Where == Scope::Everywhere ||
-           Reader ==
-               (Where == Scope::Driver ? Program::Driver : Program::Linker);
+    switch (Where) {
+    case Scope::Driver:
+      return Reader == Program::Driver;
+    case Scope::Compile:
+      return Reader != Program::Linker;
+    case Scope::Everywhere:
+      return true;
+    case Scope::Linker:
+      return Reader == Program::Linker;
+    }
+    llvm_unreachable("unknown scope");
   }
 
   bool matches(StringRef Argument) const {
@@ -52,6 +60,21 @@ static constexpr Option Table[] = {
       {"-fno-bisheng-" Name, Scope::Everywhere, "",                            \
        turn<Transformation::Id, false>},
 #include "bisheng-passes/Transformations.def"
+    {"-fkeep-pointer-overflow-checks", Scope::Compile,
+     "Do not optimize away a test such as p + n < p (default for OHOS)",
+     [](Options &O, StringRef) { O.KeepPointerOverflowChecks = true; },
+     "-f[no-]keep-pointer-overflow-checks"},
+    {"-fno-keep-pointer-overflow-checks", Scope::Compile, "",
+     [](Options &O, StringRef) { O.KeepPointerOverflowChecks = false; }},
+    {"--code-sign", Scope::Linker,
+     "Self-sign the output, as HarmonyOS PCs require",
+     [](Options &O, StringRef) { O.CodeSign = true; }, "--[no-]code-sign"},
+    {"--no-code-sign", Scope::Linker, "",
+     [](Options &O, StringRef) { O.CodeSign = false; }},
+    {"--ohos-weak-library=", Scope::Linker,
+     "Let the output load on a device that lacks this library",
+     [](Options &O, StringRef Name) { O.WeakLibraries.push_back(Name); },
+     "--ohos-weak-library=<libX.so>"},
     {"--help-bisheng", Scope::Driver, "Print the reference for these options",
      [](Options &O, StringRef) { O.PrintReference = true; }},
 };
@@ -82,7 +105,7 @@ SmallVector<const char *> Options::forwardedTo(Program Reader) const {
 }
 
 void bisheng::printOptionHelp(raw_ostream &OS, Program Reader) {
-  constexpr unsigned SynopsisWidth = 34;
+  constexpr unsigned SynopsisWidth = 36;
   OS << "\nOPEN BISHENG OPTIONS:\n";
   for (const Option &Row : Table)
     if (!Row.Help.empty() && Row.isReadBy(Reader))
@@ -113,6 +136,8 @@ page. Give ours on the command line or in a response file.
 | Links use our `ld.lld` | `-fuse-ld=ld` |
 | The transformations below are on | `-fno-bisheng` |
 
+OHOS targets have [more defaults](ohos-defaults.md).
+
 ## Transformations
 
 All are on at `-O2` and `-O3`. They are off at every other level, and with
@@ -125,6 +150,10 @@ compile or is off in the link. A function that inlines a loop takes on the
 switches that were off for that loop.
 )";
   printReferenceTable(OS, Scope::Everywhere);
+  OS << "\n## Compiler\n";
+  printReferenceTable(OS, Scope::Compile);
+  OS << "\n## Linker\n\nPass these through the driver with `-Wl,`.\n";
+  printReferenceTable(OS, Scope::Linker);
   OS << "\n## Driver\n";
   printReferenceTable(OS, Scope::Driver);
 }

@@ -22,6 +22,9 @@ enum class Program { Driver, Compiler, Linker };
 class Options {
 public:
   TransformationSet Off;
+  bool KeepPointerOverflowChecks = false;
+  bool CodeSign = false;
+  std::vector<llvm::StringRef> WeakLibraries;
   bool PrintReference = false;
 
   /// Whether \p Argument is an option of ours for \p Reader.

@@ -18,6 +18,7 @@
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/PointerChecks.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/WarnMissedTransforms.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
@@ -122,6 +123,11 @@ void bisheng::extendPipelines(PassBuilder &PB) {
   // The phase of the pipeline that is being built. A fat object has two.
   auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
 
+  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
+                                        OptimizationLevel) {
+    if (pipelineSettings().KeepPointerOverflowChecks)
+      MPM.addPass(createModuleToFunctionPassAdaptor(KeepPointerChecksPass()));
+  });
   PB.registerPipelineEarlySimplificationEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
         recordSwitches(MPM, Level);

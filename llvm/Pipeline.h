@@ -16,6 +16,8 @@ namespace bisheng {
 struct PipelineSettings {
   /// Turned off in every function, on top of the function's own switches.
   TransformationSet Off;
+  /// Takes effect in the compile, so a link has no need of it.
+  bool KeepPointerOverflowChecks = false;
 
   /// Stands for these settings and this build of the toolchain in a cache key.
   std::string cacheKey() const;

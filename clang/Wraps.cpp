@@ -1,0 +1,68 @@
+//===- Wraps.cpp - Every hook into upstream Clang -------------------------===//
+//
+// As llvm/Wraps.cpp, for the programs that contain Clang. Upstream's OHOS class
+// is private, but --wrap reaches its vtable. test/clang/ohos has a test for
+// each wrap.
+//
+//===----------------------------------------------------------------------===//
+
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/OHOS/ToolChain.h"
+#include "llvm/Pipeline.h"
+#include "llvm/Wrap.h"
+
+using namespace bisheng;
+using namespace llvm::opt;
+using clang::driver::Driver;
+using clang::driver::ToolChain;
+
+BISHENG_WRAP(void, constructOhos,
+             (ToolChain * This, Driver &D, const llvm::Triple &T,
+              const ArgList &Args),
+             "_ZN5clang6driver10toolchains4OHOSC1ERKNS0_"
+             "6DriverERKN4llvm6TripleERKNS6_3opt7ArgListE") {
+  ohos::prepareDriver(D, Args);
+  constructOhosUpstream(This, D, T, Args);
+  ohos::addLibraryPaths(*This, Args);
+}
+
+BISHENG_WRAP(void, addCxxHeaders,
+             (const ToolChain *This, const ArgList &Args,
+              ArgStringList &JobArgs),
+             "_ZNK5clang6driver10toolchains4OHOS28AddClangCXXStdlibIncludeArgsE"
+             "RKN4llvm3opt7ArgListERNS3_11SmallVectorIPKcLj16EEE") {
+  if (!ohos::addCxxHeaders(*This, Args, JobArgs))
+    addCxxHeadersUpstream(This, Args, JobArgs);
+}
+
+BISHENG_WRAP(std::string, runtimePath,
+             (const ToolChain *This, const ArgList &Args,
+              llvm::StringRef Component, ToolChain::FileType Type,
+              bool IsFortran),
+             "_ZNK5clang6driver10toolchains4OHOS13getCompilerRTB5cxx11ERKN4llvm"
+             "3opt7ArgListENS3_9StringRefENS0_9ToolChain8FileTypeEb") {
+  return ohos::runtimePath(
+      *This, Args, runtimePathUpstream(This, Args, Component, Type, IsFortran));
+}
+
+BISHENG_WRAP(clang::SanitizerMask, sanitizers, (const ToolChain *This),
+             "_ZNK5clang6driver10toolchains4OHOS22getSupportedSanitizersEv") {
+  return sanitizersUpstream(This) | ohos::extraSanitizers(This->getTriple());
+}
+
+// Clang warns that `p + n < p` is always false, which is not so where we keep
+// the check. The same diagnostic serves other comparisons, so no -W option can
+// turn off just this one.
+BISHENG_WRAP(
+    bool, emitDiagnostic,
+    (clang::DiagnosticsEngine * This, const clang::DiagnosticBuilder &Builder,
+     bool Force),
+    "_ZN5clang17DiagnosticsEngine14EmitDiagnosticERKNS_17DiagnosticBuilderEb") {
+  constexpr uint64_t OfPointers = 2;
+  clang::Diagnostic Warning(This, Builder);
+  if (pipelineSettings().KeepPointerOverflowChecks &&
+      Warning.getID() == clang::diag::warn_comparison_always &&
+      Warning.getRawArg(0) == OfPointers)
+    return false;
+  return emitDiagnosticUpstream(This, Builder, Force);
+}
