@@ -39,6 +39,18 @@ Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
   return Ours;
 }
 
+Options &bisheng::configuredOptions() {
+  static Options Configured;
+  return Configured;
+}
+
+void bisheng::takeConfiguredOptions(SmallVectorImpl<const char *> &Words) {
+  CommandLine Line = {"clang"};
+  Line.append(Words);
+  configuredOptions().append(takeOurOptions(Line, Program::Driver));
+  Words.assign(Line.begin() + 1, Line.end());
+}
+
 std::string bisheng::ownExecutable() {
   return sys::fs::getMainExecutable("clang",
                                     reinterpret_cast<void *>(&ownExecutable));

@@ -20,6 +20,13 @@ llvm::opt::InputArgList parseQuietly(const CommandLine &Line, Program Reader);
 /// "-Xlinker -fno-bisheng", stay.
 Options takeOurOptions(CommandLine &Line, Program Reader);
 
+/// Our options from the configuration files that upstream's driver has read.
+Options &configuredOptions();
+
+/// Moves our options from \p Words, which a configuration file holds, to
+/// configuredOptions().
+void takeConfiguredOptions(llvm::SmallVectorImpl<const char *> &Words);
+
 /// The path of this program, with links resolved.
 std::string ownExecutable();
 

@@ -246,6 +246,8 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
   }
 
   std::unique_ptr<Compilation> C = plan(D, Line, Args);
-  editJobs(*C, Ours);
+  Options Chosen = std::exchange(configuredOptions(), Options());
+  Chosen.append(Ours);
+  editJobs(*C, Chosen);
   return Use(D, *C);
 }

@@ -1,20 +1,33 @@
 //===- Wraps.cpp - Every hook into upstream Clang -------------------------===//
 //
 // As llvm/Wraps.cpp, for the programs that contain Clang. Upstream's OHOS class
-// is private, but --wrap reaches its vtable. test/clang/ohos has a test for
-// each wrap.
+// is private, but --wrap reaches its vtable. A test in test/clang fails if any
+// of these stops firing.
 //
 //===----------------------------------------------------------------------===//
 
 #include "clang/Basic/DiagnosticSema.h"
+#include "clang/CommandLine.h"
 #include "clang/OHOS/ToolChain.h"
 #include "llvm/Pipeline.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Wrap.h"
 
 using namespace bisheng;
 using namespace llvm::opt;
 using clang::driver::Driver;
 using clang::driver::ToolChain;
+
+BISHENG_WRAP(llvm::Error, readConfigFile,
+             (llvm::cl::ExpansionContext * This, llvm::StringRef Path,
+              llvm::SmallVectorImpl<const char *> &Words),
+             "_ZN4llvm2cl16ExpansionContext14readConfigFileENS_9StringRefERNS_"
+             "15SmallVectorImplIPKcEE") {
+  if (llvm::Error E = readConfigFileUpstream(This, Path, Words))
+    return E;
+  takeConfiguredOptions(Words);
+  return llvm::Error::success();
+}
 
 BISHENG_WRAP(void, constructOhos,
              (ToolChain * This, Driver &D, const llvm::Triple &T,

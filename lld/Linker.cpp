@@ -133,6 +133,6 @@ void bisheng::runLinker(ArrayRef<const char *> Argv) {
   if (auto After = fileStamp(Output);
       ExitCode == 0 && HasEdits && After && After != Before)
     ExitCode = finishOutput(Output, Ours);
-  // lld's state is still alive, and is not made to be destroyed.
+  outs().flush();
   lld::exitLld(ExitCode);
 }

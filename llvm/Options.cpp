@@ -99,6 +99,11 @@ bool Options::take(const char *Argument, Program Reader) {
   return true;
 }
 
+void Options::append(const Options &Later) {
+  for (const char *Argument : Later.Taken)
+    take(Argument, Program::Driver);
+}
+
 SmallVector<const char *> Options::forwardedTo(Program Reader) const {
   return to_vector(make_filter_range(
       Taken, [&](const char *Argument) { return isOurs(Argument, Reader); }));
@@ -126,7 +131,7 @@ void bisheng::printOptionReference(raw_ostream &OS) {
 <!-- Generated: build/bin/clang --help-bisheng > docs/options.md -->
 
 `clang` and `ld.lld` take the options of Clang 22 and lld 22, and those on this
-page. Give ours on the command line or in a response file.
+page. Ours work in response files and configuration files too.
 
 ## Defaults that differ from Clang 22's
 

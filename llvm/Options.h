@@ -34,6 +34,9 @@ public:
   /// \p Argument has to outlive this object.
   bool take(const char *Argument, Program Reader);
 
+  /// Applies the driver's arguments that \p Later has taken.
+  void append(const Options &Later);
+
   /// The arguments taken so far that \p Reader also reads, in order.
   llvm::SmallVector<const char *> forwardedTo(Program Reader) const;
 

@@ -85,8 +85,10 @@ void ohos::editCompile(const Command &Job, const opt::ArgList &Args,
   // omp.h belongs with the SDK's libomp, but lies among clang 15's own headers,
   // which must stay off the search path.
   if (is_contained(JobArgs, StringRef("-fopenmp"))) {
-    std::string Header = Sdk(TC, Args).Resources + "/include/omp.h";
-    if (sys::fs::exists(Header))
+    std::string Resources = Sdk(TC, Args).Resources;
+    SmallString<128> Header;
+    if (!Resources.empty() &&
+        !sys::fs::real_path(Resources + "/include/omp.h", Header))
       JobArgs.append(
           {"-isystem",
            Args.MakeArgString(TC.getDriver().ResourceDir + "/ohos/include"),
