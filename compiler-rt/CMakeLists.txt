@@ -40,7 +40,8 @@ function(ohos_runtime name)
       OUTPUT "${scratch}/${arg_CPU_MODEL}" "${folder}/libbuiltins.a"
         "${folder}/libclang_rt.profile.a"
       COMMAND "${tools}/llvm-ar" x "--output=${scratch}" "${builtins}" ${arg_CPU_MODEL}
-      COMMAND "${CMAKE_COMMAND}" -E copy "${builtins}" "${folder}/libbuiltins.a"
+      COMMAND "${tools}/llvm-objcopy" "${builtins}" "${folder}/libbuiltins.a"
+        --redefine-sym=__fprintf_chk=__bisheng_fprintf_chk
       COMMAND "${tools}/llvm-objcopy" "${profile}" "${folder}/libclang_rt.profile.a"
         --redefine-sym=__fprintf_chk=__bisheng_fprintf_chk
         --redefine-sym=__snprintf_chk=__bisheng_snprintf_chk)
