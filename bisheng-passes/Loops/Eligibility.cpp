@@ -1,0 +1,147 @@
+//===- Eligibility.cpp - The rules for every loop transformation ----------===//
+
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Support/Refusal.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/SizeOpts.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+// Dependence analysis compares every pair of accesses. Refusals.def quotes
+// both limits.
+static constexpr unsigned MaxInstructions = 600;
+static constexpr unsigned MaxAccesses = 128;
+
+bool bisheng::isOnlyAHint(const Instruction &I) {
+  return isa<AssumeInst, NoAliasScopeDeclInst, PseudoProbeInst>(I);
+}
+
+/// Arm before v8 flushes denormals in vector registers only, and elsewhere the
+/// cost model has not been checked.
+static bool hasVectorUnit(const Function &F, const TargetTransformInfo &TTI) {
+  const Triple &Target = F.getParent()->getTargetTriple();
+  return (Target.isX86() || Target.isAArch64()) && Target.isLittleEndian() &&
+         !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
+         TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
+                 .getFixedValue() >= 128;
+}
+
+static Error checkFunction(Function &F, FunctionAnalysisManager &FAM) {
+  if (F.hasOptSize())
+    return refuse(Reason::BuiltForSize);
+  if (F.hasFnAttribute(Attribute::StrictFP))
+    return refuse(Reason::StrictFloatingPoint);
+  if (!hasVectorUnit(F, FAM.getResult<TargetIRAnalysis>(F)))
+    return refuse(Reason::NoVectorUnit);
+  return Error::success();
+}
+
+static bool hasPragma(const Loop &L) {
+  static constexpr StringLiteral Requests[] = {
+      "llvm.loop.vectorize.enable",  "llvm.loop.vectorize.width",
+      "llvm.loop.interleave.count",  "llvm.loop.distribute.enable",
+      "llvm.loop.disable_nonforced", "llvm.loop.vectorize.predicate.enable"};
+  return hasUnrollTransformation(&L) == TM_ForcedByUser ||
+         any_of(Requests, [&](StringRef Name) {
+           return findOptionMDForLoop(&L, Name) != nullptr;
+         });
+}
+
+static bool isCold(const Loop &L, Function &F, FunctionAnalysisManager &FAM) {
+  auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(F)
+                      .getCachedResult<ProfileSummaryAnalysis>(*F.getParent());
+  return Summary && Summary->hasProfileSummary() &&
+         shouldOptimizeForSize(L.getHeader(), Summary,
+                               &FAM.getResult<BlockFrequencyAnalysis>(F),
+                               PGSOQueryType::IRPass);
+}
+
+static bool isLaneType(Type *Ty) {
+  if (Ty->isPointerTy())
+    return Ty->getPointerAddressSpace() == 0;
+  if (Ty->isIntegerTy())
+    return Ty->getIntegerBitWidth() <= 64;
+  return Ty->isFloatTy() || Ty->isDoubleTy();
+}
+
+static Error checkAccess(const Instruction &I) {
+  if (I.isVolatile() || I.isAtomic())
+    return refuse(Reason::VolatileOrAtomic);
+  const DataLayout &DL = I.getDataLayout();
+  Type *Ty = getLoadStoreType(&I);
+  if (DL.getTypeSizeInBits(Ty) != DL.getTypeAllocSizeInBits(Ty))
+    return refuse(Reason::UnsupportedInstruction);
+  return Error::success();
+}
+
+static bool isPure(const CallInst &Call) {
+  return Call.getCalledFunction() && Call.doesNotAccessMemory() &&
+         Call.willReturn() && Call.doesNotThrow() && !Call.isConvergent() &&
+         !Call.cannotDuplicate() && !Call.canReturnTwice() &&
+         !Call.hasOperandBundles() && !Call.getType()->isVoidTy();
+}
+
+static Error checkInstruction(const Instruction &I) {
+  if (isa<BranchInst, SwitchInst>(I))
+    return Error::success();
+  if (isa<InvokeInst>(I))
+    return refuse(Reason::Call);
+  if (I.isTerminator())
+    return refuse(Reason::ControlFlow);
+  if (const auto *Call = dyn_cast<CallInst>(&I); Call && !isPure(*Call))
+    return refuse(Reason::Call);
+  if (I.isAtomic())
+    return refuse(Reason::VolatileOrAtomic);
+  if (!isa<LoadInst, StoreInst, CallInst, PHINode, BinaryOperator,
+           UnaryOperator, CastInst, CmpInst, SelectInst, GetElementPtrInst,
+           FreezeInst>(I) ||
+      !(isa<StoreInst>(I) || isLaneType(I.getType())) ||
+      !all_of(I.operand_values(),
+              [](const Value *V) { return isLaneType(V->getType()); }))
+    return refuse(Reason::UnsupportedInstruction);
+  return isa<LoadInst, StoreInst>(I) ? checkAccess(I) : Error::success();
+}
+
+static Error checkBody(Loop &L, LoopInfo &LI) {
+  unsigned Instructions = 0;
+  unsigned Accesses = 0;
+  for (const BasicBlock *BB : L.blocks())
+    for (const Instruction &I : *BB) {
+      if (isOnlyAHint(I))
+        continue;
+      if (Error Refusal = checkInstruction(I))
+        return Refusal;
+      Instructions += isa<SwitchInst>(I) ? I.getNumSuccessors() : 1;
+      Accesses += isa<LoadInst, StoreInst>(I);
+      if (Instructions > MaxInstructions || Accesses > MaxAccesses)
+        return refuse(Reason::TooLarge);
+    }
+  LoopBlocksRPO Order(&L);
+  Order.perform(&LI);
+  if (containsIrreducibleCFG<const BasicBlock *>(Order, LI))
+    return refuse(Reason::ControlFlow);
+  return Error::success();
+}
+
+Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM) {
+  Function &F = *L.getHeader()->getParent();
+  if (Error Refusal = checkFunction(F, FAM))
+    return Refusal;
+  if (hasPragma(L))
+    return refuse(Reason::LoopPragma);
+  if (Error Refusal = checkBody(L, FAM.getResult<LoopAnalysis>(F)))
+    return Refusal;
+  if (isCold(L, F, FAM))
+    return refuse(Reason::ColdLoop);
+  return Error::success();
+}

@@ -1,0 +1,27 @@
+//===- Eligibility.h - The rules for every loop transformation --*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_LOOPS_ELIGIBILITY_H
+#define BISHENG_PASSES_LOOPS_ELIGIBILITY_H
+
+#include "llvm/IR/PassManager.h"
+#include "llvm/Support/Error.h"
+
+namespace llvm {
+class Loop;
+} // namespace llvm
+
+namespace bisheng {
+
+/// Refuses a loop whose instructions may not be reordered, or that the user's
+/// options, pragmas or profile say to leave alone. In a loop that passes,
+/// simple loads and stores are the only effects, and divisions and loads the
+/// only other instructions that can fault.
+llvm::Error checkEligibility(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
+
+/// Whether \p I only informs the optimizer, so that a copy of the loop may
+/// leave it out.
+bool isOnlyAHint(const llvm::Instruction &I);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_LOOPS_ELIGIBILITY_H

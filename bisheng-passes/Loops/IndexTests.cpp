@@ -1,0 +1,256 @@
+//===- IndexTests.cpp - Tests that keep their outcome for a segment -------===//
+//
+// The half of AffineAnalysis that deals with compares and control flow. An
+// index test compares an affine value with an invariant one, so its outcome
+// changes at a point that can be computed.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Loops/AffineAnalysis.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace bisheng;
+
+/// A test that changes this near to either end of the loop only guards an
+/// edge, which is left to scalar code.
+static constexpr int64_t MaxEdgeIterations = 16;
+
+/// Each open test doubles the number of vector loops.
+static constexpr unsigned MaxOpenTests = 3;
+
+/// A ring shorter than this has no segment worth starting.
+static constexpr int64_t MinRingLength = 32;
+
+std::optional<Condition> AffineAnalysis::asCondition(CmpInst::Predicate Pred,
+                                                     Value *Left,
+                                                     Value *Right) {
+  AffineForm A = formOf(Left);
+  AffineForm B = A ? formOf(Right) : AffineForm();
+  if (!B)
+    return std::nullopt;
+  if (A.isInvariant()) {
+    std::swap(A, B);
+    Pred = CmpInst::getSwappedPredicate(Pred);
+  }
+  A.Start = asInteger(SE, A.Start);
+  B.Start = asInteger(SE, B.Start);
+  if (!B.isInvariant()) {
+    if (!CmpInst::isEquality(Pred))
+      return std::nullopt;
+    A = {SE.getMinusSCEV(A.Start, B.Start), SE.getMinusSCEV(A.Step, B.Step)};
+    B = invariant(SE.getZero(A.Start->getType()));
+  }
+  std::optional<int64_t> Step = A.constantStep();
+  if (!Step)
+    return std::nullopt;
+  return Condition{Condition::Passing, Pred, A.Start, *Step, B.Start};
+}
+
+static Condition withOutcome(Condition C, bool Outcome) {
+  if (!Outcome)
+    C.Pred = CmpInst::getInversePredicate(C.Pred);
+  return C;
+}
+
+/// The outcome of an ordering test before the index has passed the bound.
+static bool earlyOutcome(const Condition &C) {
+  return (ICmpInst::isLT(C.Pred) || ICmpInst::isLE(C.Pred)) == (C.Step > 0);
+}
+
+/// The outcome that \p C has in all but a few iterations, if that is plain.
+std::optional<bool> AffineAnalysis::lastingOutcome(const Condition &C) const {
+  if (C.Step == 0)
+    return std::nullopt;
+  if (CmpInst::isEquality(C.Pred))
+    return C.Pred == CmpInst::ICMP_NE;
+  // A ring counter is tested against the point where it starts again.
+  if (Symbols.dependsOnPhi(C.Start))
+    return earlyOutcome(C);
+
+  // Only a guess, so casts between the index and the bound can be cut away.
+  auto IsNearBoundAfter = [&](const SCEV *Iterations) {
+    const SCEV *Gap =
+        SE.getMinusSCEV(Symbols.after(Iterations, C.Start), C.Bound);
+    if (Gap->getType()->getIntegerBitWidth() > 32)
+      Gap = SE.getTruncateExpr(Gap, Type::getInt32Ty(SE.getContext()));
+    const auto *Known = dyn_cast<SCEVConstant>(Gap);
+    return Known &&
+           Known->getAPInt().abs().ule(MaxEdgeIterations * std::abs(C.Step));
+  };
+  if (IsNearBoundAfter(SE.getZero(Cx.IndexTy)))
+    return !earlyOutcome(C);
+  const SCEV *Last = SE.getSymbolicMaxBackedgeTakenCount(&Cx.L);
+  if (!isa<SCEVCouldNotCompute>(Last) && IsNearBoundAfter(Last))
+    return earlyOutcome(C);
+  return std::nullopt;
+}
+
+std::optional<bool> AffineAnalysis::decide(Instruction &Test,
+                                           CmpInst::Predicate Pred, Value *Left,
+                                           Value *Right) {
+  if (!Assumed.SplitRanges)
+    return std::nullopt;
+  std::optional<Condition> C = asCondition(Pred, Left, Right);
+  if (!C || C->Step == 0)
+    return std::nullopt;
+
+  std::optional<bool> Outcome = lastingOutcome(*C);
+  if (!Outcome) {
+    if (OpenTests.size() == MaxOpenTests)
+      return std::nullopt;
+    auto Given = Assumed.Outcomes.find(&Test);
+    Outcome = Given == Assumed.Outcomes.end() || Given->second;
+    OpenTests[&Test] = *Outcome;
+  }
+  // A ring that counts up from zero is as long as its bound.
+  if (Symbols.dependsOnPhi(C->Start) && C->Step > 0 &&
+      isIntN(C->Bound->getType()->getIntegerBitWidth(), MinRingLength))
+    require({Condition::Final, CmpInst::ICMP_UGE, C->Bound, 0,
+             SE.getConstant(C->Bound->getType(), MinRingLength)});
+  require(withOutcome(*C, *Outcome));
+  SplitsRanges = true;
+  return Outcome;
+}
+
+std::optional<bool> AffineAnalysis::outcomeOf(Value *Test) {
+  if (auto *Constant = dyn_cast<ConstantInt>(Test))
+    return Constant->isOne();
+  auto *I = dyn_cast<Instruction>(Test);
+  if (!I || !Cx.L.contains(I))
+    return std::nullopt;
+  if (auto Known = Outcomes.find(I); Known != Outcomes.end())
+    return Known->second;
+
+  std::optional<bool> Outcome;
+  Value *A = nullptr;
+  Value *B = nullptr;
+  if (auto *Compare = dyn_cast<ICmpInst>(I)) {
+    Outcome =
+        decide(*I, Compare->getPredicate(), I->getOperand(0), I->getOperand(1));
+  } else if (match(I, m_Not(m_Value(A)))) {
+    if (std::optional<bool> Inner = outcomeOf(A))
+      Outcome = !*Inner;
+  } else if (match(I, m_LogicalOp(m_Value(A), m_Value(B)))) {
+    bool Decisive = match(I, m_LogicalOr());
+    std::optional<bool> First = outcomeOf(A);
+    std::optional<bool> Second = First == Decisive ? First : outcomeOf(B);
+    if (First || Second == Decisive)
+      Outcome = Second;
+  } else if (Value *Choice = choiceOf(*I)) {
+    Outcome = outcomeOf(Choice);
+  }
+  return Outcomes[I] = Outcome;
+}
+
+Value *AffineAnalysis::choiceOf(Instruction &I) {
+  if (auto *Select = dyn_cast<SelectInst>(&I)) {
+    std::optional<bool> Outcome = outcomeOf(Select->getCondition());
+    return Outcome ? Select->getOperand(*Outcome ? 1 : 2) : nullptr;
+  }
+  if (auto *Clamp = dyn_cast<MinMaxIntrinsic>(&I)) {
+    if (!IndexValues.contains(Clamp))
+      return nullptr;
+    if (!Outcomes.contains(Clamp)) {
+      std::optional<bool> TakesLeft =
+          decide(I, CmpInst::getNonStrictPredicate(Clamp->getPredicate()),
+                 Clamp->getLHS(), Clamp->getRHS());
+      Outcomes[Clamp] = TakesLeft;
+    }
+    std::optional<bool> TakesLeft = Outcomes[Clamp];
+    return TakesLeft ? Clamp->getArgOperand(*TakesLeft ? 0 : 1) : nullptr;
+  }
+  auto *Phi = dyn_cast<PHINode>(&I);
+  if (!Phi || Phi->getParent() == Cx.L.getHeader())
+    return nullptr;
+  Value *Only = nullptr;
+  for (auto [From, V] : zip(Phi->blocks(), Phi->incoming_values())) {
+    if (!isTaken(From, Phi->getParent()))
+      continue;
+    if (Only && Only != V)
+      return nullptr;
+    Only = V;
+  }
+  return Only;
+}
+
+bool AffineAnalysis::isReached(BasicBlock *BB) {
+  if (BB == Cx.L.getHeader())
+    return true;
+  if (auto Known = Reached.find(BB); Known != Reached.end())
+    return Known->second;
+  bool Result = any_of(predecessors(BB),
+                       [&](BasicBlock *From) { return isTaken(From, BB); });
+  return Reached[BB] = Result;
+}
+
+bool AffineAnalysis::isTaken(BasicBlock *From, BasicBlock *To) {
+  if (!Cx.L.contains(From) || !isReached(From))
+    return false;
+  // No iteration of a segment takes an exit before the latch.
+  auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
+  if (!Branch || Branch->isUnconditional() || Cx.L.isLoopExiting(From))
+    return true;
+  std::optional<bool> Outcome = outcomeOf(Branch->getCondition());
+  return !Outcome || Branch->getSuccessor(*Outcome ? 0 : 1) == To;
+}
+
+/// Ends the segment before any index test within \p Test would deny it
+/// \p Outcome. Returns whether that settles all of it.
+bool AffineAnalysis::requireOutcome(Value *Test, bool Outcome) {
+  Value *A = nullptr;
+  Value *B = nullptr;
+  if (match(Test, m_Not(m_Value(A))))
+    return requireOutcome(A, !Outcome);
+  if (Outcome ? match(Test, m_LogicalAnd(m_Value(A), m_Value(B)))
+              : match(Test, m_LogicalOr(m_Value(A), m_Value(B)))) {
+    bool Settled = requireOutcome(A, Outcome);
+    return requireOutcome(B, Outcome) && Settled;
+  }
+  auto *Compare = dyn_cast<ICmpInst>(Test);
+  std::optional<Condition> C =
+      Compare ? asCondition(Compare->getPredicate(), Compare->getOperand(0),
+                            Compare->getOperand(1))
+              : std::nullopt;
+  if (!C)
+    return false;
+  C->Role = Condition::Exit;
+  require(withOutcome(*C, Outcome));
+  Outcomes[Compare] = Outcome;
+  return true;
+}
+
+void AffineAnalysis::countExit(BasicBlock &Exiting) {
+  auto *Branch = dyn_cast<BranchInst>(Exiting.getTerminator());
+  if (!Branch)
+    return;
+  bool StaysIfTrue = Cx.L.contains(Branch->getSuccessor(0));
+  bool IsLatch = Cx.L.isLoopLatch(&Exiting);
+  auto *Compare = dyn_cast<ICmpInst>(Branch->getCondition());
+
+  std::optional<Condition> Stays;
+  const SCEV *Count = SE.getExitCount(&Cx.L, &Exiting);
+  if (Compare && !isa<SCEVCouldNotCompute>(Count) &&
+      !SE.containsAddRecurrence(Count)) {
+    Type *Wide = SE.getWiderType(Count->getType(), Cx.IndexTy);
+    Stays = {Condition::Exit, CmpInst::ICMP_ULT,
+             SE.getNoopOrZeroExtend(Symbols.iterationsBefore(), Wide), 1,
+             SE.getNoopOrZeroExtend(Count, Wide)};
+  } else if (Compare && IsLatch) {
+    Stays = asCondition(StaysIfTrue ? Compare->getPredicate()
+                                    : Compare->getInversePredicate(),
+                        Compare->getOperand(0), Compare->getOperand(1));
+  }
+  if (Stays) {
+    Stays->Role = Condition::Exit;
+    Stays->TestedByLatch = IsLatch;
+    require(*Stays);
+  } else if (!requireOutcome(Branch->getCondition(), StaysIfTrue)) {
+    return;
+  }
+  CountedExits.insert(&Exiting);
+}

@@ -1,0 +1,82 @@
+//===- LoopContext.cpp - A loop and the analyses that describe it ---------===//
+
+#include "bisheng-passes/Loops/LoopContext.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static cl::opt<bool> AssumeHosted(
+    "bisheng-assume-hosted",
+    cl::desc("On a bare-metal target, let loops keep buffers on the stack and "
+             "read ahead within a 4 KB page"));
+
+LoopContext::LoopContext(Loop &L, FunctionAnalysisManager &FAM)
+    : L(L), F(*L.getHeader()->getParent()), DL(F.getDataLayout()),
+      LI(FAM.getResult<LoopAnalysis>(F)),
+      DT(FAM.getResult<DominatorTreeAnalysis>(F)),
+      SE(FAM.getResult<ScalarEvolutionAnalysis>(F)),
+      AC(FAM.getResult<AssumptionAnalysis>(F)),
+      TTI(FAM.getResult<TargetIRAnalysis>(F)),
+      IndexTy(DL.getIndexType(F.getContext(), 0)),
+      AA(FAM.getResult<AAManager>(F)) {
+  AA.enableCrossIterationMode();
+  LoopBlocksRPO Order(&L);
+  Order.perform(&LI);
+  Blocks.assign(Order.begin(), Order.end());
+  for (BasicBlock *BB : Blocks)
+    DeclaresAliasScopes |= any_of(
+        *BB, [](const Instruction &I) { return isa<NoAliasScopeDeclInst>(I); });
+}
+
+bool LoopContext::mayAlias(const Instruction &A, const Instruction &B) {
+  auto EverTouched = [&](const Instruction &I) {
+    AAMDNodes Tags = I.getAAMetadata();
+    // A scope declared in the loop holds for one iteration only.
+    if (DeclaresAliasScopes)
+      Tags.Scope = Tags.NoAlias = nullptr;
+    return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(&I),
+                                            Tags);
+  };
+  return !AA.isNoAlias(EverTouched(A), EverTouched(B));
+}
+
+bool LoopContext::mayShareObject(const Value *A, const Value *B) {
+  return !AA.isNoAlias(MemoryLocation::getBeforeOrAfter(A),
+                       MemoryLocation::getBeforeOrAfter(B));
+}
+
+bool LoopContext::isAlwaysReadable(LoadInst &Load) const {
+  return !isMemoryChecked() &&
+         isDereferenceableAndAlignedInLoop(&Load, &L, SE, DT, &AC);
+}
+
+bool LoopContext::isMemoryChecked() const {
+  static constexpr Attribute::AttrKind Sanitizers[] = {
+      Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
+      Attribute::SanitizeMemory,  Attribute::SanitizeMemTag,
+      Attribute::SanitizeThread,  Attribute::SanitizeType};
+  return any_of(Sanitizers, [&](Attribute::AttrKind Kind) {
+    return F.hasFnAttribute(Kind);
+  });
+}
+
+bool LoopContext::allowsReadAhead() const {
+  return allowsScratchBuffers() && !isMemoryChecked() && !hasFeature("+mte");
+}
+
+bool LoopContext::hasFeature(StringRef Feature) const {
+  StringRef Features = F.getFnAttribute("target-features").getValueAsString();
+  return is_contained(split(Features, ','), Feature);
+}
+
+bool LoopContext::allowsScratchBuffers() const {
+  return AssumeHosted ||
+         F.getParent()->getTargetTriple().getOS() != Triple::UnknownOS;
+}

@@ -1,0 +1,61 @@
+//===- LoopContext.h - A loop and the analyses that describe it -*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_LOOPS_LOOPCONTEXT_H
+#define BISHENG_PASSES_LOOPS_LOOPCONTEXT_H
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
+
+namespace bisheng {
+
+/// An innermost loop in simplified and LCSSA form.
+class LoopContext {
+public:
+  LoopContext(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
+
+  llvm::Loop &L;
+  llvm::Function &F;
+  const llvm::DataLayout &DL;
+  llvm::LoopInfo &LI;
+  llvm::DominatorTree &DT;
+  llvm::ScalarEvolution &SE;
+  llvm::AssumptionCache &AC;
+  const llvm::TargetTransformInfo &TTI;
+  /// The integer type of addresses, in which iterations are counted too.
+  llvm::IntegerType *IndexTy;
+  /// The loop's blocks, each before its successors but for the back edge.
+  llvm::SmallVector<llvm::BasicBlock *, 8> Blocks;
+
+  /// Whether two loads or stores may touch the same byte, in any two
+  /// iterations.
+  bool mayAlias(const llvm::Instruction &A, const llvm::Instruction &B);
+
+  /// Whether pointers based on \p A and on \p B may reach the same object.
+  bool mayShareObject(const llvm::Value *A, const llvm::Value *B);
+
+  /// Whether \p Load could run in every iteration, whatever guards it.
+  bool isAlwaysReadable(llvm::LoadInst &Load) const;
+
+  /// Whether a sanitizer or memory tagging watches the function's accesses.
+  bool isMemoryChecked() const;
+
+  /// Whether bytes that the source does not read may be read from a page that
+  /// it does.
+  bool allowsReadAhead() const;
+
+  /// Whether a transformation may keep a buffer on the stack.
+  bool allowsScratchBuffers() const;
+
+  bool hasFeature(llvm::StringRef Feature) const;
+
+private:
+  llvm::BatchAAResults AA;
+  bool DeclaresAliasScopes = false;
+};
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_LOOPS_LOOPCONTEXT_H

@@ -1,0 +1,51 @@
+//===- LoopCopies.h - Control flow around copies of a loop ------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_LOOPS_LOOPCOPIES_H
+#define BISHENG_PASSES_LOOPS_LOOPCOPIES_H
+
+#include "bisheng-passes/Loops/SegmentExpander.h"
+
+namespace bisheng {
+
+/// A new, empty block just after the one that \p B is in.
+llvm::BasicBlock *addBlockAfter(Builder &B, const llvm::Twine &Name);
+
+/// A block that receives a list of values from each way in.
+class Junction {
+public:
+  /// The values will have the types of \p Like.
+  Junction(llvm::BasicBlock *Block, llvm::ArrayRef<llvm::Value *> Like);
+
+  llvm::BasicBlock *block() const { return Block; }
+  llvm::ArrayRef<llvm::Value *> values() const { return Values; }
+
+  /// Ends the block that \p B is in with a jump here.
+  void enter(Builder &B, llvm::ArrayRef<llvm::Value *> Given) const;
+
+  /// Jumps here if \p Test holds, and leaves \p B where it does not.
+  void enterIf(Builder &B, llvm::Value *Test,
+               llvm::ArrayRef<llvm::Value *> Given) const;
+
+private:
+  void receive(llvm::BasicBlock *From,
+               llvm::ArrayRef<llvm::Value *> Given) const;
+
+  llvm::BasicBlock *Block;
+  llvm::SmallVector<llvm::Value *> Values;
+};
+
+/// Ends the block that \p B is in with a copy of the loop, which starts with
+/// \p Phis and runs \p Iterations times, or until it takes one of the loop's
+/// exits. \p Iterations must not be zero. Leaves \p B after the copy and
+/// returns the next values of the phis.
+llvm::SmallVector<llvm::Value *>
+emitBoundedCopy(LoopContext &Cx, Builder &B, llvm::ArrayRef<llvm::Value *> Phis,
+                llvm::Value *Iterations);
+
+/// Keeps the vectorizers and the unroller from the loop that ends in \p Latch,
+/// which was made from \p Source.
+void markAsFinished(llvm::Instruction &Latch, const llvm::Loop &Source);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_LOOPS_LOOPCOPIES_H

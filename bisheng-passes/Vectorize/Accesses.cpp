@@ -1,0 +1,208 @@
+//===- Accesses.cpp - Where loads and stores go, and if they meet ---------===//
+
+#include "bisheng-passes/Vectorize/Accesses.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// A distance beyond any that matters, and safe to negate.
+static constexpr int64_t AnyDistance = int64_t(1) << 60;
+
+int64_t bisheng::bytesOf(const Node &Access) {
+  return Access.Width *
+         Access.Origin->getDataLayout().getTypeStoreSize(Access.Ty);
+}
+
+Layout bisheng::layoutOf(const Node &Access) {
+  if (Access.Packed)
+    return Layout::Packed;
+  std::optional<int64_t> Step = Access.Form.constantStep();
+  if (Step == 0)
+    return Layout::OnePlace;
+  if (Step == bytesOf(Access))
+    return Layout::Forward;
+  return Step == -bytesOf(Access) ? Layout::Backward : Layout::Scattered;
+}
+
+bool bisheng::canDuplicate(const Node &N) {
+  return N.Kind == Node::Load && !N.Mask && N.Width == 1 &&
+         layoutOf(N) != Layout::Scattered;
+}
+
+bool bisheng::isSamePlace(const Node &A, const Node &B) {
+  return A.Form && A.Form.Start == B.Form.Start && A.Form.Step == B.Form.Step &&
+         A.Ty == B.Ty && A.Width == B.Width && !A.Packed && !B.Packed;
+}
+
+static const SCEV *startOf(const Node &Access) {
+  return Access.Form ? Access.Form.Start : Access.Table.Base;
+}
+
+/// The pointer that an access is based on, if it exists before the loop.
+static const Value *baseOf(Plan &P, const Node &Access) {
+  const SCEV *Start = startOf(Access);
+  const auto *Base =
+      Start ? dyn_cast<SCEVUnknown>(P.Cx.SE.getPointerBase(Start)) : nullptr;
+  return Base && !P.Symbols.meaningOf(Base->getValue()) ? Base->getValue()
+                                                        : nullptr;
+}
+
+/// B begins \p Gap bytes after A, and both move by \p Step.
+static Relation relateAtGap(int64_t Gap, int64_t Step, int64_t BytesA,
+                            int64_t BytesB) {
+  // They meet when -BytesB < Gap + Distance * Step < BytesA.
+  int64_t Low = 1 - BytesB - Gap;
+  int64_t High = BytesA - 1 - Gap;
+  if (Step == 0)
+    return Low <= 0 && 0 <= High
+               ? Relation{Relation::AtDistances, -AnyDistance, AnyDistance}
+               : Relation{Relation::Never};
+  if (Step < 0)
+    std::swap(Low, High);
+  int64_t Least = divideCeilSigned(Low, Step);
+  int64_t Most = divideFloorSigned(High, Step);
+  return {Least <= Most ? Relation::AtDistances : Relation::Never, Least, Most};
+}
+
+static Relation relateTables(Plan &P, const Node &A, const Node &B) {
+  ScalarEvolution &SE = P.Cx.SE;
+  if (SE.getPointerBase(A.Table.Base) != SE.getPointerBase(B.Table.Base))
+    return {Relation::Checkable};
+  std::optional<int64_t> Gap = constantDistance(SE, B.Table.Base, A.Table.Base);
+  if (!Gap || !A.Table.Offsets || !B.Table.Offsets)
+    return {Relation::Unknown};
+  auto [FirstA, LastA] = *A.Table.Offsets;
+  auto [FirstB, LastB] = *B.Table.Offsets;
+  bool Apart = LastA + bytesOf(A) <= *Gap + FirstB ||
+               *Gap + LastB + bytesOf(B) <= FirstA;
+  return {Apart ? Relation::Never : Relation::Unknown};
+}
+
+static bool mayAlias(Plan &P, const Node &A, const Node &B) {
+  if (!A.Joined.empty())
+    return any_of(A.Joined, [&](Node *Part) { return mayAlias(P, *Part, B); });
+  return B.Joined.empty() ? P.Cx.mayAlias(*A.Origin, *B.Origin)
+                          : mayAlias(P, B, A);
+}
+
+Relation bisheng::relate(Plan &P, const Node &A, const Node &B) {
+  ScalarEvolution &SE = P.Cx.SE;
+  if (A.Form && A.Form.Step == B.Form.Step && !A.Packed && !B.Packed) {
+    std::optional<int64_t> Gap =
+        constantDistance(SE, B.Form.Start, A.Form.Start);
+    if (std::optional<int64_t> Step = A.Form.constantStep(); Gap && Step)
+      return relateAtGap(*Gap, *Step, bytesOf(A), bytesOf(B));
+    if (Gap && std::abs(*Gap) < PageBytes) {
+      // With a stride wider than both, they can meet in one iteration only.
+      int64_t Span = std::abs(*Gap) + std::max(bytesOf(A), bytesOf(B));
+      const SCEV *Stride = A.Form.Step;
+      P.Forms.require(
+          {Condition::Final, CmpInst::ICMP_UGT,
+           SE.getAddExpr(Stride, SE.getConstant(Stride->getType(), Span - 1)),
+           0, SE.getConstant(Stride->getType(), 2 * (Span - 1))});
+      return {relateAtGap(*Gap, 0, bytesOf(A), bytesOf(B)).Kind, 0, 0};
+    }
+  }
+
+  const Value *BaseA = baseOf(P, A);
+  const Value *BaseB = baseOf(P, B);
+  if (!mayAlias(P, A, B) ||
+      (BaseA && BaseB && !P.Cx.mayShareObject(BaseA, BaseB)))
+    return {Relation::Never};
+  if (!startOf(A) || !startOf(B))
+    return {Relation::Unknown};
+  if (!A.Form && !B.Form)
+    return relateTables(P, A, B);
+  // An index that is data may point anywhere in the array being walked.
+  const Node &Table = A.Form ? B : A;
+  if (!Table.Form && !Table.Table.Offsets &&
+      SE.getPointerBase(startOf(A)) == SE.getPointerBase(startOf(B)) &&
+      (A.Form ? A : B).Form.constantStep() != 0)
+    return {Relation::Unknown};
+  return {Relation::Checkable};
+}
+
+bool bisheng::allowMovingPast(Plan &P, Node &Access, ArrayRef<Node *> Others) {
+  SmallVector<Hazard> Needed;
+  for (Node *Other : Others) {
+    // A load that moves up past an exit may fault.
+    if (Other->Kind == Node::Exit && Access.Kind == Node::Load)
+      return false;
+    if (Other->Kind != Node::Store &&
+        (Other->Kind != Node::Load || Access.Kind != Node::Store))
+      continue;
+    Relation R = relate(P, Access, *Other);
+    if (R.mayMeetWithin(0, 0))
+      return false;
+    if (R.Kind == Relation::Checkable)
+      Needed.push_back({&Access, Other, 0});
+  }
+  P.G.Hazards.append(Needed);
+  return true;
+}
+
+uint64_t bisheng::maxSegmentLength(const Plan &P) {
+  ScalarEvolution &SE = P.Cx.SE;
+  uint64_t Length = UINT64_MAX;
+  for (const Condition &C : P.Forms.conditions())
+    if (C.Pred == CmpInst::ICMP_ULT && C.Step == 1)
+      Length = std::min(
+          Length, SaturatingAdd(SE.getUnsignedRangeMax(C.Bound).getZExtValue(),
+                                uint64_t(C.TestedByLatch)));
+  return Length;
+}
+
+void bisheng::limitSegmentLength(Plan &P, uint64_t Length,
+                                 Condition::RoleKind Role) {
+  ScalarEvolution &SE = P.Cx.SE;
+  if (Length < maxSegmentLength(P))
+    P.Forms.require({Role, CmpInst::ICMP_ULT, SE.getZero(P.Cx.IndexTy), 1,
+                     SE.getConstant(P.Cx.IndexTy, Length)});
+}
+
+/// The greatest iteration number that the counted exits let a segment reach.
+static ConstantRange iterationNumbers(const Plan &P) {
+  unsigned Bits = P.Cx.IndexTy->getBitWidth();
+  for (const Condition &C : P.Forms.conditions())
+    if (C.Pred == CmpInst::ICMP_ULT && C.Step == 1 &&
+        C.Start == P.Symbols.iterationsBefore())
+      return ConstantRange::getNonEmpty(APInt(Bits, 0),
+                                        P.Cx.SE.getUnsignedRangeMax(C.Bound) +
+                                            C.TestedByLatch);
+  return ConstantRange::getFull(Bits);
+}
+
+bool bisheng::staysInsideObject(Plan &P, const Node &Load) {
+  ScalarEvolution &SE = P.Cx.SE;
+  const Value *Base = Load.Form ? baseOf(P, Load) : nullptr;
+  if (!Base || Load.Packed || P.Cx.isMemoryChecked())
+    return false;
+  bool CanBeNull = false;
+  bool CanBeFreed = false;
+  uint64_t Bytes =
+      Base->getPointerDereferenceableBytes(P.Cx.DL, CanBeNull, CanBeFreed);
+  if (CanBeNull || CanBeFreed || Bytes < uint64_t(bytesOf(Load)))
+    return false;
+
+  const SCEV *AtLoopStart = SE.getMinusSCEV(
+      SE.removePointerBase(Load.Form.Start),
+      SE.getMulExpr(P.Symbols.iterationsBefore(), Load.Form.Step));
+  ConstantRange Offsets =
+      SE.getSignedRange(AtLoopStart)
+          .add(iterationNumbers(P).multiply(SE.getSignedRange(Load.Form.Step)));
+  return Offsets.getUnsignedMax().ule(Bytes - bytesOf(Load));
+}
+
+ArrayRef<Node *> bisheng::effectsBetween(const Graph &G, const Node *A,
+                                         const Node *B) {
+  const auto *First = find(G.Effects, A);
+  const auto *Last = find(G.Effects, B);
+  return {std::min(First, Last) + 1, std::max(First, Last)};
+}
+
+bool bisheng::followsAnExit(const Graph &G, const Node *Effect) {
+  return std::any_of(G.Effects.begin(), find(G.Effects, Effect),
+                     [](const Node *N) { return N->isSourceExit(); });
+}

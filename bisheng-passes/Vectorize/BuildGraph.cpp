@@ -1,0 +1,329 @@
+//===- BuildGraph.cpp - From a loop's blocks to masks and selects ---------===//
+//
+//   if (x[i] > 0) y = a[i];       m = x[i] > 0
+//   else          y = 7;          y = m ? (load a[i] where m) : 7
+//
+// Blocks and tests that the segment's conditions decide are gone from the
+// graph. An exit is not a branch here: a chunk commits only if no lane exits,
+// so what follows an exit keeps the mask that it had.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Vectorize/Plan.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// A table no larger than this is checked for overlap as a whole. A larger
+/// range of indices usually overstates the table.
+static constexpr int64_t MaxWholeTableBytes = 4096;
+
+/// How many arrays one access may choose from.
+static constexpr unsigned MaxAlternatives = 4;
+
+namespace {
+
+/// One of the values that a select or a merging phi may yield.
+struct Alternative {
+  Node *Mask;
+  Value *V;
+};
+
+class GraphBuilder {
+public:
+  explicit GraphBuilder(Plan &P) : P(P), G(P.G), Forms(P.Forms), L(P.Cx.L) {}
+
+  void run();
+
+private:
+  Node *nodeFor(Value *V);
+  Node *translate(Instruction &I);
+  Node *maskOf(BasicBlock *BB);
+  Node *testFor(BasicBlock *From, BasicBlock *To);
+  SmallVector<Alternative, 2> alternativesOf(Value *V);
+  Node *merge(ArrayRef<std::pair<Node *, Node *>> MasksAndValues);
+
+  void addAccess(Instruction &I, Node *Mask);
+  Node *addAccessAt(Instruction &I, Node *Mask, AffineForm Address);
+  bool addSelectedAccess(Instruction &I, Node *Mask);
+  TableAddress describeTable(Value *Address);
+  void addExit(BasicBlock &Exiting);
+
+  Plan &P;
+  Graph &G;
+  AffineAnalysis &Forms;
+  Loop &L;
+  DenseMap<Value *, Node *> Nodes;
+  DenseMap<BasicBlock *, Node *> Masks;
+};
+
+} // namespace
+
+Node *GraphBuilder::nodeFor(Value *V) {
+  if (Node *Known = Nodes.lookup(V))
+    return Known;
+  Node *N = nullptr;
+  if (L.isLoopInvariant(V) && P.Assumed.UnitStrides.empty())
+    N = G.invariant(V);
+  else if (AffineForm Form = Forms.formOf(V))
+    N = G.affine(Form);
+  else if (P.Fixed.contains(V))
+    N = G.invariant(V);
+  else
+    N = translate(*cast<Instruction>(V));
+  return Nodes[V] = N;
+}
+
+Node *GraphBuilder::translate(Instruction &I) {
+  if (I.getType()->isIntegerTy(1))
+    if (std::optional<bool> Outcome = Forms.outcomeOf(&I))
+      return G.invariant(ConstantInt::getBool(I.getType(), *Outcome));
+  if (Value *Choice = Forms.choiceOf(I))
+    return nodeFor(Choice);
+  if (isa<PHINode>(I)) {
+    SmallVector<std::pair<Node *, Node *>> Incoming;
+    for (auto [Mask, V] : alternativesOf(&I))
+      Incoming.emplace_back(Mask, nodeFor(V));
+    return merge(Incoming);
+  }
+  SmallVector<Node *, 3> Operands;
+  auto *Call = dyn_cast<CallInst>(&I);
+  for (Value *Operand : Call ? Call->args() : I.operands())
+    Operands.push_back(nodeFor(Operand));
+  Node *N = G.like(I, Operands);
+  if (N->mayFault())
+    N->Mask = maskOf(I.getParent());
+  return N;
+}
+
+Node *GraphBuilder::merge(ArrayRef<std::pair<Node *, Node *>> MasksAndValues) {
+  // Values that come by several edges take one select.
+  SmallMapVector<Node *, Node *, 4> MaskOfValue;
+  for (auto [Mask, N] : MasksAndValues)
+    if (auto [Entry, IsNew] = MaskOfValue.try_emplace(N, Mask); !IsNew)
+      Entry->second = G.either(Entry->second, Mask);
+  // The value that needs no mask is best the one that leaves things unchanged.
+  auto Entries = MaskOfValue.takeVector();
+  auto *Unchanged = find_if(Entries, [](const auto &Entry) {
+    return Entry.first->Kind == Node::Carried;
+  });
+  if (Unchanged != Entries.end())
+    std::swap(Entries.front(), *Unchanged);
+  Node *Merged = Entries.front().first;
+  for (auto [N, Mask] : drop_begin(Entries)) {
+    Merged = G.select(Mask, N, Merged);
+    Merged->WasBranch |= Merged != N;
+  }
+  return Merged;
+}
+
+/// The lanes that go from \p From to \p To, of those that reach \p From.
+Node *GraphBuilder::testFor(BasicBlock *From, BasicBlock *To) {
+  if (From->getUniqueSuccessor())
+    return nullptr;
+  if (auto *Branch = dyn_cast<BranchInst>(From->getTerminator())) {
+    if (L.contains(To) && L.isLoopExiting(From))
+      return nullptr;
+    Node *Test = nodeFor(Branch->getCondition());
+    return Branch->getSuccessor(0) == To ? Test : G.negate(Test);
+  }
+  auto *Switch = cast<SwitchInst>(From->getTerminator());
+  if (L.contains(To) && all_of(successors(From), [&](BasicBlock *Next) {
+        return Next == To || !L.contains(Next);
+      }))
+    return nullptr;
+  bool IsDefault = Switch->getDefaultDest() == To;
+  Node *AnyCase = G.negate(nullptr);
+  for (auto Case : Switch->cases())
+    if ((Case.getCaseSuccessor() == To) != IsDefault)
+      AnyCase = G.either(AnyCase, G.compare(CmpInst::ICMP_EQ,
+                                            nodeFor(Switch->getCondition()),
+                                            nodeFor(Case.getCaseValue())));
+  return IsDefault ? G.negate(AnyCase) : AnyCase;
+}
+
+Node *GraphBuilder::maskOf(BasicBlock *BB) {
+  if (P.Cx.DT.dominates(BB, L.getLoopLatch()))
+    return nullptr;
+  if (auto Known = Masks.find(BB); Known != Masks.end())
+    return Known->second;
+  Node *Mask = G.negate(nullptr);
+  for (BasicBlock *From :
+       SmallSetVector<BasicBlock *, 4>(from_range, predecessors(BB)))
+    if (Forms.isTaken(From, BB)) {
+      Node *Reached = maskOf(From);
+      Mask = G.either(Mask, G.both(Reached, testFor(From, BB)));
+    }
+  Node *Outer = maskOf(P.Cx.DT[BB]->getIDom()->getBlock());
+  return Masks[BB] = implies(Outer, Mask) ? Outer : Mask;
+}
+
+SmallVector<Alternative, 2> GraphBuilder::alternativesOf(Value *V) {
+  SmallVector<Alternative, 2> All;
+  if (L.isLoopInvariant(V))
+    return All;
+  if (auto *Select = dyn_cast<SelectInst>(V)) {
+    Node *Test = nodeFor(Select->getCondition());
+    return {{Test, Select->getTrueValue()},
+            {G.negate(Test), Select->getFalseValue()}};
+  }
+  auto *Phi = dyn_cast<PHINode>(V);
+  if (!Phi || Phi->getParent() == L.getHeader())
+    return All;
+  for (auto [From, Incoming] : zip(Phi->blocks(), Phi->incoming_values()))
+    if (Forms.isTaken(From, Phi->getParent())) {
+      Node *Reached = maskOf(From);
+      All.push_back(
+          {G.both(Reached, testFor(From, Phi->getParent())), Incoming});
+    }
+  return All;
+}
+
+TableAddress GraphBuilder::describeTable(Value *Address) {
+  ScalarEvolution &SE = P.Cx.SE;
+  unsigned Bits = P.Cx.IndexTy->getBitWidth();
+  SmallMapVector<Value *, APInt, 4> Scales;
+  APInt Offset(Bits, 0);
+  while (!Forms.formOf(Address).isInvariant()) {
+    auto *GEP = dyn_cast<GetElementPtrInst>(Address);
+    if (!GEP || !GEP->collectOffset(P.Cx.DL, Bits, Scales, Offset))
+      return {};
+    Address = GEP->getPointerOperand();
+  }
+
+  TableAddress Table;
+  Table.Base =
+      SE.getAddExpr(Forms.formOf(Address).Start, SE.getConstant(Offset));
+  ConstantRange Offsets(APInt(Bits, 0));
+  unsigned VaryingIndices = 0;
+  for (const auto &[Index, Scale] : Scales) {
+    if (AffineForm Form = Forms.formOf(Index); Form.isInvariant()) {
+      Table.Base = SE.getAddExpr(
+          Table.Base,
+          SE.getMulExpr(SE.getTruncateOrSignExtend(Form.Start, P.Cx.IndexTy),
+                        SE.getConstant(Scale)));
+      continue;
+    }
+    ConstantRange Range =
+        SE.getSignedRange(SE.getSCEV(Index))
+            .intersectWith(computeConstantRange(Index, /*ForSigned=*/true));
+    Offsets = Offsets.add(Range.sextOrTrunc(Bits).multiply(Scale));
+    bool IsOnlyIndex = ++VaryingIndices == 1 && Scale.isStrictlyPositive() &&
+                       Scale.isIntN(24) &&
+                       Index->getType()->getIntegerBitWidth() <= Bits;
+    Table.Index = IsOnlyIndex ? nodeFor(Index) : nullptr;
+    Table.Scale = Scale.getSExtValue();
+  }
+  if (!Offsets.isEmptySet() &&
+      Offsets.getSignedMin().sge(-MaxWholeTableBytes) &&
+      Offsets.getSignedMax().slt(MaxWholeTableBytes))
+    Table.Offsets = {Offsets.getSignedMin().getSExtValue(),
+                     Offsets.getSignedMax().getSExtValue()};
+  return Table.Offsets || Table.Index ? Table : TableAddress();
+}
+
+Node *GraphBuilder::addAccessAt(Instruction &I, Node *Mask,
+                                AffineForm Address) {
+  auto *Store = dyn_cast<StoreInst>(&I);
+  Node *N = G.create(Store ? Node::Store : Node::Load, getLoadStoreType(&I));
+  N->Origin = &I;
+  N->Mask = Mask;
+  N->Form = Address;
+  if (Store)
+    N->Operands.push_back(nodeFor(Store->getValueOperand()));
+  if (!Address) {
+    N->Operands.push_back(nodeFor(getLoadStorePointerOperand(&I)));
+    N->Table = describeTable(getLoadStorePointerOperand(&I));
+  }
+  G.Effects.push_back(N);
+  return N;
+}
+
+/// Undoes the merging of `a[i]` and `b[i]` into `(c ? a : b)[i]`.
+bool GraphBuilder::addSelectedAccess(Instruction &I, Node *Mask) {
+  Value *Address = getLoadStorePointerOperand(&I);
+  Value *Selected = Address;
+  while (isa<GetElementPtrInst, CastInst>(Selected)) {
+    auto Parts = cast<Instruction>(Selected)->operand_values();
+    auto Varying = find_if(Parts, [&](Value *V) { return !Forms.formOf(V); });
+    if (Varying == Parts.end())
+      return false;
+    Selected = *Varying;
+  }
+
+  SmallVector<Alternative, 4> Work = {{Mask, Selected}};
+  SmallVector<std::pair<Node *, AffineForm>, 4> Places;
+  while (!Work.empty() && Work.size() + Places.size() <= MaxAlternatives) {
+    auto [Where, V] = Work.pop_back_val();
+    if (AffineForm Part = Forms.formOf(V)) {
+      Places.emplace_back(Where, Forms.formGiven(*Selected, Part, Address));
+      if (!Places.back().second)
+        return false;
+      continue;
+    }
+    SmallVector<Alternative, 2> Inner = alternativesOf(V);
+    if (Inner.empty())
+      return false;
+    for (auto [Test, Choice] : reverse(Inner))
+      Work.push_back({G.both(Where, Test), Choice});
+  }
+  if (!Work.empty() || !P.use(Transformation::ConditionalStore))
+    return false;
+
+  SmallVector<std::pair<Node *, Node *>> Parts;
+  for (auto [Where, Form] : Places)
+    Parts.emplace_back(Where, addAccessAt(I, Where, Form));
+  if (isa<LoadInst>(I))
+    Nodes[&I] = merge(Parts);
+  return true;
+}
+
+void GraphBuilder::addAccess(Instruction &I, Node *Mask) {
+  AffineForm Address = Forms.formOf(getLoadStorePointerOperand(&I));
+  if (Address || !addSelectedAccess(I, Mask))
+    Nodes[&I] = addAccessAt(I, Mask, Address);
+}
+
+void GraphBuilder::addExit(BasicBlock &Exiting) {
+  Node *Leaves = G.negate(nullptr);
+  for (BasicBlock *To :
+       SmallSetVector<BasicBlock *, 4>(from_range, successors(&Exiting)))
+    if (!L.contains(To))
+      Leaves = G.either(Leaves, testFor(&Exiting, To));
+  Leaves = G.truthOf(G.both(maskOf(&Exiting), Leaves));
+  Node *Exit = G.create(Node::Exit, Leaves->Ty, Leaves);
+  Exit->Origin = Exiting.getTerminator();
+  G.Effects.push_back(Exit);
+}
+
+void GraphBuilder::run() {
+  for (PHINode &Phi : L.getHeader()->phis()) {
+    if (!Forms.formOf(&Phi)) {
+      Node *Carried = G.create(Node::Carried, Phi.getType());
+      Carried->Origin = &Phi;
+      Nodes[&Phi] = Carried;
+      G.Results.push_back(Carried);
+    }
+    P.Phis.push_back(nodeFor(&Phi));
+  }
+  for (BasicBlock *BB : P.Cx.Blocks) {
+    if (!Forms.isReached(BB))
+      continue;
+    if (!maskOf(BB))
+      P.Unconditional.insert(BB);
+    for (Instruction &I : *BB)
+      if (isa<LoadInst, StoreInst>(I) && !P.Fixed.contains(&I))
+        addAccess(I, maskOf(BB));
+    if (L.isLoopExiting(BB) && !Forms.isCounted(BB))
+      addExit(*BB);
+  }
+  for (Node *Carried : G.Results)
+    Carried->Next = nodeFor(cast<PHINode>(Carried->Origin)
+                                ->getIncomingValueForBlock(L.getLoopLatch()));
+  G.tidy();
+}
+
+void bisheng::buildGraph(Plan &P) { GraphBuilder(P).run(); }

@@ -1,0 +1,302 @@
+//===- Chunk.cpp - The vector loop, and values in either form -------------===//
+
+#include "bisheng-passes/Vectorize/Chunk.h"
+#include "bisheng-passes/Loops/LoopCopies.h"
+
+#include "llvm/Analysis/VectorUtils.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+BasicBlock *ChunkEmitter::addBlock(const Twine &Name) {
+  return addBlockAfter(B, Name);
+}
+
+void ChunkEmitter::emitIf(Value *Test, function_ref<void()> Emit) {
+  BasicBlock *Join = addBlock("if.done");
+  BasicBlock *Body = addBlock("if");
+  B.CreateCondBr(Test, Body, Join);
+  B.SetInsertPoint(Body);
+  Emit();
+  B.CreateBr(Join);
+  B.SetInsertPoint(Join);
+}
+
+Value *ChunkEmitter::inSetUp(function_ref<Value *()> Emit) {
+  IRBuilderBase::InsertPointGuard Guard(B);
+  B.SetInsertPoint(SetUp->getTerminator());
+  return Emit();
+}
+
+ChunkEmitter::Variable &ChunkEmitter::addVariable(const Node *Owner,
+                                                  Value *Start) {
+  PHINode *Now = PHINode::Create(Start->getType(), 2, "", Header->begin());
+  Now->addIncoming(Start, SetUp);
+  Variable &Added = Variables.emplace_back(Variable{Now});
+  VariablesOf[Owner].push_back(&Added);
+  return Added;
+}
+
+Value *ChunkEmitter::startOf(const Node &Carried) {
+  if (Carried.Val)
+    return Carried.Val;
+  if (!Carried.Form)
+    return First.firstValueOf(Carried.Origin);
+  if (Value *Known = Uniforms.lookup(&Carried))
+    return Known;
+  return Uniforms[&Carried] = inSetUp([&] {
+           return B.CreateAlignedLoad(Carried.Ty,
+                                      First.expand(Carried.Form.Start),
+                                      alignmentOf(Carried));
+         });
+}
+
+Value *ChunkEmitter::splatStartOf(const Node &Carried) {
+  return inSetUp([&] { return splat(startOf(Carried)); });
+}
+
+Value *ChunkEmitter::uniformOf(const Node *N) {
+  if (Value *Known = Uniforms.lookup(N))
+    return Known;
+  Value *V = inSetUp([&] {
+    if (N->Kind == Node::Invariant)
+      return First.firstValueOf(N->Val);
+    if (N->Kind == Node::Affine)
+      return First.expand(N->Form.Start);
+    return emitOperation(
+        *N, map_to_vector(N->Operands, [&](Node *Op) { return uniformOf(Op); }),
+        N->Ty);
+  });
+  return Uniforms[N] = V;
+}
+
+Value *ChunkEmitter::affineAfter(AffineForm Form, Value *Iterations) {
+  for (const SCEV *Part : {Form.Start, Form.Step})
+    inSetUp([&] { return First.expand(Part); });
+  return First.valueAfter(Form, Iterations);
+}
+
+Value *ChunkEmitter::affineLane(AffineForm Form, unsigned Lane) {
+  Value *Base = affineAfter(Form, Index->Now);
+  Value *Step = First.expand(Form.Step);
+  return createAdvance(
+      B, Base,
+      B.CreateMul(Step, ConstantInt::get(Step->getType(), Lane, false, true)));
+}
+
+Value *ChunkEmitter::affineVector(AffineForm Form) {
+  Value *Stride = nullptr;
+  Value *Start = inSetUp([&] {
+    Value *Step = splat(First.expand(Form.Step));
+    Type *Ty = Step->getType();
+    Stride = B.CreateMul(Step, ConstantInt::get(Ty, Lanes, false, true));
+    Value *Numbers =
+        B.CreateZExtOrTrunc(B.CreateStepVector(vectorType(B.getInt64Ty())), Ty);
+    return createAdvance(B, splat(First.expand(Form.Start)),
+                         B.CreateMul(Numbers, Step));
+  });
+  Variable &Induction = addVariable(nullptr, Start);
+  IRBuilderBase::InsertPointGuard Guard(B);
+  B.SetInsertPoint(Header, Header->getFirstInsertionPt());
+  Induction.Next = createAdvance(B, Induction.Now, Stride);
+  return Induction.Now;
+}
+
+Value *ChunkEmitter::vectorOf(const Node *N) {
+  if (Value *Known = Vectors.lookup(N))
+    return Known;
+  Value *V = PoisonValue::get(vectorType(N->Ty));
+  if (N->Uniform)
+    V = inSetUp([&] { return splat(uniformOf(N)); });
+  else if (N->Kind == Node::Affine)
+    V = affineVector(N->Form);
+  else
+    for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+      V = B.CreateInsertElement(V, laneOf(N, Lane), Lane);
+  return Vectors[N] = V;
+}
+
+Value *ChunkEmitter::bitsOf(const Node *Mask) {
+  if (Value *Known = MaskBits.lookup(Mask))
+    return Known;
+  // A lane may be poison where only a select would have looked at it.
+  Value *Bits =
+      B.CreateBitCast(B.CreateFreeze(vectorOf(Mask)), B.getIntNTy(Lanes));
+  return MaskBits[Mask] = Bits;
+}
+
+Value *ChunkEmitter::laneOf(const Node *N, unsigned Lane) {
+  if (N->Uniform)
+    return uniformOf(N);
+  if (N->Kind == Node::Affine)
+    return affineLane(N->Form, Lane);
+  if (Value *Known = LaneValues.lookup({N, Lane}))
+    return Known;
+  Value *V = N->Ty->isIntegerTy(1)
+                 ? B.CreateIsNotNull(
+                       B.CreateAnd(bitsOf(N), APInt::getOneBitSet(Lanes, Lane)))
+                 : B.CreateExtractElement(Vectors.lookup(N), Lane);
+  return LaneValues[{N, Lane}] = V;
+}
+
+void ChunkEmitter::testExits() {
+  if (!Untested)
+    return;
+
+  Value *Exiting = std::exchange(Untested, nullptr);
+  ExitTests.emplace_back(B.GetInsertBlock(), Exiting);
+  BasicBlock *Stay = addBlock("chunk.stay");
+  B.CreateCondBr(B.CreateOrReduce(Exiting), Leave, Stay);
+  B.SetInsertPoint(Stay);
+}
+
+void ChunkEmitter::emitStep(ArrayRef<Node *> Step) {
+  const Node &N = *Step.front();
+  if (N.Uniform || N.Kind == Node::Affine)
+    return;
+  if (N.Kind != Node::Exit)
+    testExits();
+  if (P.isScalar(&N))
+    return emitScalarStep(Step);
+  if (N.Origin)
+    B.SetCurrentDebugLocation(N.Origin->getDebugLoc());
+  if (N.Kind == Node::Exit) {
+    // Lanes after the first that exits may hold anything, poison included.
+    Value *Exiting = B.CreateFreeze(vectorOf(N.Operands[0]));
+    Untested = Untested ? B.CreateOr(Untested, Exiting) : Exiting;
+    return;
+  }
+  Value *Result = emitVector(N);
+  Vectors[&N] = Result;
+}
+
+void ChunkEmitter::emitLoop(Value *Length) {
+  SetUp = B.GetInsertBlock();
+  Value *End = B.CreateAnd(
+      Length, ConstantInt::getSigned(Length->getType(), -int64_t(Lanes)));
+  Leave = addBlock("chunk.leave");
+  Header = addBlock("chunk");
+  B.CreateBr(Header);
+  B.SetInsertPoint(Header);
+  DebugLoc LoopLocation = B.getCurrentDebugLocation();
+
+  Index = &addVariable(nullptr, Constant::getNullValue(Length->getType()));
+  for (ArrayRef<Node *> Step : P.Steps)
+    emitStep(Step);
+  testExits();
+  for (const Node *N : P.G.nodes())
+    if (N->Kind == Node::Carried && P.isScalar(N))
+      VariablesOf[N].front()->Next = laneOf(N->Next, Lanes - 1);
+
+  B.SetCurrentDebugLocation(LoopLocation);
+  Index->Next =
+      B.CreateNUWAdd(Index->Now, ConstantInt::get(Length->getType(), Lanes));
+  markAsFinished(
+      *B.CreateCondBr(B.CreateICmpEQ(Index->Next, End), Leave, Header), P.Cx.L);
+}
+
+void ChunkEmitter::joinWaysOut(BasicBlock *Latch) {
+  B.SetInsertPoint(Leave);
+  for (Variable &V : Variables) {
+    V.Now->addIncoming(V.Next, Latch);
+    PHINode *Final = B.CreatePHI(V.Now->getType(), ExitTests.size() + 1);
+    Final->addIncoming(V.Next, Latch);
+    for (BasicBlock *Exiting : make_first_range(ExitTests))
+      Final->addIncoming(V.Now, Exiting);
+    V.Final = Final;
+  }
+}
+
+Value *ChunkEmitter::finalValueOf(const Node &Carried, Value *Iterations) {
+  if (Value *Known = Finals.lookup(&Carried))
+    return Known;
+  if (Carried.Kind == Node::Affine)
+    return affineAfter(Carried.Form, Iterations);
+  if (Carried.Uniform)
+    return uniformOf(&Carried);
+
+  const Node &Next = *Carried.Next;
+  if (Next.Kind == Node::Selection) {
+    finishSelection(Next);
+    return Finals.lookup(&Carried);
+  }
+  if (Next.Kind == Node::Counter)
+    return affineAfter(Next.Form, VariablesOf[&Next].front()->Final);
+  if (Next.isReduction())
+    return finishReduction(Next);
+  Value *Last = VariablesOf[&Carried].front()->Final;
+  return P.isScalar(&Carried) ? Last : B.CreateExtractElement(Last, Lanes - 1);
+}
+
+/// Whether the state of every lane is at hand when the last exit is tested.
+bool ChunkEmitter::canSkipToExitingLane() const {
+  auto IsKnownAtExit = [&](const Node *N) {
+    auto *V = dyn_cast_if_present<Instruction>(Vectors.lookup(N));
+    return V && V->getParent() == Header && !P.isScalar(N) &&
+           N->Next->Members.empty() && !N->Written;
+  };
+  return !ExitTests.empty() && none_of(P.G.Effects, [](const Node *N) {
+    return N->Kind == Node::Store;
+  }) && all_of(P.G.Results, IsKnownAtExit);
+}
+
+/// Lets the scalar loop of a pure search begin with the iteration that exits.
+SegmentEnd ChunkEmitter::skipToExitingLane() {
+  auto [Exiting, Tested] = ExitTests.pop_back_val();
+  B.SetInsertPoint(Exiting);
+  BasicBlock *Found = addBlock("chunk.found");
+  Exiting->getTerminator()->replaceSuccessorWith(Leave, Found);
+  B.SetInsertPoint(Found);
+  Value *Lane = B.CreateZExtOrTrunc(
+      B.CreateBinaryIntrinsic(Intrinsic::cttz,
+                              B.CreateBitCast(Tested, B.getIntNTy(Lanes)),
+                              B.getTrue()),
+      P.Cx.IndexTy);
+  SegmentEnd End = {Found, B.CreateAdd(Index->Now, Lane), {}, B.getTrue()};
+  for (const Node *Phi : P.Phis)
+    End.Phis.push_back(Phi->Kind == Node::Carried
+                           ? B.CreateExtractElement(Vectors.lookup(Phi), Lane)
+                           : finalValueOf(*Phi, End.Iterations));
+  return End;
+}
+
+/// Stores the values that the loop kept out of memory.
+void ChunkEmitter::writeBack() {
+  for (const Node *N : P.G.Effects)
+    if (N->Kind == Node::Store && N->Packed)
+      flushPackedStore(*N);
+  for (const Node *N : P.G.Results) {
+    if (!N->Written)
+      continue;
+    Value *Last = finalValueOf(*N, Index->Final);
+    Value *Written = finalValueOf(*N->Written, Index->Final);
+    Value *Address = inSetUp([&] { return First.expand(N->Form.Start); });
+    emitIf(Written,
+           [&] { B.CreateAlignedStore(Last, Address, alignmentOf(*N)); });
+  }
+  for (Value *Buffer : Buffers)
+    B.CreateLifetimeEnd(Buffer);
+}
+
+SmallVector<SegmentEnd, 2> ChunkEmitter::run(Value *Length) {
+  emitLoop(Length);
+  BasicBlock *Latch = B.GetInsertBlock();
+  SmallVector<SegmentEnd, 2> Ends;
+  if (canSkipToExitingLane())
+    Ends.push_back(skipToExitingLane());
+
+  joinWaysOut(Latch);
+  SegmentEnd End = {nullptr, Index->Final, {}, nullptr};
+  if (!ExitTests.empty()) {
+    PHINode *Exited = B.CreatePHI(B.getInt1Ty(), ExitTests.size() + 1);
+    for (BasicBlock *From : predecessors(Leave))
+      Exited->addIncoming(B.getInt1(From != Latch), From);
+    End.Exited = Exited;
+  }
+  for (const Node *Phi : P.Phis)
+    End.Phis.push_back(finalValueOf(*Phi, End.Iterations));
+  writeBack();
+  End.Block = B.GetInsertBlock();
+  Ends.push_back(End);
+  return Ends;
+}

@@ -1,0 +1,154 @@
+//===- Chunk.h - Emits the vector loop of one plan --------------*- C++ -*-===//
+//
+//   set-up -> header -> ... the plan's steps ... -> latch -> leave
+//               ^                |                    |        ^
+//               |                +------- exits ------|--------+
+//               +-------------------------------------+
+//
+// An exit reaches `leave` with the state from the start of its chunk, and the
+// latch with the state from the end.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_VECTORIZE_CHUNK_H
+#define BISHENG_PASSES_VECTORIZE_CHUNK_H
+
+#include "bisheng-passes/Loops/SegmentExpander.h"
+#include "bisheng-passes/Vectorize/Plan.h"
+
+namespace bisheng {
+
+/// One way in which a vector loop ends.
+struct SegmentEnd {
+  /// Has no terminator yet.
+  llvm::BasicBlock *Block;
+  /// The iterations that it ran.
+  llvm::Value *Iterations;
+  /// The values of the header phis after them.
+  llvm::SmallVector<llvm::Value *> Phis;
+  /// Whether an exit test ended it, or null if it has none.
+  llvm::Value *Exited;
+};
+
+class ChunkEmitter {
+public:
+  ChunkEmitter(const Plan &P, Builder &B, SegmentExpander &First)
+      : P(P), B(B), First(First), Lanes(P.Lanes) {}
+
+  /// Emits a loop over the whole chunks in \p Length, which is at least one.
+  /// \p B must be at the end of an open block.
+  llvm::SmallVector<SegmentEnd, 2> run(llvm::Value *Length);
+
+private:
+  using Value = llvm::Value;
+
+  /// A value that goes round the vector loop.
+  struct Variable {
+    llvm::PHINode *Now;
+    Value *Next = nullptr;
+    /// Its value once the loop has ended.
+    Value *Final = nullptr;
+  };
+
+  // Chunk.cpp: the loop, and values in the form that their users need.
+  void emitLoop(Value *Length);
+  void emitStep(llvm::ArrayRef<Node *> Step);
+  void testExits();
+  void joinWaysOut(llvm::BasicBlock *Latch);
+  bool canSkipToExitingLane() const;
+  SegmentEnd skipToExitingLane();
+  void writeBack();
+  Value *finalValueOf(const Node &Carried, Value *Iterations);
+  Value *startOf(const Node &Carried);
+  Value *splatStartOf(const Node &Carried);
+  Value *vectorOf(const Node *N);
+  Value *laneOf(const Node *N, unsigned Lane);
+  Value *uniformOf(const Node *N);
+  Value *affineVector(AffineForm Form);
+  Value *affineAfter(AffineForm Form, Value *Iterations);
+  Value *affineLane(AffineForm Form, unsigned Lane);
+  Value *bitsOf(const Node *Mask);
+  Variable &addVariable(const Node *Owner, Value *Start);
+  Value *inSetUp(llvm::function_ref<Value *()> Emit);
+  Value *splat(Value *V) { return B.CreateVectorSplat(Lanes, V); }
+  llvm::VectorType *vectorType(llvm::Type *Ty, unsigned Width = 1) const {
+    return llvm::FixedVectorType::get(Ty, Lanes * Width);
+  }
+  void emitIf(Value *Test, llvm::function_ref<void()> Emit);
+  llvm::BasicBlock *addBlock(const llvm::Twine &Name);
+
+  // EmitOperations.cpp: arithmetic, and code that runs lane by lane.
+  Value *emitVector(const Node &N);
+  Value *emitOperation(const Node &N, llvm::ArrayRef<Value *> Operands,
+                       llvm::Type *Ty);
+  Value *emitLane(const Node &N, unsigned Lane);
+  void emitLanes(llvm::ArrayRef<Node *> Run, unsigned Lane);
+  void emitScalarStep(llvm::ArrayRef<Node *> Step);
+  void emitGuardedLane(llvm::ArrayRef<Node *> Run, const Node *Mask,
+                       unsigned Lane);
+
+  // EmitAccesses.cpp: vector loads and stores.
+  Value *emitVectorLoad(const Node &N);
+  void emitVectorStore(const Node &N);
+  Value *addressOfLane(const Node &N, unsigned Lane);
+  Value *hiddenStartOf(const Node &N);
+  Value *emitLoadPastMask(const Node &N, llvm::Type *Ty, Value *Address,
+                          Value *Mask, Value *Any);
+  void emitLoopOverMask(const Node &N, Value *Stored, Value *Address,
+                        Value *Bits);
+  Value *addBuffer(unsigned Bytes);
+  static llvm::Align alignmentOf(const Node &N);
+
+  // EmitPacked.cpp: filters and expansions.
+  void emitCounter(const Node &N);
+  Value *emitPackedLoad(const Node &N);
+  void emitPackedStore(const Node &N);
+  void flushPackedStore(const Node &N);
+  Value *permuteByMask(const Node &N, Value *Group, Value *Bits);
+  Value *groupBits(const Node *Mask, unsigned Lane, unsigned Count);
+  Value *countBits(Value *Bits);
+  void forEachGroup(
+      const Node &N, unsigned GroupLanes,
+      llvm::function_ref<void(unsigned, Value *, Value *, Value *)> Emit);
+
+  // EmitRecurrences.cpp: scans and selections.
+  Value *emitScan(const Node &N);
+  Value *emitLatest(const Node &N);
+  void emitSelection(const Node &N);
+  Value *finishReduction(const Node &N);
+  void finishSelection(const Node &N);
+  Value *combine(const Node &Scan, Value *Earlier, Value *Later,
+                 llvm::ArrayRef<int> Distances);
+  Value *powersOf(const Node &Scan, llvm::ArrayRef<int> Exponents);
+
+  const Plan &P;
+  Builder &B;
+  SegmentExpander &First;
+  unsigned Lanes;
+
+  llvm::BasicBlock *SetUp = nullptr;
+  llvm::BasicBlock *Header = nullptr;
+  llvm::BasicBlock *Leave = nullptr;
+  /// The iterations of the segment before this chunk.
+  Variable *Index = nullptr;
+  std::deque<Variable> Variables;
+  llvm::DenseMap<const Node *, llvm::SmallVector<Variable *, 1>> VariablesOf;
+
+  llvm::DenseMap<const Node *, Value *> Vectors;
+  llvm::DenseMap<std::pair<const Node *, unsigned>, Value *> LaneValues;
+  llvm::DenseMap<const Node *, Value *> Uniforms;
+  llvm::DenseMap<const Node *, Value *> MaskBits;
+  llvm::DenseMap<const Node *, Value *> Finals;
+  llvm::DenseMap<const Node *, Value *> HiddenStarts;
+  llvm::DenseMap<const Node *, Value *> PackingBuffers;
+  llvm::SmallVector<Value *> Buffers;
+
+  /// The lanes that take any of the exits not yet tested.
+  Value *Untested = nullptr;
+  /// Each block that tests exits, with the lanes that it tests.
+  llvm::SmallVector<std::pair<llvm::BasicBlock *, Value *>> ExitTests;
+};
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_VECTORIZE_CHUNK_H

@@ -1,0 +1,396 @@
+//===- CostModel.cpp - What scalar and vector code cost -------------------===//
+
+#include "bisheng-passes/Vectorize/CostModel.h"
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/Latency.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// Operations in a cycle, as a large core sustains them and as a small one
+/// does.
+static constexpr Cost LargeCore = {6, 3, 1};
+static constexpr Cost SmallCore = {2, 1.5, 1};
+
+static constexpr Cost Plain = {1, 0, 0};
+static constexpr Cost Vector = {1, 1, 0};
+static constexpr Cost Transfer = {1.5, 0.5, 1};
+/// A store takes an address and a data operation.
+static constexpr Cost StoreCost = {2, 0, 0};
+/// Turning a vector mask into bits.
+static constexpr Cost MaskToBits = {2, 1, 1};
+static constexpr Cost Division = {24, 0, 0};
+static constexpr Cost LibraryCall = {60, 20, 0};
+/// Fifteen cycles of waiting for a store to retire.
+static constexpr Cost ForwardingStall = {15 * LargeCore.Slots, 0, 0};
+/// More than any plan can repay.
+static constexpr double Prohibitive = 1e6;
+
+/// How often we take conditional code to run.
+static constexpr double Sometimes = 0.5;
+
+static constexpr auto Throughput = TargetTransformInfo::TCK_RecipThroughput;
+
+Cost &Cost::operator+=(const Cost &Other) {
+  Slots += Other.Slots;
+  Simd += Other.Simd;
+  Transfers += Other.Transfers;
+  return *this;
+}
+
+static double cyclesOn(const Cost &Core, const Cost &Work) {
+  return std::max({Work.Slots / Core.Slots, Work.Simd / Core.Simd,
+                   Work.Transfers / Core.Transfers});
+}
+
+static Timing timingFor(Cost Usual, Cost Idle, double Latency) {
+  return {std::max(cyclesOn(LargeCore, Usual), Latency),
+          std::max(cyclesOn(SmallCore, Usual), Latency),
+          std::max(cyclesOn(LargeCore, Idle), Latency), Latency};
+}
+
+static double toDouble(InstructionCost C) {
+  return C.isValid() ? double(C.getValue()) : Prohibitive;
+}
+
+/// One scalar operation. The target's own tables price a division like an
+/// addition.
+static Cost scalarCost(unsigned Opcode, Type *Ty, Type *OperandTy,
+                       Intrinsic::ID ID, bool ByConstant) {
+  if (Instruction::isIntDivRem(Opcode))
+    return ByConstant ? Plain * 4 : Division;
+  if (Opcode == Instruction::FDiv || ID == Intrinsic::sqrt)
+    return {1, 12, 0};
+  switch (ID) {
+  case Intrinsic::not_intrinsic:
+    break;
+  case Intrinsic::smin:
+  case Intrinsic::smax:
+  case Intrinsic::umin:
+  case Intrinsic::umax:
+  case Intrinsic::abs:
+    return Plain * 2;
+  case Intrinsic::uadd_sat:
+  case Intrinsic::usub_sat:
+  case Intrinsic::sadd_sat:
+  case Intrinsic::ssub_sat:
+    return Plain * 4;
+  default:
+    return Ty->isFloatingPointTy() ? Vector * 1.5 : Plain * 1.5;
+  }
+  switch (Opcode) {
+  case Instruction::Call:
+  case Instruction::FRem:
+    return LibraryCall;
+  case Instruction::PHI:
+  case Instruction::GetElementPtr:
+  case Instruction::Trunc:
+  case Instruction::ZExt:
+  case Instruction::SExt:
+  case Instruction::PtrToInt:
+  case Instruction::IntToPtr:
+  case Instruction::Freeze:
+    return {};
+  case Instruction::Load:
+    return Plain;
+  case Instruction::Store:
+    return StoreCost;
+  default:
+    if (Ty->isFloatingPointTy() != OperandTy->isFloatingPointTy() &&
+        Instruction::isCast(Opcode))
+      return Transfer + Vector * 0.5;
+    return Ty->isFloatingPointTy() || OperandTy->isFloatingPointTy() ? Vector
+                                                                     : Plain;
+  }
+}
+
+static Cost scalarCost(const Instruction &I) {
+  // The processor fuses a branch with its compare.
+  if (I.isTerminator())
+    return Plain * (I.getNumSuccessors() / 2.0 - 0.5);
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return scalarCost(I.getOpcode(), I.getType(), I.getOperand(0)->getType(),
+                    Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic,
+                    isa<Constant>(I.getOperand(I.getNumOperands() - 1)));
+}
+
+Timing bisheng::scalarTiming(Plan &P) {
+  Loop &L = P.Cx.L;
+  Cost Usual;
+  Cost Idle;
+  for (BasicBlock *BB : P.Cx.Blocks) {
+    if (!P.Forms.isReached(BB))
+      continue;
+    Cost Block;
+    for (Instruction &I : *BB)
+      if (!isOnlyAHint(I))
+        Block += scalarCost(I);
+    bool Always = P.Unconditional.contains(BB);
+    Usual += Always ? Block : Block * Sometimes;
+    Idle += Always ? Block : Cost();
+  }
+  // LLVM unrolls a small counted loop, which spreads its increment and its
+  // test.
+  if (L.getNumBlocks() == 1 && !P.hasExits() && !isAArch64(P.Cx)) {
+    Usual.Slots -= 1.5;
+    Idle.Slots -= 1.5;
+  }
+  // A loop with branches takes one each cycle at best.
+  double Floor = L.getNumBlocks() > 1 || P.hasExits() ? 1 : 0;
+  Timing T = timingFor(Usual, Idle, recurrenceLatency(P, nullptr));
+  T.Large = std::max(T.Large, Floor);
+  T.Idle = std::max(T.Idle, Floor);
+  return T;
+}
+
+CostModel::CostModel(const Plan &P, unsigned Lanes) : P(P), Lanes(Lanes) {
+  for (const Node *N : P.G.nodes())
+    if (N->isOperation(Instruction::ICmp) || N->isOperation(Instruction::FCmp))
+      MaskBits = std::min<unsigned>(
+          MaskBits, P.Cx.DL.getTypeSizeInBits(N->Operands[0]->Ty));
+}
+
+double CostModel::registersFor(const Node &N) const {
+  uint64_t Bits =
+      N.Ty->isIntegerTy(1) ? MaskBits : P.Cx.DL.getTypeSizeInBits(N.Ty);
+  return divideCeil(Bits * N.Width * Lanes, vectorBits(P.Cx));
+}
+
+Cost CostModel::asScalar(const Node &N, bool Idle) const {
+  Cost Lane;
+  if (N.Kind == Node::Operation)
+    Lane = scalarCost(N.Opcode, N.Ty, N.Operands[0]->Ty, N.Intrinsic,
+                      N.Operands.back()->asConstant());
+  else if (N.isAccess())
+    Lane = (N.Kind == Node::Load ? Plain : StoreCost) +
+           Plain * (N.Form && !N.Form.constantStep());
+  if (N.Mask)
+    Lane = Lane * (Idle ? 0 : Sometimes) + Plain * 0.5;
+  return Lane * Lanes;
+}
+
+Cost CostModel::operationCost(const Node &N, unsigned Count) const {
+  const TargetTransformInfo &TTI = P.Cx.TTI;
+  auto Widen = [&](Type *Ty) { return FixedVectorType::get(Ty, Count); };
+  Type *OperandTy = N.Operands[0]->Ty;
+  if (N.Opcode == Instruction::Freeze)
+    return {};
+  if (N.Ty->isIntegerTy(1) && OperandTy->isIntegerTy(1))
+    return Vector * registersFor(N);
+  // A mask is as wide as what was compared, and must be resized for other
+  // lanes.
+  if (OperandTy->isIntegerTy(1))
+    return Vector * registersFor(N) *
+           (P.Cx.DL.getTypeSizeInBits(N.Ty) == MaskBits ? 1 : 2);
+
+  InstructionCost Price;
+  if (N.Opcode == Instruction::Call) {
+    SmallVector<Type *, 3> Types;
+    for (auto [K, Operand] : enumerate(N.Operands))
+      Types.push_back(isScalarOperand(N, K) ? Operand->Ty : Widen(Operand->Ty));
+    Price = TTI.getIntrinsicInstrCost({N.Intrinsic, Widen(N.Ty), Types},
+                                      Throughput);
+  } else if (Instruction::isCast(N.Opcode)) {
+    bool ExtendsLoad = N.Operands[0]->Kind == Node::Load;
+    Price = TTI.getCastInstrCost(
+        N.Opcode, Widen(N.Ty), Widen(OperandTy),
+        ExtendsLoad ? TargetTransformInfo::CastContextHint::Normal
+                    : TargetTransformInfo::CastContextHint::None,
+        Throughput);
+  } else if (N.Opcode == Instruction::ICmp || N.Opcode == Instruction::FCmp) {
+    Price = TTI.getCmpSelInstrCost(N.Opcode, Widen(OperandTy), Widen(N.Ty),
+                                   N.Predicate, Throughput);
+  } else {
+    const Node &Right = *N.Operands.back();
+    TargetTransformInfo::OperandValueInfo Info;
+    if (Right.asConstant())
+      Info = TargetTransformInfo::getOperandInfo(Right.Val);
+    else if (Right.Uniform)
+      Info.Kind = TargetTransformInfo::OK_UniformValue;
+    Price =
+        TTI.getArithmeticInstrCost(N.Opcode, Widen(N.Ty), Throughput, {}, Info);
+  }
+  if (N.Opcode == Instruction::FDiv || N.Intrinsic == Intrinsic::sqrt)
+    return Cost{1, 15, 0} * registersFor(N);
+  // The tables describe the oldest processors with these instructions, whose
+  // 32-bit multiply and wide casts were several times slower.
+  double Registers = std::max(registersFor(N), registersFor(*N.Operands[0]));
+  double Operations = toDouble(Price);
+  if (Operations <= 2 * Registers)
+    Operations = std::min(Operations, 1.25 * Registers);
+  return Vector * Operations;
+}
+
+bool CostModel::isStalledByStore(const Node &Load) const {
+  int64_t PerRegister = std::max<int64_t>(Lanes / registersFor(Load), 1);
+  return any_of(P.Dependences, [&](const Dependence &D) {
+    return D.To == &Load && D.From->Kind == Node::Store &&
+           D.Distance < 4 * int64_t(Lanes) &&
+           (D.Distance % PerRegister != 0 || D.From->Mask ||
+            D.From->Ty != Load.Ty);
+  });
+}
+
+Cost CostModel::accessCost(const Node &N, bool Idle) const {
+  bool IsLoad = N.Kind == Node::Load;
+  double Registers = registersFor(N);
+  Cost Total = (IsLoad ? Plain : StoreCost) * Registers;
+  if (layoutOf(N) == Layout::Backward)
+    Total += Vector * Registers * (N.Mask ? 2 : 1);
+  if (IsLoad && isStalledByStore(N))
+    Total += ForwardingStall;
+  if (N.Packed) {
+    if (permuteFor(P.Cx, N) == Permute::None)
+      return MaskToBits + (Transfer + StoreCost + Plain * 2) * Lanes;
+    return MaskToBits + (Plain * 5 + Vector * 2 + StoreCost) *
+                            divideCeil(Lanes, lanesPerPermute(P.Cx, N));
+  }
+  if (!N.Mask)
+    return Total;
+  if (hasMaskedAccess(P.Cx, N))
+    return Total + Vector * Registers;
+  Cost Test = MaskToBits + Plain * 2;
+  if (Idle)
+    return Test;
+  if (IsLoad && readsPastMask(P.Cx, N))
+    return Test + Total + Plain * 3;
+  // Half of the chunks are taken to be mixed, with half of their lanes on.
+  Cost Mixed = loopsOverMask(P.Cx) && !IsLoad
+                   ? Total + Plain * 5 * Lanes * Sometimes
+                   : (Plain + (Transfer + Plain) * Sometimes) * Lanes;
+  return Test + (Mixed + Total) * 0.5;
+}
+
+Cost CostModel::scanCost(const Node &N) const {
+  double Registers = registersFor(N);
+  Node Multiply = N;
+  Multiply.Kind = Node::Operation;
+  Multiply.Opcode = Instruction::Mul;
+  Cost Combine = N.Combine == RecurKind::Mul ? operationCost(Multiply, Lanes)
+                                             : Vector * Registers;
+  if (N.Kind == Node::Scan && N.Operands.size() > 1)
+    Combine += operationCost(Multiply, Lanes);
+  if (N.isReduction())
+    return Combine;
+  Cost Step = Combine + Vector * Registers;
+  return Step * (Log2_32(Lanes) + 1) * (N.Kind == Node::Latest ? 2 : 1);
+}
+
+Cost CostModel::asVector(const Node &N, bool Idle) const {
+  if (N.Uniform)
+    return {};
+  double Registers = registersFor(N);
+  switch (N.Kind) {
+  case Node::Invariant:
+    return {};
+  case Node::Affine:
+    return Vector * Registers;
+  case Node::Operation:
+    return operationCost(N, Lanes * N.Width);
+  case Node::Load:
+  case Node::Store:
+    return accessCost(N, Idle);
+  case Node::Field:
+  case Node::Interleave: {
+    if (all_of(N.Operands, [](const Node *Part) { return Part->Uniform; }))
+      return {};
+    // AArch64 loads and stores up to four fields apart in one instruction.
+    const Node &Wide = N.Kind == Node::Field ? *N.Operands[0] : N;
+    return Vector * Registers * (isAArch64(P.Cx) ? 0.5 : Wide.Width);
+  }
+  case Node::Carried:
+    return Vector * (N.Users.empty() ? 0 : Registers + 1);
+  case Node::Scan:
+  case Node::Latest:
+    return scanCost(N);
+  case Node::Selection: {
+    Cost Total =
+        Vector * 2 * (Registers + divideCeil(32 * Lanes, vectorBits(P.Cx)));
+    for (const Node *Kept : drop_begin(N.Operands))
+      if (Kept->Kind != Node::Affine && !Kept->Uniform)
+        Total += Vector * registersFor(*Kept);
+    return Total;
+  }
+  case Node::Counter:
+    return Plain * 2;
+  case Node::Exit:
+    return Vector * (Registers - 1) + MaskToBits + Plain;
+  }
+  llvm_unreachable("every kind is priced");
+}
+
+Cost CostModel::toLanes(const Node &N) const {
+  if (canDuplicate(N))
+    return asScalar(N);
+  if (N.Ty->isIntegerTy(1))
+    return MaskToBits + Plain * 0.5 * Lanes;
+  return (N.Ty->isFloatingPointTy() ? Vector : Transfer) * Lanes;
+}
+
+Cost CostModel::toVector(const Node &N) const {
+  if (canDuplicate(N) && !isStalledByStore(N))
+    return asVector(N);
+  // A lane can be filled straight from memory.
+  bool Direct = N.Ty->isFloatingPointTy() || N.Kind == Node::Load;
+  return (Direct ? Vector : Transfer + Vector * 0.5) * Lanes *
+         (N.Ty->isIntegerTy(1) ? 2 : 1);
+}
+
+/// Whether \p User takes \p N as a vector, or needs none of its lanes.
+static bool takesVector(const Node &User, const Node &N,
+                        const BitVector &Scalar) {
+  return !Scalar[User.Position] &&
+         (N.Kind != Node::Affine || User.Kind != Node::Selection);
+}
+
+Timing CostModel::timingOf(const BitVector &Scalar) const {
+  Cost Usual = Plain * 2;
+  Cost Idle = Usual;
+  for (const Node *N : P.G.nodes()) {
+    bool VectorUse = any_of(
+        N->Users, [&](const Node *U) { return takesVector(*U, *N, Scalar); });
+    // Of a value that is only carried out of the loop, one lane is enough.
+    bool ScalarUse = any_of(N->Users, [&](const Node *U) {
+      return Scalar[U->Position] && !(U->Next && U->Users.empty());
+    });
+    Cost Crossing;
+    if (N->Kind == Node::Affine || N->Uniform) {
+      Crossing =
+          asVector(*N) * VectorUse + Plain * Lanes * (ScalarUse && !N->Uniform);
+    } else if (Scalar[N->Position]) {
+      Crossing = toVector(*N) * VectorUse;
+      Usual += asScalar(*N);
+      Idle += asScalar(*N, true);
+    } else {
+      Crossing = toLanes(*N) * ScalarUse;
+      Usual += asVector(*N);
+      Idle += asVector(*N, true);
+    }
+    Usual += Crossing;
+    Idle += Crossing;
+  }
+  double Latency =
+      std::max(recurrenceLatency(P, &Scalar), chunkLatency(P) / Lanes);
+  return timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
+}
+
+double bisheng::setupCycles(const Plan &P) {
+  double Cycles = 4 + P.Forms.conditions().size() + P.Checks.size() * 0.6;
+  for (const Node *N : P.G.nodes())
+    if (N->Kind == Node::Selection)
+      Cycles += N->Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
+    else if (N->Kind == Node::Scan)
+      Cycles += 6;
+    else if (N->Packed && !hasMaskedAccess(P.Cx, *N))
+      Cycles += 25;
+  // Each boundary ends a segment, and leaves scalar iterations before it.
+  for (const Condition &C : P.Forms.conditions())
+    if (C.allowsNextSegment())
+      Cycles += 8;
+  return Cycles;
+}

@@ -1,0 +1,70 @@
+//===- CostModel.h - What scalar and vector code cost -----------*- C++ -*-===//
+//
+// Code runs as fast as the scarcest of three resources allows, or as its
+// longest recurrence does. One binary runs on large and small cores, so we
+// estimate for both: a plan must be no slower on either.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_VECTORIZE_COSTMODEL_H
+#define BISHENG_PASSES_VECTORIZE_COSTMODEL_H
+
+#include "bisheng-passes/Vectorize/Plan.h"
+
+namespace bisheng {
+
+struct Cost {
+  /// Operations issued.
+  double Slots = 0;
+  /// Those of them that need a vector or floating-point pipe.
+  double Simd = 0;
+  /// Those that move a value between integer and vector registers.
+  double Transfers = 0;
+
+  Cost &operator+=(const Cost &Other);
+  Cost operator+(Cost Other) const { return Other += *this; }
+  Cost operator*(double Times) const {
+    return {Slots * Times, Simd * Times, Transfers * Times};
+  }
+  /// One number, by which to choose between two ways of doing one thing.
+  double weight() const { return Slots + Simd + 3 * Transfers; }
+};
+
+/// Prices nodes for a whole chunk.
+class CostModel {
+public:
+  CostModel(const Plan &P, unsigned Lanes);
+
+  /// \p Idle asks for the cost when no lane is in the node's mask.
+  Cost asScalar(const Node &N, bool Idle = false) const;
+  Cost asVector(const Node &N, bool Idle = false) const;
+  /// Making a vector node's lanes available to scalar users, and the reverse.
+  Cost toLanes(const Node &N) const;
+  Cost toVector(const Node &N) const;
+
+  /// One iteration, if \p Scalar says which nodes run lane by lane.
+  Timing timingOf(const llvm::BitVector &Scalar) const;
+
+private:
+  double registersFor(const Node &N) const;
+  Cost operationCost(const Node &N, unsigned Count) const;
+  Cost accessCost(const Node &N, bool Idle) const;
+  Cost scanCost(const Node &N) const;
+  bool isStalledByStore(const Node &Load) const;
+
+  const Plan &P;
+  unsigned Lanes;
+  /// A mask takes as many registers as the values that it is computed from.
+  unsigned MaskBits = 64;
+};
+
+/// One iteration of the scalar loop. Its recurrences must still be in the
+/// graph.
+Timing scalarTiming(Plan &P);
+
+/// Cycles that a segment spends outside its vector loop.
+double setupCycles(const Plan &P);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_VECTORIZE_COSTMODEL_H

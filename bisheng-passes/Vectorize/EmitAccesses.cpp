@@ -1,0 +1,187 @@
+//===- EmitAccesses.cpp - Vector loads and stores -------------------------===//
+//
+// Where the target has no masked access, a chunk whose lanes all agree takes
+// one plain access or none, and only a mixed chunk goes lane by lane. No byte
+// is ever stored that the source does not store.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/Chunk.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+Align ChunkEmitter::alignmentOf(const Node &N) {
+  // An alignment proved for one iteration's address may not hold for others.
+  Align Least =
+      commonAlignment(getLoadStoreAlignment(N.Origin), bytesOf(N) / N.Width);
+  for (const Node *Part : N.Joined)
+    Least = std::min(Least, alignmentOf(*Part));
+  return Least;
+}
+
+/// A load beyond its object is undefined in IR even where the page is there. An
+/// empty asm statement keeps later passes from knowing what the object is.
+Value *ChunkEmitter::hiddenStartOf(const Node &N) {
+  if (Value *Known = HiddenStarts.lookup(&N))
+    return Known;
+  return HiddenStarts[&N] = inSetUp([&] {
+           Value *Start = First.expand(N.Form.Start);
+           auto *Ty =
+               FunctionType::get(Start->getType(), Start->getType(), false);
+           CallInst *Hidden =
+               B.CreateCall(InlineAsm::get(Ty, "", "=r,0", false), Start);
+           Hidden->setDoesNotAccessMemory();
+           Hidden->setDoesNotThrow();
+           Hidden->addFnAttr(Attribute::WillReturn);
+           return Hidden;
+         });
+}
+
+Value *ChunkEmitter::addressOfLane(const Node &N, unsigned Lane) {
+  bool MayReadAhead =
+      N.ReadsAhead || (N.Kind == Node::Load && N.Mask && !P.isScalar(&N) &&
+                       readsPastMask(P.Cx, N));
+  if (!MayReadAhead)
+    return affineLane(N.Form, Lane);
+  Value *Iteration =
+      B.CreateAdd(Index->Now, ConstantInt::get(P.Cx.IndexTy, Lane));
+  return B.CreatePtrAdd(
+      hiddenStartOf(N),
+      B.CreateMul(Iteration, cast<SCEVConstant>(N.Form.Step)->getValue()));
+}
+
+Value *ChunkEmitter::addBuffer(unsigned Bytes) {
+  BasicBlock &Entry = P.Cx.F.getEntryBlock();
+  // Its lifetime lets the loops of a function share their stack space.
+  auto *Buffer = new AllocaInst(ArrayType::get(B.getInt8Ty(), Bytes), 0,
+                                nullptr, Align(16), "lanes", Entry.begin());
+  inSetUp([&] { return B.CreateLifetimeStart(Buffer); });
+  return Buffers.emplace_back(Buffer);
+}
+
+/// Reads the bytes of \p Ty at \p Address, of which only those in \p Mask are
+/// known to be there. \p Any says whether \p Mask has a lane.
+Value *ChunkEmitter::emitLoadPastMask(const Node &N, Type *Ty, Value *Address,
+                                      Value *Mask, Value *Any) {
+  int64_t Bytes = P.Cx.DL.getTypeStoreSize(Ty);
+  Value *Number = B.CreatePtrToInt(Address, P.Cx.IndexTy);
+  Value *InOnePage =
+      B.CreateICmpULE(B.CreateAnd(Number, PageBytes - 1),
+                      ConstantInt::get(P.Cx.IndexTy, PageBytes - Bytes));
+  if (mayTagPointers(P.Cx))
+    InOnePage = B.CreateAnd(
+        InOnePage, B.CreateICmpULT(Number, B.getInt64(LeastTaggedAddress)));
+
+  BasicBlock *None = B.GetInsertBlock();
+  BasicBlock *Join = addBlock("masked.done");
+  BasicBlock *ByLane = addBlock("masked.lanes");
+  BasicBlock *Whole = addBlock("masked.whole");
+  BasicBlock *Some = addBlock("masked.some");
+  B.CreateCondBr(Any, Some, Join);
+  B.SetInsertPoint(Some);
+  B.CreateCondBr(InOnePage, Whole, ByLane,
+                 MDBuilder(B.getContext()).createLikelyBranchWeights());
+  B.SetInsertPoint(Whole);
+  Value *All = B.CreateAlignedLoad(Ty, Address, alignmentOf(N));
+  B.CreateBr(Join);
+  B.SetInsertPoint(ByLane);
+  Value *Each = B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask);
+  B.CreateBr(Join);
+  B.SetInsertPoint(Join);
+  PHINode *Loaded = B.CreatePHI(Ty, 3);
+  Loaded->addIncoming(Constant::getNullValue(Ty), None);
+  Loaded->addIncoming(All, Whole);
+  Loaded->addIncoming(Each, ByLane);
+  return Loaded;
+}
+
+Value *ChunkEmitter::emitVectorLoad(const Node &N) {
+  if (layoutOf(N) == Layout::OnePlace)
+    return splat(
+        B.CreateAlignedLoad(N.Ty, addressOfLane(N, 0), alignmentOf(N)));
+  bool Backward = layoutOf(N) == Layout::Backward;
+  auto InMemoryOrder = [&](Value *V) {
+    return Backward ? B.CreateVectorReverse(V) : V;
+  };
+  Type *Ty = vectorType(N.Ty, N.Width);
+  Value *Address = addressOfLane(N, Backward ? Lanes - 1 : 0);
+  if (!N.Mask)
+    return InMemoryOrder(B.CreateAlignedLoad(Ty, Address, alignmentOf(N)));
+  Value *Mask = InMemoryOrder(vectorOf(N.Mask));
+  return InMemoryOrder(
+      readsPastMask(P.Cx, N)
+          ? emitLoadPastMask(N, Ty, Address, Mask,
+                             B.CreateIsNotNull(bitsOf(N.Mask)))
+          : B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask));
+}
+
+/// Stores the lanes of \p Stored that have a bit in \p Bits, which is not zero.
+void ChunkEmitter::emitLoopOverMask(const Node &N, Value *Stored,
+                                    Value *Address, Value *Bits) {
+  Value *Buffer = addBuffer(Lanes * bytesOf(N));
+  B.CreateAlignedStore(Stored, Buffer, Align(16));
+  Bits = B.CreateZExt(
+      Bits, B.getIntNTy(std::max(Lanes, P.Cx.IndexTy->getBitWidth())));
+  BasicBlock *Entry = B.GetInsertBlock();
+  BasicBlock *Done = addBlock("masked.stored");
+  BasicBlock *Loop = addBlock("masked.lane");
+  B.CreateBr(Loop);
+  B.SetInsertPoint(Loop);
+  PHINode *Left = B.CreatePHI(Bits->getType(), 2);
+  Value *Lane = B.CreateBinaryIntrinsic(Intrinsic::cttz, Left, B.getTrue());
+  B.CreateAlignedStore(B.CreateLoad(N.Ty, B.CreateGEP(N.Ty, Buffer, Lane)),
+                       B.CreateGEP(N.Ty, Address, Lane), alignmentOf(N));
+  Value *Rest = B.CreateAnd(
+      Left, B.CreateSub(Left, ConstantInt::get(Left->getType(), 1)));
+  Left->addIncoming(Bits, Entry);
+  Left->addIncoming(Rest, Loop);
+  markAsFinished(*B.CreateCondBr(B.CreateIsNull(Rest), Done, Loop), P.Cx.L);
+  B.SetInsertPoint(Done);
+}
+
+void ChunkEmitter::emitVectorStore(const Node &N) {
+  bool Backward = layoutOf(N) == Layout::Backward;
+  auto InMemoryOrder = [&](Value *V) {
+    return Backward ? B.CreateVectorReverse(V) : V;
+  };
+  Value *Stored = InMemoryOrder(vectorOf(N.Operands[0]));
+  Value *Address = addressOfLane(N, Backward ? Lanes - 1 : 0);
+  if (!N.Mask) {
+    B.CreateAlignedStore(Stored, Address, alignmentOf(N));
+    return;
+  }
+  Value *Mask = InMemoryOrder(vectorOf(N.Mask));
+  if (hasMaskedAccess(P.Cx, N)) {
+    B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
+    return;
+  }
+
+  Value *Bits = B.CreateBitCast(Mask, B.getIntNTy(Lanes));
+  BasicBlock *Join = addBlock("masked.done");
+  BasicBlock *Mixed = addBlock("masked.mixed");
+  BasicBlock *Whole = addBlock("masked.whole");
+  BasicBlock *Some = addBlock("masked.some");
+  B.CreateCondBr(B.CreateIsNull(Bits), Join, Some);
+  B.SetInsertPoint(Some);
+  B.CreateCondBr(
+      B.CreateICmpEQ(Bits, Constant::getAllOnesValue(Bits->getType())), Whole,
+      Mixed);
+  B.SetInsertPoint(Whole);
+  B.CreateAlignedStore(Stored, Address, alignmentOf(N));
+  B.CreateBr(Join);
+  B.SetInsertPoint(Mixed);
+  if (loopsOverMask(P.Cx))
+    emitLoopOverMask(N, Stored, Address, Bits);
+  else
+    B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
+  B.CreateBr(Join);
+  B.SetInsertPoint(Join);
+}

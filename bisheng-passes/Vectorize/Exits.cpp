@@ -1,0 +1,123 @@
+//===- Exits.cpp - Loops that leave on what they read ---------------------===//
+//
+//   for (i = 0; i < n; i++) {       for each chunk {
+//     if (a[i] < 0) break;            if (any(a[i:] < 0)) break;
+//     b[i] = a[i] * 3;                b[i:] = a[i:] * 3;
+//   }                               }  and the scalar loop does the rest
+//
+// A chunk tests its exits before it changes anything. The tests themselves run
+// in lanes that the scalar loop may never reach, so they must not divide, and
+// may read only inside an object of known size or inside a page that the
+// scalar loop is sure to touch. The bound n promises nothing about memory.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/DependenceGraph.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// With a wider stride a page holds too few lanes.
+static constexpr int64_t MaxReadAheadStride = 64;
+
+/// Whether the iteration before the segment read the element before \p Load's
+/// first. A loop that reads ahead always begins with scalar iterations.
+static bool readPreviousElement(Plan &P, const Node &Load) {
+  const auto *Address = dyn_cast<SCEVAddRecExpr>(
+      P.Cx.SE.getSCEV(getLoadStorePointerOperand(Load.Origin)));
+  return Address && Address->getLoop() == &P.Cx.L && Load.Width == 1 &&
+         P.Cx.DT.dominates(Load.Origin->getParent(), P.Cx.L.getLoopLatch());
+}
+
+/// Ends segments where \p Load would leave the page of its first element, or of
+/// the element before that.
+static void stayInPage(Plan &P, const Node &Load, bool OfPreviousElement) {
+  ScalarEvolution &SE = P.Cx.SE;
+  Type *Ty = P.Cx.IndexTy;
+  int64_t Step = Load.Form.constantStep().value_or(0);
+  const SCEV *Start = asInteger(SE, Load.Form.Start);
+  const SCEV *ToKnownByte =
+      SE.getConstant(Ty, OfPreviousElement ? -Step : 0, /*isSigned=*/true);
+  const SCEV *InPage =
+      SE.getMinusSCEV(SE.getURemExpr(SE.getAddExpr(Start, ToKnownByte),
+                                     SE.getConstant(Ty, PageBytes)),
+                      ToKnownByte);
+  P.Forms.require({Condition::Settling, CmpInst::ICMP_ULE, InPage, Step,
+                   SE.getConstant(Ty, PageBytes - bytesOf(Load))});
+
+  if (mayTagPointers(P.Cx))
+    P.Checks.push_back({Condition::Final, CmpInst::ICMP_ULT, Start, 0,
+                        SE.getConstant(Ty, LeastTaggedAddress)});
+}
+
+static void orderAfterEarlierExits(Plan &P, Node &Load) {
+  for (Node *Effect : P.G.Effects) {
+    if (Effect == &Load)
+      return;
+    if (Effect->isSourceExit())
+      P.Dependences.push_back({Effect, &Load, 0});
+  }
+}
+
+/// Makes it safe to run \p Load before the exit tests that need it.
+static Error allowEarlyLoad(Plan &P, Node &Load) {
+  if (staysInsideObject(P, Load))
+    return Error::success();
+  std::optional<int64_t> Step = Load.Form.constantStep();
+  if (Load.Mask || !Step || std::abs(*Step) > MaxReadAheadStride)
+    return refuse(Reason::ExitMayFault);
+  if (*Step == 0) {
+    orderAfterEarlierExits(P, Load);
+    return Error::success();
+  }
+  if (!P.Cx.allowsReadAhead())
+    return refuse(Reason::ReadAheadForbidden);
+
+  // The first lane is sure to run only once the exits before it are ruled out.
+  bool UsePrevious = followsAnExit(P.G, &Load) && readPreviousElement(P, Load);
+  if (!UsePrevious)
+    orderAfterEarlierExits(P, Load);
+  stayInPage(P, Load, UsePrevious);
+  P.ReadsAhead = Load.ReadsAhead = true;
+  return Error::success();
+}
+
+Error bisheng::orderExits(Plan &P) {
+  SmallVector<Node *> Exits;
+  SmallVector<Node *> SourceExits;
+  for (Node *Effect : P.G.Effects)
+    if (Effect->Kind == Node::Exit)
+      (Effect->isSourceExit() ? SourceExits : Exits).push_back(Effect);
+  if (!SourceExits.empty() && !P.use(Transformation::EarlyExit))
+    return refuse(Reason::SwitchedOff);
+  Exits.append(SourceExits);
+  if (Exits.empty())
+    return Error::success();
+
+  DependenceGraph Order(P, MaxLanes);
+  BitVector BeforeAnyExit = Order.ancestorsOf(Exits);
+  BitVector Speculated = Order.ancestorsOf(SourceExits);
+  for (Node *N : P.G.nodes()) {
+    if (N->Kind == Node::Store) {
+      if (BeforeAnyExit[N->Position])
+        return refuse(Reason::ExitNeedsStore);
+      for (Node *Exit : Exits)
+        P.Dependences.push_back({Exit, N, 0});
+    } else if (N->Kind != Node::Load && !N->mayFault()) {
+      continue;
+    } else if (!Speculated[N->Position]) {
+      for (Node *Exit : SourceExits)
+        P.Dependences.push_back({Exit, N, 0});
+    } else if (N->mayFault()) {
+      return refuse(Reason::ExitMayFault);
+    } else if (Error Refusal = allowEarlyLoad(P, *N)) {
+      return Refusal;
+    }
+  }
+  return Error::success();
+}

@@ -1,0 +1,238 @@
+//===- Groups.cpp - Accesses to the fields of one element -----------------===//
+//
+//   gray[i] = (rgb[3 * i] + rgb[3 * i + 1] + rgb[3 * i + 2]) / 3;
+//
+// The three loads become one wide load and three shuffles, and stores likewise.
+// Where every field is treated alike, as in a loop unrolled by hand, the
+// shuffles cancel and the work is done on the wide values:
+//
+//   y[i] += a * x[i]; y[i + 1] += a * x[i + 1]; y[i + 2] += a * x[i + 2];
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// The most fields that are pulled apart by shuffles, and that are rerolled.
+static constexpr unsigned MaxShuffledFields = 4;
+static constexpr unsigned MaxFields = 16;
+
+/// The number of elements that \p N steps over in each iteration, or zero.
+static unsigned fieldsOf(const Node &N) {
+  if (!N.isAccess() || N.Mask || N.Width > 1)
+    return 0;
+  int64_t Step = N.Form.constantStep().value_or(0);
+  int64_t Fields = Step / bytesOf(N);
+  return Step % bytesOf(N) == 0 && Fields >= 2 && Fields <= MaxFields ? Fields
+                                                                      : 0;
+}
+
+/// How many elements \p B lies after \p A, if they walk one array together.
+static std::optional<int64_t> elementsApart(Plan &P, const Node &A,
+                                            const Node &B) {
+  if (A.Kind != B.Kind || A.Ty != B.Ty || !fieldsOf(A) ||
+      fieldsOf(A) != fieldsOf(B))
+    return std::nullopt;
+  std::optional<int64_t> Gap =
+      constantDistance(P.Cx.SE, B.Form.Start, A.Form.Start);
+  if (!Gap || *Gap % bytesOf(A) != 0)
+    return std::nullopt;
+  return *Gap / bytesOf(A);
+}
+
+/// The accesses to the lowest element of \p Seed's array, by field. A field
+/// that is not accessed is null.
+static SmallVector<Node *> groupOf(Plan &P, Node *Seed) {
+  for (Node *Other : P.G.Effects)
+    if (elementsApart(P, *Seed, *Other).value_or(0) < 0)
+      Seed = Other;
+  SmallVector<Node *> Fields(fieldsOf(*Seed));
+  for (Node *Other : P.G.Effects)
+    if (uint64_t Field = elementsApart(P, *Seed, *Other).value_or(-1);
+        Field < Fields.size() && !Fields[Field])
+      Fields[Field] = Other;
+  return Fields;
+}
+
+/// A wide access in the place of the first of the loads or the last of the
+/// stores in \p Fields, or null if they cannot all move there.
+static Node *join(Plan &P, ArrayRef<Node *> Fields) {
+  Graph &G = P.G;
+  auto Members = to_vector(make_filter_range(
+      G.Effects, [&](Node *N) { return is_contained(Fields, N); }));
+  Node *Anchor =
+      Members.front()->Kind == Node::Load ? Members.front() : Members.back();
+  for (Node *Member : Members)
+    if (Member != Anchor &&
+        !allowMovingPast(P, *Member, effectsBetween(G, Member, Anchor)))
+      return nullptr;
+  Node *Wide = G.copy(*Fields.front());
+  Wide->Width = Fields.size();
+  Wide->Joined.assign(Members);
+  G.Effects.insert(find(G.Effects, Anchor), Wide);
+  P.Applied.WideAccesses = true;
+  return Wide;
+}
+
+static bool isSameOperation(const Node &A, const Node &B) {
+  return A.Kind == Node::Operation && B.isOperation(A.Opcode) && A.Ty == B.Ty &&
+         A.Predicate == B.Predicate && A.Intrinsic == B.Intrinsic &&
+         A.Operands[0]->Ty == B.Operands[0]->Ty;
+}
+
+static SmallVector<Node *> operandOfEach(ArrayRef<Node *> Nodes, unsigned K) {
+  return map_to_vector(Nodes, [&](Node *N) { return N->Operands[K]; });
+}
+
+static bool areAdjacentLoads(Plan &P, ArrayRef<Node *> Fields) {
+  return all_of(enumerate(Fields), [&](const auto &Field) {
+    return Field.value()->Kind == Node::Load &&
+           fieldsOf(*Field.value()) == Fields.size() &&
+           elementsApart(P, *Fields.front(), *Field.value()) ==
+               int64_t(Field.index());
+  });
+}
+
+static Node *interleave(Graph &G, ArrayRef<Node *> Fields) {
+  Node *Wide = G.create(Node::Interleave, Fields.front()->Ty, Fields);
+  Wide->Width = Fields.size();
+  return Wide;
+}
+
+namespace {
+
+/// Builds one wide value from fields that are computed alike.
+class Reroller {
+public:
+  explicit Reroller(Plan &P) : P(P) {}
+
+  /// Whether that takes no shuffle in the loop.
+  bool canReroll(ArrayRef<Node *> Fields);
+  Node *reroll(ArrayRef<Node *> Fields);
+
+private:
+  static bool areUniform(ArrayRef<Node *> Fields) {
+    return all_of(Fields, [](const Node *N) { return N->Uniform; });
+  }
+  SmallVector<Node *> operands(ArrayRef<Node *> Fields, unsigned K);
+
+  Plan &P;
+  /// By first field. A field that pairs up in two ways is refused.
+  DenseMap<Node *, SmallVector<Node *>> Accepted;
+  DenseMap<Node *, Node *> Built;
+};
+
+} // namespace
+
+/// Operand \p K of each field. LLVM orders the operands of a commutative
+/// operation by when they were computed, which differs between the fields.
+SmallVector<Node *> Reroller::operands(ArrayRef<Node *> Fields, unsigned K) {
+  auto Resembles = [&](const Node *A, const Node *B) {
+    return A->Kind == Node::Load
+               ? elementsApart(P, *A, *B).has_value()
+               : isSameOperation(*A, *B) || (A->Uniform && B->Uniform);
+  };
+  SmallVector<Node *> Column = operandOfEach(Fields, K);
+  const Node *Model = Fields.front();
+  if (!Instruction::isCommutative(Model->Opcode))
+    return Column;
+  for (auto [Field, Operand] : zip(Fields, Column))
+    if (!Resembles(Model->Operands[0], Field->Operands[0]) &&
+        Resembles(Model->Operands[0], Field->Operands[1]))
+      Operand = Field->Operands[1 - K];
+  return Column;
+}
+
+bool Reroller::canReroll(ArrayRef<Node *> Fields) {
+  if (areUniform(Fields))
+    return true;
+  Node &Model = *Fields.front();
+  if (auto [Entry, IsNew] = Accepted.try_emplace(&Model, Fields); !IsNew)
+    return equal(Entry->second, Fields);
+  if (areAdjacentLoads(P, Fields))
+    return true;
+  return Model.Kind == Node::Operation && hasVectorForm(Model) &&
+         !Model.mayFault() &&
+         all_of(Fields,
+                [&](Node *N) {
+                  return isSameOperation(Model, *N) && !N->mayFault();
+                }) &&
+         all_of(seq<unsigned>(Model.Operands.size()), [&](unsigned K) {
+           SmallVector<Node *> Column = operands(Fields, K);
+           return isScalarOperand(Model, K) ? all_equal(Column)
+                                            : canReroll(Column);
+         });
+}
+
+Node *Reroller::reroll(ArrayRef<Node *> Fields) {
+  Node &Model = *Fields.front();
+  if (areUniform(Fields))
+    return interleave(P.G, Fields);
+  if (Node *Known = Built.lookup(&Model))
+    return Known;
+  Node *Wide = nullptr;
+  if (Model.Kind == Node::Load) {
+    Wide = join(P, Fields);
+  } else {
+    SmallVector<Node *, 3> Operands;
+    for (unsigned K : seq<unsigned>(Model.Operands.size()))
+      Operands.push_back(isScalarOperand(Model, K)
+                             ? Model.Operands[K]
+                             : reroll(operands(Fields, K)));
+    Wide = P.G.retyped(Model, Model.Ty, Operands);
+  }
+  return Built[&Model] = Wide ? Wide : interleave(P.G, Fields);
+}
+
+static void groupStores(Plan &P, Node *Seed) {
+  SmallVector<Node *> Fields = groupOf(P, Seed);
+  if (is_contained(Fields, nullptr))
+    return;
+  SmallVector<Node *> Values = operandOfEach(Fields, 0);
+  Reroller Alike(P);
+  bool Rerolls =
+      isEnabled(P.Cx.F, Transformation::Reroll) && Alike.canReroll(Values);
+  Node *Wide =
+      Rerolls || Fields.size() <= MaxShuffledFields ? join(P, Fields) : nullptr;
+  if (!Wide)
+    return;
+  if (Rerolls)
+    P.use(Transformation::Reroll);
+  Wide->Operands[0] = Rerolls ? Alike.reroll(Values) : interleave(P.G, Values);
+  erase_if(P.G.Effects, [&](Node *N) { return is_contained(Fields, N); });
+}
+
+static void groupLoads(Plan &P, Node *Seed) {
+  SmallVector<Node *> Fields = groupOf(P, Seed);
+  // Bytes between two fields that are read lie inside the array. Those after
+  // the last one do if the next iteration is sure to run.
+  bool HasGaps = is_contained(Fields, nullptr);
+  if (Fields.size() > MaxShuffledFields ||
+      (HasGaps && P.Cx.isMemoryChecked()) || (!Fields.back() && P.hasExits()))
+    return;
+  Node *Wide = join(P, Fields);
+  if (!Wide)
+    return;
+  P.NeedsSpareIteration |= !Fields.back();
+  for (auto [Index, Load] : enumerate(Fields)) {
+    if (!Load)
+      continue;
+    Node *Field = P.G.create(Node::Field, Load->Ty, Wide);
+    Field->FieldIndex = Index;
+    P.G.replace(Load, Field);
+    erase(P.G.Effects, Load);
+  }
+}
+
+void bisheng::groupAccesses(Plan &P) {
+  for (Node::KindTy Kind : {Node::Store, Node::Load}) {
+    for (Node *Seed : to_vector(P.G.Effects))
+      if (Seed->Kind == Kind && fieldsOf(*Seed) &&
+          is_contained(P.G.Effects, Seed))
+        (Kind == Node::Store ? groupStores : groupLoads)(P, Seed);
+    P.G.tidy();
+  }
+}

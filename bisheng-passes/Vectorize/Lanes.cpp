@@ -1,0 +1,161 @@
+//===- Lanes.cpp - How long a chunk is, and what stays scalar -------------===//
+//
+// Dependence cycles and scattered accesses must run lane by lane. Any other
+// node may go either way, and each value that crosses between the two sides has
+// to be taken apart or put together. The cheapest split is a minimum cut.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Support/MinCut.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/CostModel.h"
+#include "bisheng-passes/Vectorize/DependenceGraph.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// No value may need more registers than this, or the loop would spill.
+static constexpr unsigned MaxRegistersPerValue = 4;
+/// A bound on the scalar code of one chunk, in nodes.
+static constexpr unsigned MaxRepeatedNodes = 192;
+
+/// A longer chunk leaves more to the scalar loop, so it has to be clearly
+/// faster.
+static constexpr double GainForLongerChunk = 1.12;
+/// The gain, on a large or on a small core, that is worth the added code.
+static constexpr double MinGainOnLargeCore = 1.2;
+static constexpr double MinGainOnSmallCore = 1.3;
+
+static bool mustBeVector(const Node &N) {
+  return N.Width > 1 || N.Packed ||
+         !(N.isAccess() || N.Kind == Node::Operation ||
+           N.Kind == Node::Carried) ||
+         (N.Kind == Node::Carried && !N.Next->Members.empty() &&
+          N.Users.empty());
+}
+
+static bool mustBeScalar(const Node &N) {
+  if (N.Kind == Node::Operation)
+    return !N.Uniform && (N.Mask || !hasVectorForm(N));
+  if (!N.isAccess())
+    return false;
+  return layoutOf(N) == Layout::Scattered ||
+         (layoutOf(N) == Layout::OnePlace && (N.Kind == Node::Store || N.Mask));
+}
+
+/// The nodes to run lane by lane, given those that must.
+static BitVector cheapestSplit(const Plan &P, const CostModel &Costs,
+                               const BitVector &Forced) {
+  MinCut Cut;
+  for (size_t K = 0; K < Forced.size(); ++K)
+    Cut.addVertex();
+  unsigned ScalarSide = Cut.addVertex();
+  unsigned VectorSide = Cut.addVertex();
+  auto Weight = [](const Cost &C) { return int64_t(4 * C.weight()); };
+
+  for (const Node *N : P.G.nodes()) {
+    if (N->Uniform || N->Kind == Node::Affine)
+      continue;
+    unsigned V = N->Position;
+    Cut.addEdge(ScalarSide, V,
+                Forced[V] ? MinCut::Uncuttable : Weight(Costs.asVector(*N)));
+    Cut.addEdge(V, VectorSide,
+                mustBeVector(*N) ? MinCut::Uncuttable
+                                 : Weight(Costs.asScalar(*N)));
+    // A value crosses once, however many users it has on the other side.
+    unsigned AnyVectorUser = Cut.addVertex();
+    unsigned AnyScalarUser = Cut.addVertex();
+    Cut.addEdge(V, AnyVectorUser, Weight(Costs.toVector(*N)));
+    Cut.addEdge(AnyScalarUser, V, Weight(Costs.toLanes(*N)));
+    for (const Node *User : N->Users) {
+      Cut.addEdge(AnyVectorUser, User->Position, MinCut::Uncuttable);
+      Cut.addEdge(User->Position, AnyScalarUser, MinCut::Uncuttable);
+    }
+  }
+  BitVector Scalar = Cut.sourceSide(ScalarSide, VectorSide);
+  Scalar.resize(Forced.size());
+  return Scalar;
+}
+
+static std::optional<BitVector> splitFor(const Plan &P, unsigned Lanes) {
+  BitVector Forced = DependenceGraph(P, Lanes).nodesInCycles();
+  for (const Node *N : P.G.nodes()) {
+    if (mustBeScalar(*N))
+      Forced.set(N->Position);
+    if (Forced[N->Position] && mustBeVector(*N))
+      return std::nullopt;
+  }
+  return cheapestSplit(P, CostModel(P, Lanes), Forced);
+}
+
+static bool fitsRegisters(const Plan &P, unsigned Lanes,
+                          const BitVector &Scalar) {
+  return Scalar.count() * Lanes <=
+             std::max<size_t>(MaxRepeatedNodes, 4 * Scalar.count()) &&
+         none_of(P.G.nodes(), [&](const Node *N) {
+           bool IsVector = !Scalar[N->Position] && !N->Uniform &&
+                           N->Kind != Node::Affine && N->Kind != Node::Counter;
+           if (N->Packed && Lanes < lanesPerPermute(P.Cx, *N))
+             return true;
+           return IsVector && P.Cx.DL.getTypeSizeInBits(N->Ty) * Lanes >
+                                  MaxRegistersPerValue * vectorBits(P.Cx);
+         });
+}
+
+static bool doesVectorWork(const Plan &P) {
+  return any_of(P.G.nodes(), [&](const Node *N) {
+    return !P.isScalar(N) && !N->Uniform && N->Kind != Node::Affine &&
+           N->Kind != Node::Load && N->Kind != Node::Carried;
+  });
+}
+
+static Error checkGain(const Plan &P) {
+  const Timing &Old = P.Before;
+  const Timing &New = P.After;
+  // Unrolling alone is LLVM's business.
+  if (!doesVectorWork(P) && !P.Forms.splitsRanges())
+    return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()
+                      ? Reason::AllInCycles
+                      : Reason::NotProfitable);
+  bool NoSlower =
+      New.Large <= Old.Large && New.Small <= Old.Small && New.Idle <= Old.Idle;
+  if (NoSlower && (Old.Large >= MinGainOnLargeCore * New.Large ||
+                   Old.Small >= MinGainOnSmallCore * New.Small))
+    return Error::success();
+  return refuse(Old.Latency >= Old.Large ? Reason::LatencyBound
+                                         : Reason::NotProfitable);
+}
+
+Error bisheng::chooseLanes(Plan &P) {
+  // The scalar loop is left at least the last iteration of some segments.
+  uint64_t MostLanes = std::min<uint64_t>(MaxLanes, maxSegmentLength(P) / 2);
+  if (std::optional<unsigned> Usual = getLoopEstimatedTripCount(&P.Cx.L);
+      Usual && P.Cx.F.hasProfileData())
+    MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
+  if (MostLanes < 4)
+    return refuse(Reason::FewIterations);
+
+  for (unsigned Lanes = 2; Lanes <= MostLanes; Lanes *= 2) {
+    std::optional<BitVector> Scalar = splitFor(P, Lanes);
+    if (!Scalar)
+      break;
+    if (!fitsRegisters(P, Lanes, *Scalar))
+      continue;
+    Timing T = CostModel(P, Lanes).timingOf(*Scalar);
+    if (P.Lanes && GainForLongerChunk * (2 * T.Large + T.Small) >
+                       2 * P.After.Large + P.After.Small)
+      continue;
+    P.Lanes = Lanes;
+    P.Scalar = std::move(*Scalar);
+    P.After = T;
+  }
+  if (!P.Lanes)
+    return refuse(Reason::AllInCycles);
+  if (P.Scalar.any() && hasUnrollTransformation(&P.Cx.L) == TM_SuppressedByUser)
+    return refuse(Reason::UnrollingDisabled);
+  return checkGain(P);
+}

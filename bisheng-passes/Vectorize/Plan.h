@@ -1,0 +1,160 @@
+//===- Plan.h - How one kind of segment is to be vectorized -----*- C++ -*-===//
+//
+// The steps of planning, in the order in which Planner.cpp takes them. None of
+// them changes the IR.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_VECTORIZE_PLAN_H
+#define BISHENG_PASSES_VECTORIZE_PLAN_H
+
+#include "bisheng-passes/Loops/AffineAnalysis.h"
+#include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Vectorize/Graph.h"
+
+#include "llvm/ADT/BitVector.h"
+
+#include <set>
+
+namespace bisheng {
+
+/// \p To, in one iteration, must follow \p From, in an iteration that is at
+/// least Distance earlier.
+struct Dependence {
+  Node *From;
+  Node *To;
+  int64_t Distance;
+  /// The addresses are data, so that the accesses may seldom meet.
+  bool Possible = false;
+};
+
+/// Rewrites that are usually, but not always, worth making.
+struct Tactics {
+  bool Recurrences = true;
+  bool WideAccesses = true;
+};
+
+/// Processor cycles for one iteration.
+struct Timing {
+  /// On a large out-of-order core, and on a small one.
+  double Large = 0;
+  double Small = 0;
+  /// On the large core, when conditional code is never needed.
+  double Idle = 0;
+  /// The longest recurrence, which no core can beat.
+  double Latency = 0;
+};
+
+struct Plan {
+  Plan(LoopContext &Cx, const Invariants &Fixed, SegmentSymbols &Symbols,
+       Assumptions Assumed)
+      : Cx(Cx), Fixed(Fixed), Symbols(Symbols), Assumed(std::move(Assumed)),
+        Forms(Cx, Fixed, Symbols, this->Assumed), G(Cx.F.getContext()) {}
+
+  /// Whether \p T is switched on. If so, the caller must be about to use it.
+  bool use(Transformation T) {
+    bool Enabled = isEnabled(Cx.F, T);
+    if (Enabled)
+      Used.insert(T);
+    return Enabled;
+  }
+
+  bool hasExits() const {
+    return llvm::any_of(G.Effects,
+                        [](const Node *N) { return N->Kind == Node::Exit; });
+  }
+
+  bool isScalar(const Node *N) const { return Scalar[N->Position]; }
+
+  LoopContext &Cx;
+  const Invariants &Fixed;
+  SegmentSymbols &Symbols;
+  Assumptions Assumed;
+  /// Holds the conditions that end a segment.
+  AffineAnalysis Forms;
+  Graph G;
+  /// The node for each header phi.
+  llvm::SmallVector<Node *> Phis;
+  /// The blocks that run in every iteration of a segment.
+  llvm::SmallPtrSet<llvm::BasicBlock *, 8> Unconditional;
+  std::set<Transformation> Used;
+  /// The tactics that changed the graph.
+  Tactics Applied = {false, false};
+
+  /// Dependences other than of a node on its inputs.
+  llvm::SmallVector<Dependence> Dependences;
+  /// Pairs of accesses that are taken to be independent until checked.
+  llvm::SmallVector<std::pair<Node *, Node *>> Unchecked;
+  /// What must hold, given the segment's length, for that to be so.
+  llvm::SmallVector<Condition> Checks;
+  /// A wide load reads into the next iteration's elements.
+  bool NeedsSpareIteration = false;
+  /// Some load may read beyond where the scalar loop stops.
+  bool ReadsAhead = false;
+  /// Segments end where two walks of one array meet.
+  bool Crosses = false;
+  /// The vector loop may run the last iteration. Then each value that is used
+  /// after the loop is the next value of a header phi, or has a form here.
+  bool MayFinishLoop = false;
+  llvm::SmallDenseMap<llvm::Value *, AffineForm, 2> FormsUsedAfter;
+
+  /// The iterations in a chunk.
+  unsigned Lanes = 0;
+  /// By position, the nodes that run one lane at a time.
+  llvm::BitVector Scalar;
+  /// The order of a chunk. A step is one vector node, or scalar nodes that run
+  /// together, lane by lane.
+  std::vector<llvm::SmallVector<Node *, 1>> Steps;
+
+  Timing Before;
+  Timing After;
+  /// The fewest iterations for which the segment repays its set-up.
+  uint64_t MinIterations = 0;
+};
+
+/// Turns the loop's branches into masks.
+void buildGraph(Plan &P);
+
+/// Keeps values in registers rather than in memory, merges stores and drops
+/// masks from loads.
+llvm::Error simplifyMemory(Plan &P);
+
+/// Replaces cycles of an associative operation.
+void findScans(Plan &P);
+
+/// Replaces a counter that only picks the next element of an array.
+void packAccesses(Plan &P);
+
+/// Replaces searches for a best or a last element.
+void findSelections(Plan &P);
+
+/// Computes in the narrowest integers that give the same result.
+void narrowLanes(Plan &P);
+
+/// Joins accesses to the fields of one element.
+void groupAccesses(Plan &P);
+
+/// Fills Dependences and Unchecked from the loop's accesses.
+void findDependences(Plan &P);
+
+/// Adds an exit for each table index that would reach another array.
+void guardTables(Plan &P);
+
+/// Puts exits before all that must not run once an exit is taken.
+llvm::Error orderExits(Plan &P);
+
+/// Sets Lanes, Scalar and After, or refuses if they are no gain over Before.
+llvm::Error chooseLanes(Plan &P);
+
+/// Sets Steps.
+void scheduleChunk(Plan &P);
+
+/// Fills Checks, and ends segments where two accesses would meet.
+llvm::Error buildOverlapChecks(Plan &P);
+
+/// Prints \p P if -bisheng-trace-plans asks for that.
+void tracePlan(const Plan &P);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_VECTORIZE_PLAN_H

@@ -1,0 +1,303 @@
+//===- Planner.cpp - Decide whether and how to vectorize a loop -----------===//
+
+#include "bisheng-passes/Vectorize/Planner.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/CostModel.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// Ranges cost more to set up than masks do, so they have to be clearly faster.
+static constexpr double GainForSplitting = 1.15;
+
+/// Set-up that no caller would notice, in cycles, and the share of the scalar
+/// loop's time that failed checks may add beyond that.
+static constexpr double FreeCycles = 6;
+static constexpr double Tolerance = 0.03;
+
+/// Lets the vector loop run the last iteration, if all that is used after the
+/// loop can then be had without taking a vector apart.
+static void planFinish(Plan &P) {
+  Loop &L = P.Cx.L;
+  BasicBlock *Latch = L.getLoopLatch();
+  if (P.hasExits() || none_of(P.Forms.conditions(), [](const Condition &C) {
+        return C.TestedByLatch;
+      }))
+    return;
+  for (BasicBlock *Exit : successors(Latch)) {
+    if (L.contains(Exit))
+      continue;
+    for (PHINode &Phi : Exit->phis()) {
+      Value *V = Phi.getIncomingValueForBlock(Latch);
+      if (any_of(L.getHeader()->phis(),
+                 [&](PHINode &Carried) {
+                   return Carried.getIncomingValueForBlock(Latch) == V;
+                 }) ||
+          L.isLoopInvariant(V))
+        continue;
+      if (!(P.FormsUsedAfter[V] = P.Forms.formOf(V)))
+        return;
+    }
+  }
+  P.MayFinishLoop = true;
+}
+
+static void setMinIterations(Plan &P) {
+  double Saved = P.Before.Large - P.After.Large + Tolerance * P.Before.Large;
+  double CheckCycles =
+      2 + 0.6 * (P.Checks.size() + P.Forms.conditions().size());
+  double ToRepaySetup = (setupCycles(P) - FreeCycles) / Saved;
+  double ToHideChecks = P.Checks.empty() ? 0
+                                         : (CheckCycles - FreeCycles) /
+                                               (Tolerance * P.Before.Large);
+  P.MinIterations =
+      std::max<double>({double(P.Lanes), ToRepaySetup, ToHideChecks});
+}
+
+/// Records the transformations that no single rewrite stands for.
+static Error nameTransformations(Plan &P) {
+  SmallVector<Transformation> Needed;
+  if (P.Forms.splitsRanges())
+    Needed.push_back(Transformation::RangeSplit);
+  if (any_of(P.G.Effects, [&](const Node *N) {
+        return N->Mask && !N->Packed && !P.isScalar(N) &&
+               !hasMaskedAccess(P.Cx, *N);
+      }))
+    Needed.push_back(Transformation::ConditionalStore);
+  bool GoesBack = any_of(P.Dependences, [&](const Dependence &D) {
+    return D.From->Position > D.To->Position && D.From->isAccess() &&
+           D.Distance < P.Lanes;
+  });
+  if (P.Scalar.any() || GoesBack)
+    Needed.push_back(Transformation::LoopDistribute);
+  if (!P.Assumed.UnitStrides.empty() ||
+      (P.Used.empty() && Needed.empty() && !P.Checks.empty()))
+    Needed.push_back(Transformation::LoopVersion);
+  if (!all_of(Needed, [&](Transformation T) { return P.use(T); }))
+    return refuse(Reason::SwitchedOff);
+  return P.Used.empty() ? refuse(Reason::LeftToLLVM) : Error::success();
+}
+
+/// The cost of the scalar loop depends on its dependences through memory, which
+/// the rewrites to come would outdate.
+static void priceScalarLoop(Plan &P) {
+  findDependences(P);
+  P.Before = scalarTiming(P);
+  P.Dependences.clear();
+  P.Unchecked.clear();
+}
+
+static Error complete(Plan &P, Tactics Allowed) {
+  if (Allowed.Recurrences)
+    packAccesses(P);
+  if (Error Refusal = simplifyMemory(P))
+    return Refusal;
+  priceScalarLoop(P);
+  if (Allowed.Recurrences) {
+    findSelections(P);
+    findScans(P);
+  }
+  narrowLanes(P);
+  if (Allowed.WideAccesses)
+    groupAccesses(P);
+  findDependences(P);
+  guardTables(P);
+  planFinish(P);
+  if (Error Refusal = orderExits(P))
+    return Refusal;
+  if (Error Refusal = chooseLanes(P))
+    return Refusal;
+  scheduleChunk(P);
+  if (Error Refusal = buildOverlapChecks(P))
+    return Refusal;
+  setMinIterations(P);
+  if (P.MinIterations > maxSegmentLength(P))
+    return refuse(Reason::FewIterations);
+  return nameTransformations(P);
+}
+
+Planner::Planner(LoopContext &Cx, Stage When)
+    : Cx(Cx), When(When),
+      Fixed(Cx, isEnabled(Cx.F, Transformation::LoopVersion)), Symbols(Cx) {}
+
+std::unique_ptr<Plan> Planner::start(const Assumptions &Assumed) {
+  auto P = std::make_unique<Plan>(Cx, Fixed, Symbols, Assumed);
+  buildGraph(*P);
+  return P;
+}
+
+static double costOf(const Plan &P) {
+  return 2 * P.After.Large + P.After.Small;
+}
+
+/// Completes a plan with every tactic, and again without each that it applied.
+Expected<std::unique_ptr<Plan>> Planner::bestPlan(std::unique_ptr<Plan> First) {
+  Assumptions Assumed = First->Assumed;
+  Error FirstRefusal = complete(*First, {});
+  tracePlan(*First);
+  Tactics Applied = First->Applied;
+  std::unique_ptr<Plan> Best = FirstRefusal ? nullptr : std::move(First);
+  for (Tactics Fewer : {Tactics{true, false}, Tactics{false, true}}) {
+    if (!(Fewer.Recurrences ? Applied.WideAccesses : Applied.Recurrences))
+      continue;
+    std::unique_ptr<Plan> Other = start(Assumed);
+    bool Refused = errorToBool(complete(*Other, Fewer));
+    tracePlan(*Other);
+    if (!Refused && (!Best || costOf(*Other) < costOf(*Best)))
+      Best = std::move(Other);
+  }
+  if (!Best)
+    return FirstRefusal;
+  consumeError(std::move(FirstRefusal));
+  return Best;
+}
+
+/// The value that would make \p Access consecutive by being one.
+static Value *runTimeStride(const Node &Access) {
+  const SCEV *Step = Access.Form.Step;
+  if (const auto *Product = dyn_cast_if_present<SCEVMulExpr>(Step)) {
+    const auto *Scale = dyn_cast<SCEVConstant>(Product->getOperand(0));
+    if (Product->getNumOperands() != 2 || !Scale ||
+        Scale->getAPInt().abs() != bytesOf(Access))
+      return nullptr;
+    Step = Product->getOperand(1);
+  } else if (!Step || bytesOf(Access) != 1) {
+    return nullptr;
+  }
+  while (const auto *Cast = dyn_cast<SCEVIntegralCastExpr>(Step))
+    Step = Cast->getOperand();
+  const auto *Stride = dyn_cast<SCEVUnknown>(Step);
+  return Stride ? Stride->getValue() : nullptr;
+}
+
+/// A plan for strides of one, if any are unknown, and a plan for all others.
+Expected<Plans> Planner::planStrides(std::unique_ptr<Plan> General) {
+  Assumptions Unit = General->Assumed;
+  for (const Node *N : General->G.Effects)
+    if (Value *Stride = N->isAccess() ? runTimeStride(*N) : nullptr)
+      Unit.UnitStrides.insert(Stride);
+
+  Plans All;
+  if (!Unit.UnitStrides.empty())
+    if (auto Fast = expectedToOptional(bestPlan(start(Unit))))
+      All.push_back(std::move(*Fast));
+  Expected<std::unique_ptr<Plan>> Any = bestPlan(std::move(General));
+  if (Any)
+    All.push_back(std::move(*Any));
+  else if (All.empty())
+    return Any.takeError();
+  else
+    consumeError(Any.takeError());
+  return All;
+}
+
+/// Plans for each combination of outcomes of the open index tests.
+Expected<Plans> Planner::planRanges(std::unique_ptr<Plan> First,
+                                    bool NeedsEveryRange) {
+  Plans Pending;
+  Pending.push_back(std::move(First));
+  Plans All;
+  std::optional<Reason> Why;
+  for (size_t K = 0; K < Pending.size(); ++K) {
+    Assumptions Decided = Pending[K]->Assumed;
+    for (auto [Test, Outcome] : Pending[K]->Forms.openTests()) {
+      if (!Decided.Outcomes.try_emplace(Test, !Outcome).second)
+        continue;
+      Pending.push_back(start(Decided));
+      Decided.Outcomes[Test] = Outcome;
+    }
+    Expected<Plans> Range = planStrides(std::move(Pending[K]));
+    if (Range)
+      std::move(Range->begin(), Range->end(), std::back_inserter(All));
+    else
+      Why = Why.value_or(reasonOf(Range.takeError()));
+  }
+  if (Why && (All.empty() || NeedsEveryRange))
+    return refuse(*Why);
+  return All;
+}
+
+/// The accesses that LLVM's vectorizer would mask or do lane by lane.
+static size_t awkwardAccesses(const Plan &P) {
+  return count_if(P.G.Effects, [](const Node *N) {
+    return N->isAccess() && (N->Mask || !N->Form);
+  });
+}
+
+/// Whether a store and another access walk one array at different speeds.
+static bool walksArrayTwice(Plan &P) {
+  ScalarEvolution &SE = P.Cx.SE;
+  SmallVector<AffineForm> Walks;
+  for (LoadInst *Load : P.Fixed.loads())
+    Walks.push_back(P.Forms.formOf(Load->getPointerOperand()));
+  for (const Node *N : P.G.Effects)
+    Walks.push_back(N->Form);
+  return any_of(P.G.Effects, [&](const Node *Store) {
+    return Store->Kind == Node::Store && Store->Form &&
+           any_of(Walks, [&](AffineForm Other) {
+             return Other && Other.Step != Store->Form.Step &&
+                    SE.getPointerBase(Other.Start) ==
+                        SE.getPointerBase(Store->Form.Start);
+           });
+  });
+}
+
+static bool uses(const Plans &All, Transformation T) {
+  return any_of(All, [&](const auto &P) { return P->Used.count(T); });
+}
+
+static double worstCost(const Plans &All) {
+  double Worst = 0;
+  for (const auto &P : All)
+    Worst = std::max(Worst, costOf(*P));
+  return Worst;
+}
+
+/// Whether LLVM's vectorizer might do \p P's accesses worse than we would.
+static bool mayBeatLLVM(const Plan &P) {
+  return !P.Used.empty() || any_of(P.G.Effects, [&](const Node *N) {
+    return N->isAccess() &&
+           (N->Mask ||
+            std::abs(N->Form.constantStep().value_or(0)) > bytesOf(*N));
+  });
+}
+
+Expected<Plans> Planner::run() {
+  std::unique_ptr<Plan> Whole = start(Assumptions());
+  std::unique_ptr<Plan> Split;
+  bool Crosses = walksArrayTwice(*Whole);
+  if (isEnabled(Cx.F, Transformation::RangeSplit)) {
+    Assumptions InRanges;
+    InRanges.SplitRanges = true;
+    Split = start(InRanges);
+    bool Helps = When == Stage::AfterLLVM
+                     ? Split->Forms.splitsRanges()
+                     : awkwardAccesses(*Split) < awkwardAccesses(*Whole);
+    if (!Helps && !Crosses)
+      Split.reset();
+  }
+  if (When == Stage::BeforeLLVM && !Split && !mayBeatLLVM(*Whole))
+    return refuse(Reason::LeftToLLVM);
+
+  Expected<Plans> Chosen = planStrides(std::move(Whole));
+  if (Split) {
+    std::optional<Plans> Ranges =
+        expectedToOptional(planRanges(std::move(Split), Chosen && !Crosses));
+    if (Ranges && uses(*Ranges, Transformation::RangeSplit) &&
+        (!Chosen || Crosses ||
+         GainForSplitting * worstCost(*Ranges) <= worstCost(*Chosen))) {
+      consumeError(Chosen.takeError());
+      return std::move(*Ranges);
+    }
+  }
+  if (Chosen && When == Stage::BeforeLLVM &&
+      !uses(*Chosen, Transformation::ConditionalStore) &&
+      !uses(*Chosen, Transformation::Reroll))
+    return refuse(Reason::LeftToLLVM);
+  return Chosen;
+}

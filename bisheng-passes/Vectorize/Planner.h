@@ -1,0 +1,44 @@
+//===- Planner.h - Decide whether and how to vectorize a loop ---*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_VECTORIZE_PLANNER_H
+#define BISHENG_PASSES_VECTORIZE_PLANNER_H
+
+#include "bisheng-passes/Vectorize/Plan.h"
+
+namespace bisheng {
+
+/// Where we run, relative to LLVM's loop vectorizer.
+enum class Stage {
+  /// Take only the kinds of loop that it would vectorize badly.
+  BeforeLLVM,
+  /// Take whatever it left.
+  AfterLLVM
+};
+
+/// A plan for each kind of segment that is worth a vector loop, in the order in
+/// which they are tried at run time.
+using Plans = llvm::SmallVector<std::unique_ptr<Plan>, 2>;
+
+/// Changes no IR. The plans refer to the planner, which must outlive them.
+class Planner {
+public:
+  Planner(LoopContext &Cx, Stage When);
+
+  llvm::Expected<Plans> run();
+
+private:
+  std::unique_ptr<Plan> start(const Assumptions &Assumed);
+  llvm::Expected<std::unique_ptr<Plan>> bestPlan(std::unique_ptr<Plan> Started);
+  llvm::Expected<Plans> planStrides(std::unique_ptr<Plan> Started);
+  llvm::Expected<Plans> planRanges(std::unique_ptr<Plan> Started,
+                                   bool NeedsEveryRange);
+
+  LoopContext &Cx;
+  Stage When;
+  Invariants Fixed;
+  SegmentSymbols Symbols;
+};
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_VECTORIZE_PLANNER_H

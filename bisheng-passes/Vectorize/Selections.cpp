@@ -1,0 +1,208 @@
+//===- Selections.cpp - The best or the last element, and its index -------===//
+//
+//   if (p[i] > best) { best = p[i]; at = i; }
+//   if (p[i] > p[at]) at = i;
+//   if (p[i] < 0) last = i;
+//
+// Each lane keeps its own best key and the iteration that it came from. At the
+// end the lanes that tie are told apart by that iteration, as the scalar loop
+// would: the earliest wins under `>`, the latest under `>=`. So the result is
+// exact for signed zeros too. A NaN never wins an ordered compare; where the
+// compare is unordered, a chunk with a NaN goes to the scalar loop.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/DependenceGraph.h"
+#include "bisheng-passes/Vectorize/Updates.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// Iterations are told apart in 32 bits.
+static constexpr uint64_t MaxIterations = uint64_t(1) << 30;
+
+namespace {
+
+/// `Guard && Candidate <Predicate> Best`
+struct Contest {
+  Node *Guard = nullptr;
+  Node *Candidate = nullptr;
+  Node *Best = nullptr;
+  CmpInst::Predicate Predicate = CmpInst::BAD_ICMP_PREDICATE;
+
+  bool isSameAs(const Contest &Other) const {
+    // Which of two equal integers is kept shows only in the other members.
+    return Candidate == Other.Candidate && Best == Other.Best &&
+           implies(Guard, Other.Guard) && implies(Other.Guard, Guard);
+  }
+};
+
+} // namespace
+
+static bool isOrdering(CmpInst::Predicate Pred) {
+  return CmpInst::isStrictPredicate(Pred) ||
+         CmpInst::isNonStrictPredicate(Pred);
+}
+
+/// Adds to \p C that \p Test must be \p Outcome.
+static bool addTest(Graph &G, Contest &C, Node *Test, bool Outcome,
+                    Node &Carried) {
+  if (!dependsOn(Test, &Carried)) {
+    C.Guard = G.both(C.Guard, Outcome ? Test : G.negate(Test));
+    return true;
+  }
+  if (Node *Opposite = matchNegation(Test))
+    return addTest(G, C, Opposite, !Outcome, Carried);
+  if (auto Parts = matchLogical(Test, /*Disjunction=*/!Outcome))
+    return addTest(G, C, Parts->first, Outcome, Carried) &&
+           addTest(G, C, Parts->second, Outcome, Carried);
+  if (C.Best || Test->Kind != Node::Operation || !isOrdering(Test->Predicate))
+    return false;
+  C.Predicate =
+      Outcome ? Test->Predicate : CmpInst::getInversePredicate(Test->Predicate);
+  C.Candidate = Test->Operands[0];
+  C.Best = Test->Operands[1];
+  if (dependsOn(C.Candidate, &Carried)) {
+    std::swap(C.Candidate, C.Best);
+    C.Predicate = CmpInst::getSwappedPredicate(C.Predicate);
+  }
+  return !dependsOn(C.Candidate, &Carried);
+}
+
+/// Reads \p When as a contest against a value that comes from \p Carried.
+static std::optional<Contest> asContest(Graph &G, Node *When, Node &Carried) {
+  Contest C;
+  return addTest(G, C, When, true, Carried) && C.Best ? std::optional(C)
+                                                      : std::nullopt;
+}
+
+/// The contest by which \p Key takes its next value, if it keeps the winner.
+static std::optional<Contest> contestOfKey(Graph &G, Node &Key) {
+  Update U = asUpdate(G, Key).value_or(Update{nullptr, Key.Next});
+  if (auto *Extreme = dyn_cast_if_present<MinMaxIntrinsic>(U.To->Origin);
+      Extreme && U.To->Kind == Node::Operation &&
+      is_contained(U.To->Operands, &Key)) {
+    U.To = U.To->Operands[U.To->Operands[0] == &Key ? 1 : 0];
+    U.When = G.both(U.When, G.compare(Extreme->getPredicate(), U.To, &Key));
+  }
+  std::optional<Contest> C = U.When ? asContest(G, U.When, Key) : std::nullopt;
+  return C && C->Best == &Key && C->Candidate == U.To ? C : std::nullopt;
+}
+
+/// Turns `if (p[i] > p[at]) at = i` into a contest with a carried key.
+static void carryBestElement(Plan &P, Node &At) {
+  Graph &G = P.G;
+  auto *Phi = dyn_cast_if_present<PHINode>(At.Origin);
+  std::optional<Update> U = Phi ? asUpdate(G, At) : std::nullopt;
+  std::optional<Contest> C = U ? asContest(G, U->When, At) : std::nullopt;
+  if (!C || U->To->Kind != Node::Affine)
+    return;
+  Node *Element = C->Candidate;
+  Node *Best = C->Best;
+  if (Element->Kind != Node::Load || Best->Kind != Node::Load ||
+      !Element->Form || Best->Form || Best->Mask || Element->Packed ||
+      followsAnExit(G, Best) || any_of(G.Effects, [&](Node *N) {
+        return N->Kind == Node::Store &&
+               P.Cx.mayAlias(*N->Origin, *Best->Origin);
+      }))
+    return;
+
+  Value *Address = getLoadStorePointerOperand(Best->Origin);
+  AffineForm OfWinner = P.Forms.formInTermsOf(*Phi, U->To->Form, Address);
+  AffineForm AtFirst = P.Forms.formInTermsOf(
+      *Phi, P.Forms.invariant(P.Symbols.firstValueOf(*Phi, {})), Address);
+  if (!OfWinner || !AtFirst || OfWinner.Step != Element->Form.Step)
+    return;
+  ScalarEvolution &SE = P.Cx.SE;
+  if (OfWinner.Start != Element->Form.Start)
+    P.Forms.require({Condition::Final, CmpInst::ICMP_EQ,
+                     asInteger(SE, OfWinner.Start), 0,
+                     asInteger(SE, Element->Form.Start)});
+
+  Node *Key = G.create(Node::Carried, Best->Ty);
+  Key->Origin = Best->Origin;
+  Key->Form = AtFirst;
+  Key->Next = G.select(U->When, Element, Key);
+  erase(G.Effects, Best);
+  G.replace(Best, Key);
+  G.Results.push_back(Key);
+  P.use(Transformation::Selection);
+}
+
+static void createSelection(Plan &P, const Contest &C, ArrayRef<Node *> Members,
+                            ArrayRef<Node *> Values) {
+  Node *Selection = P.G.create(Node::Selection, Values.front()->Ty, Values);
+  Selection->Mask = C.Guard;
+  Selection->Predicate = C.Predicate;
+  Selection->Members.assign(Members);
+  for (Node *Member : Members)
+    Member->Next = Selection;
+  limitSegmentLength(P, MaxIterations, Condition::Final);
+  P.use(Transformation::Selection);
+  P.Applied.Recurrences = true;
+}
+
+/// Sends chunks with a NaN to the scalar loop, after which \p C may be ordered.
+static bool ruleOutNaN(Graph &G, Contest &C) {
+  if (!CmpInst::isUnordered(C.Predicate))
+    return true;
+  if (!isa_and_present<PHINode>(C.Best->Origin))
+    return false;
+  Node *HasNaN = G.both(C.Guard, G.compare(CmpInst::FCMP_UNO, C.Candidate,
+                                           G.invariant(C.Best->Origin)));
+  G.Effects.push_back(G.create(Node::Exit, HasNaN->Ty, HasNaN));
+  C.Predicate = FCmpInst::getOrderedPredicate(C.Predicate);
+  return true;
+}
+
+static void selectByKey(Plan &P, Node &Key) {
+  Graph &G = P.G;
+  std::optional<Contest> C = contestOfKey(G, Key);
+  if (!C || Key.Ty->isPointerTy())
+    return;
+  SmallVector<Node *> Members = {&Key};
+  SmallVector<Node *> Values = {C->Candidate};
+  for (Node *Other : G.Results) {
+    if (Other == &Key || !dependsOn(Other, &Key))
+      continue;
+    std::optional<Update> U = asUpdate(G, *Other);
+    std::optional<Contest> Own = U ? asContest(G, U->When, Key) : std::nullopt;
+    if (!Own || !Own->isSameAs(*C))
+      return;
+    // The first other member may say how an integer key's ties are broken.
+    if (Members.size() == 1 && Key.Ty->isIntegerTy() &&
+        Own->Predicate == CmpInst::getFlippedStrictnessPredicate(C->Predicate))
+      C->Predicate = Own->Predicate;
+    if (Own->Predicate != C->Predicate)
+      return;
+    Members.push_back(Other);
+    Values.push_back(U->To);
+  }
+  // An integer extreme on its own is a plain reduction.
+  if ((Members.size() == 1 && Key.Ty->isIntegerTy()) ||
+      dependsOn(C->Guard, Members) ||
+      any_of(Values, [&](Node *V) { return dependsOn(V, Members); }) ||
+      !isUsedOnlyByItself(G, Members) || !ruleOutNaN(G, *C))
+    return;
+  createSelection(P, *C, Members, Values);
+}
+
+static void selectLast(Plan &P, Node &Carried) {
+  std::optional<Update> U = asUpdate(P.G, Carried);
+  // A flag is a plain reduction.
+  if (U && !Carried.Ty->isIntegerTy(1) && !dependsOn(U->When, &Carried) &&
+      !dependsOn(U->To, &Carried) && isUsedOnlyByItself(P.G, &Carried))
+    createSelection(P, {U->When}, &Carried, U->To);
+}
+
+void bisheng::findSelections(Plan &P) {
+  if (!isEnabled(P.Cx.F, Transformation::Selection))
+    return;
+  for (auto *Step : {carryBestElement, selectByKey, selectLast})
+    for (Node *Carried : to_vector(P.G.Results))
+      Step(P, *Carried);
+  P.G.tidy();
+}

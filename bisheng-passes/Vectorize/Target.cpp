@@ -1,0 +1,77 @@
+//===- Target.cpp - What the target's vector unit can do ------------------===//
+
+#include "bisheng-passes/Vectorize/Target.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+unsigned bisheng::vectorBits(const LoopContext &Cx) {
+  return Cx.TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
+      .getFixedValue();
+}
+
+bool bisheng::isAArch64(const LoopContext &Cx) {
+  return Cx.F.getParent()->getTargetTriple().isAArch64();
+}
+
+bool bisheng::isScalarOperand(const Node &Operation, unsigned K) {
+  return Operation.Intrinsic &&
+         isVectorIntrinsicWithScalarOpAtArg(Operation.Intrinsic, K, nullptr);
+}
+
+bool bisheng::hasVectorForm(const Node &Operation) {
+  if (Operation.Opcode != Instruction::Call)
+    return Operation.Opcode != Instruction::GetElementPtr;
+  return isTriviallyVectorizable(Operation.Intrinsic) &&
+         all_of(enumerate(Operation.Operands), [&](const auto &Operand) {
+           return !isScalarOperand(Operation, Operand.index()) ||
+                  Operand.value()->asConstant();
+         });
+}
+
+bool bisheng::hasMaskedAccess(const LoopContext &Cx, const Node &Access) {
+  auto *Ty =
+      FixedVectorType::get(Access.Ty, vectorBits(Cx) / 8 / bytesOf(Access));
+  Align Alignment = getLoadStoreAlignment(Access.Origin);
+  return Access.Kind == Node::Load
+             ? Cx.TTI.isLegalMaskedLoad(Ty, Alignment, 0)
+             : Cx.TTI.isLegalMaskedStore(Ty, Alignment, 0);
+}
+
+bool bisheng::readsPastMask(const LoopContext &Cx, const Node &Load) {
+  return !hasMaskedAccess(Cx, Load) && Cx.allowsReadAhead();
+}
+
+bool bisheng::mayTagPointers(const LoopContext &Cx) {
+  return isAArch64(Cx) && Cx.IndexTy->isIntegerTy(64);
+}
+
+Permute bisheng::permuteFor(const LoopContext &Cx, const Node &Access) {
+  if (isAArch64(Cx))
+    return Permute::Bytes16;
+  if (bytesOf(Access) >= 4 && Cx.hasFeature("+avx2"))
+    return Permute::Words8;
+  return Cx.hasFeature("+ssse3") ? Permute::Bytes16 : Permute::None;
+}
+
+unsigned bisheng::lanesPerPermute(const LoopContext &Cx, const Node &Access) {
+  // A table has a row for each mask, so more than eight lanes are too many.
+  int64_t Bytes = permuteFor(Cx, Access) == Permute::Words8 ? 32 : 16;
+  return std::min<int64_t>(Bytes / bytesOf(Access), 8);
+}
+
+bool bisheng::canPack(const LoopContext &Cx, const Node &Access) {
+  if (hasMaskedAccess(Cx, Access))
+    return permuteFor(Cx, Access) != Permute::None;
+  return Access.Kind == Node::Store
+             ? Cx.allowsScratchBuffers()
+             : Cx.allowsReadAhead() && permuteFor(Cx, Access) != Permute::None;
+}
+
+bool bisheng::loopsOverMask(const LoopContext &Cx) {
+  return !isAArch64(Cx) && Cx.allowsScratchBuffers();
+}

@@ -1,0 +1,141 @@
+//===- VectorizePass.cpp - Vectorize what LLVM cannot ---------------------===//
+
+#include "bisheng-passes/Vectorize/VectorizePass.h"
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/Rewrite.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// The analyses of the function are computed anew after each rewrite.
+/// Refusals.def quotes this.
+static constexpr unsigned MaxRewritesInFunction = 256;
+
+static constexpr StringLiteral VectorizedTag = "llvm.loop.isvectorized";
+/// On a loop that we put vector code in front of, and that LLVM may still take.
+static constexpr StringLiteral RewrittenTag = "bisheng.rewritten";
+
+static void remarkDone(OptimizationRemarkEmitter &ORE, const Loop &L,
+                       const Plans &All) {
+  std::set<Transformation> Used;
+  for (const auto &P : All)
+    Used.insert(P->Used.begin(), P->Used.end());
+  const Plan &Main = *All.front();
+  for (Transformation T : Used)
+    ORE.emit([&] {
+      return OptimizationRemark(remarkPassName(T), "Vectorized",
+                                L.getStartLoc(), L.getHeader())
+             << "vectorized loop (lanes: " << ore::NV("Lanes", Main.Lanes)
+             << ", scalar operations: "
+             << ore::NV("ScalarOperations", unsigned(Main.Scalar.count()))
+             << ", overlap checks: "
+             << ore::NV("Checks", unsigned(Main.Checks.size()))
+             << ", versions: " << ore::NV("Versions", unsigned(All.size()))
+             << ")";
+    });
+}
+
+static void remarkRefused(OptimizationRemarkEmitter &ORE, const Loop &L,
+                          Reason Why) {
+  bool IsAboutExits =
+      is_contained({Reason::ExitNeedsStore, Reason::ExitMayFault,
+                    Reason::ReadAheadForbidden},
+                   Why);
+  ORE.emit([&] {
+    return OptimizationRemarkMissed(
+               remarkPassName(IsAboutExits ? Transformation::EarlyExit
+                                           : Transformation::LoopDistribute),
+               nameOf(Why), L.getStartLoc(), L.getHeader())
+           << "loop left scalar: " << messageOf(Why);
+  });
+}
+
+/// Brings \p L into the form that LoopContext describes, as LLVM's vectorizer
+/// does with every loop, so that a refusal changes no code.
+static Error normalize(Loop &L, Function &F, FunctionAnalysisManager &FAM,
+                       bool &Changed) {
+  auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+  auto &LI = FAM.getResult<LoopAnalysis>(F);
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  if (!L.isLoopSimplifyForm() ||
+      !isa<BranchInst>(L.getLoopLatch()->getTerminator()))
+    return refuse(Reason::ControlFlow);
+  Changed |= formLCSSA(L, DT, &LI, &SE);
+  return Error::success();
+}
+
+static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
+                       bool &Changed) {
+  Function &F = *L.getHeader()->getParent();
+  if (Error Refusal = checkEligibility(L, FAM))
+    return Refusal;
+  if (Error Refusal = normalize(L, F, FAM, Changed))
+    return Refusal;
+  LoopContext Cx(L, FAM);
+  Planner Search(Cx, When);
+  Expected<Plans> All = Search.run();
+  if (!All)
+    return All.takeError();
+
+  remarkDone(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), L, *All);
+  rewriteLoop(*All);
+  // Ranges need many iterations to pay, and for fewer LLVM's masks may.
+  bool LLVMMayHelp = When == Stage::BeforeLLVM && hasSeveralSegments(*All);
+  addStringMetadataToLoop(
+      &L, (LLVMMayHelp ? RewrittenTag : VectorizedTag).data(), 1);
+  return Error::success();
+}
+
+static SmallVector<BasicBlock *> innermostHeaders(LoopInfo &LI) {
+  SmallVector<BasicBlock *> Headers;
+  for (Loop *L : LI.getLoopsInPreorder())
+    if (L->isInnermost() && !getBooleanLoopAttribute(L, VectorizedTag) &&
+        !getBooleanLoopAttribute(L, RewrittenTag))
+      Headers.push_back(L->getHeader());
+  return Headers;
+}
+
+PreservedAnalyses VectorizePass::run(Function &F,
+                                     FunctionAnalysisManager &FAM) const {
+  if (disabledIn(F).all() ||
+      innermostHeaders(FAM.getResult<LoopAnalysis>(F)).empty())
+    return PreservedAnalyses::all();
+
+  PreservedAnalyses Simplified = LoopSimplifyPass().run(F, FAM);
+  FAM.invalidate(F, Simplified);
+  bool Changed = !Simplified.areAllPreserved();
+  unsigned Rewrites = 0;
+  for (BasicBlock *Header : innermostHeaders(FAM.getResult<LoopAnalysis>(F))) {
+    Loop &L = *FAM.getResult<LoopAnalysis>(F).getLoopFor(Header);
+    Error Refusal = Rewrites == MaxRewritesInFunction
+                        ? refuse(Reason::TooManyLoops)
+                        : vectorize(L, When, FAM, Changed);
+    if (!Refusal) {
+      ++Rewrites;
+      FAM.invalidate(F, PreservedAnalyses::none());
+      continue;
+    }
+    Reason Why = reasonOf(std::move(Refusal));
+    if (When == Stage::AfterLLVM)
+      remarkRefused(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), L,
+                    Why);
+  }
+
+  if (Rewrites) {
+    EarlyCSEPass().run(F, FAM);
+    return PreservedAnalyses::none();
+  }
+  if (!Changed)
+    return PreservedAnalyses::all();
+  PreservedAnalyses Kept;
+  Kept.preserve<LoopAnalysis>().preserve<DominatorTreeAnalysis>();
+  return Kept.preserve<ScalarEvolutionAnalysis>();
+}
