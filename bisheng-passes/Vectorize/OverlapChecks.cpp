@@ -254,8 +254,7 @@ static void addGuard(Plan &P, Node &Access, const SCEV *LastIndex) {
       Known != G.Effects.end()
           ? *Known
           : G.Effects.emplace_back(G.create(Node::Exit, Beyond->Ty, Beyond));
-  if (is_contained(G.Effects, &Access))
-    P.Dependences.push_back({Guard, &Access, 0});
+  P.Dependences.push_back({Guard, &Access, 0});
 }
 
 void bisheng::guardTables(Plan &P) {
@@ -263,7 +262,8 @@ void bisheng::guardTables(Plan &P) {
   CheckBuilder Checks(P);
   MapVector<Node *, SmallVector<const SCEV *>> Room;
   auto Measure = [&](Node *Table, const Node *Other) {
-    if (Table->Form || Table->Table.Offsets)
+    if (Table->Form || Table->Table.Offsets ||
+        !is_contained(P.G.Effects, Table))
       return;
     // The check on the table's first element keeps this from wrapping.
     Stream Own = Checks.streamOf(*Table);

@@ -126,6 +126,9 @@ static void carryBestElement(Plan &P, Node &At) {
   Key->Origin = Best->Origin;
   Key->Form = AtFirst;
   Key->Next = G.select(U->When, Element, Key);
+  // For the hazards that name it, this is now all that the load reads.
+  Best->Form = AtFirst;
+  Best->Table = {};
   erase(G.Effects, Best);
   G.replace(Best, Key);
   G.Results.push_back(Key);
