@@ -5,6 +5,7 @@ bisheng_add_library(bisheng-clang
   Driver.cpp
   Environment.cpp
   Jobs.cpp
+  OHOS/CallingConvention.cpp
   OHOS/Defaults.cpp
   OHOS/Sdk.cpp
   OHOS/ToolChain.cpp

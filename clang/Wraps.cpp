@@ -6,8 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "clang/AST/ASTContext.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/CommandLine.h"
+#include "clang/OHOS/CallingConvention.h"
 #include "clang/OHOS/ToolChain.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Support/CommandLine.h"
@@ -78,4 +80,25 @@ BISHENG_WRAP(
       Warning.getRawArg(0) == OfPointers)
     return false;
   return emitDiagnosticUpstream(This, Builder, Force);
+}
+
+BISHENG_WRAP(unsigned, naturalAlignment,
+             (const clang::ASTContext *This, const clang::Type *T),
+             "_ZNK5clang10ASTContext22getTypeUnadjustedAlignEPKNS_4TypeE") {
+  return ohos::naturalAlignment(*This, T, naturalAlignmentUpstream(This, T));
+}
+
+BISHENG_WRAP(
+    clang::CharUnits, naturalAlignmentInChars,
+    (const clang::ASTContext *This, clang::QualType T),
+    "_ZNK5clang10ASTContext29getTypeUnadjustedAlignInCharsENS_8QualTypeE") {
+  return This->toCharUnitsFromBits(
+      naturalAlignmentWrapper(This, T.getTypePtr()));
+}
+
+// The first step in choosing an argument's registers.
+BISHENG_WRAP(
+    clang::QualType, passedAs, (clang::QualType T),
+    "_ZN5clang7CodeGen31useFirstFieldIfTransparentUnionENS_8QualTypeE") {
+  return ohos::passedAs(passedAsUpstream(T));
 }
