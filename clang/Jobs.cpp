@@ -7,6 +7,7 @@
 #include "clang/Driver/Tool.h"
 #include "clang/OHOS/ToolChain.h"
 #include "clang/Options/Options.h"
+#include "llvm/BinaryFormat/Magic.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -43,6 +44,17 @@ static void turnContractionOff(const opt::ArgList &UserArgs,
     *Chosen = "-ffp-contract=off";
 }
 
+/// Another lld needs no -flto to take bitcode.
+static bool usesLTO(const Driver &D, const Command &Link) {
+  return D.isUsingLTO() ||
+         any_of(Link.getInputInfos(), [](const InputInfo &Input) {
+           file_magic Magic;
+           return Input.isFilename() &&
+                  !identify_magic(Input.getFilename(), Magic) &&
+                  Magic == file_magic::bitcode;
+         });
+}
+
 static void warnOfForeignLTO(const Driver &D, const Command &Link) {
   D.Diag(D.getDiags().getCustomDiagID(
       clang::DiagnosticsEngine::Warning,
@@ -66,7 +78,7 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
         ohos::editLink(TC, C.getArgs(), Args);
       if (runsOurLinker(Job))
         Args.append(Ours.forwardedTo(Program::Linker));
-      else if (C.getDriver().isUsingLTO() && !Ours.Off.all())
+      else if (!Ours.Off.all() && usesLTO(C.getDriver(), Job))
         warnOfForeignLTO(C.getDriver(), Job);
     }
     Job.replaceArguments(std::move(Args));

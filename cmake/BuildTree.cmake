@@ -31,7 +31,8 @@ foreach(name IN LISTS BISHENG_UPSTREAM_TOOLS)
   bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "bin/${name}")
 endforeach()
 bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/clang-scan-deps" libexec/bisheng/clang-scan-deps)
-foreach(path IN ITEMS lib/LLVMgold.so "${BISHENG_RESOURCE_DIR}/bin"
+# libomp.so is there once Debian's libomp-22-dev is installed.
+foreach(path IN ITEMS lib/LLVMgold.so lib/libomp.so "${BISHENG_RESOURCE_DIR}/bin"
     "${BISHENG_RESOURCE_DIR}/include" "${BISHENG_RESOURCE_DIR}/lib"
     "${BISHENG_RESOURCE_DIR}/share")
   bisheng_link_file("${BISHENG_UPSTREAM}/${path}" "${path}")

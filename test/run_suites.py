@@ -42,9 +42,7 @@ def settle(counts: Counter[str], status: int) -> Counter[str]:
 
 
 def main() -> int:
-    counts = run_lit(sys.argv[1:])
-    if (ROOT / "test/differential/run").exists():
-        counts += run_differential(sys.argv[1:])
+    counts = run_lit(sys.argv[1:]) + run_differential(sys.argv[1:])
     if counts["skipped"]:
         print(f"\n{counts['skipped']} skipped")
     print(f"{counts['passed']} passed, {counts['failed']} failed")
