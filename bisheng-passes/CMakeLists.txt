@@ -18,12 +18,14 @@ bisheng_add_library(bisheng-passes
   Vectorize/DependenceGraph.cpp
   Vectorize/Dependences.cpp
   Vectorize/EmitAccesses.cpp
+  Vectorize/EmitHistograms.cpp
   Vectorize/EmitOperations.cpp
   Vectorize/EmitPacked.cpp
   Vectorize/EmitRecurrences.cpp
   Vectorize/Exits.cpp
   Vectorize/Graph.cpp
   Vectorize/Groups.cpp
+  Vectorize/Histograms.cpp
   Vectorize/Lanes.cpp
   Vectorize/Latency.cpp
   Vectorize/Narrowing.cpp
@@ -36,6 +38,7 @@ bisheng_add_library(bisheng-passes
   Vectorize/Selections.cpp
   Vectorize/SimplifyMemory.cpp
   Vectorize/Target.cpp
+  Vectorize/Thresholds.cpp
   Vectorize/Trace.cpp
   Vectorize/Updates.cpp
   Vectorize/VectorizePass.cpp)

@@ -240,6 +240,7 @@ void AffineAnalysis::countExit(BasicBlock &Exiting) {
     Stays = {Condition::Exit, CmpInst::ICMP_ULT,
              SE.getNoopOrZeroExtend(Symbols.iterationsBefore(), Wide), 1,
              SE.getNoopOrZeroExtend(Count, Wide)};
+    Stays->CountsToExit = true;
   } else if (Compare && IsLatch) {
     Stays = asCondition(StaysIfTrue ? Compare->getPredicate()
                                     : Compare->getInversePredicate(),

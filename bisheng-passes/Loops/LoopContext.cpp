@@ -5,6 +5,7 @@
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopIterator.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
@@ -69,6 +70,25 @@ bool LoopContext::isMemoryChecked() const {
 
 bool LoopContext::allowsReadAhead() const {
   return allowsScratchBuffers() && !isMemoryChecked() && !hasFeature("+mte");
+}
+
+bool LoopContext::isRecursive() const {
+  if (F.doesNotRecurse())
+    return false;
+  // With more callees than this, we stop looking and assume the worst.
+  constexpr size_t MaxCallees = 500;
+  SmallSetVector<const Function *, 16> Reached;
+  Reached.insert(&F);
+  for (size_t K = 0; K < Reached.size(); ++K)
+    for (const Instruction &I : instructions(Reached[K])) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (Callee == &F || Reached.size() > MaxCallees)
+        return true;
+      if (Callee && !Callee->isDeclaration() && !Callee->doesNotRecurse())
+        Reached.insert(Callee);
+    }
+  return false;
 }
 
 bool LoopContext::hasFeature(StringRef Feature) const {

@@ -49,6 +49,9 @@ public:
   /// Whether a transformation may keep a buffer on the stack.
   bool allowsScratchBuffers() const;
 
+  /// Whether the function reaches itself through direct calls.
+  bool isRecursive() const;
+
   bool hasFeature(llvm::StringRef Feature) const;
 
 private:

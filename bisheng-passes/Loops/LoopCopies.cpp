@@ -51,17 +51,24 @@ void bisheng::markAsFinished(Instruction &Latch, const Loop &Source) {
                         {Vectorized, Flag("llvm.loop.unroll.disable")}));
 }
 
-SmallVector<Value *> bisheng::emitBoundedCopy(LoopContext &Cx, Builder &B,
-                                              ArrayRef<Value *> Phis,
-                                              Value *Iterations) {
+namespace {
+
+struct LoopCopy {
+  BasicBlock *Header;
+  BasicBlock *Latch;
+};
+
+} // namespace
+
+/// Ends the block that \p B is in with a copy of the loop that starts with
+/// \p Phis and shares the loop's exits.
+static LoopCopy copyLoop(LoopContext &Cx, Builder &B, ArrayRef<Value *> Phis) {
   BasicBlock *Entry = B.GetInsertBlock();
-  BasicBlock *After = addBlockAfter(B, "steps.done");
-  BasicBlock *Count = addBlockAfter(B, "steps.count");
   ValueToValueMapTy Copies;
   SmallVector<BasicBlock *> Blocks;
   for (BasicBlock *BB : Cx.Blocks) {
-    BasicBlock *Copy = CloneBasicBlock(BB, Copies, ".step", &Cx.F);
-    Copy->moveBefore(Count);
+    BasicBlock *Copy = CloneBasicBlock(BB, Copies, ".copy", &Cx.F);
+    Copy->moveAfter(Blocks.empty() ? Entry : Blocks.back());
     Copies[BB] = Blocks.emplace_back(Copy);
   }
   remapInstructionsInBlocks(Blocks, Copies);
@@ -76,19 +83,44 @@ SmallVector<Value *> bisheng::emitBoundedCopy(LoopContext &Cx, Builder &B,
         for (PHINode &Phi : Exit->phis())
           Phi.addIncoming(CopyOf(Phi.getIncomingValueForBlock(BB)), Copy);
 
-  BasicBlock *Header = Blocks.front();
-  auto *Latch = cast<BasicBlock>(CopyOf(Cx.L.getLoopLatch()));
-  Latch->getTerminator()->replaceSuccessorWith(Header, Count);
-  Latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-  SmallVector<Value *> Next;
-  for (auto [Phi, Start] : zip(Header->phis(), Phis)) {
-    Next.push_back(Phi.getIncomingValueForBlock(Latch));
-    while (Phi.getNumIncomingValues())
-      Phi.removeIncomingValue(0U, /*DeletePHIIfEmpty=*/false);
-    Phi.addIncoming(Start, Entry);
-    Phi.addIncoming(Next.back(), Count);
+  LoopCopy Copy = {Blocks.front(),
+                   cast<BasicBlock>(CopyOf(Cx.L.getLoopLatch()))};
+  for (auto [Phi, Start] : zip(Copy.Header->phis(), Phis)) {
+    unsigned FromOutside = Phi.getIncomingBlock(0) == Copy.Latch;
+    Phi.setIncomingBlock(FromOutside, Entry);
+    Phi.setIncomingValue(FromOutside, Start);
   }
-  B.CreateBr(Header);
+  B.CreateBr(Copy.Header);
+  return Copy;
+}
+
+void bisheng::emitCompactCopy(LoopContext &Cx, Builder &B,
+                              ArrayRef<Value *> Phis) {
+  markAsFinished(*copyLoop(Cx, B, Phis).Latch->getTerminator(), Cx.L);
+}
+
+SmallVector<Value *> bisheng::emitBoundedCopy(LoopContext &Cx, Builder &B,
+                                              ArrayRef<Value *> Phis,
+                                              Value *Iterations,
+                                              bool LatchStays) {
+  BasicBlock *Entry = B.GetInsertBlock();
+  BasicBlock *After = addBlockAfter(B, "steps.done");
+  BasicBlock *Count = addBlockAfter(B, "steps.count");
+  auto [Header, Latch] = copyLoop(Cx, B, Phis);
+  SmallVector<Value *> Next;
+  for (PHINode &Phi : Header->phis())
+    Next.push_back(Phi.getIncomingValueForBlock(Latch));
+  Header->replacePhiUsesWith(Latch, Count);
+
+  Instruction *LatchTest = Latch->getTerminator();
+  LatchTest->setMetadata(LLVMContext::MD_loop, nullptr);
+  LatchTest->replaceSuccessorWith(Header, LatchStays ? After : Count);
+  // The counter takes the place of the latch's test, which is made once.
+  BasicBlock *Counted = After;
+  if (LatchStays) {
+    Counted = Latch->splitBasicBlock(LatchTest, "steps.last");
+    Latch->getTerminator()->setSuccessor(0, Count);
+  }
 
   PHINode *Left =
       PHINode::Create(Iterations->getType(), 2, "", Header->begin());
@@ -96,7 +128,7 @@ SmallVector<Value *> bisheng::emitBoundedCopy(LoopContext &Cx, Builder &B,
   Value *Fewer = B.CreateSub(Left, ConstantInt::get(Left->getType(), 1));
   Left->addIncoming(Iterations, Entry);
   Left->addIncoming(Fewer, Count);
-  markAsFinished(*B.CreateCondBr(B.CreateIsNull(Fewer), After, Header), Cx.L);
+  markAsFinished(*B.CreateCondBr(B.CreateIsNull(Fewer), Counted, Header), Cx.L);
   B.SetInsertPoint(After);
   return Next;
 }

@@ -35,12 +35,17 @@ private:
 };
 
 /// Ends the block that \p B is in with a copy of the loop, which starts with
-/// \p Phis and runs \p Iterations times, or until it takes one of the loop's
-/// exits. \p Iterations must not be zero. Leaves \p B after the copy and
-/// returns the next values of the phis.
+/// \p Phis and is never unrolled.
+void emitCompactCopy(LoopContext &Cx, Builder &B,
+                     llvm::ArrayRef<llvm::Value *> Phis);
+
+/// The same, but the copy stops after \p Iterations, which must not be zero,
+/// unless it takes an exit first. \p LatchStays promises that the latch takes
+/// none before the last of those. Leaves \p B after the copy, and returns the
+/// next values of the phis.
 llvm::SmallVector<llvm::Value *>
 emitBoundedCopy(LoopContext &Cx, Builder &B, llvm::ArrayRef<llvm::Value *> Phis,
-                llvm::Value *Iterations);
+                llvm::Value *Iterations, bool LatchStays);
 
 /// Keeps the vectorizers and the unroller from the loop that ends in \p Latch,
 /// which was made from \p Source.

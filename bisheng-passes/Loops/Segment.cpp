@@ -77,6 +77,10 @@ bool SegmentSymbols::occurIn(const SCEV *S) const {
   });
 }
 
+bool SegmentSymbols::dependsOnLength(const SCEV *S) const {
+  return SE.hasOperand(S, Length);
+}
+
 bool SegmentSymbols::dependsOnPhi(const SCEV *S) const {
   return SCEVExprContains(S, [&](const SCEV *Part) {
     const auto *Symbol = dyn_cast<SCEVUnknown>(Part);

@@ -52,6 +52,10 @@ struct Condition {
   /// The latch makes this test, so the iteration that fails it runs whole.
   bool TestedByLatch = false;
 
+  /// Bound is the exact number of iterations before an exit is taken, and Start
+  /// the number so far.
+  bool CountsToExit = false;
+
   bool allowsNextSegment() const { return Role == Passing || Role == Settling; }
   bool operator==(const Condition &Other) const {
     auto Key = [](const Condition &C) {
@@ -89,6 +93,7 @@ public:
                           const llvm::SCEV *S) const;
 
   bool occurIn(const llvm::SCEV *S) const;
+  bool dependsOnLength(const llvm::SCEV *S) const;
 
   /// Whether \p S depends on the value of any header phi.
   bool dependsOnPhi(const llvm::SCEV *S) const;

@@ -171,8 +171,22 @@ Value *SegmentExpander::iterationsWhile(const Condition &C) {
         C.Step > 0 ? B.CreateSub(End, Start) : B.CreateSub(Start, End), Wide);
   };
 
+  const auto *Limit = dyn_cast<ConstantInt>(Bound);
   Value *Count = nullptr;
-  if (C.Step == 0) {
+  if (C.CountsToExit) {
+    Holds = B.getTrue();
+    Count = DistanceTo(Bound);
+  } else if (C.Pred == CmpInst::ICMP_ULE && C.Step > 0 && Limit &&
+             Limit->getType() == Wide && Limit->getValue().isIntN(16) &&
+             isUInt<16>(C.Step)) {
+    // The end of a page, which is asked for often.
+    Holds = B.getTrue();
+    Value *Step = ConstantInt::get(Wide, C.Step);
+    Count =
+        B.CreateUDiv(B.CreateBinaryIntrinsic(Intrinsic::usub_sat,
+                                             B.CreateAdd(Bound, Step), Start),
+                     Step);
+  } else if (C.Step == 0) {
     Count = Constant::getAllOnesValue(Wide);
   } else if (C.Pred == CmpInst::ICMP_EQ) {
     Count = One;
@@ -189,7 +203,8 @@ Value *SegmentExpander::iterationsWhile(const Condition &C) {
         Intrinsic::uadd_sat,
         B.CreateUDiv(Span, ConstantInt::get(Wide, std::abs(C.Step))), One);
   }
-  Count = B.CreateSelect(Holds, Count, Constant::getNullValue(Wide));
+  if (Holds != B.getTrue())
+    Count = B.CreateSelect(Holds, Count, Constant::getNullValue(Wide));
   if (Wide != Cx.IndexTy)
     Count = B.CreateTrunc(B.CreateBinaryIntrinsic(
                               Intrinsic::umin, Count,

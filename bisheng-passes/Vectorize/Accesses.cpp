@@ -15,6 +15,11 @@ int64_t bisheng::bytesOf(const Node &Access) {
          Access.Origin->getDataLayout().getTypeStoreSize(Access.Ty);
 }
 
+int64_t bisheng::tableBytes(const Node &Access) {
+  auto [First, Last] = *Access.Table.Offsets;
+  return Last - First + bytesOf(Access);
+}
+
 Layout bisheng::layoutOf(const Node &Access) {
   if (Access.Packed)
     return Layout::Packed;
@@ -166,8 +171,7 @@ void bisheng::limitSegmentLength(Plan &P, uint64_t Length,
 static ConstantRange iterationNumbers(const Plan &P) {
   unsigned Bits = P.Cx.IndexTy->getBitWidth();
   for (const Condition &C : P.Forms.conditions())
-    if (C.Pred == CmpInst::ICMP_ULT && C.Step == 1 &&
-        C.Start == P.Symbols.iterationsBefore())
+    if (C.CountsToExit && C.Bound->getType() == P.Cx.IndexTy)
       return ConstantRange::getNonEmpty(APInt(Bits, 0),
                                         P.Cx.SE.getUnsignedRangeMax(C.Bound) +
                                             C.TestedByLatch);

@@ -18,6 +18,9 @@ Layout layoutOf(const Node &Access);
 /// The bytes that an access covers in one lane.
 int64_t bytesOf(const Node &Access);
 
+/// The bytes that an access to a table of known size may touch.
+int64_t tableBytes(const Node &Access);
+
 /// Whether \p N is a load that is as cheap in vector as in scalar form.
 bool canDuplicate(const Node &N);
 

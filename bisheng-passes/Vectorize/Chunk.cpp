@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 
@@ -139,14 +140,22 @@ Value *ChunkEmitter::laneOf(const Node *N, unsigned Lane) {
   return LaneValues[{N, Lane}] = V;
 }
 
+static Value *asBits(Builder &B, Value *Mask) {
+  return B.CreateBitCast(
+      Mask, B.getIntNTy(Mask->getType()->getPrimitiveSizeInBits()));
+}
+
 void ChunkEmitter::testExits() {
   if (!Untested)
     return;
 
   Value *Exiting = std::exchange(Untested, nullptr);
+  // On x86 the test for any lane gives the bits of them all for nothing.
+  if (!isAArch64(P.Cx))
+    Exiting = asBits(B, Exiting);
   ExitTests.emplace_back(B.GetInsertBlock(), Exiting);
   BasicBlock *Stay = addBlock("chunk.stay");
-  B.CreateCondBr(B.CreateOrReduce(Exiting), Leave, Stay);
+  B.CreateCondBr(B.CreateIsNotNull(asBits(B, Exiting)), Leave, Stay);
   B.SetInsertPoint(Stay);
 }
 
@@ -240,6 +249,11 @@ bool ChunkEmitter::canSkipToExitingLane() const {
   }) && all_of(P.G.Results, IsKnownAtExit);
 }
 
+Value *ChunkEmitter::withinLimit(Value *Iterations) {
+  return Limit ? B.CreateBinaryIntrinsic(Intrinsic::umin, Iterations, Limit)
+               : Iterations;
+}
+
 /// Lets the scalar loop of a pure search begin with the iteration that exits.
 SegmentEnd ChunkEmitter::skipToExitingLane() {
   auto [Exiting, Tested] = ExitTests.pop_back_val();
@@ -247,12 +261,15 @@ SegmentEnd ChunkEmitter::skipToExitingLane() {
   BasicBlock *Found = addBlock("chunk.found");
   Exiting->getTerminator()->replaceSuccessorWith(Leave, Found);
   B.SetInsertPoint(Found);
-  Value *Lane = B.CreateZExtOrTrunc(
-      B.CreateBinaryIntrinsic(Intrinsic::cttz,
-                              B.CreateBitCast(Tested, B.getIntNTy(Lanes)),
-                              B.getTrue()),
-      P.Cx.IndexTy);
-  SegmentEnd End = {Found, B.CreateAdd(Index->Now, Lane), {}, B.getTrue()};
+  Value *Bits = asBits(B, Tested);
+  Value *Lane = B.CreateUDiv(
+      B.CreateZExtOrTrunc(
+          B.CreateBinaryIntrinsic(Intrinsic::cttz, Bits, B.getTrue()),
+          P.Cx.IndexTy),
+      ConstantInt::get(P.Cx.IndexTy,
+                       Bits->getType()->getIntegerBitWidth() / Lanes));
+  SegmentEnd End = {
+      Found, withinLimit(B.CreateAdd(Index->Now, Lane)), {}, B.getTrue()};
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(Phi->Kind == Node::Carried
                            ? B.CreateExtractElement(Vectors.lookup(Phi), Lane)
@@ -265,6 +282,8 @@ void ChunkEmitter::writeBack() {
   for (const Node *N : P.G.Effects)
     if (N->Kind == Node::Store && N->Packed)
       flushPackedStore(*N);
+    else if (N->Kind == Node::Store && N->PrivateCopies)
+      mergePrivateCopies(*N);
   for (const Node *N : P.G.Results) {
     if (!N->Written)
       continue;
@@ -286,13 +305,14 @@ SmallVector<SegmentEnd, 2> ChunkEmitter::run(Value *Length) {
     Ends.push_back(skipToExitingLane());
 
   joinWaysOut(Latch);
-  SegmentEnd End = {nullptr, Index->Final, {}, nullptr};
+  SegmentEnd End = {nullptr, nullptr, {}, nullptr};
   if (!ExitTests.empty()) {
     PHINode *Exited = B.CreatePHI(B.getInt1Ty(), ExitTests.size() + 1);
     for (BasicBlock *From : predecessors(Leave))
       Exited->addIncoming(B.getInt1(From != Latch), From);
     End.Exited = Exited;
   }
+  End.Iterations = withinLimit(Index->Final);
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(finalValueOf(*Phi, End.Iterations));
   writeBack();

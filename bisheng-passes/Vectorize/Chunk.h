@@ -32,8 +32,10 @@ struct SegmentEnd {
 
 class ChunkEmitter {
 public:
-  ChunkEmitter(const Plan &P, Builder &B, SegmentExpander &First)
-      : P(P), B(B), First(First), Lanes(P.Lanes) {}
+  /// The loop never reports more than \p Limit iterations, if that is given.
+  ChunkEmitter(const Plan &P, Builder &B, SegmentExpander &First,
+               llvm::Value *Limit)
+      : P(P), B(B), First(First), Limit(Limit), Lanes(P.Lanes) {}
 
   /// Emits a loop over the whole chunks in \p Length, which is at least one.
   /// \p B must be at the end of an open block.
@@ -57,6 +59,7 @@ private:
   void joinWaysOut(llvm::BasicBlock *Latch);
   bool canSkipToExitingLane() const;
   SegmentEnd skipToExitingLane();
+  Value *withinLimit(Value *Iterations);
   void writeBack();
   Value *finalValueOf(const Node &Carried, Value *Iterations);
   Value *startOf(const Node &Carried);
@@ -104,12 +107,18 @@ private:
   Value *emitPackedLoad(const Node &N);
   void emitPackedStore(const Node &N);
   void flushPackedStore(const Node &N);
-  Value *permuteByMask(const Node &N, Value *Group, Value *Bits);
-  Value *groupBits(const Node *Mask, unsigned Lane, unsigned Count);
+  Value *shuffleRow(const Node &N, Value *Bits);
+  Value *permute(const Node &N, Value *Group, Value *Row);
+  Value *groupBits(const Node &N, unsigned Lane, unsigned Count);
   Value *countBits(Value *Bits);
   void forEachGroup(
       const Node &N, unsigned GroupLanes,
       llvm::function_ref<void(unsigned, Value *, Value *, Value *)> Emit);
+
+  // EmitHistograms.cpp: private copies of tables.
+  Value *firstBinOf(const Node &N);
+  Value *privateAddress(const Node &N, Value *Address, unsigned Lane);
+  void mergePrivateCopies(const Node &Store);
 
   // EmitRecurrences.cpp: scans and selections.
   Value *emitScan(const Node &N);
@@ -124,6 +133,7 @@ private:
   const Plan &P;
   Builder &B;
   SegmentExpander &First;
+  Value *Limit;
   unsigned Lanes;
 
   llvm::BasicBlock *SetUp = nullptr;
@@ -140,7 +150,7 @@ private:
   llvm::DenseMap<const Node *, Value *> MaskBits;
   llvm::DenseMap<const Node *, Value *> Finals;
   llvm::DenseMap<const Node *, Value *> HiddenStarts;
-  llvm::DenseMap<const Node *, Value *> PackingBuffers;
+  llvm::DenseMap<const Node *, Value *> BufferOf;
   llvm::SmallVector<Value *> Buffers;
 
   /// The lanes that take any of the exits not yet tested.

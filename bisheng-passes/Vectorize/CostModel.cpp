@@ -335,8 +335,9 @@ Cost CostModel::toLanes(const Node &N) const {
 Cost CostModel::toVector(const Node &N) const {
   if (canDuplicate(N) && !isStalledByStore(N))
     return asVector(N);
-  // A lane can be filled straight from memory.
-  bool Direct = N.Ty->isFloatingPointTy() || N.Kind == Node::Load;
+  // AArch64 fills a lane straight from memory.
+  bool Direct =
+      N.Ty->isFloatingPointTy() || (N.Kind == Node::Load && isAArch64(P.Cx));
   return (Direct ? Vector : Transfer + Vector * 0.5) * Lanes *
          (N.Ty->isIntegerTy(1) ? 2 : 1);
 }
@@ -377,20 +378,4 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
   double Latency =
       std::max(recurrenceLatency(P, &Scalar), chunkLatency(P) / Lanes);
   return timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
-}
-
-double bisheng::setupCycles(const Plan &P) {
-  double Cycles = 4 + P.Forms.conditions().size() + P.Checks.size() * 0.6;
-  for (const Node *N : P.G.nodes())
-    if (N->Kind == Node::Selection)
-      Cycles += N->Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
-    else if (N->Kind == Node::Scan)
-      Cycles += 6;
-    else if (N->Packed && !hasMaskedAccess(P.Cx, *N))
-      Cycles += 25;
-  // Each boundary ends a segment, and leaves scalar iterations before it.
-  for (const Condition &C : P.Forms.conditions())
-    if (C.allowsNextSegment())
-      Cycles += 8;
-  return Cycles;
 }

@@ -62,9 +62,6 @@ private:
 /// graph.
 Timing scalarTiming(Plan &P);
 
-/// Cycles that a segment spends outside its vector loop.
-double setupCycles(const Plan &P);
-
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_VECTORIZE_COSTMODEL_H

@@ -126,7 +126,7 @@ Value *ChunkEmitter::emitVectorLoad(const Node &N) {
 /// Stores the lanes of \p Stored that have a bit in \p Bits, which is not zero.
 void ChunkEmitter::emitLoopOverMask(const Node &N, Value *Stored,
                                     Value *Address, Value *Bits) {
-  Value *Buffer = addBuffer(Lanes * bytesOf(N));
+  Value *Buffer = addBuffer(scratchBytesFor(P, N));
   B.CreateAlignedStore(Stored, Buffer, Align(16));
   Bits = B.CreateZExt(
       Bits, B.getIntNTy(std::max(Lanes, P.Cx.IndexTy->getBitWidth())));

@@ -100,6 +100,8 @@ Value *ChunkEmitter::emitLane(const Node &N, unsigned Lane) {
   if (N.Kind == Node::Operation)
     return emitOperation(N, Operands, N.Ty);
   Value *Address = N.Form ? addressOfLane(N, Lane) : Operands.back();
+  if (N.PrivateCopies)
+    Address = privateAddress(N, Address, Lane);
   if (N.Kind == Node::Store)
     return B.CreateAlignedStore(Operands.front(), Address, alignmentOf(N));
   return B.CreateAlignedLoad(N.Ty, Address, alignmentOf(N));

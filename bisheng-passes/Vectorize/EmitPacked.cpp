@@ -35,9 +35,11 @@ static Value *tableNamed(Module &M, const Twine &Name,
 }
 
 /// For each mask, where each part of the result comes from. A lane has
-/// \p PartsPerLane parts, which are what the instruction moves.
+/// \p PartsPerLane parts, which are what the instruction moves. \p InMemory is
+/// added to as many leading parts as are read or written.
 static SmallVector<uint8_t> shuffleRows(bool Expands, unsigned GroupLanes,
-                                        unsigned PartsPerLane) {
+                                        unsigned PartsPerLane,
+                                        uint8_t InMemory) {
   SmallVector<uint8_t> Rows(GroupLanes * PartsPerLane << GroupLanes);
   for (unsigned Mask = 0; Mask < 1U << GroupLanes; ++Mask)
     for (unsigned Lane = 0, Packed = 0; Lane < GroupLanes; ++Lane) {
@@ -45,63 +47,77 @@ static SmallVector<uint8_t> shuffleRows(bool Expands, unsigned GroupLanes,
         continue;
       auto [To, From] =
           Expands ? std::pair(Lane, Packed) : std::pair(Packed, Lane);
-      for (unsigned Part = 0; Part < PartsPerLane; ++Part)
-        Rows[(Mask * GroupLanes + To) * PartsPerLane + Part] =
-            From * PartsPerLane + Part;
+      uint8_t *Row = &Rows[Mask * GroupLanes * PartsPerLane];
+      for (unsigned Part = 0; Part < PartsPerLane; ++Part) {
+        Row[To * PartsPerLane + Part] |= From * PartsPerLane + Part;
+        Row[Packed * PartsPerLane + Part] |= InMemory;
+      }
       ++Packed;
     }
   return Rows;
 }
 
-Value *ChunkEmitter::permuteByMask(const Node &N, Value *Group, Value *Bits) {
+/// A permute of words ignores the sign of its indices, so there the row also
+/// serves as the mask of the access.
+Value *ChunkEmitter::shuffleRow(const Node &N, Value *Bits) {
   bool ByWords = permuteFor(P.Cx, N) == Permute::Words8;
   bool Expands = N.Kind == Node::Load;
   unsigned GroupLanes = lanesPerPermute(P.Cx, N);
   unsigned PartsPerLane = bytesOf(N) / (ByWords ? 4 : 1);
-  unsigned Parts = GroupLanes * PartsPerLane;
-  Value *Table = tableNamed(
-      *P.Cx.F.getParent(),
-      (Expands ? "expand." : "filter.") + Twine(GroupLanes) + "x" +
-          Twine(PartsPerLane),
-      [&] { return shuffleRows(Expands, GroupLanes, PartsPerLane); });
-  auto *RowTy = FixedVectorType::get(B.getInt8Ty(), Parts);
+  Value *Table =
+      tableNamed(*P.Cx.F.getParent(),
+                 (Expands ? "expand." : "filter.") + Twine(GroupLanes) + "x" +
+                     Twine(PartsPerLane) + (ByWords ? ".words" : ".bytes"),
+                 [&] {
+                   return shuffleRows(Expands, GroupLanes, PartsPerLane,
+                                      ByWords ? 0x80 : 0);
+                 });
+  auto *RowTy = FixedVectorType::get(B.getInt8Ty(), GroupLanes * PartsPerLane);
   Value *Row =
       B.CreateAlignedLoad(RowTy, B.CreateGEP(RowTy, Table, Bits), Align(8));
-
-  Type *GroupTy = Group->getType();
-  Type *AsIntegers = P.Cx.DL.getIntPtrType(B.getContext());
-  if (N.Ty->isPointerTy())
-    Group =
-        B.CreatePtrToInt(Group, FixedVectorType::get(AsIntegers, GroupLanes));
-  Type *NumbersTy = Group->getType();
-  Value *Moved = nullptr;
-  if (ByWords) {
-    auto *WordsTy = FixedVectorType::get(B.getInt32Ty(), Parts);
-    Moved = B.CreateIntrinsic(
-        Intrinsic::x86_avx2_permd,
-        {B.CreateBitCast(Group, WordsTy), B.CreateZExt(Row, WordsTy)});
-  } else {
-    auto Resize = [&](Value *V, unsigned Count) {
-      return B.CreateShuffleVector(
-          V, createSequentialMask(0, Parts, Count - Parts));
-    };
-    Value *Bytes = Resize(B.CreateBitCast(Group, RowTy), 16);
-    Moved = isAArch64(P.Cx)
-                ? B.CreateIntrinsic(RowTy, Intrinsic::aarch64_neon_tbl1,
-                                    {Bytes, Row})
-                : Resize(B.CreateIntrinsic(Intrinsic::x86_ssse3_pshuf_b_128,
-                                           {Bytes, Resize(Row, 16)}),
-                         Parts);
-  }
-  return B.CreateBitOrPointerCast(B.CreateBitCast(Moved, NumbersTy), GroupTy);
+  return ByWords ? B.CreateSExt(Row, RowTy->getWithNewBitWidth(32)) : Row;
 }
 
-/// The bits of \p Mask for \p Count lanes from \p Lane, as an index.
-Value *ChunkEmitter::groupBits(const Node *Mask, unsigned Lane,
-                               unsigned Count) {
-  return B.CreateZExt(
-      B.CreateTrunc(B.CreateLShr(bitsOf(Mask), Lane), B.getIntNTy(Count)),
-      P.Cx.IndexTy);
+/// \p V, a vector, with the same bits in another type.
+static Value *reinterpret(Builder &B, Value *V, Type *To) {
+  const DataLayout &DL = B.GetInsertBlock()->getDataLayout();
+  if (V->getType()->isPtrOrPtrVectorTy())
+    V = B.CreatePtrToInt(V, DL.getIntPtrType(V->getType()));
+  return To->isPtrOrPtrVectorTy()
+             ? B.CreateIntToPtr(B.CreateBitCast(V, DL.getIntPtrType(To)), To)
+             : B.CreateBitCast(V, To);
+}
+
+/// Takes and returns a vector with the type of \p Row.
+Value *ChunkEmitter::permute(const Node &N, Value *Group, Value *Row) {
+  if (permuteFor(P.Cx, N) == Permute::Words8)
+    return B.CreateIntrinsic(Intrinsic::x86_avx2_permd, {Group, Row});
+  unsigned Parts = cast<FixedVectorType>(Row->getType())->getNumElements();
+  auto Resize = [&](Value *V, unsigned Count) {
+    return B.CreateShuffleVector(V,
+                                 createSequentialMask(0, Parts, Count - Parts));
+  };
+  if (isAArch64(P.Cx))
+    return B.CreateIntrinsic(Row->getType(), Intrinsic::aarch64_neon_tbl1,
+                             {Resize(Group, 16), Row});
+  return Resize(B.CreateIntrinsic(Intrinsic::x86_ssse3_pshuf_b_128,
+                                  {Resize(Group, 16), Resize(Row, 16)}),
+                Parts);
+}
+
+static Value *slice(Builder &B, Value *V, unsigned Lane, unsigned Count) {
+  return B.CreateShuffleVector(V, createSequentialMask(Lane, Count, 0));
+}
+
+/// The bits of \p N's mask for \p Count lanes from \p Lane, as an index.
+Value *ChunkEmitter::groupBits(const Node &N, unsigned Lane, unsigned Count) {
+  Type *Ty = B.getIntNTy(Count);
+  // With a register for each group, joining the masks would be wasted.
+  Value *Bits =
+      permuteFor(P.Cx, N) == Permute::Words8
+          ? B.CreateBitCast(slice(B, vectorOf(N.Mask), Lane, Count), Ty)
+          : B.CreateTrunc(B.CreateLShr(bitsOf(N.Mask), Lane), Ty);
+  return B.CreateZExt(Bits, P.Cx.IndexTy);
 }
 
 /// The number of ones in \p Bits, which are at most eight.
@@ -125,7 +141,7 @@ void ChunkEmitter::forEachGroup(
   Variable &Used = *VariablesOf[N.Operands.back()].front();
   Value *Before = Used.Now;
   for (unsigned Lane = 0; Lane < Lanes; Lane += GroupLanes) {
-    Value *Bits = groupBits(N.Mask, Lane, GroupLanes);
+    Value *Bits = groupBits(N, Lane, GroupLanes);
     Value *Count = GroupLanes == 1 ? Bits : countBits(Bits);
     Emit(Lane, Bits, Before, Count);
     Before = B.CreateAdd(Before, Count);
@@ -138,18 +154,20 @@ void ChunkEmitter::emitCounter(const Node &N) {
   addVariable(&N, Constant::getNullValue(P.Cx.IndexTy));
 }
 
-/// The first \p Count of \p Lanes lanes.
-static Value *leadingLanes(Builder &B, const Node &N, unsigned Lanes,
-                           Value *Count) {
-  Type *Ty = B.getIntNTy(8 * bytesOf(N));
-  return B.CreateICmpSLT(
-      B.CreateStepVector(FixedVectorType::get(Ty, Lanes)),
-      B.CreateVectorSplat(Lanes, B.CreateZExtOrTrunc(Count, Ty)));
+/// Which parts of a group that uses \p Count lanes are in memory.
+static Value *partsInMemory(Builder &B, Value *Row, Value *Count,
+                            int64_t LaneBytes) {
+  auto *Ty = cast<FixedVectorType>(Row->getType());
+  if (Ty->getScalarSizeInBits() == 32)
+    return B.CreateIsNeg(Row);
+  Value *Bytes =
+      B.CreateMul(B.CreateTrunc(Count, B.getInt8Ty()), B.getInt8(LaneBytes));
+  return B.CreateICmpSLT(B.CreateStepVector(Ty),
+                         B.CreateVectorSplat(Ty->getNumElements(), Bytes));
 }
 
 Value *ChunkEmitter::emitPackedLoad(const Node &N) {
   unsigned GroupLanes = lanesPerPermute(P.Cx, N);
-  Type *GroupTy = FixedVectorType::get(N.Ty, GroupLanes);
   bool PastMask = readsPastMask(P.Cx, N);
   Value *Start = PastMask ? hiddenStartOf(N)
                           : inSetUp([&] { return First.expand(N.Form.Start); });
@@ -157,12 +175,16 @@ Value *ChunkEmitter::emitPackedLoad(const Node &N) {
   forEachGroup(
       N, GroupLanes, [&](unsigned, Value *Bits, Value *Before, Value *Count) {
         Value *Address = B.CreateGEP(N.Ty, Start, Before);
-        Value *Mask = leadingLanes(B, N, GroupLanes, Count);
-        Value *Packed = PastMask ? emitLoadPastMask(N, GroupTy, Address, Mask,
-                                                    B.CreateIsNotNull(Bits))
-                                 : B.CreateMaskedLoad(GroupTy, Address,
-                                                      alignmentOf(N), Mask);
-        Groups.push_back(permuteByMask(N, B.CreateFreeze(Packed), Bits));
+        Value *Row = shuffleRow(N, Bits);
+        Type *Ty = Row->getType();
+        Value *Mask = partsInMemory(B, Row, Count, bytesOf(N));
+        Value *Packed =
+            PastMask ? emitLoadPastMask(N, Ty, Address, Mask,
+                                        B.CreateIsNotNull(Bits))
+                     : B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask,
+                                          Constant::getNullValue(Ty));
+        Groups.push_back(reinterpret(B, permute(N, B.CreateFreeze(Packed), Row),
+                                     FixedVectorType::get(N.Ty, GroupLanes)));
       });
   return Groups.size() == 1 ? Groups.front() : concatenateVectors(B, Groups);
 }
@@ -171,33 +193,33 @@ void ChunkEmitter::emitPackedStore(const Node &N) {
   // Lanes outside the mask may be poison, which a permute would spread.
   Value *Stored = B.CreateFreeze(vectorOf(N.Operands[0]));
   bool Direct = hasMaskedAccess(P.Cx, N);
-  // A whole group is written after the last element kept.
-  Value *Start = Direct
-                     ? inSetUp([&] { return First.expand(N.Form.Start); })
-                     : PackingBuffers[&N] = addBuffer(PackingBufferBytes + 32);
+  Value *Start = Direct ? inSetUp([&] { return First.expand(N.Form.Start); })
+                        : BufferOf[&N] = addBuffer(scratchBytesFor(P, N));
   unsigned GroupLanes =
       permuteFor(P.Cx, N) == Permute::None ? 1 : lanesPerPermute(P.Cx, N);
-  forEachGroup(N, GroupLanes,
-               [&](unsigned Lane, Value *Bits, Value *Before, Value *Count) {
-                 Value *Address = B.CreateGEP(N.Ty, Start, Before);
-                 Value *Packed =
-                     GroupLanes == 1
-                         ? B.CreateExtractElement(Stored, Lane)
-                         : permuteByMask(N,
-                                         B.CreateShuffleVector(
-                                             Stored, createSequentialMask(
-                                                         Lane, GroupLanes, 0)),
-                                         Bits);
-                 if (Direct)
-                   B.CreateMaskedStore(Packed, Address, alignmentOf(N),
-                                       leadingLanes(B, N, GroupLanes, Count));
-                 else
-                   B.CreateAlignedStore(Packed, Address, Align(bytesOf(N)));
-               });
+  forEachGroup(
+      N, GroupLanes,
+      [&](unsigned Lane, Value *Bits, Value *Before, Value *Count) {
+        Value *Address = B.CreateGEP(N.Ty, Start, Before);
+        if (GroupLanes == 1) {
+          B.CreateStore(B.CreateExtractElement(Stored, Lane), Address);
+          return;
+        }
+        Value *Row = shuffleRow(N, Bits);
+        Value *Packed = permute(
+            N,
+            reinterpret(B, slice(B, Stored, Lane, GroupLanes), Row->getType()),
+            Row);
+        if (Direct)
+          B.CreateMaskedStore(Packed, Address, alignmentOf(N),
+                              partsInMemory(B, Row, Count, bytesOf(N)));
+        else
+          B.CreateAlignedStore(Packed, Address, Align(bytesOf(N)));
+      });
 }
 
 void ChunkEmitter::flushPackedStore(const Node &N) {
-  Value *Buffer = PackingBuffers.lookup(&N);
+  Value *Buffer = BufferOf.lookup(&N);
   if (!Buffer)
     return;
   Value *Count = VariablesOf[N.Operands.back()].front()->Final;

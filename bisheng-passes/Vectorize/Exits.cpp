@@ -119,5 +119,10 @@ Error bisheng::orderExits(Plan &P) {
       return Refusal;
     }
   }
+  // With no state and no effects, lanes past the bound can simply be ignored.
+  P.MayOverrun = P.ReadsAhead && !P.NeedsSpareIteration &&
+                 P.G.Results.empty() && all_of(P.G.Effects, [](const Node *N) {
+                   return N->isSourceExit() || N->ReadsAhead;
+                 });
   return Error::success();
 }

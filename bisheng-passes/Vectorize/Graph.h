@@ -92,6 +92,9 @@ struct Node {
   TableAddress Table;
   /// An access that advances only with the Counter that is its last operand.
   bool Packed = false;
+  /// How many zeroed copies of its table a count is spread over, beside the
+  /// table itself.
+  unsigned PrivateCopies = 0;
   /// A load of lanes that the scalar loop may never read.
   bool ReadsAhead = false;
 

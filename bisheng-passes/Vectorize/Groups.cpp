@@ -205,6 +205,32 @@ static void groupStores(Plan &P, Node *Seed) {
   erase_if(P.G.Effects, [&](Node *N) { return is_contained(Fields, N); });
 }
 
+/// Joins the tests of a search that was unrolled by hand, as the GNU C++
+/// library's are. The first test reads the lowest address, from which the wide
+/// load then reads ahead.
+static void groupExits(Plan &P) {
+  Graph &G = P.G;
+  auto Exits = to_vector(make_filter_range(
+      G.Effects, [](Node *N) { return N->Kind != Node::Load; }));
+  if (Exits.size() < 2 || !isPowerOf2_64(Exits.size()) ||
+      !all_of(Exits, [](Node *N) { return N->isSourceExit(); }))
+    return;
+  SmallVector<Node *> Tests = operandOfEach(Exits, 0);
+  Reroller Alike(P);
+  if (!Alike.canReroll(Tests) || !P.use(Transformation::Reroll))
+    return;
+  erase_if(G.Effects, [&](Node *N) { return is_contained(Exits, N); });
+  Node *Joined = Exits.front();
+  Joined->Operands[0] = Alike.reroll(Tests);
+  Joined->Width = Tests.size();
+  // The loads that feed it are wide ones, and those go before all others.
+  auto Narrow = to_vector(
+      make_filter_range(G.Effects, [](Node *N) { return N->Width == 1; }));
+  erase_if(G.Effects, [](Node *N) { return N->Width == 1; });
+  G.Effects.push_back(Joined);
+  G.Effects.append(Narrow);
+}
+
 static void groupLoads(Plan &P, Node *Seed) {
   SmallVector<Node *> Fields = groupOf(P, Seed);
   // Bytes between two fields that are read lie inside the array. Those after
@@ -228,6 +254,8 @@ static void groupLoads(Plan &P, Node *Seed) {
 }
 
 void bisheng::groupAccesses(Plan &P) {
+  groupExits(P);
+  P.G.tidy();
   for (Node::KindTy Kind : {Node::Store, Node::Load}) {
     for (Node *Seed : to_vector(P.G.Effects))
       if (Seed->Kind == Kind && fieldsOf(*Seed) &&

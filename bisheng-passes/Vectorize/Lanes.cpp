@@ -23,9 +23,10 @@ static constexpr unsigned MaxRegistersPerValue = 4;
 /// A bound on the scalar code of one chunk, in nodes.
 static constexpr unsigned MaxRepeatedNodes = 192;
 
-/// A longer chunk leaves more to the scalar loop, so it has to be clearly
-/// faster.
-static constexpr double GainForLongerChunk = 1.12;
+/// A longer chunk leaves more to the scalar loop, which we weigh for a loop of
+/// this many iterations. It must also be worth its code.
+static constexpr double UsualIterations = 500;
+static constexpr double GainForLongerChunk = 1.06;
 /// The gain, on a large or on a small core, that is worth the added code.
 static constexpr double MinGainOnLargeCore = 1.2;
 static constexpr double MinGainOnSmallCore = 1.3;
@@ -92,18 +93,42 @@ static std::optional<BitVector> splitFor(const Plan &P, unsigned Lanes) {
   return cheapestSplit(P, CostModel(P, Lanes), Forced);
 }
 
-static bool fitsRegisters(const Plan &P, unsigned Lanes,
-                          const BitVector &Scalar) {
-  return Scalar.count() * Lanes <=
-             std::max<size_t>(MaxRepeatedNodes, 4 * Scalar.count()) &&
-         none_of(P.G.nodes(), [&](const Node *N) {
-           bool IsVector = !Scalar[N->Position] && !N->Uniform &&
-                           N->Kind != Node::Affine && N->Kind != Node::Counter;
-           if (N->Packed && Lanes < lanesPerPermute(P.Cx, *N))
-             return true;
-           return IsVector && P.Cx.DL.getTypeSizeInBits(N->Ty) * Lanes >
-                                  MaxRegistersPerValue * vectorBits(P.Cx);
+static bool suitsLanes(const Plan &P, const Node &N, unsigned Lanes) {
+  if (N.Uniform || N.Kind == Node::Affine || N.Kind == Node::Counter)
+    return true;
+  if (N.Packed && Lanes < lanesPerPermute(P.Cx, N))
+    return false;
+  // The back ends take a wider mask apart bit by bit when it crosses a branch.
+  if (N.Ty->isIntegerTy(1))
+    return 8 * Lanes * N.Width <= vectorBits(P.Cx);
+  uint64_t Bits = P.Cx.DL.getTypeSizeInBits(N.Ty) * Lanes;
+  // Beyond 64 bytes, a search only takes longer to see its first match.
+  return Lanes == 2 ||
+         (P.MayOverrun ? Bits * N.Width <= 64 * 8
+                       : Bits <= MaxRegistersPerValue * vectorBits(P.Cx));
+}
+
+static bool isWithinLimits(const Plan &P, unsigned Lanes,
+                           const BitVector &Scalar) {
+  return (Lanes <= 4 || Scalar.count() * Lanes <= MaxRepeatedNodes) &&
+         all_of(P.G.nodes(), [&](const Node *N) {
+           return Scalar[N->Position] ? Lanes % (N->PrivateCopies + 1) == 0
+                                      : suitsLanes(P, *N, Lanes);
          });
+}
+
+static bool fillsRegisters(const Plan &P, unsigned Lanes) {
+  return Lanes && (P.Scalar.any() || all_of(P.G.Effects, [&](const Node *N) {
+                     return !N->isAccess() ||
+                            8 * Lanes * bytesOf(*N) >= vectorBits(P.Cx);
+                   }));
+}
+
+/// The cycles for a usual loop, by which to compare lengths of chunk.
+static double usualCycles(const Plan &P, unsigned Lanes, const Timing &T) {
+  double LeftOver = P.MayOverrun ? 0 : Lanes / 2.0;
+  return (UsualIterations - LeftOver) * T.blended() +
+         LeftOver * P.Before.blended();
 }
 
 static bool doesVectorWork(const Plan &P) {
@@ -117,7 +142,7 @@ static Error checkGain(const Plan &P) {
   const Timing &Old = P.Before;
   const Timing &New = P.After;
   // Unrolling alone is LLVM's business.
-  if (!doesVectorWork(P) && !P.Forms.splitsRanges())
+  if (!doesVectorWork(P) && !P.Forms.splitsRanges() && !P.HasPrivateTables)
     return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()
                       ? Reason::AllInCycles
                       : Reason::NotProfitable);
@@ -143,11 +168,13 @@ Error bisheng::chooseLanes(Plan &P) {
     std::optional<BitVector> Scalar = splitFor(P, Lanes);
     if (!Scalar)
       break;
-    if (!fitsRegisters(P, Lanes, *Scalar))
+    if (!isWithinLimits(P, Lanes, *Scalar))
       continue;
     Timing T = CostModel(P, Lanes).timingOf(*Scalar);
-    if (P.Lanes && GainForLongerChunk * (2 * T.Large + T.Small) >
-                       2 * P.After.Large + P.After.Small)
+    // The back end often finds instructions for a full register that we do not.
+    double Gain = fillsRegisters(P, P.Lanes) ? GainForLongerChunk : 0.99;
+    if (P.Lanes &&
+        Gain * usualCycles(P, Lanes, T) > usualCycles(P, P.Lanes, P.After))
       continue;
     P.Lanes = Lanes;
     P.Scalar = std::move(*Scalar);

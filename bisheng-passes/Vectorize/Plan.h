@@ -32,6 +32,7 @@ struct Dependence {
 struct Tactics {
   bool Recurrences = true;
   bool WideAccesses = true;
+  bool PrivateTables = false;
 };
 
 /// Processor cycles for one iteration.
@@ -43,6 +44,9 @@ struct Timing {
   double Idle = 0;
   /// The longest recurrence, which no core can beat.
   double Latency = 0;
+
+  /// One number, by which to choose between plans.
+  double blended() const { return 2 * Large + Small; }
 };
 
 struct Plan {
@@ -91,6 +95,9 @@ struct Plan {
   bool NeedsSpareIteration = false;
   /// Some load may read beyond where the scalar loop stops.
   bool ReadsAhead = false;
+  /// A search whose last chunk may go past a counted exit.
+  bool MayOverrun = false;
+  bool HasPrivateTables = false;
   /// Segments end where two walks of one array meet.
   bool Crosses = false;
   /// The vector loop may run the last iteration. Then each value that is used
@@ -136,6 +143,9 @@ void groupAccesses(Plan &P);
 
 /// Fills Dependences and Unchecked from the loop's accesses.
 void findDependences(Plan &P);
+
+/// Spreads the counts of a histogram over several copies of it.
+void privatizeHistograms(Plan &P);
 
 /// Adds an exit for each table index that would reach another array.
 void guardTables(Plan &P);

@@ -5,6 +5,7 @@
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/CostModel.h"
 #include "bisheng-passes/Vectorize/Target.h"
+#include "bisheng-passes/Vectorize/Thresholds.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Instructions.h"
@@ -14,11 +15,6 @@ using namespace bisheng;
 
 /// Ranges cost more to set up than masks do, so they have to be clearly faster.
 static constexpr double GainForSplitting = 1.15;
-
-/// Set-up that no caller would notice, in cycles, and the share of the scalar
-/// loop's time that failed checks may add beyond that.
-static constexpr double FreeCycles = 6;
-static constexpr double Tolerance = 0.03;
 
 /// Lets the vector loop run the last iteration, if all that is used after the
 /// loop can then be had without taking a vector apart.
@@ -47,16 +43,14 @@ static void planFinish(Plan &P) {
   P.MayFinishLoop = true;
 }
 
-static void setMinIterations(Plan &P) {
-  double Saved = P.Before.Large - P.After.Large + Tolerance * P.Before.Large;
-  double CheckCycles =
-      2 + 0.6 * (P.Checks.size() + P.Forms.conditions().size());
-  double ToRepaySetup = (setupCycles(P) - FreeCycles) / Saved;
-  double ToHideChecks = P.Checks.empty() ? 0
-                                         : (CheckCycles - FreeCycles) /
-                                               (Tolerance * P.Before.Large);
-  P.MinIterations =
-      std::max<double>({double(P.Lanes), ToRepaySetup, ToHideChecks});
+static Error checkStack(const Plan &P) {
+  unsigned Bytes = 0;
+  for (const Node *N : P.G.Effects)
+    Bytes += scratchBytesFor(P, *N);
+  if (Bytes > MaxScratchBytes ||
+      (Bytes > MaxRecursiveScratchBytes && P.Cx.isRecursive()))
+    return refuse(Reason::TooMuchStack);
+  return Error::success();
 }
 
 /// Records the transformations that no single rewrite stands for.
@@ -106,6 +100,8 @@ static Error complete(Plan &P, Tactics Allowed) {
   if (Allowed.WideAccesses)
     groupAccesses(P);
   findDependences(P);
+  if (Allowed.PrivateTables)
+    privatizeHistograms(P);
   guardTables(P);
   planFinish(P);
   if (Error Refusal = orderExits(P))
@@ -115,7 +111,9 @@ static Error complete(Plan &P, Tactics Allowed) {
   scheduleChunk(P);
   if (Error Refusal = buildOverlapChecks(P))
     return Refusal;
-  setMinIterations(P);
+  if (Error Refusal = checkStack(P))
+    return Refusal;
+  P.MinIterations = iterationsToRepay(P);
   if (P.MinIterations > maxSegmentLength(P))
     return refuse(Reason::FewIterations);
   return nameTransformations(P);
@@ -131,9 +129,7 @@ std::unique_ptr<Plan> Planner::start(const Assumptions &Assumed) {
   return P;
 }
 
-static double costOf(const Plan &P) {
-  return 2 * P.After.Large + P.After.Small;
-}
+static double costOf(const Plan &P) { return P.After.blended(); }
 
 /// Completes a plan with every tactic, and again without each that it applied.
 Expected<std::unique_ptr<Plan>> Planner::bestPlan(std::unique_ptr<Plan> First) {
@@ -175,8 +171,15 @@ static Value *runTimeStride(const Node &Access) {
   return Stride ? Stride->getValue() : nullptr;
 }
 
-/// A plan for strides of one, if any are unknown, and a plan for all others.
-Expected<Plans> Planner::planStrides(std::unique_ptr<Plan> General) {
+static bool hasHistogram(const Plan &P) {
+  return any_of(P.G.Effects, [](const Node *N) {
+    return N->Kind == Node::Store && N->Table.Offsets;
+  });
+}
+
+/// Plans for strides of one and for long histograms, where those apply, and a
+/// plan for everything else.
+Expected<Plans> Planner::planVersions(std::unique_ptr<Plan> General) {
   Assumptions Unit = General->Assumed;
   for (const Node *N : General->G.Effects)
     if (Value *Stride = N->isAccess() ? runTimeStride(*N) : nullptr)
@@ -186,6 +189,13 @@ Expected<Plans> Planner::planStrides(std::unique_ptr<Plan> General) {
   if (!Unit.UnitStrides.empty())
     if (auto Fast = expectedToOptional(bestPlan(start(Unit))))
       All.push_back(std::move(*Fast));
+  if (hasHistogram(*General)) {
+    std::unique_ptr<Plan> Long = start(General->Assumed);
+    Tactics WithCopies;
+    WithCopies.PrivateTables = true;
+    if (!errorToBool(complete(*Long, WithCopies)) && Long->HasPrivateTables)
+      All.push_back(std::move(Long));
+  }
   Expected<std::unique_ptr<Plan>> Any = bestPlan(std::move(General));
   if (Any)
     All.push_back(std::move(*Any));
@@ -211,7 +221,7 @@ Expected<Plans> Planner::planRanges(std::unique_ptr<Plan> First,
       Pending.push_back(start(Decided));
       Decided.Outcomes[Test] = Outcome;
     }
-    Expected<Plans> Range = planStrides(std::move(Pending[K]));
+    Expected<Plans> Range = planVersions(std::move(Pending[K]));
     if (Range)
       std::move(Range->begin(), Range->end(), std::back_inserter(All));
     else
@@ -222,10 +232,10 @@ Expected<Plans> Planner::planRanges(std::unique_ptr<Plan> First,
   return All;
 }
 
-/// The accesses that LLVM's vectorizer would mask or do lane by lane.
-static size_t awkwardAccesses(const Plan &P) {
-  return count_if(P.G.Effects, [](const Node *N) {
-    return N->isAccess() && (N->Mask || !N->Form);
+/// The nodes that LLVM's vectorizer would mask or do lane by lane.
+static size_t awkwardNodes(const Plan &P) {
+  return count_if(P.G.nodes(), [](const Node *N) {
+    return N->Mask || (N->isAccess() && !N->Form);
   });
 }
 
@@ -247,7 +257,7 @@ static bool walksArrayTwice(Plan &P) {
   });
 }
 
-static bool uses(const Plans &All, Transformation T) {
+bool bisheng::uses(const Plans &All, Transformation T) {
   return any_of(All, [&](const auto &P) { return P->Used.count(T); });
 }
 
@@ -256,6 +266,22 @@ static double worstCost(const Plans &All) {
   for (const auto &P : All)
     Worst = std::max(Worst, costOf(*P));
   return Worst;
+}
+
+/// Whether a load reads what was stored so few iterations before that LLVM's
+/// vectorizer would settle for that many lanes.
+static bool hasShortRecurrence(Plan &P) {
+  for (const Node *Store : P.G.Effects)
+    for (const Node *Load : P.G.Effects) {
+      if (Store->Kind != Node::Store || Load->Kind != Node::Load ||
+          layoutOf(*Store) == Layout::Scattered ||
+          Store->Form.Step != Load->Form.Step)
+        continue;
+      Relation R = relate(P, *Store, *Load);
+      if (R.Kind == Relation::AtDistances && R.Least >= 2 && R.Least <= 3)
+        return true;
+    }
+  return false;
 }
 
 /// Whether LLVM's vectorizer might do \p P's accesses worse than we would.
@@ -277,26 +303,28 @@ Expected<Plans> Planner::run() {
     Split = start(InRanges);
     bool Helps = When == Stage::AfterLLVM
                      ? Split->Forms.splitsRanges()
-                     : awkwardAccesses(*Split) < awkwardAccesses(*Whole);
+                     : awkwardNodes(*Split) < awkwardNodes(*Whole);
     if (!Helps && !Crosses)
       Split.reset();
   }
-  if (When == Stage::BeforeLLVM && !Split && !mayBeatLLVM(*Whole))
+  bool IsOurs = When == Stage::AfterLLVM || hasShortRecurrence(*Whole);
+  if (!IsOurs && !Split && !mayBeatLLVM(*Whole))
     return refuse(Reason::LeftToLLVM);
 
-  Expected<Plans> Chosen = planStrides(std::move(Whole));
+  Expected<Plans> Chosen = planVersions(std::move(Whole));
   if (Split) {
     std::optional<Plans> Ranges =
         expectedToOptional(planRanges(std::move(Split), Chosen && !Crosses));
     if (Ranges && uses(*Ranges, Transformation::RangeSplit) &&
         (!Chosen || Crosses ||
          GainForSplitting * worstCost(*Ranges) <= worstCost(*Chosen))) {
+      bool HasRival = When == Stage::BeforeLLVM && Chosen && !Crosses;
+      chargeForBoundaries(*Ranges, HasRival ? Chosen->back().get() : nullptr);
       consumeError(Chosen.takeError());
       return std::move(*Ranges);
     }
   }
-  if (Chosen && When == Stage::BeforeLLVM &&
-      !uses(*Chosen, Transformation::ConditionalStore) &&
+  if (Chosen && !IsOurs && !uses(*Chosen, Transformation::ConditionalStore) &&
       !uses(*Chosen, Transformation::Reroll))
     return refuse(Reason::LeftToLLVM);
   return Chosen;

@@ -19,6 +19,8 @@ enum class Stage {
 /// which they are tried at run time.
 using Plans = llvm::SmallVector<std::unique_ptr<Plan>, 2>;
 
+bool uses(const Plans &All, Transformation T);
+
 /// Changes no IR. The plans refer to the planner, which must outlive them.
 class Planner {
 public:
@@ -29,7 +31,7 @@ public:
 private:
   std::unique_ptr<Plan> start(const Assumptions &Assumed);
   llvm::Expected<std::unique_ptr<Plan>> bestPlan(std::unique_ptr<Plan> Started);
-  llvm::Expected<Plans> planStrides(std::unique_ptr<Plan> Started);
+  llvm::Expected<Plans> planVersions(std::unique_ptr<Plan> Started);
   llvm::Expected<Plans> planRanges(std::unique_ptr<Plan> Started,
                                    bool NeedsEveryRange);
 

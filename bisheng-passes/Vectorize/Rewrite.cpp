@@ -1,29 +1,37 @@
 //===- Rewrite.cpp - Put vector loops in front of a loop ------------------===//
 //
-//   if (too few iterations) goto original;
-//   while (enough iterations are left) {
-//     if (a plan's conditions hold for a chunk or more) {
-//       if (its arrays overlap) break;
-//       run its vector loop;
-//     } else {
-//       run scalar steps, until a plan's conditions may hold;
-//     }
+//   if (too few iterations, or the arrays overlap) {
+//     the loop as it was;
+//   } else {
+//     while (enough iterations are left)
+//       if (a plan's conditions hold for a chunk or more)
+//         run its vector loop;
+//       else
+//         run scalar steps, until a plan's conditions may hold;
+//     a scalar copy does the rest;
 //   }
-//   original: the loop as it was, from where we got to;
 //
-// A loop with only one segment has neither the outer loop nor the steps.
+// A loop with only one segment has neither the outer loop nor the steps. A
+// search makes no test at first, but runs a few scalar steps, and the loop as
+// it was does the rest.
 //
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Rewrite.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
+#include "bisheng-passes/Vectorize/Thresholds.h"
 
 using namespace llvm;
 using namespace bisheng;
 
 /// Most searches end this soon, and those should not pay for any set-up.
 static constexpr unsigned StepsBeforeSearch = 8;
+/// After those, fewer iterations than this are not worth a vector.
+static constexpr unsigned ShortestSearch = 8;
+
+/// An iteration at which a check is likely to come out as in the main range.
+static constexpr unsigned IterationsPastEdge = 8;
 
 /// If this many rounds of steps in a row reach no segment worth a vector loop,
 /// the boundaries are too close together, and we give up.
@@ -47,29 +55,37 @@ private:
   Value *count(uint64_t N) { return ConstantInt::get(Cx.IndexTy, N); }
   Value *least(Value *A, Value *Other);
   Value *plus(Value *A, uint64_t N);
+  const Condition *latchCount() const;
   Value *iterationsLeft(SegmentExpander &First);
   uint64_t smallest(function_ref<uint64_t(const Plan &)> Of) const;
 
   Durations tryPlan(const Plan &P, SegmentExpander &First,
                     const LoopState &State);
   void runSegment(const Plan &P, SegmentExpander First, const LoopState &State,
-                  Value *Length);
+                  Value *Length, Value *Limit);
   void finishIfLast(const Plan &P, SegmentExpander &First,
                     const SegmentEnd &End);
   Value *stepsUntilReady(const Plan &P, SegmentExpander &First,
                          const Durations &Holding);
-  void goRound(Value *Iterations, Value *Fruitless, ArrayRef<Value *> Phis,
-               const Junction &To, Value *Steps = nullptr);
-  void emitSegments(const LoopState &Initial);
+  void goRound(Value *Iterations, Value *Fruitless, ArrayRef<Value *> Phis);
+  void step(const LoopState &State, Value *Steps, Value *Fruitless);
+  void emitDispatch();
+  void checkEarly(SegmentExpander &First, const LoopState &Initial);
+  void beginSearch(SegmentExpander &First, const LoopState &Initial);
+  void begin(const LoopState &Initial);
 
   const Plans &All;
   LoopContext &Cx;
   BasicBlock &Preheader;
   Builder B;
   SCEVExpander Outer;
-  bool SeveralSegments;
-  /// The original loop. Takes the header phis.
+  bool Searches;
+  /// The checks that were made once, for all segments.
+  SmallVector<Condition> Passed;
+  /// The loop as it was, and the loop that does what the segments leave. Both
+  /// take the header phis.
   std::optional<Junction> Original;
+  std::optional<Junction> Rest;
   /// Where each segment is chosen. Takes the iterations so far, the fruitless
   /// rounds and the header phis.
   std::optional<Junction> Dispatch;
@@ -88,7 +104,7 @@ Rewriter::Rewriter(const Plans &All)
     : All(All), Cx(All.front()->Cx), Preheader(*Cx.L.getLoopPreheader()),
       B(Preheader.getTerminator()),
       Outer(Cx.SE, "outer", /*PreserveLCSSA=*/false),
-      SeveralSegments(hasSeveralSegments(All)) {}
+      Searches(any_of(All, [](const auto &P) { return P->ReadsAhead; })) {}
 
 /// Null stands for no limit.
 Value *Rewriter::least(Value *A, Value *Other) {
@@ -104,6 +120,20 @@ uint64_t Rewriter::smallest(function_ref<uint64_t(const Plan &)> Of) const {
   for (const auto &P : All)
     Least = std::min(Least, Of(*P));
   return Least;
+}
+
+/// The condition that counts to the latch's exit exactly, if there is one.
+const Condition *Rewriter::latchCount() const {
+  ArrayRef<Condition> Conditions = All.front()->Forms.conditions();
+  const Condition *Found = find_if(Conditions, [](const Condition &C) {
+    return C.CountsToExit && C.TestedByLatch;
+  });
+  return Found == Conditions.end() ? nullptr : Found;
+}
+
+/// The fewest iterations that a vector loop of \p P is started for.
+static uint64_t shortestSegment(const Plan &P) {
+  return P.MayOverrun ? ShortestSearch : P.Lanes;
 }
 
 /// An estimate from the counted exits, or null if there are none.
@@ -146,37 +176,40 @@ void Rewriter::finishIfLast(const Plan &P, SegmentExpander &First,
   B.SetInsertPoint(More);
 }
 
-void Rewriter::goRound(Value *Iterations, Value *Fruitless,
-                       ArrayRef<Value *> Phis, const Junction &To,
-                       Value *Steps) {
+static SmallVector<Value *> dispatchValues(Value *Iterations, Value *Fruitless,
+                                           ArrayRef<Value *> Phis) {
   SmallVector<Value *> Values = {Iterations, Fruitless};
   Values.append(Phis.begin(), Phis.end());
-  if (Steps)
-    Values.push_back(Steps);
-  To.enter(B, Values);
+  return Values;
+}
+
+void Rewriter::goRound(Value *Iterations, Value *Fruitless,
+                       ArrayRef<Value *> Phis) {
+  Dispatch->enter(B, dispatchValues(Iterations, Fruitless, Phis));
 }
 
 void Rewriter::runSegment(const Plan &P, SegmentExpander First,
-                          const LoopState &State, Value *Length) {
+                          const LoopState &State, Value *Length, Value *Limit) {
   First.setLength(Length);
   Value *Apart = B.getTrue();
   for (const Condition &C : P.Checks)
-    Apart = B.CreateAnd(First.holds(C), Apart);
-  if (!P.Checks.empty())
-    Original->enterIf(B, B.CreateNot(Apart), State.Phis);
+    if (!is_contained(Passed, C))
+      Apart = B.CreateAnd(First.holds(C), Apart);
+  if (Apart != B.getTrue())
+    (Dispatch ? Rest : Original)->enterIf(B, B.CreateNot(Apart), State.Phis);
 
-  for (const SegmentEnd &End : ChunkEmitter(P, B, First).run(Length)) {
+  for (const SegmentEnd &End : ChunkEmitter(P, B, First, Limit).run(Length)) {
     B.SetInsertPoint(End.Block);
     if (P.MayFinishLoop)
       finishIfLast(P, First, End);
-    if (!SeveralSegments || End.Exited == B.getTrue()) {
-      Original->enter(B, End.Phis);
+    if (!Dispatch || End.Exited == B.getTrue()) {
+      Rest->enter(B, End.Phis);
       continue;
     }
     if (End.Exited)
-      Original->enterIf(B, End.Exited, End.Phis);
+      Rest->enterIf(B, End.Exited, End.Phis);
     goRound(B.CreateAdd(State.IterationsBefore, End.Iterations), count(0),
-            End.Phis, *Dispatch);
+            End.Phis);
   }
 }
 
@@ -186,22 +219,32 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
                             const LoopState &State) {
   Durations Holding;
   Value *Length = nullptr;
+  Value *Limit = nullptr;
   for (const Condition &C : P.Forms.conditions()) {
-    Holding.push_back(First.iterationsWhile(C));
+    Value *Duration = is_contained(Passed, C)
+                          ? Constant::getAllOnesValue(Cx.IndexTy)
+                          : First.iterationsWhile(C);
+    if (C.Role == Condition::Exit && P.MayOverrun) {
+      Limit = least(Limit, Duration);
+      Duration = plus(Duration, P.Lanes - 1);
+    }
+    Holding.push_back(Duration);
     // A count that wraps to zero only sends us to the scalar loop.
-    Length = least(Length, B.CreateAdd(Holding.back(), count(C.TestedByLatch &&
-                                                             P.MayFinishLoop)));
+    Length =
+        least(Length,
+              B.CreateAdd(Duration, count(C.TestedByLatch && P.MayFinishLoop)));
   }
   if (!Length)
     Length = count(maxIntN(Cx.IndexTy->getBitWidth()));
   uint64_t Spare = P.NeedsSpareIteration;
-  uint64_t Enough = (SeveralSegments ? P.Lanes : P.MinIterations) + Spare;
+  uint64_t Enough =
+      (Dispatch && !P.HasPrivateTables ? P.Lanes : P.MinIterations) + Spare;
 
   BasicBlock *Otherwise = addBlockAfter(B, "segment.other");
   BasicBlock *Run = addBlockAfter(B, "segment.run");
   B.CreateCondBr(B.CreateICmpUGE(Length, count(Enough)), Run, Otherwise);
   B.SetInsertPoint(Run);
-  runSegment(P, First, State, B.CreateSub(Length, count(Spare)));
+  runSegment(P, First, State, B.CreateSub(Length, count(Spare)), Limit);
   B.SetInsertPoint(Otherwise);
   return Holding;
 }
@@ -230,27 +273,22 @@ Value *Rewriter::stepsUntilReady(const Plan &P, SegmentExpander &First,
   return Steps;
 }
 
-void Rewriter::emitSegments(const LoopState &Initial) {
-  SmallVector<Value *> Carried = {count(0), count(0)};
-  Carried.append(Initial.Phis);
-  Dispatch.emplace(addBlockAfter(B, "segment.choose"), Carried);
-  Carried.push_back(count(0));
-  Junction Stepping(addBlockAfter(B, "steps"), Carried);
-  // Reading ahead relies on these first steps: see Exits.cpp.
-  if (any_of(All, [](const auto &P) { return P->ReadsAhead; }))
-    goRound(count(0), count(0), Initial.Phis, Stepping,
-            count(StepsBeforeSearch));
-  else
-    goRound(count(0), count(0), Initial.Phis, *Dispatch);
+/// Runs \p Steps scalar iterations from \p State, and chooses a segment there.
+void Rewriter::step(const LoopState &State, Value *Steps, Value *Fruitless) {
+  SmallVector<Value *> Next =
+      emitBoundedCopy(Cx, B, State.Phis, Steps, latchCount() != nullptr);
+  goRound(B.CreateAdd(State.IterationsBefore, Steps), Fruitless, Next);
+}
 
+void Rewriter::emitDispatch() {
   B.SetInsertPoint(Dispatch->block());
   LoopState State = {Dispatch->values()[0],
                      to_vector(Dispatch->values().drop_front(2))};
   SegmentExpander First = expanderFor(State);
-  uint64_t FewestLanes = smallest([](const Plan &P) { return P.Lanes; });
+  uint64_t Fewest = smallest(shortestSegment);
   Value *Left = iterationsLeft(First);
   if (Left)
-    Original->enterIf(B, B.CreateICmpULT(Left, count(FewestLanes)), State.Phis);
+    Rest->enterIf(B, B.CreateICmpULT(Left, count(Fewest)), State.Phis);
   SmallVector<Durations, 2> Holding;
   for (const auto &P : All)
     Holding.push_back(tryPlan(*P, First, State));
@@ -258,21 +296,62 @@ void Rewriter::emitSegments(const LoopState &Initial) {
   Value *Steps = nullptr;
   for (auto [P, Own] : zip(All, Holding))
     Steps = least(Steps, stepsUntilReady(*P, First, Own));
-  Value *Fruitless = B.CreateAdd(Dispatch->values()[1], count(1));
-  Value *TooFar =
-      B.CreateICmpUGT(Steps, Left ? B.CreateSub(Left, count(FewestLanes))
+  Value *GivesUp =
+      B.CreateICmpUGT(Steps, Left ? B.CreateSub(Left, count(Fewest))
                                   : count(maxIntN(Cx.IndexTy->getBitWidth())));
-  Original->enterIf(
-      B,
-      B.CreateOr(TooFar, B.CreateICmpUGT(Fruitless, count(MaxFruitlessRounds))),
-      State.Phis);
-  goRound(State.IterationsBefore, Fruitless, State.Phis, Stepping, Steps);
+  Value *Fruitless = B.CreateAdd(Dispatch->values()[1], count(1));
+  // Pages and full buffers are never close together.
+  if (uses(All, Transformation::RangeSplit))
+    GivesUp = B.CreateOr(GivesUp,
+                         B.CreateICmpUGT(Fruitless, count(MaxFruitlessRounds)));
+  Rest->enterIf(B, GivesUp, State.Phis);
+  step(State, Steps, Fruitless);
+}
 
-  B.SetInsertPoint(Stepping.block());
-  ArrayRef<Value *> Given = Stepping.values();
-  SmallVector<Value *> Next =
-      emitBoundedCopy(Cx, B, Given.drop_front(2).drop_back(), Given.back());
-  goRound(B.CreateAdd(Given[0], Given.back()), Given[1], Next, *Dispatch);
+/// Most loops that fail a check would fail it in every segment. They should
+/// find that out at once, and run as they always did.
+void Rewriter::checkEarly(SegmentExpander &First, const LoopState &Initial) {
+  const SegmentSymbols &Symbols = All.front()->Symbols;
+  Value *Hopeful = B.getTrue();
+  for (const Condition &C : earlyChecks(All)) {
+    Condition Ahead = C;
+    const SCEV *PastEdge = Cx.SE.getConstant(Cx.IndexTy, IterationsPastEdge);
+    Ahead.Start = Symbols.after(PastEdge, C.Start);
+    Ahead.Bound = Symbols.after(PastEdge, C.Bound);
+    Hopeful = B.CreateAnd(First.holds(Ahead), Hopeful);
+    if (!Symbols.occurIn(C.Start) && !Symbols.occurIn(C.Bound))
+      Passed.push_back(C);
+  }
+  if (Hopeful != B.getTrue())
+    Original->enterIf(B, B.CreateNot(Hopeful), Initial.Phis);
+}
+
+/// A search begins with scalar steps, whatever its bound. Reading ahead relies
+/// on that: see Exits.cpp.
+void Rewriter::beginSearch(SegmentExpander &First, const LoopState &Initial) {
+  Value *Steps = count(StepsBeforeSearch);
+  if (const Condition *Latch = latchCount())
+    Steps = B.CreateAdd(
+        least(count(StepsBeforeSearch - 1), First.iterationsWhile(*Latch)),
+        count(1));
+  step(Initial, Steps, count(0));
+}
+
+void Rewriter::begin(const LoopState &Initial) {
+  SegmentExpander First = expanderFor(Initial);
+  if (Searches)
+    return beginSearch(First, Initial);
+  if (Value *Left = iterationsLeft(First)) {
+    uint64_t Needed = smallest([](const Plan &P) { return P.MinIterations; });
+    Original->enterIf(B, B.CreateICmpULT(Left, count(Needed)), Initial.Phis);
+  }
+  if (Dispatch) {
+    checkEarly(First, Initial);
+    return goRound(count(0), count(0), Initial.Phis);
+  }
+  for (const auto &P : All)
+    tryPlan(*P, First, Initial);
+  Original->enter(B, Initial.Phis);
 }
 
 void Rewriter::run() {
@@ -282,24 +361,22 @@ void Rewriter::run() {
     Initial.Phis.push_back(Phi.getIncomingValueForBlock(&Preheader));
   B.SetCurrentDebugLocation(Cx.L.getStartLoc());
   Original.emplace(addBlockAfter(B, "scalar"), Initial.Phis);
+  if (Searches)
+    Rest = Original;
+  else
+    Rest.emplace(addBlockAfter(B, "rest"), Initial.Phis);
+  if (hasSeveralSegments(All))
+    Dispatch.emplace(addBlockAfter(B, "segment.choose"),
+                     dispatchValues(count(0), count(0), Initial.Phis));
   BasicBlock *Entry = addBlockAfter(B, "segment");
   Preheader.getTerminator()->setSuccessor(0, Entry);
-
   B.SetInsertPoint(Entry);
-  SegmentExpander First = expanderFor(Initial);
-  if (Value *Left = iterationsLeft(First))
-    Original->enterIf(
-        B, B.CreateICmpULT(Left, count(smallest([](const Plan &P) {
-                             return P.MinIterations +
-                                    (P.ReadsAhead ? StepsBeforeSearch : 0);
-                           }))),
-        Initial.Phis);
-  if (SeveralSegments) {
-    emitSegments(Initial);
-  } else {
-    for (const auto &P : All)
-      tryPlan(*P, First, Initial);
-    Original->enter(B, Initial.Phis);
+  begin(Initial);
+  if (Dispatch)
+    emitDispatch();
+  if (!Searches) {
+    B.SetInsertPoint(Rest->block());
+    emitCompactCopy(Cx, B, Rest->values());
   }
 
   // Until now the loop kept its old entry, by which the expanders know it.

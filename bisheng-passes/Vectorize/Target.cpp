@@ -72,6 +72,19 @@ bool bisheng::canPack(const LoopContext &Cx, const Node &Access) {
              : Cx.allowsReadAhead() && permuteFor(Cx, Access) != Permute::None;
 }
 
+unsigned bisheng::scratchBytesFor(const Plan &P, const Node &Access) {
+  if (Access.Kind != Node::Store)
+    return 0;
+  if (Access.PrivateCopies)
+    return Access.PrivateCopies * tableBytes(Access);
+  if (!Access.Mask || P.isScalar(&Access) || hasMaskedAccess(P.Cx, Access))
+    return 0;
+  // A whole group is written after the last element kept.
+  if (Access.Packed)
+    return PackingBufferBytes + 32;
+  return loopsOverMask(P.Cx) ? P.Lanes * bytesOf(Access) : 0;
+}
+
 bool bisheng::loopsOverMask(const LoopContext &Cx) {
   return !isAArch64(Cx) && Cx.allowsScratchBuffers();
 }

@@ -7,12 +7,20 @@
 #ifndef BISHENG_PASSES_VECTORIZE_TARGET_H
 #define BISHENG_PASSES_VECTORIZE_TARGET_H
 
-#include "bisheng-passes/Vectorize/Graph.h"
+#include "bisheng-passes/Vectorize/Plan.h"
 
 namespace bisheng {
 
 /// Where a filter gathers its output when there is no masked store.
 inline constexpr unsigned PackingBufferBytes = 1024;
+
+/// The most that one loop's buffers add to the stack, and the most in a
+/// function that calls itself. Refusals.def quotes both.
+inline constexpr unsigned MaxScratchBytes = 4096;
+inline constexpr unsigned MaxRecursiveScratchBytes = 256;
+
+/// The size of the buffer that \p Access keeps on the stack, or zero.
+unsigned scratchBytesFor(const Plan &P, const Node &Access);
 
 /// The instruction that reorders lanes by indices in a register.
 enum class Permute { None, Bytes16, Words8 };

@@ -87,10 +87,13 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
 
   remarkDone(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), L, *All);
   rewriteLoop(*All);
-  // Ranges need many iterations to pay, and for fewer LLVM's masks may.
-  bool LLVMMayHelp = When == Stage::BeforeLLVM && hasSeveralSegments(*All);
+  // Where our loops decline at run time, the program must get what it had.
+  const Plan &Last = *All->back();
+  bool SeldomDeclines = !hasSeveralSegments(*All) && Last.Checks.empty() &&
+                        Last.Assumed.UnitStrides.empty() &&
+                        Last.MinIterations <= 16;
   addStringMetadataToLoop(
-      &L, (LLVMMayHelp ? RewrittenTag : VectorizedTag).data(), 1);
+      &L, (SeldomDeclines ? VectorizedTag : RewrittenTag).data(), 1);
   return Error::success();
 }
 

@@ -139,12 +139,15 @@ static void time(Workload &Work, const std::vector<Placements> &Builds,
   size_t NumPlacements = Builds[0].size();
   size_t Rounds = std::max(NumPlacements, size_t(Milliseconds * 1e6 / Length));
   std::vector<double> Best(Builds.size(), INFINITY);
-  for (size_t Round = 0; Round < Rounds; ++Round) {
+  for (size_t Round = 0; Round <= Rounds; ++Round) {
     for (size_t Turn = 0; Turn < Builds.size(); ++Turn) {
       // No build always runs first.
       size_t Build = (Turn + Round / NumPlacements) % Builds.size();
       Entry Function = Builds[Build][Round % NumPlacements];
-      Best[Build] = std::min(Best[Build], sample(Work, Function, Repeats));
+      double Time = sample(Work, Function, Repeats);
+      // Finding Repeats has trained the branch predictor for the first build.
+      if (Round > 0)
+        Best[Build] = std::min(Best[Build], Time);
     }
   }
   std::cout << "nanoseconds";

@@ -1,0 +1,71 @@
+//===- Histograms.cpp - Count into private copies of a table --------------===//
+//
+//   for (i...) bins[key[i]]++;      for each chunk {
+//                                     bins[key[i]]++;  one[key[i + 1]]++; ...
+//                                   }
+//                                   for (k...) if (one[k]) bins[k] += one[k];
+//
+// Real data repeats its keys, and each repeat waits for the store before it.
+// With a copy for each lane, the waits overlap. Only bins that were counted in
+// are touched at the end, as the table may be shorter than the key's range.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// The cycles for an iteration when about half of the keys repeat.
+static constexpr double RepeatedKeyLatency = 2.5;
+
+/// The load, if \p Store is the end of `table[index] += value`.
+static Node *loadOfCount(const Plan &P, Node &Store) {
+  Node *Sum = Store.Operands[0];
+  if (!Store.Table.Offsets || !Store.Table.Index ||
+      Store.Table.Scale != bytesOf(Store) ||
+      !Sum->isOperation(Instruction::Add) || Sum->Users.size() != 1 ||
+      Sum->Operands[0] == Sum->Operands[1])
+    return nullptr;
+  for (Node *Load : Sum->Operands) {
+    auto InvolvesAnother = [&](const Dependence &D) {
+      return (D.From == Load || D.From == &Store) !=
+             (D.To == Load || D.To == &Store);
+    };
+    if (Load->Kind == Node::Load && !Load->Form && Load->Users.size() == 1 &&
+        Load->Operands.back() == Store.Operands.back() &&
+        Load->Mask == Store.Mask && none_of(P.Dependences, InvolvesAnother))
+      return Load;
+  }
+  return nullptr;
+}
+
+void bisheng::privatizeHistograms(Plan &P) {
+  SmallVector<std::pair<Node *, Node *>> Counts;
+  int64_t Bytes = 0;
+  for (Node *Store : P.G.Effects)
+    if (Node *Load =
+            Store->Kind == Node::Store ? loadOfCount(P, *Store) : nullptr) {
+      Counts.emplace_back(Load, Store);
+      Bytes += tableBytes(*Store);
+    }
+  if (Counts.empty() || Bytes > MaxScratchBytes || P.hasExits() ||
+      !P.Cx.allowsScratchBuffers() || P.Cx.isMemoryChecked() ||
+      !P.use(Transformation::Histogram))
+    return;
+
+  for (auto [Load, Store] : Counts) {
+    Load->PrivateCopies = Store->PrivateCopies =
+        3 * Bytes <= MaxScratchBytes ? 3 : 1;
+    // A narrow copy may wrap where the table, which started lower, does not.
+    Store->Operands[0]->Origin = nullptr;
+  }
+  // The table is out of date until the segment ends.
+  for (auto [A, B] : P.Unchecked)
+    if (A->PrivateCopies || B->PrivateCopies)
+      P.G.Hazards.push_back({A, B, 0});
+  P.HasPrivateTables = true;
+  for (double *Cycles : {&P.Before.Large, &P.Before.Small})
+    *Cycles = std::max(*Cycles, RepeatedKeyLatency);
+}

@@ -1,0 +1,124 @@
+//===- Thresholds.cpp - How many iterations a plan needs to pay -----------===//
+//
+// All figures are cycles of a large core.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Vectorize/Thresholds.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// What no caller would notice: this much, and this share of the loop's time.
+static constexpr double FreeCycles = 6;
+static constexpr double Tolerance = 0.03;
+
+static constexpr double EnteringSegment = 4;
+static constexpr double PerCondition = 1.2;
+static constexpr double PerCheck = 0.6;
+static constexpr double PerDivision = 7;
+/// Clearing a byte of a private table and adding it to the real one.
+static constexpr double PerPrivateByte = 0.4;
+
+static double finishingCycles(const Plan &P, const Node &N) {
+  if (N.Kind == Node::Selection)
+    return N.Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
+  if (N.Kind == Node::Scan)
+    return 6;
+  // The call that copies the buffer out.
+  return N.Packed && scratchBytesFor(P, N) ? 40 : 0;
+}
+
+static double conditionCycles(const Plan &P) {
+  SmallPtrSet<const SCEV *, 4> Divisions;
+  for (const Condition &C : P.Forms.conditions())
+    SCEVExprContains(C.Start, [&](const SCEV *Part) {
+      if (isa<SCEVUDivExpr>(Part) && !isa<SCEVConstant>(Part->operands()[1]))
+        Divisions.insert(Part);
+      return false;
+    });
+  return PerCondition * P.Forms.conditions().size() +
+         PerDivision * Divisions.size();
+}
+
+static double checkingCycles(const Plan &P) {
+  return conditionCycles(P) + PerCheck * P.Checks.size();
+}
+
+static double setupCycles(const Plan &P) {
+  double Cycles = EnteringSegment + checkingCycles(P);
+  for (const Node *N : P.G.nodes())
+    Cycles += finishingCycles(P, *N);
+  return Cycles;
+}
+
+static double iterationsToSave(double Cycles, double Old, double New) {
+  return (Cycles - FreeCycles) / (std::max(Old - New, 0.0) + Tolerance * Old);
+}
+
+uint64_t bisheng::iterationsToRepay(const Plan &P) {
+  // Spent for nothing if the arrays overlap, or if no key is ever repeated.
+  double AtRisk = P.Checks.empty() ? 0 : checkingCycles(P);
+  for (const Node *N : P.G.Effects)
+    if (N->PrivateCopies)
+      AtRisk += PerPrivateByte * scratchBytesFor(P, *N);
+  return std::max<double>(
+      {double(P.Lanes),
+       iterationsToSave(setupCycles(P), P.Before.Large, P.After.Large),
+       iterationsToSave(AtRisk, P.After.Large, P.After.Large) *
+           P.HasPrivateTables,
+       iterationsToSave(AtRisk, P.Before.Large, P.Before.Large)});
+}
+
+SmallVector<Condition> bisheng::earlyChecks(const Plans &All) {
+  auto Demands = [](const Plan &P) {
+    SmallVector<Condition> Demanded(P.Checks);
+    copy_if(P.Forms.conditions(), std::back_inserter(Demanded),
+            [](const Condition &C) {
+              return C.Role == Condition::Final && C.Step == 0;
+            });
+    return Demanded;
+  };
+  const SegmentSymbols &Symbols = All.front()->Symbols;
+  SmallVector<Condition> Shared = Demands(*All.front());
+  erase_if(Shared, [&](const Condition &C) {
+    return any_of(ArrayRef{C.Start, C.Bound},
+                  [&](const SCEV *S) {
+                    return Symbols.dependsOnLength(S) ||
+                           Symbols.dependsOnPhi(S);
+                  }) ||
+           any_of(drop_begin(All),
+                  [&](const auto &P) { return !is_contained(Demands(*P), C); });
+  });
+  return Shared;
+}
+
+void bisheng::chargeForBoundaries(const Plans &Ranges, const Plan *Rival) {
+  const Plan &Main = *Ranges.front();
+  // An open test starts a range of its own. Other boundaries are at the edges,
+  // or come round again only after many iterations.
+  double Segments = 1 + Main.Forms.openTests().size() + Main.Crosses;
+  double Choices = 2 * Segments + 1;
+  double PlansTried = (1 + Ranges.size()) / 2.0;
+  double Cycles =
+      Choices * (EnteringSegment + PlansTried * conditionCycles(Main));
+  double Old = 0;
+  double New = 0;
+  for (const auto &P : Ranges) {
+    double Share = 1.0 / Ranges.size();
+    double Otherwise =
+        Rival ? std::min(Rival->After.Large, P->Before.Large) : P->Before.Large;
+    Cycles +=
+        Share * Segments *
+        (setupCycles(*P) + P->Lanes / 2.0 * (P->Before.Large - P->After.Large));
+    Old += Share * Otherwise;
+    New += Share * P->After.Large;
+  }
+  for (const auto &P : Ranges)
+    P->MinIterations =
+        std::max<double>(P->MinIterations, iterationsToSave(Cycles, Old, New));
+}
