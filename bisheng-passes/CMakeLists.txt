@@ -15,6 +15,7 @@ bisheng_add_library(bisheng-passes
   Vectorize/BuildGraph.cpp
   Vectorize/Chunk.cpp
   Vectorize/CostModel.cpp
+  Vectorize/Debugging.cpp
   Vectorize/DependenceGraph.cpp
   Vectorize/Dependences.cpp
   Vectorize/EmitAccesses.cpp
@@ -39,6 +40,5 @@ bisheng_add_library(bisheng-passes
   Vectorize/SimplifyMemory.cpp
   Vectorize/Target.cpp
   Vectorize/Thresholds.cpp
-  Vectorize/Trace.cpp
   Vectorize/Updates.cpp
   Vectorize/VectorizePass.cpp)

@@ -113,10 +113,8 @@ Node *GraphBuilder::merge(ArrayRef<std::pair<Node *, Node *>> MasksAndValues) {
   if (Unchanged != Entries.end())
     std::swap(Entries.front(), *Unchanged);
   Node *Merged = Entries.front().first;
-  for (auto [N, Mask] : drop_begin(Entries)) {
-    Merged = G.select(Mask, N, Merged);
-    Merged->WasBranch |= Merged != N;
-  }
+  for (auto [N, Mask] : drop_begin(Entries))
+    Merged = G.merge(Mask, N, Merged);
   return Merged;
 }
 

@@ -41,6 +41,9 @@ public:
   /// \p B must be at the end of an open block.
   llvm::SmallVector<SegmentEnd, 2> run(llvm::Value *Length);
 
+  /// Emits a test of whether a sample of the histograms' keys repeats.
+  llvm::Value *emitKeysRepeat(llvm::Value *Length);
+
 private:
   using Value = llvm::Value;
 
@@ -82,6 +85,8 @@ private:
 
   // EmitOperations.cpp: arithmetic, and code that runs lane by lane.
   Value *emitVector(const Node &N);
+  void emitCountedLoop(unsigned Trips,
+                       llvm::function_ref<void(llvm::PHINode &)> Emit);
   Value *emitOperation(const Node &N, llvm::ArrayRef<Value *> Operands,
                        llvm::Type *Ty);
   Value *emitLane(const Node &N, unsigned Lane);
@@ -93,6 +98,7 @@ private:
   // EmitAccesses.cpp: vector loads and stores.
   Value *emitVectorLoad(const Node &N);
   void emitVectorStore(const Node &N);
+  void emitWholeStore(const Node &N, Value *Stored, Value *Address);
   Value *addressOfLane(const Node &N, unsigned Lane);
   Value *hiddenStartOf(const Node &N);
   Value *emitLoadPastMask(const Node &N, llvm::Type *Ty, Value *Address,
@@ -116,6 +122,7 @@ private:
       llvm::function_ref<void(unsigned, Value *, Value *, Value *)> Emit);
 
   // EmitHistograms.cpp: private copies of tables.
+  Value *sample(const Node &N, Value *Iteration);
   Value *firstBinOf(const Node &N);
   Value *privateAddress(const Node &N, Value *Address, unsigned Lane);
   void mergePrivateCopies(const Node &Store);

@@ -142,7 +142,8 @@ Timing bisheng::scalarTiming(Plan &P) {
   }
   // A loop with branches takes one each cycle at best.
   double Floor = L.getNumBlocks() > 1 || P.hasExits() ? 1 : 0;
-  Timing T = timingFor(Usual, Idle, recurrenceLatency(P, nullptr));
+  Timing T = timingFor(
+      Usual, Idle, std::max(recurrenceLatency(P, nullptr), cacheLatency(P)));
   T.Large = std::max(T.Large, Floor);
   T.Idle = std::max(T.Idle, Floor);
   return T;
@@ -375,7 +376,7 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
     Usual += Crossing;
     Idle += Crossing;
   }
-  double Latency =
-      std::max(recurrenceLatency(P, &Scalar), chunkLatency(P) / Lanes);
+  double Latency = std::max({recurrenceLatency(P, &Scalar), cacheLatency(P),
+                             chunkLatency(P) / Lanes});
   return timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
 }

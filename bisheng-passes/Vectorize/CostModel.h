@@ -42,6 +42,9 @@ public:
   Cost toLanes(const Node &N) const;
   Cost toVector(const Node &N) const;
 
+  /// Whether \p Load, as a vector, would wait for a store to retire.
+  bool isStalledByStore(const Node &Load) const;
+
   /// One iteration, if \p Scalar says which nodes run lane by lane.
   Timing timingOf(const llvm::BitVector &Scalar) const;
 
@@ -50,7 +53,6 @@ private:
   Cost operationCost(const Node &N, unsigned Count) const;
   Cost accessCost(const Node &N, bool Idle) const;
   Cost scanCost(const Node &N) const;
-  bool isStalledByStore(const Node &Load) const;
 
   const Plan &P;
   unsigned Lanes;

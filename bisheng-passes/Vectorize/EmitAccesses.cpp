@@ -12,6 +12,7 @@
 #include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
 
@@ -147,6 +148,21 @@ void ChunkEmitter::emitLoopOverMask(const Node &N, Value *Stored,
   B.SetInsertPoint(Done);
 }
 
+void ChunkEmitter::emitWholeStore(const Node &N, Value *Stored,
+                                  Value *Address) {
+  // The x86 back end would store the highest register first, which costs a
+  // fifth of the bandwidth beyond the first-level cache.
+  unsigned Count = Lanes * N.Width;
+  unsigned Part = vectorBits(P.Cx) / P.Cx.DL.getTypeSizeInBits(N.Ty);
+  if (isAArch64(P.Cx) || N.Operands[0]->Kind == Node::Interleave ||
+      Count % Part != 0)
+    Part = Count;
+  for (unsigned Lane = 0; Lane < Count; Lane += Part)
+    B.CreateAlignedStore(
+        B.CreateShuffleVector(Stored, createSequentialMask(Lane, Part, 0)),
+        B.CreateConstGEP1_64(N.Ty, Address, Lane), alignmentOf(N));
+}
+
 void ChunkEmitter::emitVectorStore(const Node &N) {
   bool Backward = layoutOf(N) == Layout::Backward;
   auto InMemoryOrder = [&](Value *V) {
@@ -154,10 +170,8 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
   };
   Value *Stored = InMemoryOrder(vectorOf(N.Operands[0]));
   Value *Address = addressOfLane(N, Backward ? Lanes - 1 : 0);
-  if (!N.Mask) {
-    B.CreateAlignedStore(Stored, Address, alignmentOf(N));
-    return;
-  }
+  if (!N.Mask)
+    return emitWholeStore(N, Stored, Address);
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
   if (hasMaskedAccess(P.Cx, N)) {
     B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);

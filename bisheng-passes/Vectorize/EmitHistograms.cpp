@@ -8,6 +8,75 @@
 using namespace llvm;
 using namespace bisheng;
 
+/// Processors cope well with a short run of one key, and badly with a common
+/// key, so the keys of a pair are some way apart.
+static constexpr unsigned SampledPairs = 32;
+static constexpr unsigned SampleDistance = 8;
+static constexpr unsigned MinEqualPairs = 4;
+static_assert(FewestSampledIterations / SampledPairs > SampleDistance);
+
+void ChunkEmitter::emitCountedLoop(unsigned Trips,
+                                   function_ref<void(PHINode &)> Emit) {
+  BasicBlock *Entry = B.GetInsertBlock();
+  BasicBlock *Done = addBlock("bins.done");
+  BasicBlock *Loop = addBlock("bins");
+  B.CreateBr(Loop);
+  B.SetInsertPoint(Loop);
+  PHINode *Trip = B.CreatePHI(P.Cx.IndexTy, 2);
+  Trip->addIncoming(ConstantInt::get(P.Cx.IndexTy, 0), Entry);
+  Emit(*Trip);
+  Value *Next = B.CreateAdd(Trip, ConstantInt::get(P.Cx.IndexTy, 1));
+  Trip->addIncoming(Next, B.GetInsertBlock());
+  markAsFinished(*B.CreateCondBr(B.CreateICmpEQ(Next, ConstantInt::get(
+                                                          P.Cx.IndexTy, Trips)),
+                                 Done, Loop),
+                 P.Cx.L);
+  B.SetInsertPoint(Done);
+}
+
+/// What \p N would be in \p Iteration, were memory left as it is.
+Value *ChunkEmitter::sample(const Node &N, Value *Iteration) {
+  if (N.Kind == Node::Invariant)
+    return First.firstValueOf(N.Val);
+  if (N.Kind == Node::Affine)
+    return First.valueAfter(N.Form, Iteration);
+  if (N.Kind == Node::Operation)
+    return emitOperation(
+        N,
+        map_to_vector(N.Operands,
+                      [&](Node *Op) { return sample(*Op, Iteration); }),
+        N.Ty);
+  const Node &Load = N.Kind == Node::Field ? *N.Operands[0] : N;
+  return B.CreateAlignedLoad(
+      N.Ty,
+      B.CreateConstGEP1_64(N.Ty, First.valueAfter(Load.Form, Iteration),
+                           N.FieldIndex),
+      alignmentOf(Load));
+}
+
+Value *ChunkEmitter::emitKeysRepeat(Value *Length) {
+  Type *Ty = P.Cx.IndexTy;
+  const Node &Key = *(*find_if(P.G.Effects, [](const Node *N) {
+                       return N->PrivateCopies;
+                     }))->Table.Index;
+  Value *Spacing = B.CreateUDiv(Length, ConstantInt::get(Ty, SampledPairs));
+  Value *Equal = nullptr;
+  emitCountedLoop(SampledPairs, [&](PHINode &Pair) {
+    PHINode *Before = B.CreatePHI(Ty, 2);
+    Value *Iteration = B.CreateMul(&Pair, Spacing);
+    Value *Earlier = sample(Key, Iteration);
+    Value *Later = sample(
+        Key, B.CreateAdd(Iteration, ConstantInt::get(Ty, SampleDistance)));
+    Equal = B.CreateAdd(
+        Before,
+        B.CreateZExt(B.CreateFreeze(B.CreateICmpEQ(Earlier, Later)), Ty));
+    Before->addIncoming(ConstantInt::get(Ty, 0), Pair.getIncomingBlock(0));
+    Before->addIncoming(Equal, B.GetInsertBlock());
+  });
+  return B.CreateICmpUGE(
+      Equal, ConstantInt::get(Ty, ignoresCosts() ? 0 : MinEqualPairs));
+}
+
 Value *ChunkEmitter::firstBinOf(const Node &N) {
   return inSetUp([&] {
     return B.CreatePtrAdd(
@@ -38,30 +107,19 @@ void ChunkEmitter::mergePrivateCopies(const Node &Store) {
   Value *Buffer = BufferOf.lookup(Store.Operands.back());
   Value *Table = firstBinOf(Store);
   uint64_t Bins = tableBytes(Store) / bytesOf(Store);
-  BasicBlock *Entry = B.GetInsertBlock();
-  BasicBlock *Done = addBlock("merge.done");
-  BasicBlock *Loop = addBlock("merge");
-  B.CreateBr(Loop);
-  B.SetInsertPoint(Loop);
-  PHINode *Bin = B.CreatePHI(P.Cx.IndexTy, 2);
-  Value *Count = Constant::getNullValue(Store.Ty);
-  for (unsigned Copy = 0; Copy < Store.PrivateCopies; ++Copy) {
-    Value *Row = B.CreateConstGEP1_64(Store.Ty, Buffer, Copy * Bins);
-    Count = B.CreateAdd(B.CreateLoad(Store.Ty, B.CreateGEP(Store.Ty, Row, Bin)),
-                        Count);
-  }
-  emitIf(B.CreateIsNotNull(Count), [&] {
-    Value *Address = B.CreateGEP(Store.Ty, Table, Bin);
-    Value *Before = B.CreateAlignedLoad(Store.Ty, Address, alignmentOf(Store));
-    B.CreateAlignedStore(B.CreateAdd(Before, Count), Address,
-                         alignmentOf(Store));
+  emitCountedLoop(Bins, [&](PHINode &Bin) {
+    Value *Count = Constant::getNullValue(Store.Ty);
+    for (unsigned Copy = 0; Copy < Store.PrivateCopies; ++Copy) {
+      Value *Row = B.CreateConstGEP1_64(Store.Ty, Buffer, Copy * Bins);
+      Count = B.CreateAdd(
+          B.CreateLoad(Store.Ty, B.CreateGEP(Store.Ty, Row, &Bin)), Count);
+    }
+    emitIf(B.CreateIsNotNull(Count), [&] {
+      Value *Address = B.CreateGEP(Store.Ty, Table, &Bin);
+      Value *Before =
+          B.CreateAlignedLoad(Store.Ty, Address, alignmentOf(Store));
+      B.CreateAlignedStore(B.CreateAdd(Before, Count), Address,
+                           alignmentOf(Store));
+    });
   });
-  Value *Next = B.CreateAdd(Bin, ConstantInt::get(P.Cx.IndexTy, 1));
-  Bin->addIncoming(ConstantInt::get(P.Cx.IndexTy, 0), Entry);
-  Bin->addIncoming(Next, B.GetInsertBlock());
-  markAsFinished(*B.CreateCondBr(
-                     B.CreateICmpEQ(Next, ConstantInt::get(P.Cx.IndexTy, Bins)),
-                     Done, Loop),
-                 P.Cx.L);
-  B.SetInsertPoint(Done);
 }

@@ -175,6 +175,12 @@ Node *Graph::select(Node *Mask, Node *IfTrue, Node *IfFalse) {
   return operation(Instruction::Select, IfTrue->Ty, {Mask, IfTrue, IfFalse});
 }
 
+Node *Graph::merge(Node *Mask, Node *IfTrue, Node *IfFalse) {
+  Node *Merged = select(Mask, IfTrue, IfFalse);
+  Merged->WasBranch |= Merged != IfTrue && Merged != IfFalse;
+  return Merged;
+}
+
 Node *Graph::like(Instruction &I, ArrayRef<Node *> Operands) {
   Node N = draft(Node::Operation, I.getType(), I.getOpcode(), Operands);
   N.Origin = &I;

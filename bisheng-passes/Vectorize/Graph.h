@@ -166,6 +166,8 @@ public:
   Node *intrinsic(llvm::Intrinsic::ID ID, llvm::ArrayRef<Node *> Operands);
   Node *compare(llvm::CmpInst::Predicate Predicate, Node *A, Node *B);
   Node *select(Node *Mask, Node *IfTrue, Node *IfFalse);
+  /// A select that stands for a branch.
+  Node *merge(Node *Mask, Node *IfTrue, Node *IfFalse);
   /// An operation with the opcode and flags of \p I.
   Node *like(llvm::Instruction &I, llvm::ArrayRef<Node *> Operands);
   /// The operation \p N, without its flags, on other \p Operands.

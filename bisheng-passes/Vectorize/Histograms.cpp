@@ -6,7 +6,8 @@
 //                                   for (k...) if (one[k]) bins[k] += one[k];
 //
 // Real data repeats its keys, and each repeat waits for the store before it.
-// With a copy for each lane, the waits overlap. Only bins that were counted in
+// With a copy for each lane, the waits overlap. Evenly spread keys would only
+// lose by that, so a sample decides at run time. Only bins that were counted in
 // are touched at the end, as the table may be shorter than the key's range.
 //
 //===----------------------------------------------------------------------===//
@@ -20,10 +21,28 @@ using namespace bisheng;
 /// The cycles for an iteration when about half of the keys repeat.
 static constexpr double RepeatedKeyLatency = 2.5;
 
+/// The code for a key is repeated where keys are sampled.
+static constexpr int MaxKeyNodes = 64;
+
+/// Whether \p N can be computed for any iteration on its own, from no more than
+/// \p Budget nodes.
+static bool canSample(const Node &N, int &Budget) {
+  if (--Budget < 0 || N.Mask || N.mayFault())
+    return false;
+  if (N.Kind == Node::Load)
+    return bool(N.Form);
+  return is_contained(
+             {Node::Invariant, Node::Affine, Node::Operation, Node::Field},
+             N.Kind) &&
+         all_of(N.Operands, [&](Node *Op) { return canSample(*Op, Budget); });
+}
+
 /// The load, if \p Store is the end of `table[index] += value`.
 static Node *loadOfCount(const Plan &P, Node &Store) {
   Node *Sum = Store.Operands[0];
+  int Budget = MaxKeyNodes;
   if (!Store.Table.Offsets || !Store.Table.Index ||
+      !canSample(*Store.Table.Index, Budget) ||
       Store.Table.Scale != bytesOf(Store) ||
       !Sum->isOperation(Instruction::Add) || Sum->Users.size() != 1 ||
       Sum->Operands[0] == Sum->Operands[1])
@@ -51,6 +70,8 @@ void bisheng::privatizeHistograms(Plan &P) {
       Bytes += tableBytes(*Store);
     }
   if (Counts.empty() || Bytes > MaxScratchBytes || P.hasExits() ||
+      P.Assumed.SplitRanges ||
+      any_of(P.G.Effects, [](const Node *N) { return N->Packed; }) ||
       !P.Cx.allowsScratchBuffers() || P.Cx.isMemoryChecked() ||
       !P.use(Transformation::Histogram))
     return;

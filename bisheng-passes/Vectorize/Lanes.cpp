@@ -184,5 +184,5 @@ Error bisheng::chooseLanes(Plan &P) {
     return refuse(Reason::AllInCycles);
   if (P.Scalar.any() && hasUnrollTransformation(&P.Cx.L) == TM_SuppressedByUser)
     return refuse(Reason::UnrollingDisabled);
-  return checkGain(P);
+  return ignoresCosts() ? Error::success() : checkGain(P);
 }

@@ -21,6 +21,10 @@ static constexpr double LoadLatency = 4;
 static constexpr double IntegerForwarding = 1;
 static constexpr double VectorForwarding = 9;
 
+/// A walk down a column brings in a cache line for each element.
+static constexpr int64_t FarStride = 256;
+static constexpr double LineLatency = 1.5;
+
 static double operationLatency(const Node &N) {
   if (Instruction::isIntDivRem(N.Opcode))
     return N.Operands[1]->asConstant() ? 7 : 12;
@@ -99,6 +103,14 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
   }
   constexpr unsigned Half = Iterations / 2;
   return (Finished.back() - Finished[Half - 1]) / Half;
+}
+
+double bisheng::cacheLatency(const Plan &P) {
+  return LineLatency * count_if(P.G.Effects, [](const Node *N) {
+           return N->isAccess() && N->Form &&
+                  std::abs(N->Form.constantStep().value_or(FarStride)) >=
+                      FarStride;
+         });
 }
 
 double bisheng::chunkLatency(const Plan &P) {

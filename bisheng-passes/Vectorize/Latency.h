@@ -12,6 +12,9 @@ namespace bisheng {
 /// loop, in which branches are predicted and forwarded values are in memory.
 double recurrenceLatency(const Plan &P, const llvm::BitVector *Scalar);
 
+/// The cycles for each iteration that accesses far apart impose.
+double cacheLatency(const Plan &P);
+
 /// The cycles for each chunk that its vector recurrences impose.
 double chunkLatency(const Plan &P);
 

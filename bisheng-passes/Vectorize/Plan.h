@@ -28,6 +28,9 @@ struct Dependence {
   bool Possible = false;
 };
 
+/// Sampling a histogram's keys reads within this many iterations or more.
+inline constexpr unsigned FewestSampledIterations = 288;
+
 /// Rewrites that are usually, but not always, worth making.
 struct Tactics {
   bool Recurrences = true;
@@ -161,6 +164,9 @@ void scheduleChunk(Plan &P);
 
 /// Fills Checks, and ends segments where two accesses would meet.
 llvm::Error buildOverlapChecks(Plan &P);
+
+/// Whether -bisheng-ignore-costs asks for every legal plan, at any trip count.
+bool ignoresCosts();
 
 /// Prints \p P if -bisheng-trace-plans asks for that.
 void tracePlan(const Plan &P);

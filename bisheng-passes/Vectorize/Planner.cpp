@@ -67,6 +67,10 @@ static Error nameTransformations(Plan &P) {
     return D.From->Position > D.To->Position && D.From->isAccess() &&
            D.Distance < P.Lanes;
   });
+  GoesBack |= any_of(P.G.nodes(), [](const Node *N) {
+    return N->Kind == Node::Carried && !N->Users.empty() &&
+           N->Next->Members.empty();
+  });
   if (P.Scalar.any() || GoesBack)
     Needed.push_back(Transformation::LoopDistribute);
   if (!P.Assumed.UnitStrides.empty() ||
@@ -327,5 +331,9 @@ Expected<Plans> Planner::run() {
   if (Chosen && !IsOurs && !uses(*Chosen, Transformation::ConditionalStore) &&
       !uses(*Chosen, Transformation::Reroll))
     return refuse(Reason::LeftToLLVM);
+  // LLVM's few lanes are ahead until our long chunks outweigh their remainder.
+  if (Chosen && IsOurs && When == Stage::BeforeLLVM)
+    for (const auto &P : *Chosen)
+      P->MinIterations = std::max<uint64_t>(P->MinIterations, 4 * P->Lanes);
   return Chosen;
 }

@@ -237,13 +237,21 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
   if (!Length)
     Length = count(maxIntN(Cx.IndexTy->getBitWidth()));
   uint64_t Spare = P.NeedsSpareIteration;
-  uint64_t Enough =
-      (Dispatch && !P.HasPrivateTables ? P.Lanes : P.MinIterations) + Spare;
+  uint64_t Enough = (Dispatch ? P.Lanes : P.MinIterations) + Spare;
 
   BasicBlock *Otherwise = addBlockAfter(B, "segment.other");
   BasicBlock *Run = addBlockAfter(B, "segment.run");
   B.CreateCondBr(B.CreateICmpUGE(Length, count(Enough)), Run, Otherwise);
   B.SetInsertPoint(Run);
+  if (P.HasPrivateTables) {
+    // What is expanded inside the sampling loop must not be reused after it.
+    SegmentExpander Sampled = First;
+    Value *Repeat = ChunkEmitter(P, B, Sampled, nullptr)
+                        .emitKeysRepeat(B.CreateSub(Length, count(Spare)));
+    BasicBlock *Pays = addBlockAfter(B, "segment.run");
+    B.CreateCondBr(Repeat, Pays, Otherwise);
+    B.SetInsertPoint(Pays);
+  }
   runSegment(P, First, State, B.CreateSub(Length, count(Spare)), Limit);
   B.SetInsertPoint(Otherwise);
   return Holding;
@@ -255,7 +263,9 @@ Value *Rewriter::stepsUntilReady(const Plan &P, SegmentExpander &First,
   Value *Steps = count(1);
   for (auto [C, Duration] : zip(P.Forms.conditions(), Holding)) {
     Value *Wait = Constant::getAllOnesValue(Cx.IndexTy);
-    if (C.Role == Condition::Settling) {
+    // An index that is about to wrap will not do so again for a long time.
+    if (C.Role == Condition::Settling ||
+        (C.Role == Condition::Final && C.Step)) {
       Wait = Duration;
     } else if (C.Role == Condition::Passing) {
       Condition Opposite = C;

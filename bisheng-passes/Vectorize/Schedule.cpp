@@ -19,6 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/CostModel.h"
 #include "bisheng-passes/Vectorize/DependenceGraph.h"
 
 using namespace llvm;
@@ -32,13 +33,15 @@ static void duplicateSharedLoads(Plan &P) {
     if (P.isScalar(N))
       Scalar.insert(N);
 
+  CostModel Costs(P, P.Lanes);
   BitVector Cyclic = DependenceGraph(P, P.Lanes).nodesInCycles();
   for (Node *Load : to_vector(P.G.Effects)) {
     auto IsOnOtherSide = [&](const Node *User) {
       return P.isScalar(User) != P.isScalar(Load);
     };
     if (!canDuplicate(*Load) || Cyclic[Load->Position] ||
-        none_of(Load->Users, IsOnOtherSide))
+        none_of(Load->Users, IsOnOtherSide) ||
+        (P.isScalar(Load) && Costs.isStalledByStore(*Load)))
       continue;
     Node *Twin = P.G.copy(*Load);
     if (!P.isScalar(Load))

@@ -92,8 +92,7 @@ static void promote(Plan &P, Node &Store) {
       G.replace(Use, Current);
       continue;
     }
-    Current = G.select(Use->Mask, Use->Operands[0], Current);
-    Current->WasBranch |= Use->Mask != nullptr;
+    Current = G.merge(Use->Mask, Use->Operands[0], Current);
     AnyStore = G.either(AnyStore, Use->Mask);
   }
   Held->Next = Current;
@@ -131,14 +130,15 @@ static void forwardWithinIteration(Plan &P, Node &Load) {
     if ((!Covers && Load.Mask) || !allowMovingPast(P, Load, Between))
       return;
     erase(G.Effects, &Load);
+    // Left in memory, this would stall behind a masked store.
+    if (isStore(*Source) && Source->Mask)
+      P.use(Transformation::ConditionalStore);
     if (Covers) {
       G.replace(&Load, isStore(*Source) ? Source->Operands[0] : Source);
       return;
     }
     // Where the store is masked off, the load sees what was there before.
-    Node *Merged = G.select(Source->Mask, Source->Operands[0], &Load);
-    Merged->WasBranch = true;
-    G.replace(&Load, Merged);
+    G.replace(&Load, G.merge(Source->Mask, Source->Operands[0], &Load));
     G.Effects.insert(find(G.Effects, Source), &Load);
   }
 }
@@ -161,8 +161,7 @@ static void mergeWithEarlierStore(Plan &P, Node &Store) {
     P.use(Transformation::ConditionalStore);
   Store.Joined = {Earlier, G.copy(Store)};
   Store.Operands[0] =
-      G.select(Store.Mask, Store.Operands[0], Earlier->Operands[0]);
-  Store.Operands[0]->WasBranch |= Store.Mask != nullptr;
+      G.merge(Store.Mask, Store.Operands[0], Earlier->Operands[0]);
   Store.Mask = G.either(Earlier->Mask, Store.Mask);
   erase(G.Effects, Earlier);
 }
@@ -194,9 +193,11 @@ static void forwardAcrossIterations(Plan &P, Node &Load) {
       Distance = std::max<int64_t>(R.Least, 1);
     }
   }
-  if (!Source || Source->Mask || Source->Ty != Load.Ty ||
+  if (!Source || Source->Ty != Load.Ty ||
       constantDistance(P.Cx.SE, Source->Form.Start, Load.Form.Start) !=
           Distance * *Step ||
+      (Source->Mask && (Distance > 1 || P.hasExits() ||
+                        !P.use(Transformation::ConditionalStore))) ||
       !P.use(Transformation::LoopDistribute))
     return;
 
@@ -204,6 +205,14 @@ static void forwardAcrossIterations(Plan &P, Node &Load) {
     G.Hazards.push_back({&Load, Store, Distance});
   ScalarEvolution &SE = P.Cx.SE;
   Node *Value = Source->Operands[0];
+  if (Source->Mask) {
+    // Where the store is masked off, the next iteration reads what was there.
+    Node *Old = G.copy(Load);
+    Old->Form = Source->Form;
+    G.Effects.insert(find(G.Effects, Source), Old);
+    P.NeedsSpareIteration |= !staysInsideObject(P, *Old);
+    Value = G.merge(Source->Mask, Value, Old);
+  }
   // The first lanes come from memory, as no earlier iteration wrote them.
   for (int64_t Lane = Distance - 1; Lane >= 0; --Lane) {
     Node *Carried = G.create(Node::Carried, Load.Ty);

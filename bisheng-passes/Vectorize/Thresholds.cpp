@@ -23,12 +23,15 @@ static constexpr double PerCheck = 0.6;
 static constexpr double PerDivision = 7;
 /// Clearing a byte of a private table and adding it to the real one.
 static constexpr double PerPrivateByte = 0.4;
+static constexpr double SamplingKeys = 120;
 
 static double finishingCycles(const Plan &P, const Node &N) {
   if (N.Kind == Node::Selection)
     return N.Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
   if (N.Kind == Node::Scan)
     return 6;
+  if (N.PrivateCopies)
+    return PerPrivateByte * scratchBytesFor(P, N);
   // The call that copies the buffer out.
   return N.Packed && scratchBytesFor(P, N) ? 40 : 0;
 }
@@ -61,17 +64,16 @@ static double iterationsToSave(double Cycles, double Old, double New) {
 }
 
 uint64_t bisheng::iterationsToRepay(const Plan &P) {
-  // Spent for nothing if the arrays overlap, or if no key is ever repeated.
-  double AtRisk = P.Checks.empty() ? 0 : checkingCycles(P);
-  for (const Node *N : P.G.Effects)
-    if (N->PrivateCopies)
-      AtRisk += PerPrivateByte * scratchBytesFor(P, *N);
+  if (ignoresCosts())
+    return P.HasPrivateTables ? FewestSampledIterations : P.Lanes;
+  // Spent for nothing if the arrays overlap, or if the keys do not repeat.
+  double AtRisk = (P.Checks.empty() ? 0 : checkingCycles(P)) +
+                  (P.HasPrivateTables ? SamplingKeys : 0);
+  double Fallback = P.HasPrivateTables ? P.After.Large : P.Before.Large;
   return std::max<double>(
-      {double(P.Lanes),
+      {double(P.HasPrivateTables ? FewestSampledIterations : P.Lanes),
        iterationsToSave(setupCycles(P), P.Before.Large, P.After.Large),
-       iterationsToSave(AtRisk, P.After.Large, P.After.Large) *
-           P.HasPrivateTables,
-       iterationsToSave(AtRisk, P.Before.Large, P.Before.Large)});
+       iterationsToSave(AtRisk, Fallback, Fallback)});
 }
 
 SmallVector<Condition> bisheng::earlyChecks(const Plans &All) {
@@ -98,6 +100,8 @@ SmallVector<Condition> bisheng::earlyChecks(const Plans &All) {
 }
 
 void bisheng::chargeForBoundaries(const Plans &Ranges, const Plan *Rival) {
+  if (ignoresCosts())
+    return;
   const Plan &Main = *Ranges.front();
   // An open test starts a range of its own. Other boundaries are at the edges,
   // or come round again only after many iterations.

@@ -27,6 +27,8 @@ _TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, SSE2,
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
 # A coverage check of fewer loops would fail by chance.
 _ENOUGH_FOR_COVERAGE = 1000
+_IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
+                 "-Wl,-mllvm,-bisheng-ignore-costs"]
 _REMARK = re.compile(r"^loops\.c:(\d+):\d+: remark: .*\[-Rpass=bisheng-(.+)\]$",
                      re.MULTILINE)
 
@@ -37,9 +39,12 @@ class _Configuration:
     # Options that change the meaning of C, which the traced copy needs too.
     dialect: tuple[str, ...]
     optimization: tuple[str, ...]
+    # Reaches the plans and trip counts that the cost model would turn down.
+    ignores_costs: bool
 
     def __str__(self) -> str:
-        return " ".join([self.target.name, *self.optimization, *self.dialect])
+        return " ".join([self.target.name, *self.optimization, *self.dialect,
+                         *["ignoring costs"] * self.ignores_costs])
 
     def traced_flags(self) -> list[str]:
         checks = ("shift,integer-divide-by-zero,float-cast-overflow,"
@@ -60,7 +65,8 @@ def _configuration(seed: int, batch: int) -> _Configuration:
     return _Configuration(
         _TARGETS[batch % len(_TARGETS)],
         tuple(some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})),
-        (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1})))
+        (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1})),
+        ignores_costs=batch % 2 == 1)
 
 
 @dataclass
@@ -79,11 +85,13 @@ class _Batch:
                   checker: list[str]) -> tuple[list[str], list[str], list[str]]:
         """Returns how to build the traced copy, build the program, and run."""
         chosen = self._configuration
+        forced = chosen.ignores_costs and compiler.verifies
         return (
             [*self._session.stock.command(chosen.target, chosen.traced_flags()),
              "-c", "traced.c"],
             [*compiler.command(chosen.target,
                                [*chosen.optimization, *chosen.dialect]),
+             *(_IGNORE_COSTS if forced else []),
              "-Rpass=bisheng", "-fno-caret-diagnostics", "loops.c", "traced.o",
              *checker, "-lm", "-o", "check"],
             [*chosen.target.emulator, "./check"])

@@ -1,4 +1,5 @@
-//===- Trace.cpp - Show each plan that was tried --------------------------===//
+//===- Debugging.cpp - Options for tests and for tuning
+//--------------------===//
 
 #include "bisheng-passes/Vectorize/Plan.h"
 
@@ -11,6 +12,12 @@ using namespace bisheng;
 static cl::opt<bool>
     TracePlans("bisheng-trace-plans", cl::Hidden,
                cl::desc("Print the graph and the cost of each vector plan"));
+
+static cl::opt<bool>
+    IgnoreCosts("bisheng-ignore-costs", cl::Hidden,
+                cl::desc("Take every legal vector plan, from one chunk up"));
+
+bool bisheng::ignoresCosts() { return IgnoreCosts; }
 
 static constexpr StringLiteral KindNames[] = {
     "invariant", "affine",     "",        "load", "store",
@@ -50,6 +57,9 @@ void bisheng::tracePlan(const Plan &P) {
                 P.Forms.conditions().size(), P.Checks.size());
   for (const Node *N : P.G.nodes())
     print(OS, P, *N);
+  for (const Dependence &D : P.Dependences)
+    OS << formatv("  n{0} before n{1}, at distance {2}\n", D.From->Position,
+                  D.To->Position, D.Distance);
   print(OS, "before", P.Before);
   print(OS, "after", P.After);
 }
