@@ -14,6 +14,7 @@ bisheng_add_library(bisheng-passes
   Vectorize/Accesses.cpp
   Vectorize/BuildGraph.cpp
   Vectorize/Chunk.cpp
+  Vectorize/CodeSize.cpp
   Vectorize/CostModel.cpp
   Vectorize/Debugging.cpp
   Vectorize/DependenceGraph.cpp

@@ -29,7 +29,7 @@ struct Assumptions {
   /// Whether segments may end where an index test changes or an index wraps.
   bool SplitRanges = false;
   /// The outcome of index tests. Those not listed get their likeliest one.
-  llvm::SmallDenseMap<llvm::Instruction *, bool, 4> Outcomes;
+  llvm::SmallDenseMap<llvm::Value *, bool, 4> Outcomes;
   /// Run-time strides that are taken to be one.
   llvm::SmallSetVector<llvm::Value *, 2> UnitStrides;
 };
@@ -71,7 +71,7 @@ public:
 
   /// The index tests whose other outcome may last just as long, each with the
   /// outcome assumed here.
-  const llvm::MapVector<llvm::Instruction *, bool> &openTests() const {
+  const llvm::MapVector<llvm::Value *, bool> &openTests() const {
     return OpenTests;
   }
 
@@ -105,6 +105,8 @@ private:
   std::optional<bool> decide(llvm::Instruction &Test,
                              llvm::CmpInst::Predicate Pred, llvm::Value *Left,
                              llvm::Value *Right);
+  std::optional<bool> decideInvariant(llvm::Value &Test);
+  std::optional<bool> assumeOutcome(llvm::Value &Test);
   std::optional<bool> lastingOutcome(const Condition &C) const;
 
   LoopContext &Cx;
@@ -126,7 +128,7 @@ private:
   llvm::DenseMap<llvm::Value *, std::optional<bool>> Outcomes;
   llvm::DenseMap<llvm::BasicBlock *, bool> Reached;
   llvm::SmallVector<Condition> Conditions;
-  llvm::MapVector<llvm::Instruction *, bool> OpenTests;
+  llvm::MapVector<llvm::Value *, bool> OpenTests;
   bool SplitsRanges = false;
 };
 

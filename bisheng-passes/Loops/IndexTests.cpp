@@ -90,6 +90,31 @@ std::optional<bool> AffineAnalysis::lastingOutcome(const Condition &C) const {
   return std::nullopt;
 }
 
+std::optional<bool> AffineAnalysis::assumeOutcome(Value &Test) {
+  if (OpenTests.size() == MaxOpenTests)
+    return std::nullopt;
+  auto Given = Assumed.Outcomes.find(&Test);
+  return OpenTests[&Test] = Given == Assumed.Outcomes.end() || Given->second;
+}
+
+/// A branch that goes one way throughout the loop, which LLVM unswitches only
+/// at -O3, has one range.
+std::optional<bool> AffineAnalysis::decideInvariant(Value &Test) {
+  if (auto Known = OpenTests.find(&Test); Known != OpenTests.end())
+    return Known->second;
+  std::optional<bool> Outcome =
+      Assumed.SplitRanges ? assumeOutcome(Test) : std::nullopt;
+  if (!Outcome)
+    return std::nullopt;
+  const SCEV *Flag = Cx.L.isLoopInvariant(&Test)
+                         ? SE.getUnknown(&Test)
+                         : Symbols.firstValueOf(cast<Instruction>(Test), {});
+  require({Condition::Final, CmpInst::ICMP_EQ, Flag, 0,
+           SE.getConstant(Test.getType(), *Outcome)});
+  SplitsRanges = true;
+  return Outcome;
+}
+
 std::optional<bool> AffineAnalysis::decide(Instruction &Test,
                                            CmpInst::Predicate Pred, Value *Left,
                                            Value *Right) {
@@ -100,13 +125,10 @@ std::optional<bool> AffineAnalysis::decide(Instruction &Test,
     return std::nullopt;
 
   std::optional<bool> Outcome = lastingOutcome(*C);
-  if (!Outcome) {
-    if (OpenTests.size() == MaxOpenTests)
-      return std::nullopt;
-    auto Given = Assumed.Outcomes.find(&Test);
-    Outcome = Given == Assumed.Outcomes.end() || Given->second;
-    OpenTests[&Test] = *Outcome;
-  }
+  if (!Outcome)
+    Outcome = assumeOutcome(Test);
+  if (!Outcome)
+    return std::nullopt;
   // A ring that counts up from zero is as long as its bound.
   if (Symbols.dependsOnPhi(C->Start) && C->Step > 0 &&
       isIntN(C->Bound->getType()->getIntegerBitWidth(), MinRingLength))
@@ -195,7 +217,10 @@ bool AffineAnalysis::isTaken(BasicBlock *From, BasicBlock *To) {
   auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
   if (!Branch || Branch->isUnconditional() || Cx.L.isLoopExiting(From))
     return true;
-  std::optional<bool> Outcome = outcomeOf(Branch->getCondition());
+  Value *Test = Branch->getCondition();
+  std::optional<bool> Outcome = outcomeOf(Test);
+  if (!Outcome && Fixed.contains(Test))
+    Outcome = decideInvariant(*Test);
   return !Outcome || Branch->getSuccessor(*Outcome ? 0 : 1) == To;
 }
 

@@ -125,6 +125,10 @@ Node *GraphBuilder::testFor(BasicBlock *From, BasicBlock *To) {
   if (auto *Branch = dyn_cast<BranchInst>(From->getTerminator())) {
     if (L.contains(To) && L.isLoopExiting(From))
       return nullptr;
+    if (L.contains(To) &&
+        !Forms.isTaken(From,
+                       Branch->getSuccessor(Branch->getSuccessor(0) == To)))
+      return nullptr;
     Node *Test = nodeFor(Branch->getCondition());
     return Branch->getSuccessor(0) == To ? Test : G.negate(Test);
   }

@@ -23,6 +23,25 @@ void ChunkEmitter::emitIf(Value *Test, function_ref<void()> Emit) {
   B.SetInsertPoint(Join);
 }
 
+void ChunkEmitter::emitCountedLoop(unsigned Trips,
+                                   function_ref<void(PHINode &)> Emit) {
+  BasicBlock *Entry = B.GetInsertBlock();
+  BasicBlock *Done = addBlock("each.done");
+  BasicBlock *Loop = addBlock("each");
+  B.CreateBr(Loop);
+  B.SetInsertPoint(Loop);
+  PHINode *Trip = B.CreatePHI(P.Cx.IndexTy, 2);
+  Trip->addIncoming(ConstantInt::get(P.Cx.IndexTy, 0), Entry);
+  Emit(*Trip);
+  Value *Next = B.CreateAdd(Trip, ConstantInt::get(P.Cx.IndexTy, 1));
+  Trip->addIncoming(Next, B.GetInsertBlock());
+  markAsFinished(*B.CreateCondBr(B.CreateICmpEQ(Next, ConstantInt::get(
+                                                          P.Cx.IndexTy, Trips)),
+                                 Done, Loop),
+                 P.Cx.L);
+  B.SetInsertPoint(Done);
+}
+
 Value *ChunkEmitter::inSetUp(function_ref<Value *()> Emit) {
   IRBuilderBase::InsertPointGuard Guard(B);
   B.SetInsertPoint(SetUp->getTerminator());

@@ -80,13 +80,14 @@ private:
   llvm::VectorType *vectorType(llvm::Type *Ty, unsigned Width = 1) const {
     return llvm::FixedVectorType::get(Ty, Lanes * Width);
   }
+  void emitCountedLoop(unsigned Trips,
+                       llvm::function_ref<void(llvm::PHINode &)> Emit);
   void emitIf(Value *Test, llvm::function_ref<void()> Emit);
   llvm::BasicBlock *addBlock(const llvm::Twine &Name);
 
   // EmitOperations.cpp: arithmetic, and code that runs lane by lane.
   Value *emitVector(const Node &N);
-  void emitCountedLoop(unsigned Trips,
-                       llvm::function_ref<void(llvm::PHINode &)> Emit);
+
   Value *emitOperation(const Node &N, llvm::ArrayRef<Value *> Operands,
                        llvm::Type *Ty);
   Value *emitLane(const Node &N, unsigned Lane);
@@ -101,6 +102,8 @@ private:
   void emitWholeStore(const Node &N, Value *Stored, Value *Address);
   Value *addressOfLane(const Node &N, unsigned Lane);
   Value *hiddenStartOf(const Node &N);
+  Value *emitLoadByLane(const Node &N, llvm::Type *Ty, Value *Address,
+                        Value *Mask);
   Value *emitLoadPastMask(const Node &N, llvm::Type *Ty, Value *Address,
                           Value *Mask, Value *Any);
   void emitLoopOverMask(const Node &N, Value *Stored, Value *Address,

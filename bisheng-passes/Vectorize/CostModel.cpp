@@ -51,7 +51,7 @@ static double cyclesOn(const Cost &Core, const Cost &Work) {
 static Timing timingFor(Cost Usual, Cost Idle, double Latency) {
   return {std::max(cyclesOn(LargeCore, Usual), Latency),
           std::max(cyclesOn(SmallCore, Usual), Latency),
-          std::max(cyclesOn(LargeCore, Idle), Latency), Latency};
+          std::max(cyclesOn(LargeCore, Idle), Latency), Latency, Usual.Slots};
 }
 
 static double toDouble(InstructionCost C) {

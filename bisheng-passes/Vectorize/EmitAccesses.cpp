@@ -68,6 +68,34 @@ Value *ChunkEmitter::addBuffer(unsigned Bytes) {
   return Buffers.emplace_back(Buffer);
 }
 
+/// A masked load in as little code as possible.
+Value *ChunkEmitter::emitLoadByLane(const Node &N, Type *Ty, Value *Address,
+                                    Value *Mask) {
+  unsigned Count = cast<FixedVectorType>(Ty)->getNumElements();
+  Type *LaneTy = Ty->getScalarType();
+  Value *Bits =
+      B.CreateZExt(B.CreateBitCast(Mask, B.getIntNTy(Count)), B.getInt64Ty());
+  PHINode *Loaded = nullptr;
+  emitCountedLoop(Count, [&](PHINode &Lane) {
+    PHINode *Before = B.CreatePHI(Ty, 2);
+    BasicBlock *Skipped = B.GetInsertBlock();
+    Instruction *With = nullptr;
+    Value *Bit = B.CreateLShr(Bits, B.CreateZExt(&Lane, B.getInt64Ty()));
+    emitIf(B.CreateTrunc(Bit, B.getInt1Ty()), [&] {
+      Value *Read = B.CreateAlignedLoad(
+          LaneTy, B.CreateGEP(LaneTy, Address, &Lane),
+          commonAlignment(alignmentOf(N), P.Cx.DL.getTypeStoreSize(LaneTy)));
+      With = cast<Instruction>(B.CreateInsertElement(Before, Read, &Lane));
+    });
+    Loaded = B.CreatePHI(Ty, 2);
+    Loaded->addIncoming(Before, Skipped);
+    Loaded->addIncoming(With, With->getParent());
+    Before->addIncoming(Constant::getNullValue(Ty), Lane.getIncomingBlock(0));
+    Before->addIncoming(Loaded, B.GetInsertBlock());
+  });
+  return Loaded;
+}
+
 /// Reads the bytes of \p Ty at \p Address, of which only those in \p Mask are
 /// known to be there. \p Any says whether \p Mask has a lane.
 Value *ChunkEmitter::emitLoadPastMask(const Node &N, Type *Ty, Value *Address,
@@ -94,7 +122,8 @@ Value *ChunkEmitter::emitLoadPastMask(const Node &N, Type *Ty, Value *Address,
   Value *All = B.CreateAlignedLoad(Ty, Address, alignmentOf(N));
   B.CreateBr(Join);
   B.SetInsertPoint(ByLane);
-  Value *Each = B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask);
+  Value *Each = emitLoadByLane(N, Ty, Address, Mask);
+  ByLane = B.GetInsertBlock();
   B.CreateBr(Join);
   B.SetInsertPoint(Join);
   PHINode *Loaded = B.CreatePHI(Ty, 3);

@@ -1,6 +1,5 @@
 //===- EmitHistograms.cpp - Private copies of a table ---------------------===//
 
-#include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Target.h"
@@ -14,25 +13,6 @@ static constexpr unsigned SampledPairs = 32;
 static constexpr unsigned SampleDistance = 8;
 static constexpr unsigned MinEqualPairs = 4;
 static_assert(FewestSampledIterations / SampledPairs > SampleDistance);
-
-void ChunkEmitter::emitCountedLoop(unsigned Trips,
-                                   function_ref<void(PHINode &)> Emit) {
-  BasicBlock *Entry = B.GetInsertBlock();
-  BasicBlock *Done = addBlock("bins.done");
-  BasicBlock *Loop = addBlock("bins");
-  B.CreateBr(Loop);
-  B.SetInsertPoint(Loop);
-  PHINode *Trip = B.CreatePHI(P.Cx.IndexTy, 2);
-  Trip->addIncoming(ConstantInt::get(P.Cx.IndexTy, 0), Entry);
-  Emit(*Trip);
-  Value *Next = B.CreateAdd(Trip, ConstantInt::get(P.Cx.IndexTy, 1));
-  Trip->addIncoming(Next, B.GetInsertBlock());
-  markAsFinished(*B.CreateCondBr(B.CreateICmpEQ(Next, ConstantInt::get(
-                                                          P.Cx.IndexTy, Trips)),
-                                 Done, Loop),
-                 P.Cx.L);
-  B.SetInsertPoint(Done);
-}
 
 /// What \p N would be in \p Iteration, were memory left as it is.
 Value *ChunkEmitter::sample(const Node &N, Value *Iteration) {

@@ -99,8 +99,9 @@ static bool suitsLanes(const Plan &P, const Node &N, unsigned Lanes) {
   if (N.Packed && Lanes < lanesPerPermute(P.Cx, N))
     return false;
   // The back ends take a wider mask apart bit by bit when it crosses a branch.
-  if (N.Ty->isIntegerTy(1))
-    return 8 * Lanes * N.Width <= vectorBits(P.Cx);
+  if ((N.Ty->isIntegerTy(1) || N.Mask) &&
+      8 * Lanes * N.Width > vectorBits(P.Cx))
+    return false;
   uint64_t Bits = P.Cx.DL.getTypeSizeInBits(N.Ty) * Lanes;
   // Beyond 64 bytes, a search only takes longer to see its first match.
   return Lanes == 2 ||
@@ -155,13 +156,26 @@ static Error checkGain(const Plan &P) {
                                          : Reason::NotProfitable);
 }
 
+/// Whether the loop gathers digits until it meets something else. An even
+/// factor shifts the first digits out, so real input has only a few.
+static bool parsesNumber(const Plan &P) {
+  return P.hasExits() && !ignoresCosts() &&
+         any_of(P.G.nodes(), [](const Node *N) {
+           auto *Base = N->Kind == Node::Scan
+                            ? dyn_cast_if_present<ConstantInt>(
+                                  N->Operands.back()->asConstant())
+                            : nullptr;
+           return Base && N->Operands.size() > 1 && !Base->getValue()[0];
+         });
+}
+
 Error bisheng::chooseLanes(Plan &P) {
   // The scalar loop is left at least the last iteration of some segments.
   uint64_t MostLanes = std::min<uint64_t>(MaxLanes, maxSegmentLength(P) / 2);
   if (std::optional<unsigned> Usual = getLoopEstimatedTripCount(&P.Cx.L);
       Usual && P.Cx.F.hasProfileData())
     MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
-  if (MostLanes < 4)
+  if (MostLanes < 4 || parsesNumber(P))
     return refuse(Reason::FewIterations);
 
   for (unsigned Lanes = 2; Lanes <= MostLanes; Lanes *= 2) {

@@ -47,6 +47,8 @@ struct Timing {
   double Idle = 0;
   /// The longest recurrence, which no core can beat.
   double Latency = 0;
+  /// Not a time, but the operations issued.
+  double Operations = 0;
 
   /// One number, by which to choose between plans.
   double blended() const { return 2 * Large + Small; }

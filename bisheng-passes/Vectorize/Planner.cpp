@@ -261,6 +261,13 @@ static bool walksArrayTwice(Plan &P) {
   });
 }
 
+bool bisheng::hasSeveralSegments(const Plans &All) {
+  return any_of(All, [](const auto &P) {
+    return any_of(P->Forms.conditions(),
+                  [](const Condition &C) { return C.allowsNextSegment(); });
+  });
+}
+
 bool bisheng::uses(const Plans &All, Transformation T) {
   return any_of(All, [&](const auto &P) { return P->Used.count(T); });
 }

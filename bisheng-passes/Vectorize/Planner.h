@@ -19,6 +19,9 @@ enum class Stage {
 /// which they are tried at run time.
 using Plans = llvm::SmallVector<std::unique_ptr<Plan>, 2>;
 
+/// Whether a loop with these plans goes from one segment to another.
+bool hasSeveralSegments(const Plans &All);
+
 bool uses(const Plans &All, Transformation T);
 
 /// Changes no IR. The plans refer to the planner, which must outlive them.

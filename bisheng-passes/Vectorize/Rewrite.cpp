@@ -22,6 +22,8 @@
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Thresholds.h"
 
+#include "llvm/IR/MDBuilder.h"
+
 using namespace llvm;
 using namespace bisheng;
 
@@ -92,13 +94,6 @@ private:
 };
 
 } // namespace
-
-bool bisheng::hasSeveralSegments(const Plans &All) {
-  return any_of(All, [](const auto &P) {
-    return any_of(P->Forms.conditions(),
-                  [](const Condition &C) { return C.allowsNextSegment(); });
-  });
-}
 
 Rewriter::Rewriter(const Plans &All)
     : All(All), Cx(All.front()->Cx), Preheader(*Cx.L.getLoopPreheader()),
@@ -297,8 +292,14 @@ void Rewriter::emitDispatch() {
   SegmentExpander First = expanderFor(State);
   uint64_t Fewest = smallest(shortestSegment);
   Value *Left = iterationsLeft(First);
-  if (Left)
+  if (Left) {
+    BasicBlock *Testing = B.GetInsertBlock();
     Rest->enterIf(B, B.CreateICmpULT(Left, count(Fewest)), State.Phis);
+    // Unlike most loops, this one goes round only a few times.
+    Testing->getTerminator()->setMetadata(
+        LLVMContext::MD_prof,
+        MDBuilder(B.getContext()).createBranchWeights(1, 2));
+  }
   SmallVector<Durations, 2> Holding;
   for (const auto &P : All)
     Holding.push_back(tryPlan(*P, First, State));

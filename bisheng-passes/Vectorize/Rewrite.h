@@ -7,9 +7,6 @@
 
 namespace bisheng {
 
-/// Whether a loop with these plans goes from one segment to another.
-bool hasSeveralSegments(const Plans &All);
-
 /// Cannot fail. Invalidates every analysis of the function.
 void rewriteLoop(const Plans &All);
 

@@ -100,7 +100,7 @@ SmallVector<Condition> bisheng::earlyChecks(const Plans &All) {
 }
 
 void bisheng::chargeForBoundaries(const Plans &Ranges, const Plan *Rival) {
-  if (ignoresCosts())
+  if (ignoresCosts() || !hasSeveralSegments(Ranges))
     return;
   const Plan &Main = *Ranges.front();
   // An open test starts a range of its own. Other boundaries are at the edges,

@@ -3,6 +3,7 @@
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 #include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/CodeSize.h"
 #include "bisheng-passes/Vectorize/Rewrite.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -73,7 +74,7 @@ static Error normalize(Loop &L, Function &F, FunctionAnalysisManager &FAM,
 }
 
 static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
-                       bool &Changed) {
+                       std::optional<TimeShares> &Shares, bool &Changed) {
   Function &F = *L.getHeader()->getParent();
   if (Error Refusal = checkEligibility(L, FAM))
     return Refusal;
@@ -84,14 +85,20 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   Expected<Plans> All = Search.run();
   if (!All)
     return All.takeError();
+  // Taken before the first rewrite, whose own loops would distort them.
+  if (!Shares)
+    Shares.emplace(F, FAM);
+  if (Error Refusal = checkWorthItsSize(*All, Shares->of(L)))
+    return Refusal;
 
   remarkDone(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), L, *All);
   rewriteLoop(*All);
   // Where our loops decline at run time, the program must get what it had.
   const Plan &Last = *All->back();
-  bool SeldomDeclines = !hasSeveralSegments(*All) && Last.Checks.empty() &&
-                        Last.Assumed.UnitStrides.empty() &&
-                        Last.MinIterations <= 16;
+  bool SeldomDeclines =
+      All->size() == 1 && !uses(*All, Transformation::RangeSplit) &&
+      !hasSeveralSegments(*All) && Last.Checks.empty() &&
+      Last.Assumed.UnitStrides.empty() && Last.MinIterations <= 16;
   addStringMetadataToLoop(
       &L, (SeldomDeclines ? VectorizedTag : RewrittenTag).data(), 1);
   return Error::success();
@@ -116,11 +123,12 @@ PreservedAnalyses VectorizePass::run(Function &F,
   FAM.invalidate(F, Simplified);
   bool Changed = !Simplified.areAllPreserved();
   unsigned Rewrites = 0;
+  std::optional<TimeShares> Shares;
   for (BasicBlock *Header : innermostHeaders(FAM.getResult<LoopAnalysis>(F))) {
     Loop &L = *FAM.getResult<LoopAnalysis>(F).getLoopFor(Header);
     Error Refusal = Rewrites == MaxRewritesInFunction
                         ? refuse(Reason::TooManyLoops)
-                        : vectorize(L, When, FAM, Changed);
+                        : vectorize(L, When, FAM, Shares, Changed);
     if (!Refusal) {
       ++Rewrites;
       FAM.invalidate(F, PreservedAnalyses::none());

@@ -1,0 +1,83 @@
+//===- CodeSize.cpp - Whether a gain is worth its code --------------------===//
+
+#include "bisheng-passes/Vectorize/CodeSize.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/Target.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static cl::opt<unsigned> Allowance(
+    "bisheng-size-allowance", cl::init(6000),
+    cl::desc("The bytes by which a function may grow to save all of its time"));
+
+/// Most searches end during their first scalar steps.
+static constexpr double LongSearches = 0.2;
+
+/// The time of a call, in instructions.
+static constexpr double CallTime = 30;
+
+static constexpr double InstructionBytes = 5;
+static constexpr double ConditionBytes = 20;
+static constexpr double CheckBytes = 15;
+static constexpr double DispatchBytes = 80;
+static constexpr double FinishingBytes = 80;
+static constexpr double EmulatedMaskBytes = 120;
+
+TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
+  auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(F);
+  auto &Loops = FAM.getResult<LoopAnalysis>(F);
+  double Total = 0;
+  for (const BasicBlock &BB : F) {
+    double Time = 0;
+    for (const Instruction &I : BB)
+      Time += isa<CallBase>(I) && !isa<IntrinsicInst>(I) ? CallTime : 1;
+    Time *= double(Frequencies.getBlockFreq(&BB).getFrequency());
+    Total += Time;
+    if (const Loop *L = Loops.getLoopFor(&BB))
+      Shares[L->getHeader()] += Time;
+  }
+  auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(F)
+                      .getCachedResult<ProfileSummaryAnalysis>(*F.getParent());
+  for (auto &[Header, Share] : Shares)
+    Share = Summary && Summary->isHotBlock(Header, &Frequencies)
+                ? 1
+                : Share / Total;
+}
+
+static double bytesOf(const Plan &P) {
+  double Bytes = InstructionBytes * P.After.Operations * P.Lanes +
+                 ConditionBytes * P.Forms.conditions().size() +
+                 CheckBytes * P.Checks.size();
+  for (const Node *N : P.G.nodes())
+    if (!N->Members.empty() || N->PrivateCopies)
+      Bytes += FinishingBytes;
+    else if (N->isAccess() && N->Mask && !P.isScalar(N) &&
+             !hasMaskedAccess(P.Cx, *N))
+      Bytes += EmulatedMaskBytes;
+  return Bytes;
+}
+
+Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
+  double ScalarCopy = 0;
+  for (const BasicBlock *BB : All.front()->Cx.Blocks)
+    ScalarCopy += InstructionBytes * BB->size() / 2;
+  double Bytes =
+      hasSeveralSegments(All) ? 2 * ScalarCopy + DispatchBytes : ScalarCopy;
+  double Saving = 0;
+  for (const auto &P : All) {
+    Bytes += bytesOf(*P);
+    double Own = 1 - P->After.blended() / P->Before.blended();
+    bool Searches =
+        any_of(P->G.Effects, [](const Node *N) { return N->isSourceExit(); });
+    Saving = std::max(Saving, Searches ? LongSearches * Own : Own);
+  }
+  if (Bytes > Allowance * TimeShare * Saving && !ignoresCosts())
+    return refuse(Reason::NotWorthItsSize);
+  return Error::success();
+}

@@ -1,0 +1,33 @@
+//===- CodeSize.h - Whether a gain is worth its code ------------*- C++ -*-===//
+//
+// Most loops of a real program are short or seldom run, and vector code for all
+// of them would only fill the instruction cache. A function may grow by a fixed
+// allowance for saving all of its time, and in proportion for less.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_VECTORIZE_CODESIZE_H
+#define BISHENG_PASSES_VECTORIZE_CODESIZE_H
+
+#include "bisheng-passes/Vectorize/Planner.h"
+
+namespace bisheng {
+
+/// How much of a function's time each of its innermost loops takes, by the
+/// profile or else by static estimate.
+class TimeShares {
+public:
+  TimeShares(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+  /// A loop that the profile shows to be hot counts as all of the function.
+  double of(const llvm::Loop &L) const { return Shares.lookup(L.getHeader()); }
+
+private:
+  llvm::DenseMap<const llvm::BasicBlock *, double> Shares;
+};
+
+llvm::Error checkWorthItsSize(const Plans &All, double TimeShare);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_VECTORIZE_CODESIZE_H
