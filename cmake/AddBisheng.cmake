@@ -56,6 +56,8 @@ set(precompiled_headers
   <llvm/Transforms/Utils/Cloning.h>
   <llvm/Transforms/Utils/LoopUtils.h>
   <llvm/Transforms/Utils/ScalarEvolutionExpander.h>)
+# CMake would also name the header's source, by a path that ccache cannot share.
+set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -include-pch <PCH_FILE>)
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/Empty.cpp" CONTENT "")
 add_library(bisheng-pch OBJECT "${PROJECT_BINARY_DIR}/Empty.cpp")
 target_link_libraries(bisheng-pch PRIVATE bisheng-flags)

@@ -49,6 +49,9 @@ config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
 ]
 
+# lit does not quote its own paths, and a checkout's may hold a space.
+config.substitutions += [(word + r"\b", f'"{word}"') for word in ("%s", "%S", "%t")]
+
 with open("/proc/cpuinfo", encoding="utf-8") as cpuinfo:
     if "avx2" in cpuinfo.read().split():
         config.available_features.add("host-avx2")
