@@ -19,6 +19,10 @@ using namespace llvm;
 using namespace bisheng;
 using clang::tooling::CompileCommand;
 
+static std::string besideUs(StringRef Path) {
+  return (sys::path::parent_path(ownExecutable()) + "/" + Path).str();
+}
+
 /// Removes the arguments that say what to scan, and returns the commands.
 static Expected<std::vector<CompileCommand>>
 takeCommands(SmallVectorImpl<StringRef> &Args) {
@@ -48,7 +52,9 @@ takeCommands(SmallVectorImpl<StringRef> &Args) {
 
 static json::Object databaseEntry(const CompileCommand &Command,
                                   const clang::driver::Command &Job) {
-  CommandLine Line = {Job.getExecutable()};
+  // For a name such as clang++, the scanner would put an option before -cc1.
+  std::string Compiler = besideUs("clang");
+  CommandLine Line = {Compiler.c_str()};
   Line.append(Job.getArguments());
   takeOurOptions(Line, Program::Compiler);
   std::string Output = Command.Output;
@@ -107,8 +113,7 @@ int bisheng::runScanDeps(ArrayRef<const char *> Argv) {
   if (Args.size() != Argv.size())
     Args.append({"-compilation-database", Path});
 
-  std::string Scanner = sys::path::parent_path(ownExecutable()).str() +
-                        "/../libexec/bisheng/clang-scan-deps";
+  std::string Scanner = besideUs("../libexec/bisheng/clang-scan-deps");
   std::string Problem;
   int ExitCode =
       sys::ExecuteAndWait(Scanner, Args, std::nullopt, {}, 0, 0, &Problem);

@@ -11,6 +11,8 @@ endfunction()
 set(BISHENG_CLANG_NAMES
   bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp clang-scan-deps
   lld ld.lld ld64.lld lld-link wasm-ld)
+# CMake would take this name anywhere on PATH before the plain one beside us.
+list(APPEND BISHENG_CLANG_NAMES clang-scan-deps-${LLVM_VERSION_MAJOR})
 foreach(cpu IN ITEMS aarch64 armv7 x86_64)
   list(APPEND BISHENG_CLANG_NAMES
     ${cpu}-unknown-linux-ohos-clang ${cpu}-unknown-linux-ohos-clang++)
