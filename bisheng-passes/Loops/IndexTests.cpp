@@ -100,7 +100,7 @@ std::optional<bool> AffineAnalysis::assumeOutcome(Value &Test) {
 /// A branch that goes one way throughout the loop, which LLVM unswitches only
 /// at -O3, has one range.
 std::optional<bool> AffineAnalysis::decideInvariant(Value &Test) {
-  if (auto Known = OpenTests.find(&Test); Known != OpenTests.end())
+  if (auto *Known = OpenTests.find(&Test); Known != OpenTests.end())
     return Known->second;
   std::optional<bool> Outcome =
       Assumed.SplitRanges ? assumeOutcome(Test) : std::nullopt;

@@ -66,11 +66,10 @@ Node *GraphBuilder::nodeFor(Value *V) {
   if (Node *Known = Nodes.lookup(V))
     return Known;
   Node *N = nullptr;
-  if (L.isLoopInvariant(V) && P.Assumed.UnitStrides.empty())
-    N = G.invariant(V);
-  else if (AffineForm Form = Forms.formOf(V))
+  bool UsableAsIs = L.isLoopInvariant(V) && P.Assumed.UnitStrides.empty();
+  if (AffineForm Form = UsableAsIs ? AffineForm() : Forms.formOf(V))
     N = G.affine(Form);
-  else if (P.Fixed.contains(V))
+  else if (UsableAsIs || P.Fixed.contains(V))
     N = G.invariant(V);
   else
     N = translate(*cast<Instruction>(V));

@@ -20,9 +20,9 @@ using namespace bisheng;
 /// Refusals.def quotes this.
 static constexpr unsigned MaxRewritesInFunction = 256;
 
-static constexpr StringLiteral VectorizedTag = "llvm.loop.isvectorized";
+static constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
 /// On a loop that we put vector code in front of, and that LLVM may still take.
-static constexpr StringLiteral RewrittenTag = "bisheng.rewritten";
+static constexpr const char *RewrittenTag = "bisheng.rewritten";
 
 static void remarkDone(OptimizationRemarkEmitter &ORE, const Loop &L,
                        const Plans &All) {
@@ -99,8 +99,7 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
       All->size() == 1 && !uses(*All, Transformation::RangeSplit) &&
       !hasSeveralSegments(*All) && Last.Checks.empty() &&
       Last.Assumed.UnitStrides.empty() && Last.MinIterations <= 16;
-  addStringMetadataToLoop(
-      &L, (SeldomDeclines ? VectorizedTag : RewrittenTag).data(), 1);
+  addStringMetadataToLoop(&L, SeldomDeclines ? VectorizedTag : RewrittenTag, 1);
   return Error::success();
 }
 
