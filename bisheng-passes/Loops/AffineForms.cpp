@@ -34,6 +34,14 @@ AffineAnalysis::AffineAnalysis(LoopContext &Cx, const Invariants &Fixed,
   for (BasicBlock *BB : Cx.Blocks)
     if (Cx.L.isLoopExiting(BB))
       countExit(*BB);
+  // With 32-bit addresses, a 64-bit counter may outlast our count of
+  // iterations.
+  if (any_of(Cx.L.getHeader()->phis(), [&](const PHINode &Phi) {
+        return Phi.getType()->isIntegerTy() &&
+               Phi.getType()->getIntegerBitWidth() > Cx.IndexTy->getBitWidth();
+      }))
+    require({Condition::Exit, CmpInst::ICMP_ULT, Symbols.iterationsBefore(), 1,
+             SE.getMinusOne(Cx.IndexTy)});
 }
 
 void AffineAnalysis::require(const Condition &C) {

@@ -1,6 +1,7 @@
 //===- Eligibility.cpp - The rules for every loop transformation ----------===//
 
 #include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -26,12 +27,17 @@ bool bisheng::isOnlyAHint(const Instruction &I) {
   return isa<AssumeInst, NoAliasScopeDeclInst, PseudoProbeInst>(I);
 }
 
-/// Arm before v8 flushes denormals in vector registers only, and elsewhere the
-/// cost model has not been checked.
+/// Arm before v8 flushes denormals in vector registers only, x86 before SSE2
+/// rounds doubles only when it stores them, and elsewhere the cost model has
+/// not been checked. Strict alignment would take each vector access apart.
 static bool hasVectorUnit(const Function &F, const TargetTransformInfo &TTI) {
   const Triple &Target = F.getParent()->getTargetTriple();
-  return (Target.isX86() || Target.isAArch64()) && Target.isLittleEndian() &&
+  bool IsKnown = Target.isAArch64() || Target.isX86_64() ||
+                 (Target.isX86() && hasTargetFeature(F, "+sse2"));
+  return IsKnown && Target.isLittleEndian() &&
          !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
+         none_of(ArrayRef<StringRef>{"-sse2", "-neon", "+strict-align"},
+                 [&](StringRef Bar) { return hasTargetFeature(F, Bar); }) &&
          TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
                  .getFixedValue() >= 128;
 }
@@ -41,6 +47,12 @@ static Error checkFunction(Function &F, FunctionAnalysisManager &FAM) {
     return refuse(Reason::BuiltForSize);
   if (F.hasFnAttribute(Attribute::StrictFP))
     return refuse(Reason::StrictFloatingPoint);
+  // These would miss errors in vector code: it freezes uninitialized lanes,
+  // drops type tags, and has accesses that they do not instrument.
+  if (F.hasFnAttribute(Attribute::SanitizeMemory) ||
+      F.hasFnAttribute(Attribute::SanitizeThread) ||
+      F.hasFnAttribute(Attribute::SanitizeType))
+    return refuse(Reason::Sanitized);
   if (!hasVectorUnit(F, FAM.getResult<TargetIRAnalysis>(F)))
     return refuse(Reason::NoVectorUnit);
   return Error::success();

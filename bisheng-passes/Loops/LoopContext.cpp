@@ -92,11 +92,20 @@ bool LoopContext::isRecursive() const {
 }
 
 bool LoopContext::hasFeature(StringRef Feature) const {
+  return hasTargetFeature(F, Feature);
+}
+
+bool bisheng::hasTargetFeature(const Function &F, StringRef Feature) {
   StringRef Features = F.getFnAttribute("target-features").getValueAsString();
   return is_contained(split(Features, ','), Feature);
 }
 
 bool LoopContext::allowsScratchBuffers() const {
-  return AssumeHosted ||
-         F.getParent()->getTargetTriple().getOS() != Triple::UnknownOS;
+  const Triple &Target = F.getParent()->getTargetTriple();
+  bool HasPages = Target.isOSLinux() || Target.isOSDarwin() ||
+                  Target.isOSWindows() || Target.isOSFreeBSD() ||
+                  Target.isOSNetBSD() || Target.isOSOpenBSD() ||
+                  Target.isOSFuchsia();
+  // Firmware is often built for a hosted triple, with -ffreestanding.
+  return AssumeHosted || (HasPages && !F.hasFnAttribute("no-builtins"));
 }

@@ -59,6 +59,9 @@ private:
   bool DeclaresAliasScopes = false;
 };
 
+/// Whether \p F's target features list \p Feature, with its sign.
+bool hasTargetFeature(const llvm::Function &F, llvm::StringRef Feature);
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_LOOPS_LOOPCONTEXT_H

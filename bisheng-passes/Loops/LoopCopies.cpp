@@ -72,6 +72,10 @@ static LoopCopy copyLoop(LoopContext &Cx, Builder &B, ArrayRef<Value *> Phis) {
     Copies[BB] = Blocks.emplace_back(Copy);
   }
   remapInstructionsInBlocks(Blocks, Copies);
+  // A scope declared in the loop says nothing about another copy's accesses.
+  SmallVector<MDNode *> Scopes;
+  identifyNoAliasScopesToClone(Blocks, Scopes);
+  cloneAndAdaptNoAliasScopes(Scopes, Blocks, B.getContext(), "copy");
   auto CopyOf = [&](Value *V) -> Value * {
     Value *Copy = Copies.lookup(V);
     return Copy ? Copy : V;

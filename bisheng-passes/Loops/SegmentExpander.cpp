@@ -62,10 +62,14 @@ Value *SegmentExpander::expandOuter(const SCEVAddRecExpr &Rec) {
   auto AtPreheader = [&](const SCEV *S) {
     return Outer.expandCodeFor(S, S->getType(), Preheader.getTerminator());
   };
-  if (!Symbols.occurIn(&Rec))
+  // SCEVExpander would not guard a division that the source may never reach.
+  auto SuitsPreheader = [&](const SCEV *S) {
+    return !Symbols.occurIn(S) && Outer.isSafeToExpand(S);
+  };
+  if (SuitsPreheader(&Rec))
     return AtPreheader(&Rec);
   const SCEV *Travelled = SE.getMinusSCEV(&Rec, Rec.getStart());
-  if (!Symbols.occurIn(Travelled))
+  if (SuitsPreheader(Travelled))
     return createAdvance(B, expand(Rec.getStart()), AtPreheader(Travelled));
   Type *Ty = Travelled->getType();
   Value *Iteration = AtPreheader(SE.getAddRecExpr(

@@ -149,9 +149,14 @@ void ChunkEmitter::forEachGroup(
   Used.Next = Before;
 }
 
-/// The counter's accesses advance it.
+/// The counter's accesses advance it, if any are left.
 void ChunkEmitter::emitCounter(const Node &N) {
-  addVariable(&N, Constant::getNullValue(P.Cx.IndexTy));
+  Variable &Used = addVariable(&N, Constant::getNullValue(P.Cx.IndexTy));
+  if (N.Users == N.Members)
+    Used.Next = B.CreateAdd(
+        Used.Now, B.CreateZExtOrTrunc(
+                      B.CreateUnaryIntrinsic(Intrinsic::ctpop, bitsOf(N.Mask)),
+                      P.Cx.IndexTy));
 }
 
 /// Which parts of a group that uses \p Count lanes are in memory.

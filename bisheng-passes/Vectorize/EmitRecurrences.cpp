@@ -22,7 +22,8 @@ struct ScanRound {
 /// Within 128 bits lanes shift, which is one instruction everywhere. Beyond
 /// that each upper half takes the last lane of its lower half.
 static SmallVector<ScanRound> scanRounds(int Lanes, uint64_t LaneBits) {
-  int Block = std::min<int>(Lanes, 128 / std::max<uint64_t>(LaneBits, 8));
+  int Block =
+      std::min<int>(Lanes, 128 / PowerOf2Ceil(std::max<uint64_t>(LaneBits, 8)));
   SmallVector<ScanRound> Rounds;
   for (int Reach = 1; Reach < Lanes; Reach *= 2) {
     ScanRound &Round = Rounds.emplace_back();
@@ -164,7 +165,8 @@ void ChunkEmitter::emitSelection(const Node &N) {
     Value *Candidate = vectorOf(N.Operands[K]);
     if (K == 0 && hasKey(N)) {
       Value *Better = B.CreateCmp(N.Predicate, Candidate, Kept.Now);
-      Wins = Wins ? B.CreateLogicalAnd(Wins, Better) : Better;
+      // The source may test the guard only where the candidate is better.
+      Wins = Wins ? B.CreateLogicalAnd(B.CreateFreeze(Wins), Better) : Better;
       if (!N.Mask)
         Kept.Next = betterOf(B, N.Predicate, Candidate, Kept.Now);
     }

@@ -115,7 +115,7 @@ struct Node {
   bool isOperation(unsigned Wanted) const {
     return Kind == Operation && Opcode == Wanted;
   }
-  /// An exit of the source, not a test that the vectorizer added.
+  /// An exit after which the source may not run the rest of the chunk.
   bool isSourceExit() const { return Kind == Exit && Origin; }
   /// A scan whose last value is all that is wanted.
   bool isReduction() const;

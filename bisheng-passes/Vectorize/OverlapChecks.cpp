@@ -16,6 +16,7 @@
 
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/DependenceGraph.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 
@@ -232,7 +233,7 @@ Error CheckBuilder::finish() {
 }
 
 /// Adds an exit for lanes in which \p Access is beyond \p LastIndex.
-static void addGuard(Plan &P, Node &Access, const SCEV *LastIndex) {
+static Node *addGuard(Plan &P, Node &Access, const SCEV *LastIndex) {
   ScalarEvolution &SE = P.Cx.SE;
   Graph &G = P.G;
   Node *Index = Access.Table.Index;
@@ -255,6 +256,25 @@ static void addGuard(Plan &P, Node &Access, const SCEV *LastIndex) {
           ? *Known
           : G.Effects.emplace_back(G.create(Node::Exit, Beyond->Ty, Beyond));
   P.Dependences.push_back({Guard, &Access, 0});
+  return Guard;
+}
+
+/// Whether a store that a guard is about to stop could keep the source from
+/// what the guards' later lanes do: by changing the loop's bound, or a value
+/// that they divide by or take an address from.
+static bool guardsSpeculate(const Plan &P, ArrayRef<Node *> Guards) {
+  auto IsGuardedStore = [](const Node *N) {
+    return N->Kind == Node::Store && !N->Form && !N->Table.Offsets;
+  };
+  if (none_of(P.G.Effects, IsGuardedStore))
+    return false;
+  auto MayFault = to_vector(make_filter_range(P.G.nodes(), [](const Node *N) {
+    return N->mayFault() || (N->Kind == Node::Load && (N->Mask || !N->Form));
+  }));
+  return any_of(Guards, [&](Node *N) { return dependsOn(N, MayFault); }) ||
+         any_of(P.G.Hazards, [&](const Hazard &H) {
+           return P.Fixed.contains(H.A->Origin) && IsGuardedStore(H.B);
+         });
 }
 
 void bisheng::guardTables(Plan &P) {
@@ -278,11 +298,17 @@ void bisheng::guardTables(Plan &P) {
     Measure(A, B);
     Measure(B, A);
   }
+  SmallVector<Node *> Guards;
   for (auto &[Table, Bytes] : Room)
-    addGuard(P, *Table,
-             SE.getUDivExpr(SE.getUMinExpr(Bytes),
-                            SE.getConstant(P.Cx.IndexTy, Table->Table.Scale)));
+    Guards.push_back(addGuard(
+        P, *Table,
+        SE.getUDivExpr(SE.getUMinExpr(Bytes),
+                       SE.getConstant(P.Cx.IndexTy, Table->Table.Scale))));
   P.G.tidy();
+  // They then take the same care as the exits of the source.
+  if (guardsSpeculate(P, Guards))
+    for (auto [Guard, Guarded] : zip(Guards, Room))
+      Guard->Origin = Guarded.first->Origin;
 }
 
 Error bisheng::buildOverlapChecks(Plan &P) {

@@ -64,7 +64,7 @@ private:
   Durations tryPlan(const Plan &P, SegmentExpander &First,
                     const LoopState &State);
   void runSegment(const Plan &P, SegmentExpander First, const LoopState &State,
-                  Value *Length, Value *Limit);
+                  Value *Length, Value *Limit, BasicBlock *Otherwise);
   void finishIfLast(const Plan &P, SegmentExpander &First,
                     const SegmentEnd &End);
   Value *stepsUntilReady(const Plan &P, SegmentExpander &First,
@@ -184,7 +184,8 @@ void Rewriter::goRound(Value *Iterations, Value *Fruitless,
 }
 
 void Rewriter::runSegment(const Plan &P, SegmentExpander First,
-                          const LoopState &State, Value *Length, Value *Limit) {
+                          const LoopState &State, Value *Length, Value *Limit,
+                          BasicBlock *Otherwise) {
   First.setLength(Length);
   Value *Apart = B.getTrue();
   for (const Condition &C : P.Checks)
@@ -192,6 +193,16 @@ void Rewriter::runSegment(const Plan &P, SegmentExpander First,
       Apart = B.CreateAnd(First.holds(C), Apart);
   if (Apart != B.getTrue())
     (Dispatch ? Rest : Original)->enterIf(B, B.CreateNot(Apart), State.Phis);
+
+  // Only now is it known that the source reads the whole segment's keys.
+  if (P.HasPrivateTables) {
+    // What is expanded inside the sampling loop must not be reused after it.
+    SegmentExpander Sampled = First;
+    Value *Repeat = ChunkEmitter(P, B, Sampled, nullptr).emitKeysRepeat(Length);
+    BasicBlock *Pays = addBlockAfter(B, "segment.run");
+    B.CreateCondBr(Repeat, Pays, Otherwise);
+    B.SetInsertPoint(Pays);
+  }
 
   for (const SegmentEnd &End : ChunkEmitter(P, B, First, Limit).run(Length)) {
     B.SetInsertPoint(End.Block);
@@ -232,22 +243,15 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
   if (!Length)
     Length = count(maxIntN(Cx.IndexTy->getBitWidth()));
   uint64_t Spare = P.NeedsSpareIteration;
-  uint64_t Enough = (Dispatch ? P.Lanes : P.MinIterations) + Spare;
+  uint64_t Enough =
+      (Dispatch && !P.HasPrivateTables ? P.Lanes : P.MinIterations) + Spare;
 
   BasicBlock *Otherwise = addBlockAfter(B, "segment.other");
   BasicBlock *Run = addBlockAfter(B, "segment.run");
   B.CreateCondBr(B.CreateICmpUGE(Length, count(Enough)), Run, Otherwise);
   B.SetInsertPoint(Run);
-  if (P.HasPrivateTables) {
-    // What is expanded inside the sampling loop must not be reused after it.
-    SegmentExpander Sampled = First;
-    Value *Repeat = ChunkEmitter(P, B, Sampled, nullptr)
-                        .emitKeysRepeat(B.CreateSub(Length, count(Spare)));
-    BasicBlock *Pays = addBlockAfter(B, "segment.run");
-    B.CreateCondBr(Repeat, Pays, Otherwise);
-    B.SetInsertPoint(Pays);
-  }
-  runSegment(P, First, State, B.CreateSub(Length, count(Spare)), Limit);
+  runSegment(P, First, State, B.CreateSub(Length, count(Spare)), Limit,
+             Otherwise);
   B.SetInsertPoint(Otherwise);
   return Holding;
 }
