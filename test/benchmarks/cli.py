@@ -12,13 +12,12 @@ from benchmarks import report
 from benchmarks.compilers import OURS, PEERS, Compiler, find_compiler
 from benchmarks.measure import (METRICS, Measurements, Selection,
                                 check_not_empty, measure)
-from benchmarks.suites import SUITES
+from benchmarks.suites import SUITES, TRIP_COUNTS
 from harness.cache import write_text
 from harness.tools import (ROOT, HarnessError, add_compiler_options,
                            check_names, find_program, note, positive, run)
 
 VARIANTS = ("typical", "overlap", "short-search", "unpredictable")
-TRIP_COUNTS = (3, 8, 17, 40, 100, 1000, 16_000, 10_000_000)
 RESULTS_VERSION = 1
 
 
@@ -46,9 +45,9 @@ def _parse_options() -> argparse.Namespace:
                             "(default: all)")
     parser.add_argument("--kernels", type=_words, default=["*"], metavar="A,B",
                         help="functions to run, such as 's1*,indexOf'")
-    parser.add_argument("--sizes", type=_trip_counts, default=list(TRIP_COUNTS),
-                        metavar="A,B", help="the kernels' trip counts (default:"
-                        f" {','.join(map(str, TRIP_COUNTS))})")
+    parser.add_argument("--sizes", type=_trip_counts, default=[],
+                        metavar="A,B", help="the loops' trip counts and the "
+                        "nests' sides (default: each suite's own)")
     parser.add_argument("-q", "--quick", action="store_true",
                         help="time ours against the suite's baseline alone")
     parser.add_argument("-d", "--detail", action="store_true",

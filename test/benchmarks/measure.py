@@ -28,9 +28,6 @@ _COMMON_FLAGS = ("-ffp-contract=off", "-fno-semantic-interposition")
 # Functions are aligned to 16 bytes, so these are all their places in a line of
 # the instruction cache.
 _PLACEMENTS = (0, 16, 32, 48)
-# Longer loops execute the same instructions for each element, and a search
-# that ends at once does not see how long its array is.
-_LONGEST_DISTINCT = 100_000
 # A case that looks slower is timed again, for this many times as long.
 _RETRIES = (3, 6)
 
@@ -40,6 +37,7 @@ class Selection:
     metrics: list[str]
     patterns: list[str]
     variants: list[str]
+    # Empty for each suite's own.
     trip_counts: list[int]
     jobs: int
 
@@ -106,12 +104,13 @@ class _ModuleBench:
         return bool(self._functions)
 
     def _cases(self, platform: Platform) -> list[Case]:
-        chosen, cases = self._selection, self._functions
-        if not self._suite.has_trip_counts:
-            return cases
-        return [replace(case, trip_count=count)
-                for case in cases for count in chosen.trip_counts
-                if count <= _LONGEST_DISTINCT
+        suite, cases = self._suite, self._functions
+        if not suite.trip_counts:
+            return [replace(case, trip_count=0) for case in cases]
+        return [replace(case, trip_count=count) for case in cases
+                for count in self._selection.trip_counts or suite.trip_counts
+                if count <= case.trip_count
+                if count <= suite.longest_distinct
                 or (platform is HOST and case.variant != "short-search")]
 
     def run(self, platform: Platform) -> list[Result]:

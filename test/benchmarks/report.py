@@ -1,6 +1,7 @@
 """Prints a suite's measurements as Markdown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import geometric_mean
 
 from benchmarks.compilers import OURS
@@ -43,10 +44,18 @@ class _CaseReport:
                  compilers: list[str]) -> None:
         self._suite = suite
         self._metric = metric
+        self._unit = _UNITS.get(metric, "instructions")
         self._results = results
         self._compilers = [name for name in compilers[1:]
                            if any(name in each.costs for each in results)]
         self._trip_counts = sorted({each.case.trip_count for each in results})
+        # The trip counts that each column takes in.
+        self._columns = {f"{count:,}": [count] for count in self._trip_counts}
+        self._columns["All"] = self._trip_counts
+        if suite.headline_from:
+            self._columns[f"From {suite.headline_from}"] = [
+                count for count in self._trip_counts
+                if count >= suite.headline_from]
 
     def _mean(self, results: Iterable[Result], compiler: str) -> str:
         """Leaves out the cases that the compiler got wrong."""
@@ -56,13 +65,12 @@ class _CaseReport:
         return f"{geometric_mean(gains):.2f}" if gains else "-"
 
     def _by_trip_count(self, results: list[Result], compiler: str) -> list[str]:
-        return [*(self._mean((each for each in results
-                              if each.case.trip_count == count), compiler)
-                  for count in self._trip_counts),
-                self._mean(results, compiler)]
+        return [self._mean((each for each in results
+                            if each.case.trip_count in counts), compiler)
+                for counts in self._columns.values()]
 
     def _kernel_tables(self, in_detail: bool) -> Iterator[str]:
-        columns = [*(f"{count:,}" for count in self._trip_counts), "All"]
+        columns = list(self._columns)
         variants: dict[str, list[Result]] = {}
         kernels: dict[str, list[Result]] = {}
         for each in self._results:
@@ -70,7 +78,7 @@ class _CaseReport:
             kernels.setdefault(f"{each.case.function}, {each.case.variant}",
                                []).append(each)
         typical = variants.pop("typical", [])
-        yield _table(["Trip count", *columns], [
+        yield _table([self._suite.trip_count_title, *columns], [
             *([name, *self._by_trip_count(typical, name)]
               for name in self._compilers),
             *([f"{OURS}, {variant}", *self._by_trip_count(results, OURS)]
@@ -89,30 +97,41 @@ class _CaseReport:
         rows.append([f"Geometric mean of {len(self._results)}", "",
                      *(self._mean(self._results, name)
                        for name in self._compilers)])
-        unit = _UNITS.get(self._metric, "instructions")
-        return _table(["", f"{baseline}, {unit}", *self._compilers], rows)
+        return _table(["", f"{baseline}, {self._unit}", *self._compilers], rows)
+
+    def _worse_cases(self, is_worse: Callable[[float, float], bool],
+                     claim: str, smallest: int = 0) -> Iterator[str]:
+        baseline = self._suite.baseline
+        pairs = [(each, each.costs[baseline], each.costs[OURS])
+                 for each in self._results if OURS not in each.faults
+                 and each.case.trip_count >= smallest]
+        rows = [[str(each.case), _amount(stock), _amount(ours),
+                 f"{stock / ours:.2f}"]
+                for each, stock, ours in pairs if is_worse(ours, stock)]
+        yield f"{len(rows)} of {len(pairs)} cases {claim}."
+        if rows:
+            yield _table(["Slower case", f"{baseline}, {self._unit}",
+                          f"{OURS}, {self._unit}", "Speed"], rows)
 
     def _slower_cases(self) -> Iterator[str]:
         suite = self._suite
-        pairs = [(each, each.costs[suite.baseline], each.costs[OURS])
-                 for each in self._results if OURS not in each.faults]
-        rows = [[str(each.case), _amount(stock), _amount(ours),
-                 f"{stock / ours:.2f}"]
-                for each, stock, ours in pairs if suite.is_slower(ours, stock)]
-        yield (f"{len(rows)} of {len(pairs)} cases take more than "
-               f"{suite.allowed_ratio:.2f} times {suite.baseline}'s time plus "
-               f"{suite.allowed_nanoseconds:g} ns.")
-        if rows:
-            yield _table(["Slower case", f"{suite.baseline}, ns", f"{OURS}, ns",
-                          "Speed"], rows)
+        if self._metric == "time":
+            yield from self._worse_cases(
+                suite.is_slower,
+                f"take more than {suite.allowed_ratio:.2f} times "
+                f"{suite.baseline}'s time plus "
+                f"{suite.allowed_nanoseconds:g} ns")
+        elif suite.headline_from:
+            yield from self._worse_cases(
+                operator.gt, f"from {suite.headline_from} up execute more "
+                f"instructions than {suite.baseline}'s", suite.headline_from)
 
     def paragraphs(self, in_detail: bool) -> Iterator[str]:
-        if self._suite.has_trip_counts:
+        if self._suite.trip_counts:
             yield from self._kernel_tables(in_detail)
         else:
             yield self._function_table(in_detail)
-        if self._metric == "time":
-            yield from self._slower_cases()
+        yield from self._slower_cases()
         faults = [f"- {name} {fault} in {each.case}, which its means leave out."
                   for each in self._results
                   for name, fault in each.faults.items()]

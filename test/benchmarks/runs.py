@@ -60,9 +60,10 @@ class Runner:
                 "-plugin", "file=" + str(plugin).replace(",", ",,")]
 
     def cases(self) -> list[Case]:
+        """Lists each function's variants, at its largest trip count."""
         lines = run([*self._command, "list"]).splitlines()
-        return [Case(function, variant)
-                for function, variant in map(str.split, lines)]
+        return [Case(function, variant, int(largest))
+                for function, variant, largest in map(str.split, lines)]
 
     def measure(self, libraries: dict[str, list[Path]], cases: list[Case],
                 milliseconds: float) -> list[Result]:

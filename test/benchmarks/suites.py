@@ -1,7 +1,7 @@
 """What each suite is made of, and what is asked of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks import tsvc
@@ -9,6 +9,8 @@ from harness.objects import Source
 from harness.packages import debian_file, sqlite
 
 HERE = Path(__file__).resolve().parent
+TRIP_COUNTS = (3, 8, 17, 40, 100, 1000, 16_000, 10_000_000)
+SIDES = (3, 8, 17, 32, 100, 256, 1000, 3000)
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,15 @@ class Suite:
     name: str
     modules: Callable[[], list[Module]]
     baseline: str = "clang-O2"
-    has_trip_counts: bool = False
+    # Empty where each function decides for itself.
+    trip_counts: tuple[int, ...] = ()
+    trip_count_title: str = "Trip count"
+    # Longer loops execute the same instructions for each element, and a search
+    # that ends at once does not see how long its array is.
+    longest_distinct: int = 100_000
+    # Where set, the suite's figure starts at this trip count, and from there
+    # on no case should execute more instructions than the baseline.
+    headline_from: int = 0
     # For each build of each case.
     milliseconds: float = 4
     # A case is slower when it takes more than this multiple of the baseline's
@@ -54,7 +64,7 @@ def kernel_module(name: str, kernels: list[Source],
 def _kernel_suite(name: str, *files: str) -> Suite:
     kernels = [Source(HERE / "kernels" / file) for file in files]
     return Suite(name, lambda: [kernel_module(name, kernels)],
-                 has_trip_counts=True)
+                 trip_counts=TRIP_COUNTS)
 
 
 def _tsvc() -> list[Module]:
@@ -95,6 +105,10 @@ def _programs() -> list[Module]:
 SUITES = {suite.name: suite for suite in (
     _kernel_suite("distribute", "Recurrences.cpp", "Ranges.cpp"),
     _kernel_suite("vectorize", "Searches.cpp", "Reductions.cpp", "Stores.cpp"),
+    replace(_kernel_suite("nests", "Matrices.cpp", "Filters.cpp",
+                          "Stencils.cpp"),
+            trip_counts=SIDES, trip_count_title="Side", longest_distinct=128,
+            headline_from=32, allowed_nanoseconds=5),
     Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
           counts_vectorized=True),
     Suite("programs", _programs, milliseconds=300, allowed_ratio=1 / 0.98,

@@ -48,7 +48,8 @@ size_t ArrayMaker::numCalls() const {
   if (Kind == Variant::Unpredictable || Kind == Variant::ShortSearch)
     return std::max<size_t>(UnlearnableLength / TripCount, 1);
   // Few enough to stay in the first-level cache.
-  return std::clamp<size_t>(800 / TripCount, 1, 8);
+  size_t Elements = TripCount * (Work.Cost == Growth::Linear ? 1 : TripCount);
+  return std::clamp<size_t>(800 / Elements, 1, 8);
 }
 
 void ArrayMaker::startCall() {
@@ -134,6 +135,11 @@ void ArrayMaker::fill(const Array &Shape, Region Memory, ElementType Field) {
     memcpy(Memory.Start, Previous.Start, Memory.Size);
   else
     fillRandomly(Shape, Memory, Field);
+  if (Shape.Diagonal)
+    for (size_t Row = 0; Row < TripCount; ++Row)
+      Field.Store(static_cast<char *>(Memory.Start) +
+                      Row * (TripCount + 1) * Field.Size,
+                  *Shape.Diagonal);
   if (Shape.Sentinel) {
     Work.Variants.insert(Variant::ShortSearch);
     Field.Store(static_cast<char *>(Memory.Start) + Stop * Field.Size,

@@ -49,6 +49,7 @@ public:
   size_t numCalls() const;
   void startCall();
 
+  size_t tripCount() const { return TripCount; }
   size_t length(const Array &Shape) const;
   void *allocate(const Array &Shape, size_t ElementSize, ElementType Field,
                  bool IsWritable);
@@ -88,6 +89,8 @@ public:
   Array drifting(double Step) const { return with(&Array::Drift, Step); }
   /// Holds \p Value last; in a ShortSearch, among the first eight.
   Array endingIn(double Value) const { return with(&Array::Sentinel, Value); }
+  /// Is square, with \p Value all along its diagonal.
+  Array diagonal(double Value) const { return with(&Array::Diagonal, Value); }
   /// In an Overlap, starts \p Elements (up to 4 either way) after the start of
   /// the array before it, which must be of the same type and no shorter.
   Array overlapping(int Elements) const {
@@ -122,7 +125,7 @@ private:
   size_t Scale = 1;
   bool IsCopy = false;
   std::optional<size_t> Length, Run;
-  std::optional<double> Drift, Sentinel;
+  std::optional<double> Drift, Sentinel, Diagonal;
   std::optional<int> Distance;
 };
 
@@ -130,6 +133,33 @@ private:
 inline Array values(double Low, double High) { return {Low, High}; }
 inline Array output() { return {0, 0}; }
 inline Array copyOfPrevious() { return output().copied(); }
+
+/// A square matrix, row after row.
+inline Array matrix(double Low, double High) {
+  return values(Low, High).times(ArrayMaker::current().tripCount());
+}
+inline Array outputMatrix() { return matrix(0, 0); }
+
+/// A square matrix whose rows are allocated one by one.
+struct Rows {
+  Array Row;
+
+  template <class T> operator std::vector<std::vector<T>>() const {
+    std::vector<std::vector<T>> Matrix(ArrayMaker::current().tripCount());
+    for (std::vector<T> &Next : Matrix)
+      Next = Row.operator std::vector<T>();
+    return Matrix;
+  }
+
+  template <class T> operator T **() const {
+    ArrayMaker &Maker = ArrayMaker::current();
+    auto **Matrix = static_cast<T **>(Maker.allocate(
+        output(), sizeof(T *), ElementType::of<uintptr_t>(), false));
+    for (size_t I = 0; I < Maker.tripCount(); ++I)
+      Matrix[I] = Row;
+    return Matrix;
+  }
+};
 
 /// The end of the array before it, for kernels that take two pointers.
 struct EndOfPrevious {

@@ -28,10 +28,10 @@ public:
   };
   using CallFactory = Call (*)(int, size_t);
 
-  static bool add(const char *Name, CallFactory MakeCall) {
-    benchmarks()[Name] = [MakeCall](Variant Kind, int TripCount) {
+  static bool add(const char *Name, Growth Cost, CallFactory MakeCall) {
+    benchmarks()[Name] = [Cost, MakeCall](Variant Kind, int TripCount) {
       return std::unique_ptr<Workload>(
-          new KernelWorkload(MakeCall, Kind, TripCount));
+          new KernelWorkload(Cost, MakeCall, Kind, TripCount));
     };
     return true;
   }
@@ -49,7 +49,9 @@ public:
   }
 
 private:
-  KernelWorkload(CallFactory MakeCall, Variant Kind, int TripCount) {
+  KernelWorkload(Growth Order, CallFactory MakeCall, Variant Kind,
+                 int TripCount) {
+    Cost = Order;
     ArrayMaker Maker(*this, Kind, TripCount);
     CallsPerRepeat = Maker.numCalls();
     Calls.reserve(CallsPerRepeat);

@@ -73,6 +73,8 @@ public:
 
 constexpr std::array<const char *, 4> VariantNames = {
     "typical", "overlap", "short-search", "unpredictable"};
+/// For each Growth: far beyond the cache, and at most seconds a call.
+constexpr std::array<int, 3> LargestTripCounts = {INT_MAX, 4096, 1024};
 /// Long against the clock's cost, and short against the gap between interrupts.
 constexpr double SampleNanoseconds = 40e3;
 /// Ends a miscompiled loop that would never end.
@@ -160,7 +162,8 @@ static void list() {
   for (const auto &[Name, Make] : benchmarks()) {
     std::unique_ptr<Workload> Work = Make(Variant::Typical, 500);
     for (Variant Kind : Work->Variants)
-      std::cout << Name << ' ' << VariantNames[size_t(Kind)] << '\n';
+      std::cout << Name << ' ' << VariantNames[size_t(Kind)] << ' '
+                << LargestTripCounts[size_t(Work->Cost)] << '\n';
   }
 }
 

@@ -16,6 +16,10 @@ namespace bisheng::bench {
 /// The kind of data that a function is given.
 enum class Variant { Typical, Overlap, ShortSearch, Unpredictable };
 
+/// How a function's work grows with its trip count, which for a nest is the
+/// side of its matrices.
+enum class Growth { Linear, Quadratic, Cubic };
+
 /// Memory that a benchmark may write.
 struct Region {
   void *Start;
@@ -37,6 +41,7 @@ public:
   std::vector<Region> Outputs;
   /// The variants for which this function has data of its own.
   std::set<Variant> Variants = {Variant::Typical};
+  Growth Cost = Growth::Linear;
   size_t CallsPerRepeat = 1;
 };
 
