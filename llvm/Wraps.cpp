@@ -6,9 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Wrap.h"
 
 using namespace llvm;
@@ -41,6 +43,37 @@ BISHENG_WRAP(void, mergeInlined, (Function & Caller, const Function &Callee),
              "8FunctionERKS1_") {
   mergeInlinedUpstream(Caller, Callee);
   bisheng::inheritSwitches(Caller, Callee);
+}
+
+// The OHOS SDK's compiler passes an __int128 on x86-64 as two unrelated words:
+// the last register may take one, and the stack is not padded for them.
+BISHENG_WRAP(bool, keepsArgumentTogether,
+             (const TargetLowering *This, Type *Ty, CallingConv::ID Convention,
+              bool IsVariadic, const DataLayout &Layout),
+             "_ZNK4llvm17X86TargetLowering41functionArgumentNeedsConsecutive"
+             "RegistersEPNS_4TypeEjbRKNS_10DataLayoutE") {
+  return !This->getTargetMachine().getTargetTriple().isOHOSFamily() &&
+         keepsArgumentTogetherUpstream(This, Ty, Convention, IsVariadic,
+                                       Layout);
+}
+
+// No compiler's va_arg can read such a split, so what is passed for an ellipsis
+// stays together.
+BISHENG_WRAP(SDValue, lowerCall,
+             (const TargetLowering *This,
+              TargetLowering::CallLoweringInfo &Call,
+              SmallVectorImpl<SDValue> &Results),
+             "_ZNK4llvm17X86TargetLowering9LowerCallERNS_14TargetLowering"
+             "16CallLoweringInfoERNS_15SmallVectorImplINS_7SDValueEEE") {
+  if (This->getTargetMachine().getTargetTriple().isOHOSFamily()) {
+    for (ISD::OutputArg &Word : Call.Outs) {
+      if (Word.Flags.isVarArg() && Word.OrigTy->isIntegerTy(128)) {
+        Word.Flags.setInConsecutiveRegs();
+        Word.Flags.setInConsecutiveRegsLast(Word.PartOffset != 0);
+      }
+    }
+  }
+  return lowerCallUpstream(This, Call, Results);
 }
 
 // ThinLTO hashes MllvmArgs into its cache key, and does nothing else with them.

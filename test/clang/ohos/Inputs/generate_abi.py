@@ -10,9 +10,13 @@ import sys
 STRUCTS = 120
 SCALARS = ["bool", "char", "short", "int", "long", "long long", "float", "double",
            "long double", "void *", "Wide", "_Complex float", "_Complex double", "Vector8",
-           "Vector16", "Small", "int Empty::*", "float", "double"]
+           "Vector16", "Small", "int Empty::*", "float", "double", "Either<float, double>",
+           "Either<float, float>", "Either<int, Wide>", "Either<long, long double>"]
 SPECIAL_MEMBERS = ["", "", "", "@() = default;", "@() {}", "~@() {}", "~@() = default;",
-                   "virtual int key() { return 1; }", "@ &operator=(const @ &) = default;"]
+                   "virtual int key() { return 1; }", "@ &operator=(const @ &) = default;",
+                   "private: int hidden = 0;", "@() = default; @(const @ &) = default;",
+                   "Empty none;", "Empty none[2];", "[[no_unique_address]] Empty none;",
+                   "float none[0];", "char none[0];"]
 ATTRIBUTES = ["", "", "", "", "__attribute__((packed))", "alignas(64)",
               "__attribute__((aligned(16)))", '_Pragma("pack(4)")']
 UNPACK = '_Pragma("pack()")'
@@ -29,6 +33,13 @@ using Vector8 = short __attribute__((vector_size(8)));
 using Vector16 = float __attribute__((vector_size(16)));
 enum class Small : char {};
 struct Empty {};
+template <class A, class B> union Either {
+  A a;
+  B b;
+  Either() = default;
+  Either(int n) : b(n) {}
+  explicit operator Word() { return b; }
+};
 
 template <class T> static T make(int n) { return T(n % 100); }
 template <> void *make(int n) { return (char *)16 + n; }
@@ -48,6 +59,15 @@ template <class T> struct Box { using Type = T; static constexpr int size = size
 template <bool, class T = int> struct Enable {};
 template <class T> struct Enable<true, T> { using Type = T; };
 template <int> struct Number {};
+
+// Only plain data may be passed for an ellipsis. An int stands in for the others.
+template <class T> static auto listable(const T &value) {
+  if constexpr (__is_pod(T)) return value; else return 7;
+}
+template <class T> static auto next(__builtin_va_list &list) {
+  return __builtin_va_arg(list, decltype(listable(*(T *)0)));
+}
+static Word hash(int value) { return value; }
 """
 
 # A declaration, and the template arguments and call arguments that use it for type @.
@@ -118,24 +138,38 @@ def generate_checks(name, leaves):
     mix = " ".join(f"h = h * 31 + word(s.{path});" for path, _ in leaves)
     # Scalars in front push the struct over the last registers and onto the stack.
     front = ["long"] * rng.randint(0, 8) + ["double"] * rng.choice([0, 0, 5, 7, 8])
-    types = ", ".join([*front, f"{name} s", "int tail", f"{name} t", "double end"])
-    values = ", ".join([*["1"] * len(front), "s", "5", "t", "6"])
+    tail = rng.choice(SCALARS)
+    types = ", ".join([*front, f"{name} s", f"Box<{tail}>::Type tail", f"{name} t", "double end"])
+    values = ", ".join([*["1"] * len(front), "s", f"make<{tail}>(5)", "t", "6"])
+    fixed = ", ".join([*front, "int last"])
+    # Clang 15 disagrees with itself about an empty class that is passed for an ellipsis.
+    listed, first, second = (name, "listable(s)", "listable(t)") if leaves else ("int", "1", "2")
+    expected = f"hash(s) + 3 * hash(t) + 6 * word(make<{tail}>(5))"
     both = f"""
 static {name} make{name}(int n) {{ {name} s; {fill} return s; }}
 static Word hash(const {name} &s) {{ Word h = 1; {mix} return h; }}
 static Word layout({name} *) {{ return sizeof({name}) * 1000 + alignof({name}); }}
 Word layout{name}(), byAddress(const {name} &), byValue({types});
+Word listed{name}({fixed}, ...);
 {name} returned{name}(int);"""
     callee = f"""
 Word layout{name}() {{ return layout(({name} *)0); }}
 Word byAddress(const {name} &s) {{ return hash(s); }}
-Word byValue({types}) {{ return hash(s) + 3 * hash(t) + tail * Word(end); }}
+Word byValue({types}) {{ return hash(s) + 3 * hash(t) + word(tail) * Word(end); }}
+Word listed{name}({fixed}, ...) {{
+  __builtin_va_list list;
+  __builtin_va_start(list, last);
+  Word first = hash(next<{listed}>(list)), factor = next<int>(list);
+  return first + factor * hash(next<{listed}>(list));
+}}
 {name} returned{name}(int n) {{ return make{name}(n); }}"""
     caller = f"""
   {{ {name} s = make{name}(1), t = make{name}(20);
     check(layout{name}() == layout(&s), "size of {name}");
     check(byAddress(s) == hash(s), "fields of {name}");
-    check(byValue({values}) == hash(s) + 3 * hash(t) + 30, "passing {name}");
+    check(byValue({values}) == {expected}, "passing {name}");
+    check(listed{name}({"1, " * len(front)}1, {first}, 3, {second})
+          == hash({first}) + 3 * hash({second}), "listing {name}");
     check(hash(returned{name}(1)) == hash(s), "returning {name}"); }}"""
     return both, callee, caller
 
@@ -165,7 +199,7 @@ static void check(bool same, const char *what) {{
   same ? ++agreed : printf("disagree: %s\\n", what);
 }}
 int main() {{{caller}
-  printf("%d of {STRUCTS * 5} agree\\n", agreed);
+  printf("%d of {STRUCTS * 6} agree\\n", agreed);
 }}
 #endif""")
 
