@@ -7,7 +7,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Expr.h"
+#include "clang/AST/OptionalDiagnostic.h"
+#include "clang/Basic/DiagnosticAST.h"
 #include "clang/Basic/DiagnosticSema.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/CommandLine.h"
 #include "clang/OHOS/CallingConvention.h"
 #include "clang/OHOS/ToolChain.h"
@@ -80,6 +84,20 @@ BISHENG_WRAP(
       Warning.getRawArg(0) == OfPointers)
     return false;
   return emitDiagnosticUpstream(This, Builder, Force);
+}
+
+// To clang 15 a cast that is outside an enum's range is still a constant, as
+// Boost.MPL before 1.86 needs it to be. 22 has no switch for that.
+BISHENG_WRAP(clang::OptionalDiagnostic, noteNotConstant,
+             (void *Evaluator, const clang::Expr *Where, unsigned Reason,
+              unsigned MoreNotes),
+             "_ZN5clang6interp5State7CCEDiagEPKNS_4ExprEjj") {
+  if (Reason == clang::diag::note_constexpr_unscoped_enum_out_of_range)
+    if (const clang::EnumDecl *Enum = Where->getType()->getAsEnumDecl();
+        Enum &&
+        Enum->getASTContext().getTargetInfo().getTriple().isOHOSFamily())
+      return clang::OptionalDiagnostic();
+  return noteNotConstantUpstream(Evaluator, Where, Reason, MoreNotes);
 }
 
 BISHENG_WRAP(unsigned, naturalAlignment,
