@@ -10,7 +10,9 @@
 
 set(ohos_runtimes "${PROJECT_BINARY_DIR}/${BISHENG_RESOURCE_DIR}/ohos")
 set(upstream_runtimes "${BISHENG_RESOURCE_DIR}/lib/linux")
-configure_file(ohos/include/omp.h "${ohos_runtimes}/include/omp.h" COPYONLY)
+foreach(header IN ITEMS coroutines/experimental/coroutine include/omp.h)
+  configure_file(ohos/${header} "${ohos_runtimes}/${header}" COPYONLY)
+endforeach()
 
 # ohos_runtime(name FLAGS flags... [UPSTREAM folder CPU cpu CPU_MODEL archive-member])
 function(ohos_runtime name)

@@ -61,8 +61,8 @@ static constexpr CompileDefault CompileDefaults[] = {
 static constexpr OldFlag OldFlags[] = {
     {"-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-"
      "clang"},
-    {"-fcoroutines-ts"}, // C++20 has coroutines without it.
-    {"-fno-coroutines-ts"},
+    {"-fcoroutines-ts", "-fcoroutines"}, // editCompile() acts on it.
+    {"-fno-coroutines-ts", "-fno-coroutines"},
     {"-fdouble-square-bracket-attributes"},
     {"-fno-double-square-bracket-attributes"},
     {"-fenable-merge-functions", "-Xclang -fmerge-functions"},

@@ -82,6 +82,12 @@ void ohos::editCompile(const Command &Job, const opt::ArgList &Args,
     }
   }
 
+  if (types::isCXX(inputType(Job)) &&
+      Args.hasFlagNoClaim(OPT_fcoroutines, OPT_fno_coroutines, false))
+    JobArgs.append(
+        {"-fcoroutines", "-D__cpp_coroutines=201703L", "-isystem",
+         Args.MakeArgString(TC.getDriver().ResourceDir + "/ohos/coroutines")});
+
   // omp.h belongs with the SDK's libomp, but lies among clang 15's own headers,
   // which must stay off the search path.
   if (is_contained(JobArgs, StringRef("-fopenmp"))) {
