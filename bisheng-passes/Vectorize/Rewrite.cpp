@@ -384,7 +384,6 @@ void Rewriter::run() {
     Dispatch.emplace(addBlockAfter(B, "segment.choose"),
                      dispatchValues(count(0), count(0), Initial.Phis));
   BasicBlock *Entry = addBlockAfter(B, "segment");
-  Preheader.getTerminator()->setSuccessor(0, Entry);
   B.SetInsertPoint(Entry);
   begin(Initial);
   if (Dispatch)
@@ -395,6 +394,9 @@ void Rewriter::run() {
   }
 
   // Until now the loop kept its old entry, by which the expanders know it.
+  // ScalarEvolution, following predecessors, would never leave a loop with
+  // none.
+  Preheader.getTerminator()->setSuccessor(0, Entry);
   B.SetInsertPoint(Original->block());
   B.CreateBr(Header);
   for (auto [Phi, Resumed] : zip(Header->phis(), Original->values())) {
