@@ -2,11 +2,14 @@
 
 import argparse
 import sys
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from differential import programs, random_loops
+from differential.generator import loops, nests
 from differential.session import Session, compiler_under_test, failed
 from harness.tools import ROOT, add_compiler_options, check_names, positive
 
@@ -19,10 +22,15 @@ class _Suite:
 
 
 _SUITES = {
-    "loops": _Suite(random_loops.run_suite, 2200, 20_500),
+    "loops": _Suite(partial(random_loops.run_suite, loops.generate),
+                    2200, 20_500),
+    "nests": _Suite(partial(random_loops.run_suite, nests.generate),
+                    550, 20_500),
     "torture": _Suite(programs.run_torture, 400, sys.maxsize),
     "csmith": _Suite(programs.run_csmith, 20, 500),
 }
+# With fewer cases, a transformation could be missed by chance.
+_ENOUGH_FOR_COVERAGE = {"loops": 1000, "nests": 550}
 
 
 def _parse_options() -> argparse.Namespace:
@@ -50,6 +58,8 @@ def main() -> int:
     options = _parse_options()
     ours = compiler_under_test(options.compiler, options.flags)
     passed = failures = 0
+    counts: Counter[str] = Counter()
+    reached: Counter[tuple[str, str]] = Counter()
     for name in options.suites:
         suite = _SUITES[name]
         count = options.count or (suite.long_count if options.long
@@ -64,5 +74,12 @@ def main() -> int:
               f"{session.skipped} could not be compared", flush=True)
         passed += session.passed
         failures += session.failed
+        counts[name] = count
+        reached += session.reached
+    if counts >= Counter(_ENOUGH_FOR_COVERAGE):
+        for verdict in random_loops.coverage_verdicts(
+                reached, random_loops.TRANSFORMATIONS.read_text()):
+            print(f"{verdict.kind}: {verdict.message}")
+            failures += 1
     print(f"{passed} passed, {failures} failed")
     return 1 if failures else 0

@@ -1,15 +1,15 @@
-"""Checks loops from our own generator, a batch to a file."""
+"""Checks loops and nests from our own generator, a batch to a file."""
 
 import re
 import shutil
 import tempfile
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from differential.generator.loops import generate
 from differential.generator.model import Loop
 from differential.generator.source import tested_file, traced_file
 from differential.session import (PASSED, SKIPPED, Compiler, Session, Verdict,
@@ -25,8 +25,6 @@ BATCH_SIZE = 50
 _TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, SSE2,
             AARCH64, AVX2)
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
-# A coverage check of fewer loops would fail by chance.
-_ENOUGH_FOR_COVERAGE = 1000
 _IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
                  "-Wl,-mllvm,-bisheng-ignore-costs"]
 _REMARK = re.compile(r"^loops\.c:(\d+):\d+: remark: .*\[-Rpass=bisheng-(.+)\]$",
@@ -48,7 +46,7 @@ class _Configuration:
 
     def traced_flags(self) -> list[str]:
         checks = ("shift,integer-divide-by-zero,float-cast-overflow,"
-                  "pointer-overflow")
+                  "pointer-overflow,array-bounds,vla-bound")
         if "-fwrapv" not in self.dialect:
             checks += ",signed-integer-overflow"
         return ["-O0", *self.dialect, f"-fsanitize={checks}",
@@ -62,11 +60,12 @@ def _configuration(seed: int, batch: int) -> _Configuration:
         return [flag for flag in chances if random.random() < chances[flag]]
 
     lto = some({random.choice(["-flto", "-flto=thin"]): 0.14})
-    return _Configuration(
-        _TARGETS[batch % len(_TARGETS)],
-        tuple(some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})),
-        (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1})),
-        ignores_costs=batch % 2 == 1)
+    dialect = some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})
+    optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto,
+                    *some({"-g": 0.1}))
+    dialect += some({"-fno-math-errno": 0.3})
+    return _Configuration(_TARGETS[batch % len(_TARGETS)], tuple(dialect),
+                          optimization, ignores_costs=batch % 2 == 1)
 
 
 @dataclass
@@ -116,7 +115,7 @@ class _Batch:
             folder = Path(name)
             starts = self._write(loops, folder)
             run(trace, folder)
-            built = attempt(build, 30 + len(loops), folder)
+            built = attempt(build, 10 + len(loops) // 2, folder)
             ran = built if built.status else attempt(check, 600, folder)
 
         for line, transformation in _REMARK.findall(built.errors):
@@ -141,7 +140,7 @@ class _Batch:
 
     def _leave_reproducer(self, loop: Loop) -> Path:
         folder = (self._session.failures
-                  / f"loop-{self._session.seed}-{loop.number}")
+                  / f"{loop.noun}-{self._session.seed}-{loop.number}")
         shutil.copytree(CHECKER, folder, dirs_exist_ok=True)
         self._write([loop], folder)
         sources = sorted(CHECKER.glob("*.c"))
@@ -165,7 +164,8 @@ class _Batch:
                 continue
             changes = sorted(name for name, number in found.reached
                              if number == loop.number)
-            message = (f"loop {loop.number} ({self._configuration}; changed by "
+            message = (f"{loop.noun} {loop.number} ({self._configuration}; "
+                       "changed by "
                        f"{', '.join(changes) or 'no pass that reported'}): "
                        f"{verdict.message}\n  {self._leave_reproducer(loop)}")
             stock = self._check(self._session.stock, [loop])
@@ -185,14 +185,15 @@ def coverage_verdicts(reached: Counter[tuple[str, str]],
             if not reached[name, architecture]]
 
 
-def run_suite(session: Session, count: int) -> None:
+def run_suite(generate: Callable[[int, int], Loop], session: Session,
+              count: int) -> None:
     def run_batch(first: int) -> tuple[Target, _Findings]:
         configuration = _configuration(session.seed, first // BATCH_SIZE)
         loops = [generate(session.seed, number)
                  for number in range(first, min(first + BATCH_SIZE, count))]
         return configuration.target, _Batch(session, configuration).run(loops)
 
-    reached: Counter[tuple[str, str]] = Counter()
+    reached = session.reached
     for target, found in session.map(run_batch, range(0, count, BATCH_SIZE)):
         for verdict in found.verdicts.values():
             session.record(verdict)
@@ -201,6 +202,3 @@ def run_suite(session: Session, count: int) -> None:
         print(f"  {name} changed " + ", ".join(
             f"{reached[name, each]} loops on {each}"
             for each in (*_MUST_BE_REACHED_ON, ARM32.architecture)))
-    if count >= _ENOUGH_FOR_COVERAGE:
-        for verdict in coverage_verdicts(reached, TRANSFORMATIONS.read_text()):
-            session.record(verdict)

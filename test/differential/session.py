@@ -3,6 +3,7 @@
 import resource
 import signal
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -77,6 +78,8 @@ class Session:
         # Where the programs that fail are kept.
         self.failures = failures.absolute()
         self.passed = self.failed = self.skipped = 0
+        # The loops changed, by transformation and architecture.
+        self.reached: Counter[tuple[str, str]] = Counter()
         self._jobs = jobs
         # Programs are expected to crash.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

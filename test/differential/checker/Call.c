@@ -2,6 +2,7 @@
 
 #include "Call.h"
 
+#include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -55,9 +56,11 @@ void callLoop(Outcome *Result, const Loop *L, Function Copy,
   memset(LiveIntegers, 0, sizeof(LiveIntegers));
   memset(LiveReals, 0, sizeof(LiveReals));
   Current = Result;
+  errno = 0;
   if (!sigsetjmp(Escape, 0))
     L->Call(Copy, Pointers, Scalars);
   Current = NULL;
+  Result->Errno = errno;
   memcpy(Result->Integers, LiveIntegers, sizeof(LiveIntegers));
   memcpy(Result->Reals, LiveReals, sizeof(LiveReals));
 }

@@ -11,6 +11,7 @@ typedef struct {
   int Signal;
   void *FaultAddress;
   uint64_t Observed;
+  int Errno;
   int64_t Integers[MaxLiveValues];
   double Reals[MaxLiveValues];
 } Outcome;

@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Nest.h"
 #include "Trace.h"
 
 #include <inttypes.h>
@@ -23,6 +24,10 @@
 enum {
   InputsWanted = 80,
   MaxAttempts = 180,
+  /// A nest gets no more inputs once they have cost this many iterations.
+  NestIterations = 80000,
+  /// What setting up an input costs, in iterations.
+  InputCost = 800,
   /// A run of this many iterations is likely to enter vector code.
   LongRun = 16,
   SecondsForALoop = 20
@@ -213,6 +218,11 @@ static bool agrees(const Run *R, const Outcome *Got) {
     puts("the calls that it makes differ");
     return false;
   }
+  if (Got->Errno != Want->Errno) {
+    printFailure(R);
+    printf("errno is %d, not %d\n", Got->Errno, Want->Errno);
+    return false;
+  }
   for (int I = 0; I < MaxLiveValues; ++I) {
     if (Got->Integers[I] != Want->Integers[I]) {
       printFailure(R);
@@ -252,14 +262,20 @@ static bool check(const Loop *L) {
   setitimer(ITIMER_VIRTUAL, &Limit, NULL);
   seedRandom(L->Number);
   int Valid = 0, Long = 0;
-  bool WasValid = true;
-  for (int Attempt = 0; Attempt < MaxAttempts && Valid < InputsWanted;
+  int Spent = 0;
+  Input In;
+  const Trace *Expected = NULL;
+  for (int Attempt = 0;
+       Attempt < MaxAttempts && Valid < InputsWanted && Spent < NestIterations;
        ++Attempt) {
-    Input In;
-    chooseInput(&In, L, /*IsTame=*/!WasValid);
-    const Trace *Expected = traceLoop(L, &In);
-    WasValid = Expected != NULL;
-    if (!WasValid)
+    if (L->FixedWork)
+      chooseNestInput(&In, L, Expected);
+    else
+      chooseInput(&In, L, /*IsTame=*/Attempt > 0 && !Expected);
+    Expected = traceLoop(L, &In);
+    if (L->FixedWork)
+      Spent += Expected ? InputCost + Expected->Iterations : In.Length / 16;
+    if (!Expected)
       continue;
     if (!runTested(L, &In, Expected))
       return false;

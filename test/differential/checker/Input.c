@@ -44,10 +44,6 @@ int randomIn(int Low, int High) {
   return Low + (int)((uint32_t)randomBits() % (uint32_t)(High - Low + 1));
 }
 
-static bool chance(int Percent) { return randomIn(0, 99) < Percent; }
-
-static Value whole(int64_t Number) { return (Value){Number, (double)Number}; }
-
 static int64_t largest(Type Kind) {
   return (int64_t)(UINT64_MAX >> (64 - 8 * Kind.Size + Kind.IsSigned));
 }
@@ -207,7 +203,7 @@ static Data chooseData(const Loop *L, const Array *A, int Length, bool IsTame,
   return Values;
 }
 
-static bool mayOverlap(const Loop *L, const Array *Host, const Array *Guest) {
+bool mayOverlap(const Loop *L, const Array *Host, const Array *Guest) {
   if (Host->IsRestrict || Guest->IsRestrict || Host->Global || Guest->Global ||
       Host->Holds == Context || !(Host->IsWritten || Guest->IsWritten))
     return false;
@@ -256,7 +252,7 @@ static void chooseOverlaps(Input *In, const Loop *L) {
   }
 }
 
-void chooseInput(Input *In, const Loop *L, bool IsTame) {
+void chooseDisjointInput(Input *In, const Loop *L, bool IsTame) {
   In->Length = L->FixedCount ? L->FixedCount : chooseLength();
   uint64_t HaySeed = randomBits();
   for (int I = 0; I < L->NumArrays; ++I)
@@ -264,5 +260,9 @@ void chooseInput(Input *In, const Loop *L, bool IsTame) {
         I, 0, chooseData(L, &L->Arrays[I], In->Length, IsTame, HaySeed)};
   for (int I = 0; I < L->NumScalars; ++I)
     In->Scalars[I] = chooseScalar(L, &L->Scalars[I], In->Length, IsTame);
+}
+
+void chooseInput(Input *In, const Loop *L, bool IsTame) {
+  chooseDisjointInput(In, L, IsTame);
   chooseOverlaps(In, L);
 }

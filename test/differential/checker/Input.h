@@ -34,9 +34,16 @@ typedef struct {
 void seedRandom(uint64_t Seed);
 /// Returns a number from Low to High, both included.
 int randomIn(int Low, int High);
+static inline bool chance(int Percent) { return randomIn(0, 99) < Percent; }
+
+static inline Value whole(int64_t Number) {
+  return (Value){Number, (double)Number};
+}
 
 /// Tame data is small, and so seldom overflows.
 void chooseInput(Input *In, const Loop *L, bool IsTame);
+void chooseDisjointInput(Input *In, const Loop *L, bool IsTame);
+bool mayOverlap(const Loop *L, const Array *Host, const Array *Guest);
 Value elementAt(const Array *A, const Data *Values, int Index);
 void storeValue(void *Pointer, Type Kind, Value V);
 

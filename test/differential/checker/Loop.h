@@ -60,6 +60,14 @@ typedef enum {
   Rows,
   /// What a search looks for; mostly 77.
   Key,
+  /// A bound in a nest, over which as many as Target nested loops run.
+  Side,
+  /// The same, for a filter's window or a few time steps.
+  Window,
+  /// The elements from one row to the next, where scalar Target is the width.
+  Pitch,
+  /// An Order for rowsOf.
+  RowOrder,
   /// The address of array number Target. Only a context holds one.
   Address
 } Role;
@@ -89,6 +97,8 @@ typedef struct {
   int NumArrays, NumScalars;
   /// The bound, where it is a constant in the source; otherwise 0.
   int FixedCount;
+  /// In a nest, its iterations when every side is 1; otherwise 0.
+  int FixedWork;
   bool HasExit, HasBound, HasStrictAliasing;
 } Loop;
 
@@ -102,6 +112,15 @@ extern double LiveReals[MaxLiveValues];
 void observe(int64_t Seen);
 /// Leaves the loop's function by longjmp.
 _Noreturn void leave(void);
+
+/// Returns pointers to rows that are \p Pitch bytes apart: in turn, shuffled or
+/// repeated. They serve until the next call for the same \p Table.
+void *rowsOf(int Table, void *First, ptrdiff_t Pitch, int Order);
+
+/// The traced copy's memset, memcpy and memmove.
+void setBytes(void *To, int Byte, size_t Size);
+void copyBytes(void *To, void *From, size_t Size);
+void moveBytes(void *To, void *From, size_t Size);
 
 void traceIteration(void);
 void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,

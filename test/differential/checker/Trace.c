@@ -112,6 +112,29 @@ void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
   return B->After + Begin;
 }
 
+static void *traceBytes(void *Pointer, size_t Size, bool IsStore) {
+  if (Size > BufferSize)
+    abandonCall();
+  return traceAccess(Pointer, (int)Size, 1, false, IsStore);
+}
+
+void setBytes(void *To, int Byte, size_t Size) {
+  if (Size != 0)
+    memset(traceBytes(To, Size, true), Byte, Size);
+}
+
+void moveBytes(void *To, void *From, size_t Size) {
+  if (Size != 0)
+    memmove(traceBytes(To, Size, true), traceBytes(From, Size, false), Size);
+}
+
+void copyBytes(void *To, void *From, size_t Size) {
+  if ((uintptr_t)To - (uintptr_t)From < Size ||
+      (uintptr_t)From - (uintptr_t)To < Size)
+    abandonCall();
+  moveBytes(To, From, Size);
+}
+
 void traceIteration(void) {
   if (++Traced.Iterations > 4 * CurrentInput->Length + 300)
     abandonCall();

@@ -55,12 +55,15 @@ class Builder:
         self._uses_globals = self.chance(8)
         self._membership = self.weighted({0: 84, 40: 8, 90: 8})
         self.fixed_count = 0
+        self.count = self._choose_count()
+
+    def _choose_count(self) -> str:
         if self.chance(70 if self._uses_globals else 4):
             longer = (256, 333, 1024) if self.counter.size > 1 else ()
             self.fixed_count = self.pick(12, 31, 64, 100, 127, *longer)
         count_type = self.counter if self.chance(88) else self.pick(I32, SIZE)
-        self.count = (str(self.fixed_count) if self.fixed_count
-                      else self.scalar(count_type, "Count", "n"))
+        return (str(self.fixed_count) if self.fixed_count
+                else self.scalar(count_type, "Count", "n"))
 
     def chance(self, percent: int) -> bool:
         return self.random.random() * 100 < percent

@@ -54,7 +54,7 @@ _NEAR_MISSES = ((" < ", " <= "), (" > ", " >= "), (" >= ", " > "),
                 ("#{0}", "#{1}"), ("++;", "--;"), (" && ", " || "))
 
 
-def _mutated(b: Builder, lines: list[str]) -> list[str]:
+def mutated(b: Builder, lines: list[str]) -> list[str]:
     lines = list(lines)
     swappable = [index for index in range(len(lines) - 1)
                  if all(line.endswith(";")
@@ -153,7 +153,7 @@ class _Frame:
         shifts = sorted(range(self.copies), reverse=self._descends)
         copies = [body] * self.copies
         if self.copies > 1 and b.chance(20):
-            copies[b.random.randrange(self.copies)] = _mutated(b, body)
+            copies[b.random.randrange(self.copies)] = mutated(b, body)
         inside = [ITERATION, *(_resolved(line, shift) for shift, copy
                                in zip(shifts, copies) for line in copy)]
         if steps and b.chance(5):
@@ -174,13 +174,19 @@ def _choose_parts(b: Builder, is_unrolled: bool) -> list[Part]:
     return parts
 
 
+def results(b: Builder) -> list[str]:
+    """Returns the statements that hand on what outlives the loop."""
+    return [f"Live{'Reals' if kind.is_real else 'Integers'}[{slot}] = {name};"
+            for slot, (name, kind) in enumerate(b.live) if b.chance(92)]
+
+
 def _build(number: int, random: Random) -> Loop:
     b = Builder(random)
     frame = _Frame(b)
     parts = _choose_parts(b, frame.copies > 1)
     body = [line for part in parts for line in part(b)]
     if b.chance(15):
-        body = _mutated(b, body)
+        body = mutated(b, body)
     lines = frame.around(body)
     if b.has_rows:
         lines = [f"for (int row = 0; row < {b.scalar(I32, 'Rows')}; row++) {{",
@@ -189,12 +195,10 @@ def _build(number: int, random: Random) -> Loop:
         b.new_array(b.theme)
     if b.chance(75 if b.has_exit else 15):
         b.live.append(("i", I64))
-    results = [f"Live{'Reals' if kind.is_real else 'Integers'}[{slot}] = {name};"
-               for slot, (name, kind) in enumerate(b.live) if b.chance(92)]
     label = ["done:;"] if "goto done;" in lines else []
     return Loop(number, b.arrays, b.scalars,
                 [f"{b.counter} i = 0;", *b.declarations, *lines, *label,
-                 *results],
+                 *results(b)],
                 b.fixed_count, b.has_exit, frame.has_bound,
                 [part.__name__ for part in parts])
 

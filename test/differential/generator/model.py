@@ -68,6 +68,8 @@ class Scalar:
     # A Role of checker/Loop.h.
     role: str
     is_member: bool = False
+    # A number whose meaning depends on the role.
+    target: int = 0
 
 
 @dataclass
@@ -82,3 +84,9 @@ class Loop:
     has_bound: bool
     # The kinds of statement in it.
     parts: list[str]
+    # As in checker/Loop.h.
+    fixed_work: int = 0
+
+    @property
+    def noun(self) -> str:
+        return "nest" if self.fixed_work else "loop"

@@ -16,6 +16,16 @@ extern double LiveReals[];
 static volatile int32_t Port;
 void observe(int64_t);
 _Noreturn void leave(void);
+void *rowsOf(int, void *, ptrdiff_t, int);
+#ifndef LOAD
+#define setBytes __builtin_memset
+#define copyBytes __builtin_memcpy
+#define moveBytes __builtin_memmove
+#endif
+#define MIN(x, y) ((x) < (y) ? (x) : (y))
+#define MAX(x, y) ((x) > (y) ? (x) : (y))
+#define sqrt __builtin_sqrt
+#define sqrtf __builtin_sqrtf
 #define fabs __builtin_fabs
 #define fabsf __builtin_fabsf
 static inline int32_t to_int(double x) {{ return fabs(x) < 1e6 ? x : 0; }}
@@ -105,7 +115,7 @@ def _scalar_rows(loop: Loop) -> list[str]:
         return f"offsetof(struct context{loop.number}, {name})"
 
     return [f'{{"{each.name}", TYPE({each.type}), {each.role}, '
-            f"{offset(each.name) if each.is_member else -1}}}"
+            f"{offset(each.name) if each.is_member else -1}, {each.target}}}"
             for each in loop.scalars] + [
         f'{{"{each.name}", TYPE(uintptr_t), Address, {offset(each.name)}, '
         f"{index}}}" for index, each in enumerate(loop.arrays) if each.is_member]
@@ -130,6 +140,7 @@ def _traced(loop: Loop, has_strict_aliasing: bool) -> str:
         f"  (const Array[]){{{', '.join(arrays)}}},\n"
         f"  (const Scalar[]){{{', '.join(scalars) or '{0}'}}},\n"
         f"  {len(arrays)}, {len(scalars)}, {loop.fixed_count}, "
+        f"{loop.fixed_work}, "
         f"{loop.has_exit:d}, {loop.has_bound:d}, {has_strict_aliasing:d}}};\n"])
 
 
