@@ -10,8 +10,8 @@ from differential.generator.builder import TooManyArrays
 from differential.generator.counters import Counter, Side, plus
 from differential.generator.grids import NestBuilder
 from differential.generator.loops import mutated, results
-from differential.generator.model import (I32, MAX_ARRAYS, MAX_SCALARS, STORE,
-                                          U8, U32, Array, Loop, Type)
+from differential.generator.model import (I32, MAX_ARRAYS, MAX_SCALARS, SIZE,
+                                          STORE, U8, U32, Array, Loop, Type)
 
 Lines = list[str]
 Statement = Callable[[NestBuilder], Lines]
@@ -20,6 +20,9 @@ Block = Callable[[NestBuilder, int], Lines]
 
 # The checker cannot make a nest of constant size any smaller.
 _MOST_FIXED_WORK = 20_000
+# How often a counter wraps. At 16 bits, its last rows would lie in the
+# checker's buffers for other arrays.
+_WRAPPING = {U8: 25, U32: 3, SIZE: 3}
 
 
 # Counters
@@ -55,8 +58,7 @@ def _counter(b: NestBuilder, triangular: int = 16) -> Counter:
         _make_triangular(b, counter, outer)
     elif b.counters and b.chance(4):
         _make_ragged(b, counter)
-    elif not counter.type.is_signed and b.chance(25 if counter.type.size < 4
-                                                 else 3):
+    elif b.chance(_WRAPPING.get(counter.type, 0)):
         counter.low, counter.wraps = b.scalar(counter.type, "Start"), True
         return counter
     elif b.chance(4):
