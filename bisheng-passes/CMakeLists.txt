@@ -7,6 +7,32 @@ bisheng_add_library(bisheng-passes
   Loops/LoopCopies.cpp
   Loops/Segment.cpp
   Loops/SegmentExpander.cpp
+  Nests/Bounds.cpp
+  Nests/BuildNest.cpp
+  Nests/Costs.cpp
+  Nests/Dependences.cpp
+  Nests/EmitAccesses.cpp
+  Nests/EmitEntry.cpp
+  Nests/EmitLoops.cpp
+  Nests/EmitOperations.cpp
+  Nests/EmitWavefront.cpp
+  Nests/Emitter.cpp
+  Nests/Forms.cpp
+  Nests/Hoisting.cpp
+  Nests/Interchange.cpp
+  Nests/Nest.cpp
+  Nests/NestPass.cpp
+  Nests/Overlap.cpp
+  Nests/PlanLockstep.cpp
+  Nests/PlanNest.cpp
+  Nests/PlanWavefront.cpp
+  Nests/Polynomial.cpp
+  Nests/Promote.cpp
+  Nests/Regions.cpp
+  Nests/Rewrite.cpp
+  Nests/Schedules.cpp
+  Nests/Scope.cpp
+  Nests/Shape.cpp
   Passes.cpp
   Support/MinCut.cpp
   Support/Refusal.cpp

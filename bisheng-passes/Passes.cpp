@@ -1,6 +1,7 @@
 //===- Passes.cpp - What the pipelines see of our passes ------------------===//
 
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Nests/NestPass.h"
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -15,7 +16,10 @@ static FunctionPassManager vectorizerAt(Stage When) {
 }
 
 FunctionPassManager bisheng::passesBeforeLoopVectorizer() {
-  return vectorizerAt(Stage::BeforeLLVM);
+  FunctionPassManager FPM;
+  FPM.addPass(NestPass());
+  FPM.addPass(vectorizerAt(Stage::BeforeLLVM));
+  return FPM;
 }
 
 FunctionPassManager bisheng::passesAfterLoopVectorizer() {
@@ -30,6 +34,8 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(VectorizePass(Stage::AfterLLVM));
         else if (Name == "bisheng-vectorize<early>")
           FPM.addPass(VectorizePass(Stage::BeforeLLVM));
+        else if (Name == NestPass::name())
+          FPM.addPass(NestPass());
         else
           return false;
         return true;

@@ -64,6 +64,7 @@ static bool hasPragma(const Loop &L) {
       "llvm.loop.interleave.count",  "llvm.loop.distribute.enable",
       "llvm.loop.disable_nonforced", "llvm.loop.vectorize.predicate.enable"};
   return hasUnrollTransformation(&L) == TM_ForcedByUser ||
+         (hasUnrollAndJamTransformation(&L) & TM_Force) ||
          any_of(Requests, [&](StringRef Name) {
            return findOptionMDForLoop(&L, Name) != nullptr;
          });
@@ -103,15 +104,16 @@ static bool isPure(const CallInst &Call) {
          !Call.hasOperandBundles() && !Call.getType()->isVoidTy();
 }
 
-static Error checkInstruction(const Instruction &I) {
-  if (isa<BranchInst, SwitchInst>(I))
+Error bisheng::checkInstruction(const Instruction &I, CallTest AlsoAllowed) {
+  if (isa<BranchInst, SwitchInst>(I) || isOnlyAHint(I))
     return Error::success();
   if (isa<InvokeInst>(I))
     return refuse(Reason::Call);
   if (I.isTerminator())
     return refuse(Reason::ControlFlow);
   if (const auto *Call = dyn_cast<CallInst>(&I); Call && !isPure(*Call))
-    return refuse(Reason::Call);
+    return AlsoAllowed && AlsoAllowed(*Call) ? Error::success()
+                                             : refuse(Reason::Call);
   if (I.isAtomic())
     return refuse(Reason::VolatileOrAtomic);
   if (!isa<LoadInst, StoreInst, CallInst, PHINode, BinaryOperator,
@@ -124,14 +126,14 @@ static Error checkInstruction(const Instruction &I) {
   return isa<LoadInst, StoreInst>(I) ? checkAccess(I) : Error::success();
 }
 
-static Error checkBody(Loop &L, LoopInfo &LI) {
+static Error checkBody(Loop &L, LoopInfo &LI, CallTest AlsoAllowed) {
   unsigned Instructions = 0;
   unsigned Accesses = 0;
   for (const BasicBlock *BB : L.blocks())
     for (const Instruction &I : *BB) {
       if (isOnlyAHint(I))
         continue;
-      if (Error Refusal = checkInstruction(I))
+      if (Error Refusal = checkInstruction(I, AlsoAllowed))
         return Refusal;
       Instructions += isa<SwitchInst>(I) ? I.getNumSuccessors() : 1;
       Accesses += isa<LoadInst, StoreInst>(I);
@@ -145,13 +147,14 @@ static Error checkBody(Loop &L, LoopInfo &LI) {
   return Error::success();
 }
 
-Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM) {
+Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM,
+                                CallTest AlsoAllowed) {
   Function &F = *L.getHeader()->getParent();
   if (Error Refusal = checkFunction(F, FAM))
     return Refusal;
-  if (hasPragma(L))
+  if (any_of(L.getLoopsInPreorder(), [](Loop *Own) { return hasPragma(*Own); }))
     return refuse(Reason::LoopPragma);
-  if (Error Refusal = checkBody(L, FAM.getResult<LoopAnalysis>(F)))
+  if (Error Refusal = checkBody(L, FAM.getResult<LoopAnalysis>(F), AlsoAllowed))
     return Refusal;
   if (isCold(L, F, FAM))
     return refuse(Reason::ColdLoop);

@@ -7,16 +7,24 @@
 #include "llvm/Support/Error.h"
 
 namespace llvm {
+class CallInst;
 class Loop;
 } // namespace llvm
 
 namespace bisheng {
 
+using CallTest = bool (*)(const llvm::CallInst &);
+
 /// Refuses a loop whose instructions may not be reordered, or that the user's
 /// options, pragmas or profile say to leave alone. In a loop that passes,
 /// simple loads and stores are the only effects, and divisions and loads the
 /// only other instructions that can fault.
-llvm::Error checkEligibility(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
+/// Calls that \p AlsoAllowed accepts are the caller's concern.
+llvm::Error checkEligibility(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM,
+                             CallTest AlsoAllowed = nullptr);
+
+/// The same, for an instruction between two loops.
+llvm::Error checkInstruction(const llvm::Instruction &I, CallTest AlsoAllowed);
 
 /// Whether \p I only informs the optimizer, so that a copy of the loop may
 /// leave it out.

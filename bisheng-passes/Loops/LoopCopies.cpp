@@ -51,6 +51,15 @@ void bisheng::markAsFinished(Instruction &Latch, const Loop &Source) {
                         {Vectorized, Flag("llvm.loop.unroll.disable")}));
 }
 
+void bisheng::inheritLoopHints(Instruction &Latch, const Loop &Source) {
+  Latch.setMetadata(
+      LLVMContext::MD_loop,
+      makePostTransformationMetadata(
+          Latch.getContext(), Source.getLoopID(),
+          {"llvm.loop.parallel_accesses", "llvm.loop.estimated_trip_count"},
+          {}));
+}
+
 namespace {
 
 struct LoopCopy {

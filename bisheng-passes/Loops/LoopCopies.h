@@ -51,6 +51,10 @@ emitBoundedCopy(LoopContext &Cx, Builder &B, llvm::ArrayRef<llvm::Value *> Phis,
 /// which was made from \p Source.
 void markAsFinished(llvm::Instruction &Latch, const llvm::Loop &Source);
 
+/// Gives such a loop the place and the properties of \p Source, and leaves it
+/// to the vectorizers.
+void inheritLoopHints(llvm::Instruction &Latch, const llvm::Loop &Source);
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_LOOPS_LOOPCOPIES_H

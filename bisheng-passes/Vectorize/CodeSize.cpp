@@ -77,7 +77,13 @@ Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
         any_of(P->G.Effects, [](const Node *N) { return N->isSourceExit(); });
     Saving = std::max(Saving, Searches ? LongSearches * Own : Own);
   }
-  if (Bytes > Allowance * TimeShare * Saving && !ignoresCosts())
+  return checkWorthItsSize(Bytes / InstructionBytes, TimeShare, Saving);
+}
+
+Error bisheng::checkWorthItsSize(double Instructions, double TimeShare,
+                                 double Saving) {
+  if (Instructions * InstructionBytes > Allowance * TimeShare * Saving &&
+      !ignoresCosts())
     return refuse(Reason::NotWorthItsSize);
   return Error::success();
 }

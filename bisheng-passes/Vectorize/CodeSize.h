@@ -28,6 +28,10 @@ private:
 
 llvm::Error checkWorthItsSize(const Plans &All, double TimeShare);
 
+/// For new code that spares the fraction \p Saving of a loop's time.
+llvm::Error checkWorthItsSize(double Instructions, double TimeShare,
+                              double Saving);
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_VECTORIZE_CODESIZE_H

@@ -25,10 +25,11 @@ static constexpr double VectorForwarding = 9;
 static constexpr int64_t FarStride = 256;
 static constexpr double LineLatency = 1.5;
 
-static double operationLatency(const Node &N) {
-  if (Instruction::isIntDivRem(N.Opcode))
-    return N.Operands[1]->asConstant() ? 7 : 12;
-  switch (N.Opcode) {
+double bisheng::operationLatency(unsigned Opcode, Type *Ty, Type *OperandTy,
+                                 bool ByConstant) {
+  if (Instruction::isIntDivRem(Opcode))
+    return ByConstant ? 7 : 12;
+  switch (Opcode) {
   case Instruction::Trunc:
   case Instruction::ZExt:
   case Instruction::SExt:
@@ -41,12 +42,17 @@ static double operationLatency(const Node &N) {
   case Instruction::FDiv:
     return 11;
   case Instruction::Call:
-    return N.Ty->isFloatingPointTy() ? 4 : 2;
+    return Ty->isFloatingPointTy() ? 4 : 2;
   default:
-    return N.Ty->isFloatingPointTy() || N.Operands[0]->Ty->isFloatingPointTy()
-               ? 2
-               : 1;
+    return Ty->isFloatingPointTy() || OperandTy->isFloatingPointTy() ? 2 : 1;
   }
+}
+
+static double latencyOf(const Node &N) {
+  const Node &Last = N.Operands.empty() ? N : *N.Operands.back();
+  return operationLatency(N.Opcode, N.Ty,
+                          N.Operands.empty() ? N.Ty : N.Operands[0]->Ty,
+                          Last.asConstant() != nullptr);
 }
 
 static double forwardingLatency(const Node &N, bool IsVector) {
@@ -85,7 +91,7 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
           if (Arm->Kind == Node::Carried)
             Time = Ready(Now, Arm);
       } else if (N->Kind == Node::Operation) {
-        Time += operationLatency(*N);
+        Time += latencyOf(*N);
       } else if (N->Kind == Node::Load) {
         Time += LoadLatency;
         for (const Dependence &D : Flows)

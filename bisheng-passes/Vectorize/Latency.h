@@ -7,6 +7,10 @@
 
 namespace bisheng {
 
+/// The cycles until a scalar operation's result is ready, on a large core.
+double operationLatency(unsigned Opcode, llvm::Type *Ty, llvm::Type *OperandTy,
+                        bool ByConstant);
+
 /// The cycles for each iteration that dependences between iterations impose.
 /// \p Scalar says which nodes run lane by lane; null asks about the original
 /// loop, in which branches are predicted and forwarded values are in memory.

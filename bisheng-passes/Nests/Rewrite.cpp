@@ -1,0 +1,114 @@
+//===- Rewrite.cpp - Joining planned code to the source's -----------------===//
+//
+//   tests ---------------------------.
+//     |                               |
+//   the root's first iterations,      |
+//   if the tree leaves them out       v
+//     |                          the source's loops, from the start
+//   the planned loops ---------> or from where the plan stopped
+//     |                               |
+//     `-------------> exit <----------'
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Nests/Schedules.h"
+
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+namespace bisheng::nests {
+
+static void emitLeadIn(Scope &Sc, State &Phis) {
+  if (Sc.N.First == 0)
+    return;
+  Value *First = Sc.evaluate(Sc.N.First);
+  Sc.emitIf(Sc.B.CreateIsNotNull(First), Phis, [&] {
+    Phis = emitBoundedCopy(Sc.N.Cx, Sc.B, Phis, First, /*LatchStays=*/true);
+  });
+}
+
+/// Gives the root its remaining iterations, from \p Count on, if it has any.
+static void emitHandOver(Scope &Sc, Emitter &Top, Value *Count,
+                         const State &Now, const Junction &Source) {
+  Nest &N = Sc.N;
+  Sc.bind(N.Root->Counter, Count);
+  for (auto [Carry, V] : zip(N.Root->Carries, Now))
+    Top.define(Carry, V);
+  State Phis;
+  for (Node *Phi : N.RootPhis) {
+    if (Phi->Kind == Node::Index)
+      Top.emit(Phi);
+    Phis.push_back(Top.valueOf(Phi));
+  }
+  Source.enterIf(Sc.B, Sc.B.CreateICmpSLE(Count, Sc.evaluate(N.Final)), Phis);
+}
+
+static void emitExit(Scope &Sc, Emitter &Top) {
+  Nest &N = Sc.N;
+  BasicBlock *Latch = N.Code.Loops.back()->getLoopLatch();
+  BasicBlock *Exit = N.Code.Loops.back()->getExitBlock();
+  State Final;
+  for (Node *Value : make_second_range(N.LiveOuts))
+    Final.push_back(Top.valueOf(Value));
+  BasicBlock *Done = Sc.B.GetInsertBlock();
+  Sc.B.CreateBr(Exit);
+  for (PHINode &Phi : Exit->phis())
+    Phi.addIncoming(Phi.getIncomingValueForBlock(Latch), Done);
+
+  for (auto [Source, V] : zip(make_first_range(N.LiveOuts), Final)) {
+    SSAUpdater Versions;
+    Versions.Initialize(V->getType(), Source->getName());
+    Versions.AddAvailableValue(Source->getParent(), Source);
+    Versions.AddAvailableValue(Done, V);
+    for (Use &U : make_early_inc_range(Source->uses()))
+      if (!N.Code.Blocks.contains(cast<Instruction>(U.getUser())->getParent()))
+        Versions.RewriteUse(U);
+  }
+}
+
+void rewriteNest(NestPlan &P) {
+  Nest &N = *P.Tree;
+  BasicBlock *Header = N.Cx.L.getHeader();
+  BasicBlock *Preheader = N.Cx.L.getLoopPreheader();
+  State Phis;
+  for (PHINode &Phi : Header->phis())
+    Phis.push_back(Phi.getIncomingValueForBlock(Preheader));
+
+  DebugLoc Where = N.Cx.L.getStartLoc();
+  Preheader->getTerminator()->eraseFromParent();
+  Builder B(Preheader);
+  B.SetCurrentDebugLocation(Where);
+  Junction Source(addBlockAfter(B, "nest.source"), Phis);
+  Builder(Source.block()).CreateBr(Header);
+  Header->replacePhiUsesWith(Preheader, Source.block());
+  for (auto [Phi, V] : zip(Header->phis(), Source.values()))
+    Phi.setIncomingValueForBlock(Source.block(), V);
+
+  Scope Sc(P, B);
+  Sc.emitEntry(Source, Phis);
+  Shape Scalar;
+  Emitter Top(Sc, Scalar);
+  State Now;
+  if (N.Root) {
+    emitLeadIn(Sc, Phis);
+    for (auto [Phi, V] : zip(N.RootPhis, Phis))
+      if (Phi->Kind == Node::Carried)
+        Now.push_back(V);
+    for (Node *Result : N.Root->Results)
+      Now.push_back(PoisonValue::get(Result->Ty));
+  }
+  Value *Count = std::visit(
+      [&](const auto &Schedule) {
+        return emitSchedule(Sc, Top, Schedule, Now);
+      },
+      P.Schedule);
+  B.SetCurrentDebugLocation(Where);
+  if (N.Root) {
+    emitHandOver(Sc, Top, Count, Now, Source);
+    Top.finish(*N.Root, Now);
+  }
+  emitExit(Sc, Top);
+}
+
+} // namespace bisheng::nests

@@ -1,0 +1,82 @@
+//===- Scope.h - The values that planned code starts from -------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_NESTS_SCOPE_H
+#define BISHENG_PASSES_NESTS_SCOPE_H
+
+#include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Nests/Plan.h"
+
+namespace bisheng::nests {
+
+using State = llvm::SmallVector<llvm::Value *>;
+
+/// Computes symbols and invariants, once each, before the planned loops.
+class Scope {
+public:
+  Scope(NestPlan &P, Builder &B)
+      : P(P), N(*P.Tree), B(B), Once(B.getContext()) {}
+
+  NestPlan &P;
+  Nest &N;
+  Builder &B;
+
+  /// Emits the tests that the plan rests on. Where one fails, goes to
+  /// \p Fallback with \p Given.
+  void emitEntry(const Junction &Fallback, llvm::ArrayRef<llvm::Value *> Given);
+
+  llvm::Value *invariant(llvm::Value *V);
+  llvm::Value *evaluate(const Polynomial &Form);
+  llvm::Value *greatestOf(llvm::ArrayRef<Polynomial> Forms);
+  llvm::Value *leastOf(llvm::ArrayRef<Polynomial> Forms);
+  llvm::Value *plus(llvm::Value *V, int64_t Constant);
+  void bind(Symbol Counter, llvm::Value *V) { Symbols[Counter] = V; }
+
+  /// Tells later passes what the checks have shown about \p Access.
+  void annotate(llvm::Instruction &Emitted, const Node &Access) const;
+
+  struct LoopForm {
+    llvm::Value *From;
+    /// The last count at which an iteration may begin. Null leaves it to the
+    /// body to say whether there is another.
+    llvm::Value *To;
+    int64_t Step = 1;
+    bool MayBeEmpty = false;
+    /// Whether LLVM is to keep from vectorizing and unrolling it.
+    bool IsFinished = true;
+    const llvm::Loop *Source = nullptr;
+  };
+  using LoopBody =
+      llvm::function_ref<llvm::Value *(llvm::Value *Count, State &)>;
+
+  /// Emits a loop that updates \p Values, and returns the count after it.
+  llvm::Value *emitLoop(const LoopForm &Form, State &Values, LoopBody Body);
+  llvm::Value *emitLoop(const LoopForm &Form,
+                        llvm::function_ref<void(llvm::Value *)> Body);
+
+  /// Emits \p Then under \p Test, which leaves \p Values as they are if false.
+  void emitIf(llvm::Value *Test, State &Values,
+              llvm::function_ref<void()> Then);
+
+private:
+  Builder &early() { return Once.GetInsertBlock() ? Once : B; }
+  llvm::Value *valueOf(Symbol S);
+  llvm::Value *valueOf(const Monomial &Product);
+  llvm::Value *sum(const Polynomial &Form, Builder &At);
+  llvm::Value *extreme(llvm::Intrinsic::ID Which,
+                       llvm::ArrayRef<Polynomial> Forms, Builder &At);
+  llvm::Value *anyNegative(llvm::ArrayRef<Polynomial> Forms);
+  llvm::Value *anyTooLarge();
+  llvm::Value *overlap(const Extent &A, const Extent &Other,
+                       llvm::Value *OtherBase);
+  void declareScopes();
+
+  Builder Once;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> Invariants;
+  llvm::DenseMap<Symbol, llvm::Value *> Symbols;
+  std::map<Monomial, llvm::Value *> Products;
+  llvm::SmallVector<llvm::MDNode *> Scopes, Others;
+};
+
+} // namespace bisheng::nests
+
+#endif // BISHENG_PASSES_NESTS_SCOPE_H
