@@ -110,7 +110,7 @@ bool isVectorizable(Nest &N, NestLoop &L) {
 
 NestLoop &hottestLoopIn(const Nest &N, NestLoop &L) {
   NestLoop *Best = &L;
-  double Most = 0;
+  double Most = -1;
   for (Node *Item : L.contents()) {
     NestLoop *Inner = Item->asLoop();
     if (!Inner || !Inner->isInnermost())
