@@ -15,14 +15,14 @@ from differential.generator.source import tested_file, traced_file
 from differential.session import (PASSED, SKIPPED, Compiler, Session, Verdict,
                                   attempt, failed)
 from harness.objects import Source, compile_source
-from harness.targets import AARCH64, ARM32, AVX2, SSE2, Target
+from harness.targets import AARCH64, ARM32, AVX2, I686, SSE2, Target
 from harness.tools import ROOT, quote, run
 
 CHECKER = Path(__file__).resolve().parent / "checker"
 TRANSFORMATIONS = ROOT / "bisheng-passes/Transformations.def"
 BATCH_SIZE = 50
 
-_TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, SSE2,
+_TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, I686,
             AARCH64, AVX2)
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
 _IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
@@ -201,4 +201,4 @@ def run_suite(generate: Callable[[int, int], Loop], session: Session,
     for name in sorted({name for name, _ in reached}):
         print(f"  {name} changed " + ", ".join(
             f"{reached[name, each]} loops on {each}"
-            for each in (*_MUST_BE_REACHED_ON, ARM32.architecture)))
+            for each in (*_MUST_BE_REACHED_ON, I686.architecture, ARM32.architecture)))

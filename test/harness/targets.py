@@ -18,5 +18,8 @@ AVX2 = Target("avx2", "x86-64", ("-march=x86-64-v3",))
 # Pointer authentication, which QEMU's default processor has, is slow to emulate.
 AARCH64 = Target("aarch64", "aarch64", ("--target=aarch64-linux-gnu",),
                  ("qemu-aarch64", "-cpu", "cortex-a72", "-L", AARCH64_ROOT))
+# QEMU 7 faults on the unused lanes of AVX's masked moves, so this stays at SSE2.
+I686 = Target("i686", "x86",
+              ("--target=i686-linux-gnu", "-msse2", "-mfpmath=sse"), ("qemu-i386",))
 ARM32 = Target("arm32", "arm",
                ("--target=armv7a-linux-gnueabihf", "-mfpu=neon"), ("qemu-arm",))
