@@ -59,6 +59,7 @@ bisheng_add_library(bisheng-passes
   Vectorize/Narrowing.cpp
   Vectorize/OverlapChecks.cpp
   Vectorize/Packing.cpp
+  Vectorize/Pairs.cpp
   Vectorize/Planner.cpp
   Vectorize/Rewrite.cpp
   Vectorize/Scans.cpp

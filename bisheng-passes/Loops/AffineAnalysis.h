@@ -96,6 +96,7 @@ private:
   AffineForm formOfInvariant(llvm::Instruction &I);
   AffineForm resize(AffineForm Form, llvm::Type *To, bool Signed);
   AffineForm remainder(AffineForm Form, const llvm::SCEV *Modulus, bool Signed);
+  AffineForm asPointer(AffineForm Form);
   AffineForm product(AffineForm A, AffineForm B);
   const llvm::SCEV *withUnitStrides(const llvm::SCEV *S) const;
   void requireNoWrap(AffineForm Form, bool Signed, Condition::RoleKind Role);

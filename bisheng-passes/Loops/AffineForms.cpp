@@ -118,7 +118,7 @@ bool AffineAnalysis::tryRingPhi(PHINode &Phi) {
     forget();
     PhiForms[&Phi] = {First, Step};
     AffineForm Round = formOf(Next);
-    if (Round && Round.Step == Step)
+    if (Round && Round.Step == Step && SE.hasOperand(Round.Start, First))
       return true;
     PhiForms.erase(&Phi);
   }
@@ -268,6 +268,8 @@ AffineForm AffineAnalysis::formFromOperands(Instruction &I) {
     return formOfBinary(*Op);
   if (auto *GEP = dyn_cast<GetElementPtrInst>(&I))
     return formOfAddress(*GEP);
+  if (isa<IntToPtrInst>(I))
+    return asPointer(formOf(I.getOperand(0)));
   if (isa<TruncInst, ZExtInst, SExtInst, PtrToIntInst>(I)) {
     AffineForm Form = formOf(I.getOperand(0));
     if (!Form ||
@@ -280,6 +282,23 @@ AffineForm AffineAnalysis::formFromOperands(Instruction &I) {
     return {};
   Value *Choice = choiceOf(I);
   return Choice ? formOf(Choice) : AffineForm();
+}
+
+/// Calling conventions pass some iterators as integers. An offset that is not
+/// constant might lead to another object.
+AffineForm AffineAnalysis::asPointer(AffineForm Form) {
+  if (!Form.constantStep() || Form.Start->getType() != Cx.IndexTy)
+    return {};
+  const SCEV *First = Symbols.after(SE.getZero(Cx.IndexTy), Form.Start);
+  for (const SCEV *Term :
+       isa<SCEVAddExpr>(First) ? First->operands() : ArrayRef(First))
+    if (const auto *Address = dyn_cast<SCEVPtrToIntExpr>(Term);
+        Address && constantDistance(SE, First, Term) &&
+        Address->getOperand()->getType()->getPointerAddressSpace() == 0)
+      return {SE.getAddExpr(Address->getOperand(),
+                            SE.getMinusSCEV(Form.Start, Term)),
+              Form.Step};
+  return {};
 }
 
 AffineForm AffineAnalysis::product(AffineForm A, AffineForm B) {

@@ -60,11 +60,13 @@ ChunkEmitter::Variable &ChunkEmitter::addVariable(const Node *Owner,
 Value *ChunkEmitter::startOf(const Node &Carried) {
   if (Carried.Val)
     return Carried.Val;
-  if (!Carried.Form)
+  if (!Carried.Form && !Carried.Initial)
     return First.firstValueOf(Carried.Origin);
   if (Value *Known = Uniforms.lookup(&Carried))
     return Known;
-  return Uniforms[&Carried] = inSetUp([&] {
+  return Uniforms[&Carried] = inSetUp([&]() -> Value * {
+           if (Carried.Initial)
+             return sample(*Carried.Initial, ConstantInt::get(P.Cx.IndexTy, 0));
            return B.CreateAlignedLoad(Carried.Ty,
                                       First.expand(Carried.Form.Start),
                                       alignmentOf(Carried));
@@ -72,7 +74,9 @@ Value *ChunkEmitter::startOf(const Node &Carried) {
 }
 
 Value *ChunkEmitter::splatStartOf(const Node &Carried) {
-  return inSetUp([&] { return splat(startOf(Carried)); });
+  return inSetUp([&] {
+    return B.CreateVectorSplat(Lanes * Carried.Width, startOf(Carried));
+  });
 }
 
 Value *ChunkEmitter::uniformOf(const Node *N) {
@@ -164,17 +168,31 @@ static Value *asBits(Builder &B, Value *Mask) {
       Mask, B.getIntNTy(Mask->getType()->getPrimitiveSizeInBits()));
 }
 
+/// NEON has no instruction that takes one bit from each lane, but one narrowing
+/// leaves four or more from each in a 64-bit register.
+static Value *asWideBits(Builder &B, Value *Mask) {
+  unsigned Count = cast<FixedVectorType>(Mask->getType())->getNumElements();
+  if (Count > 16)
+    return asBits(B, Mask);
+  Value *Wide = B.CreateSExt(
+      Mask, FixedVectorType::get(B.getIntNTy(std::max(64 / Count, 8U)), Count));
+  if (Count == 16)
+    Wide = B.CreateTrunc(
+        B.CreateLShr(
+            B.CreateBitCast(Wide, FixedVectorType::get(B.getInt16Ty(), 8)), 4),
+        FixedVectorType::get(B.getInt8Ty(), 8));
+  return asBits(B, Wide);
+}
+
 void ChunkEmitter::testExits() {
   if (!Untested)
     return;
 
-  Value *Exiting = std::exchange(Untested, nullptr);
-  // On x86 the test for any lane gives the bits of them all for nothing.
-  if (!isAArch64(P.Cx))
-    Exiting = asBits(B, Exiting);
+  Value *Exiting = (isAArch64(P.Cx) ? asWideBits : asBits)(
+      B, std::exchange(Untested, nullptr));
   ExitTests.emplace_back(B.GetInsertBlock(), Exiting);
   BasicBlock *Stay = addBlock("chunk.stay");
-  B.CreateCondBr(B.CreateIsNotNull(asBits(B, Exiting)), Leave, Stay);
+  B.CreateCondBr(B.CreateIsNotNull(Exiting), Leave, Stay);
   B.SetInsertPoint(Stay);
 }
 
@@ -275,12 +293,11 @@ Value *ChunkEmitter::withinLimit(Value *Iterations) {
 
 /// Lets the scalar loop of a pure search begin with the iteration that exits.
 SegmentEnd ChunkEmitter::skipToExitingLane() {
-  auto [Exiting, Tested] = ExitTests.pop_back_val();
+  auto [Exiting, Bits] = ExitTests.pop_back_val();
   B.SetInsertPoint(Exiting);
   BasicBlock *Found = addBlock("chunk.found");
   Exiting->getTerminator()->replaceSuccessorWith(Leave, Found);
   B.SetInsertPoint(Found);
-  Value *Bits = asBits(B, Tested);
   Value *Lane = B.CreateUDiv(
       B.CreateZExtOrTrunc(
           B.CreateBinaryIntrinsic(Intrinsic::cttz, Bits, B.getTrue()),
@@ -293,6 +310,17 @@ SegmentEnd ChunkEmitter::skipToExitingLane() {
     End.Phis.push_back(Phi->Kind == Node::Carried
                            ? B.CreateExtractElement(Vectors.lookup(Phi), Lane)
                            : finalValueOf(*Phi, End.Iterations));
+  return End;
+}
+
+/// A loop that exits in its first chunk has nothing to wait for.
+SegmentEnd ChunkEmitter::skipFinishing() {
+  BasicBlock *Finish = addBlock("chunk.finish");
+  SegmentEnd End = {addBlock("chunk.none"), Index->Final, {}, B.getTrue()};
+  for (PHINode &Phi : P.Cx.L.getHeader()->phis())
+    End.Phis.push_back(First.firstValueOf(&Phi));
+  B.CreateCondBr(B.CreateIsNull(Index->Final), End.Block, Finish);
+  B.SetInsertPoint(Finish);
   return End;
 }
 
@@ -331,6 +359,8 @@ SmallVector<SegmentEnd, 2> ChunkEmitter::run(Value *Length) {
       Exited->addIncoming(B.getInt1(From != Latch), From);
     End.Exited = Exited;
   }
+  if (End.Exited && Buffers.empty() && P.reduces())
+    Ends.push_back(skipFinishing());
   End.Iterations = withinLimit(Index->Final);
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(finalValueOf(*Phi, End.Iterations));

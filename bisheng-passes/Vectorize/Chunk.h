@@ -62,6 +62,7 @@ private:
   void joinWaysOut(llvm::BasicBlock *Latch);
   bool canSkipToExitingLane() const;
   SegmentEnd skipToExitingLane();
+  SegmentEnd skipFinishing();
   Value *withinLimit(Value *Iterations);
   void writeBack();
   Value *finalValueOf(const Node &Carried, Value *Iterations);
@@ -108,6 +109,8 @@ private:
                           Value *Mask, Value *Any);
   void emitLoopOverMask(const Node &N, Value *Stored, Value *Address,
                         Value *Bits);
+  void emitSelectedLanes(Value *Stored, Value *Bits, Value *Address,
+                         Value *Elsewhere, llvm::Align Least);
   Value *addBuffer(unsigned Bytes);
   static llvm::Align alignmentOf(const Node &N);
 

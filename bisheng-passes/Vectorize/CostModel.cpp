@@ -122,7 +122,8 @@ static Cost scalarCost(const Instruction &I) {
 Timing bisheng::scalarTiming(Plan &P) {
   Loop &L = P.Cx.L;
   Cost Usual;
-  Cost Idle;
+  // At its idlest, the loop takes the cheapest way to each block.
+  SmallDenseMap<BasicBlock *, Cost, 8> Cheapest = {{L.getHeader(), Cost()}};
   for (BasicBlock *BB : P.Cx.Blocks) {
     if (!P.Forms.isReached(BB))
       continue;
@@ -130,10 +131,15 @@ Timing bisheng::scalarTiming(Plan &P) {
     for (Instruction &I : *BB)
       if (!isOnlyAHint(I))
         Block += scalarCost(I);
-    bool Always = P.Unconditional.contains(BB);
-    Usual += Always ? Block : Block * Sometimes;
-    Idle += Always ? Block : Cost();
+    Usual += P.Unconditional.contains(BB) ? Block : Block * Sometimes;
+    Cost Through = Cheapest[BB] += Block;
+    for (BasicBlock *Next : successors(BB))
+      if (Next != L.getHeader() && P.Forms.isTaken(BB, Next))
+        if (Cost &Known = Cheapest.try_emplace(Next, Through).first->second;
+            Through.Slots < Known.Slots)
+          Known = Through;
   }
+  Cost Idle = Cheapest[L.getLoopLatch()];
   // LLVM unrolls a small counted loop, which spreads its increment and its
   // test.
   if (L.getNumBlocks() == 1 && !P.hasExits() && !isAArch64(P.Cx)) {
@@ -207,7 +213,9 @@ Cost CostModel::operationCost(const Node &N, unsigned Count) const {
     Price = TTI.getCmpSelInstrCost(N.Opcode, Widen(OperandTy), Widen(N.Ty),
                                    N.Predicate, Throughput);
   } else {
-    const Node &Right = *N.Operands.back();
+    const Node &Last = *N.Operands.back();
+    bool IsRepeated = Last.Kind == Node::Interleave && all_equal(Last.Operands);
+    const Node &Right = IsRepeated ? *Last.Operands.front() : Last;
     TargetTransformInfo::OperandValueInfo Info;
     if (Right.asConstant())
       Info = TargetTransformInfo::getOperandInfo(Right.Val);
@@ -222,7 +230,8 @@ Cost CostModel::operationCost(const Node &N, unsigned Count) const {
   // 32-bit multiply and wide casts were several times slower.
   double Registers = std::max(registersFor(N), registersFor(*N.Operands[0]));
   double Operations = toDouble(Price);
-  if (Operations <= 2 * Registers)
+  if (Operations <=
+      2 * Registers + (Instruction::isCast(N.Opcode) && N.Width > 1))
     Operations = std::min(Operations, 1.25 * Registers);
   return Vector * Operations;
 }
@@ -260,8 +269,10 @@ Cost CostModel::accessCost(const Node &N, bool Idle) const {
     return Test;
   if (IsLoad && readsPastMask(P.Cx, N))
     return Test + Total + Plain * 3;
+  if (rivalMasks(P, N))
+    return Test + Total + Vector * Registers;
   // Half of the chunks are taken to be mixed, with half of their lanes on.
-  Cost Mixed = loopsOverMask(P.Cx) && !IsLoad
+  Cost Mixed = !IsLoad && loopsOverMask(P, N)
                    ? Total + Plain * 5 * Lanes * Sometimes
                    : (Plain + (Transfer + Plain) * Sometimes) * Lanes;
   return Test + (Mixed + Total) * 0.5;
@@ -310,6 +321,8 @@ Cost CostModel::asVector(const Node &N, bool Idle) const {
   case Node::Latest:
     return scanCost(N);
   case Node::Selection: {
+    if (N.KeyAlone)
+      return Vector * Registers * (N.Mask || isAArch64(P.Cx) ? 2 : 1);
     Cost Total =
         Vector * 2 * (Registers + divideCeil(32 * Lanes, vectorBits(P.Cx)));
     for (const Node *Kept : drop_begin(N.Operands))

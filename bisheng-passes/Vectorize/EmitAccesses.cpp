@@ -146,6 +146,8 @@ Value *ChunkEmitter::emitVectorLoad(const Node &N) {
   if (!N.Mask)
     return InMemoryOrder(B.CreateAlignedLoad(Ty, Address, alignmentOf(N)));
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
+  if (N.ReadsAhead)
+    Mask = B.CreateFreeze(Mask);
   return InMemoryOrder(
       readsPastMask(P.Cx, N)
           ? emitLoadPastMask(N, Ty, Address, Mask,
@@ -192,6 +194,46 @@ void ChunkEmitter::emitWholeStore(const Node &N, Value *Stored,
         B.CreateConstGEP1_64(N.Ty, Address, Lane), alignmentOf(N));
 }
 
+/// Whether each lane makes exactly one of two stores, which are alike.
+static bool areAlternatives(const Plan &P, const Node &A, const Node &B) {
+  auto IsMaskedStore = [&](const Node &N) {
+    return N.Kind == Node::Store && N.Mask && !P.isScalar(&N) &&
+           layoutOf(N) == Layout::Forward && !hasMaskedAccess(P.Cx, N) &&
+           !rivalMasks(P, N);
+  };
+  return IsMaskedStore(A) && IsMaskedStore(B) && A.Ty == B.Ty &&
+         (matchNegation(A.Mask) == B.Mask || matchNegation(B.Mask) == A.Mask);
+}
+
+/// The first of two alternatives in adjacent steps, if \p Store is one of them.
+static const Node *firstAlternative(const Plan &P, const Node &Store) {
+  for (size_t K = 1; K < P.Steps.size(); ++K) {
+    const Node *Earlier = P.Steps[K - 1].front();
+    const Node *Later = P.Steps[K].front();
+    if (!areAlternatives(P, *Earlier, *Later))
+      continue;
+    if (Earlier == &Store || Later == &Store)
+      return Earlier;
+    // A store has one partner at most.
+    ++K;
+  }
+  return nullptr;
+}
+
+/// Stores each lane at \p Address if it has a bit in \p Bits, and else at
+/// \p Elsewhere. This has no branch to mispredict.
+void ChunkEmitter::emitSelectedLanes(Value *Stored, Value *Bits, Value *Address,
+                                     Value *Elsewhere, Align Least) {
+  Type *Ty = Stored->getType()->getScalarType();
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    Value *Base = B.CreateSelect(
+        B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getOneBitSet(Lanes, Lane))),
+        Address, Elsewhere);
+    B.CreateAlignedStore(B.CreateExtractElement(Stored, Lane),
+                         B.CreateConstGEP1_64(Ty, Base, Lane), Least);
+  }
+}
+
 void ChunkEmitter::emitVectorStore(const Node &N) {
   bool Backward = layoutOf(N) == Layout::Backward;
   auto InMemoryOrder = [&](Value *V) {
@@ -201,18 +243,30 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
   Value *Address = addressOfLane(N, Backward ? Lanes - 1 : 0);
   if (!N.Mask)
     return emitWholeStore(N, Stored, Address);
+  // The second of two alternatives stores for both.
+  const Node *Other = firstAlternative(P, N);
+  if (Other == &N)
+    return;
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
   if (hasMaskedAccess(P.Cx, N)) {
     B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
     return;
   }
+  Value *Otherwise = Other ? vectorOf(Other->Operands[0]) : nullptr;
+  Value *Elsewhere = Other ? addressOfLane(*Other, 0) : nullptr;
 
   Value *Bits = B.CreateBitCast(Mask, B.getIntNTy(Lanes));
   BasicBlock *Join = addBlock("masked.done");
   BasicBlock *Mixed = addBlock("masked.mixed");
   BasicBlock *Whole = addBlock("masked.whole");
   BasicBlock *Some = addBlock("masked.some");
-  B.CreateCondBr(B.CreateIsNull(Bits), Join, Some);
+  BasicBlock *None = Other ? addBlock("masked.none") : Join;
+  B.CreateCondBr(B.CreateIsNull(Bits), None, Some);
+  if (Other) {
+    B.SetInsertPoint(None);
+    B.CreateAlignedStore(Otherwise, Elsewhere, alignmentOf(*Other));
+    B.CreateBr(Join);
+  }
   B.SetInsertPoint(Some);
   B.CreateCondBr(
       B.CreateICmpEQ(Bits, Constant::getAllOnesValue(Bits->getType())), Whole,
@@ -221,7 +275,10 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
   B.CreateAlignedStore(Stored, Address, alignmentOf(N));
   B.CreateBr(Join);
   B.SetInsertPoint(Mixed);
-  if (loopsOverMask(P.Cx))
+  if (Other)
+    emitSelectedLanes(B.CreateSelect(Mask, Stored, Otherwise), Bits, Address,
+                      Elsewhere, std::min(alignmentOf(N), alignmentOf(*Other)));
+  else if (loopsOverMask(P, N))
     emitLoopOverMask(N, Stored, Address, Bits);
   else
     B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);

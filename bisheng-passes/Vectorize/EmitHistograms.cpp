@@ -18,6 +18,8 @@ static_assert(FewestSampledIterations / SampledPairs > SampleDistance);
 Value *ChunkEmitter::sample(const Node &N, Value *Iteration) {
   if (N.Kind == Node::Invariant)
     return First.firstValueOf(N.Val);
+  if (N.Kind == Node::Carried)
+    return startOf(N);
   if (N.Kind == Node::Affine)
     return First.valueAfter(N.Form, Iteration);
   if (N.Kind == Node::Operation)

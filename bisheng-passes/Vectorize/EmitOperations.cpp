@@ -69,8 +69,9 @@ Value *ChunkEmitter::emitVector(const Node &N) {
       return nullptr;
     Variable &Previous = addVariable(&N, splatStartOf(N));
     Previous.Next = vectorOf(N.Next);
+    unsigned Count = Lanes * N.Width;
     return B.CreateShuffleVector(Previous.Now, Previous.Next,
-                                 createSequentialMask(Lanes - 1, Lanes, 0));
+                                 createSequentialMask(Count - 1, Count, 0));
   }
   case Node::Scan:
     return emitScan(N);

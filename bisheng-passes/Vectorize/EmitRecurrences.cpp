@@ -41,6 +41,23 @@ static Value *broadcastLast(Builder &B, Value *V, unsigned Lanes) {
   return B.CreateShuffleVector(V, SmallVector<int, 16>(Lanes, Lanes - 1));
 }
 
+static bool prefersGreater(CmpInst::Predicate Pred) {
+  return is_contained({CmpInst::ICMP_SGT, CmpInst::ICMP_UGT, CmpInst::FCMP_OGT},
+                      CmpInst::getStrictPredicate(Pred));
+}
+
+/// Of two keys, the one that \p Pred prefers, and \p Old in a strict tie.
+static Value *betterOf(Builder &B, CmpInst::Predicate Pred, Value *New,
+                       Value *Old) {
+  if (CmpInst::isFPPredicate(Pred))
+    return B.CreateSelect(B.CreateFCmp(Pred, New, Old), New, Old);
+  bool Greater = prefersGreater(Pred);
+  return B.CreateBinaryIntrinsic(
+      CmpInst::isSigned(Pred) ? (Greater ? Intrinsic::smax : Intrinsic::smin)
+                              : (Greater ? Intrinsic::umax : Intrinsic::umin),
+      New, Old);
+}
+
 Value *ChunkEmitter::powersOf(const Node &Scan, ArrayRef<int> Exponents) {
   return inSetUp([&] {
     SmallVector<Value *> Powers = {ConstantInt::get(Scan.Ty, 1),
@@ -59,6 +76,11 @@ Value *ChunkEmitter::combine(const Node &Scan, Value *Earlier, Value *Later,
                              ArrayRef<int> Distances) {
   if (Scan.Operands.size() > 1)
     Earlier = B.CreateMul(Earlier, powersOf(Scan, Distances));
+  if (Scan.keepsOrder())
+    return betterOf(B,
+                    Scan.Combine == RecurKind::FMax ? CmpInst::FCMP_OGT
+                                                    : CmpInst::FCMP_OLT,
+                    Later, Earlier);
   if (RecurrenceDescriptor::isMinMaxRecurrenceKind(Scan.Combine))
     return B.CreateBinaryIntrinsic(getMinMaxReductionIntrinsicOp(Scan.Combine),
                                    Earlier, Later);
@@ -68,7 +90,7 @@ Value *ChunkEmitter::combine(const Node &Scan, Value *Earlier, Value *Later,
 }
 
 Value *ChunkEmitter::emitScan(const Node &N) {
-  Value *Identity = splat(getRecurrenceIdentity(N.Combine, N.Ty, {}));
+  Value *Identity = splat(identityOf(N.Combine, N.Ty));
   Value *Start = startOf(*N.Members.front());
   Value *Terms = vectorOf(N.Operands[0]);
   SmallVector<int, 16> WholeChunk(Lanes, Lanes);
@@ -133,23 +155,6 @@ static bool followsFromIteration(const Node &Selection, unsigned K) {
          (Kept.Kind == Node::Affine || Kept.Uniform);
 }
 
-static bool prefersGreater(CmpInst::Predicate Pred) {
-  return is_contained({CmpInst::ICMP_SGT, CmpInst::ICMP_UGT, CmpInst::FCMP_OGT},
-                      CmpInst::getStrictPredicate(Pred));
-}
-
-/// Of two keys, the one that \p Pred prefers, and \p Old in a strict tie.
-static Value *betterOf(Builder &B, CmpInst::Predicate Pred, Value *New,
-                       Value *Old) {
-  if (CmpInst::isFPPredicate(Pred))
-    return B.CreateSelect(B.CreateFCmp(Pred, New, Old), New, Old);
-  bool Greater = prefersGreater(Pred);
-  return B.CreateBinaryIntrinsic(
-      CmpInst::isSigned(Pred) ? (Greater ? Intrinsic::smax : Intrinsic::smin)
-                              : (Greater ? Intrinsic::umax : Intrinsic::umin),
-      New, Old);
-}
-
 /// The first variable holds, for each lane, the iteration that it was last
 /// updated in, plus Lanes. Lanes never updated hold their own number.
 void ChunkEmitter::emitSelection(const Node &N) {
@@ -189,6 +194,10 @@ void ChunkEmitter::finishSelection(const Node &N) {
           seq<int>(Lanes), [&](int Lane) -> int { return Lane ^ Apart; });
       Best = betterOf(B, CmpInst::getStrictPredicate(N.Predicate),
                       B.CreateShuffleVector(Best, Partners), Best);
+    }
+    if (N.KeyAlone) {
+      Finals[N.Members.front()] = B.CreateExtractElement(Best, uint64_t(0));
+      return;
     }
     // If the key began as a NaN, every lane still holds it.
     Value *Ties = B.CreateCmp(

@@ -34,25 +34,54 @@ static bool readPreviousElement(Plan &P, const Node &Load) {
          P.Cx.DT.dominates(Load.Origin->getParent(), P.Cx.L.getLoopLatch());
 }
 
-/// Ends segments where \p Load would leave the page of its first element, or of
-/// the element before that.
-static void stayInPage(Plan &P, const Node &Load, bool OfPreviousElement) {
+/// Ends segments where \p Load would leave the page of the byte that lies
+/// \p KnownOffset after its first.
+static void stayInPage(Plan &P, Node &Load, int64_t KnownOffset) {
   ScalarEvolution &SE = P.Cx.SE;
   Type *Ty = P.Cx.IndexTy;
   int64_t Step = Load.Form.constantStep().value_or(0);
   const SCEV *Start = asInteger(SE, Load.Form.Start);
-  const SCEV *ToKnownByte =
-      SE.getConstant(Ty, OfPreviousElement ? -Step : 0, /*isSigned=*/true);
+  const SCEV *ToKnownByte = SE.getConstant(Ty, KnownOffset, /*isSigned=*/true);
   const SCEV *InPage =
       SE.getMinusSCEV(SE.getURemExpr(SE.getAddExpr(Start, ToKnownByte),
                                      SE.getConstant(Ty, PageBytes)),
                       ToKnownByte);
   P.Forms.require({Condition::Settling, CmpInst::ICMP_ULE, InPage, Step,
                    SE.getConstant(Ty, PageBytes - bytesOf(Load))});
-
   if (mayTagPointers(P.Cx))
     P.Checks.push_back({Condition::Final, CmpInst::ICMP_ULT, Start, 0,
                         SE.getConstant(Ty, LeastTaggedAddress)});
+  P.ReadsAhead = Load.ReadsAhead = true;
+}
+
+/// Lets the second load of `p[i] == '\r' && p[i + 1] == '\n'` run in all lanes,
+/// inside the page of the first.
+static bool readBesideNeighbour(Plan &P, Node &Load) {
+  for (Node *Other : P.G.Effects) {
+    if (Other == &Load || Other->isSourceExit())
+      return false;
+    if (Other->Kind != Node::Load || Other->Mask || !Other->ReadsAhead ||
+        Other->Form.Step != Load.Form.Step)
+      continue;
+    // Before any exit, its first lane is sure to run, or to be in this page.
+    std::optional<int64_t> Offset =
+        constantDistance(P.Cx.SE, Other->Form.Start, Load.Form.Start);
+    if (Offset && std::abs(*Offset) <= MaxReadAheadStride) {
+      Load.Mask = nullptr;
+      stayInPage(P, Load, *Offset);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Whether the exits after \p Load are taken only in lanes of its mask. Then
+/// the source reaches the first of those lanes, and so touches their page.
+static bool guardsLaterExits(const Plan &P, const Node &Load) {
+  return std::all_of(
+      find(P.G.Effects, &Load), P.G.Effects.end(), [&](const Node *N) {
+        return !N->isSourceExit() || implies(N->Operands[0], Load.Mask);
+      });
 }
 
 static void orderAfterEarlierExits(Plan &P, Node &Load) {
@@ -69,7 +98,8 @@ static Error allowEarlyLoad(Plan &P, Node &Load) {
   if (staysInsideObject(P, Load))
     return Error::success();
   std::optional<int64_t> Step = Load.Form.constantStep();
-  if (Load.Mask || !Step || std::abs(*Step) > MaxReadAheadStride)
+  if (!Step || std::abs(*Step) > MaxReadAheadStride || Load.Packed ||
+      (Load.Mask && *Step == 0))
     return refuse(Reason::ExitMayFault);
   if (*Step == 0) {
     orderAfterEarlierExits(P, Load);
@@ -78,12 +108,16 @@ static Error allowEarlyLoad(Plan &P, Node &Load) {
   if (!P.Cx.allowsReadAhead())
     return refuse(Reason::ReadAheadForbidden);
 
+  if (Load.Mask && readBesideNeighbour(P, Load))
+    return Error::success();
+  if (Load.Mask && !guardsLaterExits(P, Load))
+    return refuse(Reason::ExitMayFault);
+
   // The first lane is sure to run only once the exits before it are ruled out.
   bool UsePrevious = followsAnExit(P.G, &Load) && readPreviousElement(P, Load);
   if (!UsePrevious)
     orderAfterEarlierExits(P, Load);
-  stayInPage(P, Load, UsePrevious);
-  P.ReadsAhead = Load.ReadsAhead = true;
+  stayInPage(P, Load, UsePrevious ? -*Step : 0);
   return Error::success();
 }
 
@@ -122,7 +156,7 @@ Error bisheng::orderExits(Plan &P) {
   // With no state and no effects, lanes past the bound can simply be ignored.
   P.MayOverrun = P.ReadsAhead && !P.NeedsSpareIteration &&
                  P.G.Results.empty() && all_of(P.G.Effects, [](const Node *N) {
-                   return N->isSourceExit() || N->ReadsAhead;
+                   return N->isSourceExit() || (N->ReadsAhead && !N->Mask);
                  });
   return Error::success();
 }

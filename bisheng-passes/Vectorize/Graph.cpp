@@ -6,6 +6,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 #include <bitset>
 
@@ -13,7 +14,14 @@ using namespace llvm;
 using namespace bisheng;
 
 bool Node::isReduction() const {
-  return Kind == Scan && Users == Members && Members.front()->Users.empty();
+  return Kind == Scan && !keepsOrder() && Users == Members &&
+         Members.front()->Users.empty();
+}
+
+Value *bisheng::identityOf(RecurKind Combine, Type *Ty) {
+  if (Combine == RecurKind::FMax || Combine == RecurKind::FMin)
+    return ConstantFP::getInfinity(Ty, Combine == RecurKind::FMax);
+  return getRecurrenceIdentity(Combine, Ty, {});
 }
 
 bool Node::mayFault() const {
@@ -232,6 +240,12 @@ Node *Graph::negate(Node *A) {
   if (Node *Opposite = A ? matchNegation(A) : nullptr)
     return Opposite;
   return binary(Instruction::Xor, truthOf(A), truthOf(nullptr));
+}
+
+bool bisheng::isSameOperation(const Node &A, const Node &B) {
+  return A.Kind == Node::Operation && B.isOperation(A.Opcode) && A.Ty == B.Ty &&
+         A.Predicate == B.Predicate && A.Intrinsic == B.Intrinsic &&
+         A.Operands[0]->Ty == B.Operands[0]->Ty;
 }
 
 Node *bisheng::matchNegation(const Node *N) {

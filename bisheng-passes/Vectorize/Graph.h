@@ -98,13 +98,16 @@ struct Node {
   /// A load of lanes that the scalar loop may never read.
   bool ReadsAhead = false;
 
-  /// A carried value starts as the header phi Origin, as the constant Val, or
-  /// as what memory holds at Form.
+  /// A carried value starts as the header phi Origin, as the constant Val, as
+  /// what memory holds at Form, or as Initial, which is no part of the loop.
   Node *Next = nullptr;
+  Node *Initial = nullptr;
   /// If set, the last value belongs at Form, provided this flag ended true.
   Node *Written = nullptr;
   /// The carried values whose Next this recurrence is.
   llvm::SmallVector<Node *, 2> Members;
+  /// A selection for which it does not matter which iteration won.
+  bool KeyAlone = false;
   llvm::RecurKind Combine = llvm::RecurKind::None;
 
   /// Set by Graph::tidy().
@@ -119,6 +122,11 @@ struct Node {
   bool isSourceExit() const { return Kind == Exit && Origin; }
   /// A scan whose last value is all that is wanted.
   bool isReduction() const;
+  /// A scan whose operands may not be swapped, as they may be zeros of either
+  /// sign.
+  bool keepsOrder() const {
+    return Combine == llvm::RecurKind::FMax || Combine == llvm::RecurKind::FMin;
+  }
   /// A division or a call, which must not run where the source does not.
   bool mayFault() const;
   llvm::Constant *asConstant() const;
@@ -188,8 +196,14 @@ private:
   std::vector<Node *> Live;
 };
 
+/// The term that leaves a scan by \p Combine as it is.
+llvm::Value *identityOf(llvm::RecurKind Combine, llvm::Type *Ty);
+
 /// Whether mask \p B holds wherever \p A does, by propositional logic alone.
 bool implies(const Node *A, const Node *B);
+
+/// Whether two nodes apply one operation, whatever their operands and flags.
+bool isSameOperation(const Node &A, const Node &B);
 
 /// The operands of a logical and (or, if \p Disjunction, a logical or).
 std::optional<std::pair<Node *, Node *>> matchLogical(const Node *N,

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/DependenceGraph.h"
 #include "bisheng-passes/Vectorize/Target.h"
 
 using namespace llvm;
@@ -24,26 +25,28 @@ static constexpr unsigned MaxFields = 16;
 static unsigned fieldsOf(const Node &N) {
   if (!N.isAccess() || N.Mask || N.Width > 1)
     return 0;
-  int64_t Step = N.Form.constantStep().value_or(0);
+  int64_t Step = std::abs(N.Form.constantStep().value_or(0));
   int64_t Fields = Step / bytesOf(N);
   return Step % bytesOf(N) == 0 && Fields >= 2 && Fields <= MaxFields ? Fields
                                                                       : 0;
 }
 
-/// How many elements \p B lies after \p A, if they walk one array together.
+static bool walksDown(const Node &N) { return N.Form.constantStep() < 0; }
+
+/// How many elements \p B is ahead of \p A, if they walk one array together.
 static std::optional<int64_t> elementsApart(Plan &P, const Node &A,
                                             const Node &B) {
-  if (A.Kind != B.Kind || A.Ty != B.Ty || !fieldsOf(A) ||
-      fieldsOf(A) != fieldsOf(B))
+  if (A.Kind != B.Kind || A.Ty != B.Ty || !fieldsOf(A) || !fieldsOf(B) ||
+      A.Form.Step != B.Form.Step)
     return std::nullopt;
   std::optional<int64_t> Gap =
       constantDistance(P.Cx.SE, B.Form.Start, A.Form.Start);
   if (!Gap || *Gap % bytesOf(A) != 0)
     return std::nullopt;
-  return *Gap / bytesOf(A);
+  return (walksDown(A) ? -*Gap : *Gap) / bytesOf(A);
 }
 
-/// The accesses to the lowest element of \p Seed's array, by field. A field
+/// The accesses to the hindmost element of \p Seed's array, by field. A field
 /// that is not accessed is null.
 static SmallVector<Node *> groupOf(Plan &P, Node *Seed) {
   for (Node *Other : P.G.Effects)
@@ -70,17 +73,13 @@ static Node *join(Plan &P, ArrayRef<Node *> Fields) {
         !allowMovingPast(P, *Member, effectsBetween(G, Member, Anchor)))
       return nullptr;
   Node *Wide = G.copy(*Fields.front());
+  if (walksDown(*Wide))
+    Wide->Form = Fields.back()->Form;
   Wide->Width = Fields.size();
   Wide->Joined.assign(Members);
   G.Effects.insert(find(G.Effects, Anchor), Wide);
   P.Applied.WideAccesses = true;
   return Wide;
-}
-
-static bool isSameOperation(const Node &A, const Node &B) {
-  return A.Kind == Node::Operation && B.isOperation(A.Opcode) && A.Ty == B.Ty &&
-         A.Predicate == B.Predicate && A.Intrinsic == B.Intrinsic &&
-         A.Operands[0]->Ty == B.Operands[0]->Ty;
 }
 
 static SmallVector<Node *> operandOfEach(ArrayRef<Node *> Nodes, unsigned K) {
@@ -109,7 +108,7 @@ class Reroller {
 public:
   explicit Reroller(Plan &P) : P(P) {}
 
-  /// Whether that takes no shuffle in the loop.
+  /// Whether that takes no shuffle in the loop, other than shifts by one.
   bool canReroll(ArrayRef<Node *> Fields);
   Node *reroll(ArrayRef<Node *> Fields);
 
@@ -130,20 +129,30 @@ private:
 /// Operand \p K of each field. LLVM orders the operands of a commutative
 /// operation by when they were computed, which differs between the fields.
 SmallVector<Node *> Reroller::operands(ArrayRef<Node *> Fields, unsigned K) {
-  auto Resembles = [&](const Node *A, const Node *B) {
-    return A->Kind == Node::Load
-               ? elementsApart(P, *A, *B).has_value()
-               : isSameOperation(*A, *B) || (A->Uniform && B->Uniform);
-  };
   SmallVector<Node *> Column = operandOfEach(Fields, K);
   const Node *Model = Fields.front();
   if (!Instruction::isCommutative(Model->Opcode))
     return Column;
-  for (auto [Field, Operand] : zip(Fields, Column))
-    if (!Resembles(Model->Operands[0], Field->Operands[0]) &&
-        Resembles(Model->Operands[0], Field->Operands[1]))
+  unsigned Side = Model->Operands[0]->Kind == Node::Carried;
+  auto Resembles = [&, A = Model->Operands[Side]](const Node *B,
+                                                  int64_t Apart) {
+    return A->Kind == Node::Load
+               ? elementsApart(P, *A, *B) == Apart
+               : isSameOperation(*A, *B) || (A->Uniform && B->Uniform);
+  };
+  for (auto [Index, Field, Operand] : enumerate(Fields, Column))
+    if (!Resembles(Field->Operands[Side], Index) &&
+        Resembles(Field->Operands[1 - Side], Index))
       Operand = Field->Operands[1 - K];
   return Column;
+}
+
+/// What follows each of \p Fields, of which the first is carried over from the
+/// iteration before.
+static SmallVector<Node *> shifted(ArrayRef<Node *> Fields) {
+  SmallVector<Node *> Later(Fields.drop_front());
+  Later.push_back(Fields.front()->Next);
+  return Later;
 }
 
 bool Reroller::canReroll(ArrayRef<Node *> Fields) {
@@ -154,6 +163,10 @@ bool Reroller::canReroll(ArrayRef<Node *> Fields) {
     return equal(Entry->second, Fields);
   if (areAdjacentLoads(P, Fields))
     return true;
+  if (Model.Kind == Node::Carried)
+    return none_of(shifted(Fields),
+                   [&](Node *N) { return dependsOn(N, &Model); }) &&
+           canReroll(shifted(Fields));
   return Model.Kind == Node::Operation && hasVectorForm(Model) &&
          !Model.mayFault() &&
          all_of(Fields,
@@ -176,6 +189,10 @@ Node *Reroller::reroll(ArrayRef<Node *> Fields) {
   Node *Wide = nullptr;
   if (Model.Kind == Node::Load) {
     Wide = join(P, Fields);
+  } else if (Model.Kind == Node::Carried) {
+    Wide = P.G.copy(Model);
+    Wide->Width = Fields.size();
+    Wide->Next = reroll(shifted(Fields));
   } else {
     SmallVector<Node *, 3> Operands;
     for (unsigned K : seq<unsigned>(Model.Operands.size()))
@@ -187,6 +204,10 @@ Node *Reroller::reroll(ArrayRef<Node *> Fields) {
   return Built[&Model] = Wide ? Wide : interleave(P.G, Fields);
 }
 
+static bool canShuffle(ArrayRef<Node *> Fields) {
+  return Fields.size() <= MaxShuffledFields && !walksDown(*Fields.front());
+}
+
 static void groupStores(Plan &P, Node *Seed) {
   SmallVector<Node *> Fields = groupOf(P, Seed);
   if (is_contained(Fields, nullptr))
@@ -195,8 +216,7 @@ static void groupStores(Plan &P, Node *Seed) {
   Reroller Alike(P);
   bool Rerolls =
       isEnabled(P.Cx.F, Transformation::Reroll) && Alike.canReroll(Values);
-  Node *Wide =
-      Rerolls || Fields.size() <= MaxShuffledFields ? join(P, Fields) : nullptr;
+  Node *Wide = Rerolls || canShuffle(Fields) ? join(P, Fields) : nullptr;
   if (!Wide)
     return;
   if (Rerolls)
@@ -206,7 +226,7 @@ static void groupStores(Plan &P, Node *Seed) {
 }
 
 /// Joins the tests of a search that was unrolled by hand, as the GNU C++
-/// library's are. The first test reads the lowest address, from which the wide
+/// library's are. The first test reads the first field, from which the wide
 /// load then reads ahead.
 static void groupExits(Plan &P) {
   Graph &G = P.G;
@@ -234,15 +254,19 @@ static void groupExits(Plan &P) {
 static void groupLoads(Plan &P, Node *Seed) {
   SmallVector<Node *> Fields = groupOf(P, Seed);
   // Bytes between two fields that are read lie inside the array. Those after
-  // the last one do if the next iteration is sure to run.
+  // the last one do if the next iteration is sure to run, and a load that an
+  // exit tests is kept inside its page anyway.
   bool HasGaps = is_contained(Fields, nullptr);
-  if (Fields.size() > MaxShuffledFields ||
-      (HasGaps && P.Cx.isMemoryChecked()) || (!Fields.back() && P.hasExits()))
+  bool IsTested = any_of(P.G.Effects, [&](Node *N) {
+    return N->isSourceExit() && dependsOn(N, Fields.front());
+  });
+  if (!canShuffle(Fields) || (HasGaps && P.Cx.isMemoryChecked()) ||
+      (!Fields.back() && P.hasExits() && !IsTested))
     return;
   Node *Wide = join(P, Fields);
   if (!Wide)
     return;
-  P.NeedsSpareIteration |= !Fields.back();
+  P.NeedsSpareIteration |= !Fields.back() && !IsTested;
   for (auto [Index, Load] : enumerate(Fields)) {
     if (!Load)
       continue;

@@ -26,7 +26,11 @@ static constexpr unsigned MaxRepeatedNodes = 192;
 /// A longer chunk leaves more to the scalar loop, which we weigh for a loop of
 /// this many iterations. It must also be worth its code.
 static constexpr double UsualIterations = 500;
+static constexpr double LongIterations = 4000;
 static constexpr double GainForLongerChunk = 1.06;
+/// The back end often finds instructions for a full register that we do not.
+static constexpr double GainForFullRegisters = 0.99;
+static constexpr double GainForFullNEONRegisters = 0.85;
 /// The gain, on a large or on a small core, that is worth the added code.
 static constexpr double MinGainOnLargeCore = 1.2;
 static constexpr double MinGainOnSmallCore = 1.3;
@@ -128,8 +132,11 @@ static bool fillsRegisters(const Plan &P, unsigned Lanes) {
 /// The cycles for a usual loop, by which to compare lengths of chunk.
 static double usualCycles(const Plan &P, unsigned Lanes, const Timing &T) {
   double LeftOver = P.MayOverrun ? 0 : Lanes / 2.0;
-  return (UsualIterations - LeftOver) * T.blended() +
-         LeftOver * P.Before.blended();
+  // Long loops must keep up with what LLVM would make of them.
+  double Iterations = P.HasRival && P.Used.count(Transformation::Reroll)
+                          ? LongIterations
+                          : UsualIterations;
+  return (Iterations - LeftOver) * T.blended() + LeftOver * P.Before.blended();
 }
 
 static bool doesVectorWork(const Plan &P) {
@@ -185,8 +192,9 @@ Error bisheng::chooseLanes(Plan &P) {
     if (!isWithinLimits(P, Lanes, *Scalar))
       continue;
     Timing T = CostModel(P, Lanes).timingOf(*Scalar);
-    // The back end often finds instructions for a full register that we do not.
-    double Gain = fillsRegisters(P, P.Lanes) ? GainForLongerChunk : 0.99;
+    double Gain = fillsRegisters(P, P.Lanes) ? GainForLongerChunk
+                  : isAArch64(P.Cx)          ? GainForFullNEONRegisters
+                                             : GainForFullRegisters;
     if (P.Lanes &&
         Gain * usualCycles(P, Lanes, T) > usualCycles(P, P.Lanes, P.After))
       continue;

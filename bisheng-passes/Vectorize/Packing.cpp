@@ -1,6 +1,7 @@
 //===- Packing.cpp - Loops that filter or expand an array -----------------===//
 //
 //   if (in[i] > 0) out[k++] = in[i];
+//   out[k] = in[i]; k += in[i] > 0;
 //   if (has[i]) full[i] = *next++;
 //
 // The lanes in the mask use adjacent elements, so the access becomes a shuffle
@@ -13,8 +14,15 @@
 #include "bisheng-passes/Vectorize/Target.h"
 #include "bisheng-passes/Vectorize/Updates.h"
 
+#include "llvm/IR/Instructions.h"
+
 using namespace llvm;
 using namespace bisheng;
+
+/// With room for fewer elements than this, segments would be too short.
+static constexpr int64_t LeastRoom = 64;
+/// Makes a loop go on to another segment, without making any shorter.
+static constexpr uint64_t LongSegment = 1 << 20;
 
 namespace {
 
@@ -50,6 +58,49 @@ static std::optional<Increment> asIncrement(Plan &P, Node &Carried) {
   return Increment{Term->Operands[0], 1};
 }
 
+/// Decides \p Test, if it compares a rising counter with a capacity, by ending
+/// segments where the counter could reach that were every element kept.
+static void assumeRoom(Plan &P, Node &Test, Node &Carried, AffineForm Counted) {
+  ScalarEvolution &SE = P.Cx.SE;
+  unsigned Side = Test.Operands[0]->Uniform ? 1 : 0;
+  if (!Test.Operands[1 - Side]->Uniform)
+    return;
+  bool IsNext = Test.Operands[Side] == Carried.Next;
+  AffineForm Count = IsNext
+                         ? Counted
+                         : P.Forms.formInTermsOf(*Carried.Origin, Counted,
+                                                 Test.Origin->getOperand(Side));
+  AffineForm Capacity = P.Forms.formOf(Test.Origin->getOperand(1 - Side));
+  int64_t Step = Count.constantStep().value_or(0);
+  if (Step <= 0 || !Capacity.isInvariant() ||
+      !isIntN(SE.getTypeSizeInBits(Count.Step->getType()), LeastRoom * Step))
+    return;
+
+  CmpInst::Predicate Pred =
+      Side ? CmpInst::getSwappedPredicate(Test.Predicate) : Test.Predicate;
+  bool Outcome =
+      Pred == CmpInst::ICMP_NE || ICmpInst::isLT(Pred) || ICmpInst::isLE(Pred);
+  if (!Outcome)
+    Pred = CmpInst::getInversePredicate(Pred);
+  const SCEV *Start = asInteger(SE, Count.Start);
+  const SCEV *Bound = asInteger(SE, Capacity.Start);
+  P.Forms.require({Condition::Exit, Pred, Start, Step, Bound});
+  if (IsNext)
+    P.Forms.require(
+        {Condition::Exit, Pred, SE.getAddExpr(Start, Count.Step), Step, Bound});
+  P.Forms.require({Condition::Exit, CmpInst::ICMP_UGE,
+                   SE.getMinusSCEV(Bound, Start), 0,
+                   SE.getConstant(Bound->getType(), LeastRoom * Step)});
+  limitSegmentLength(P, LongSegment, Condition::Passing);
+
+  Graph &G = P.G;
+  G.replace(&Test, Outcome ? G.truthOf(nullptr) : G.negate(nullptr));
+  erase_if(G.Effects, [&](Node *N) {
+    return N->Kind == Node::Exit && implies(N->Operands[0], G.negate(nullptr));
+  });
+  P.Applied.Recurrences = true;
+}
+
 static void packAccessesOf(Plan &P, Node &Carried) {
   Graph &G = P.G;
   ScalarEvolution &SE = P.Cx.SE;
@@ -60,26 +111,40 @@ static void packAccessesOf(Plan &P, Node &Carried) {
   if (Accesses.empty() || !Carried.Ty->isIntOrPtrTy())
     return;
   std::optional<Increment> Inc = asIncrement(P, Carried);
-  if (!Inc || dependsOn(Inc->When, &Carried) ||
-      !isUsedOnlyByItself(G, &Carried, Accesses))
+  if (!Inc || !isEnabled(P.Cx.F, Transformation::Compress))
     return;
 
   auto &Phi = *cast<PHINode>(Carried.Origin);
   AffineForm Counted = {
       P.Symbols.firstValueOf(Phi, {}),
       SE.getConstant(SE.getEffectiveSCEVType(Carried.Ty), Inc->Step, true)};
+  for (Node *N : G.nodes())
+    if (N->isOperation(Instruction::ICmp) && N->Origin &&
+        dependsOn(N, &Carried))
+      assumeRoom(P, *N, Carried, Counted);
+  // The condition may have been one of those tests.
+  Inc = asIncrement(P, Carried);
+  if (!Inc || dependsOn(Inc->When, &Carried) ||
+      !isUsedOnlyByItself(G, &Carried, Accesses))
+    return;
+
+  // What a store writes for an element that is not kept, the next overwrites.
+  auto IsOverwritten = [&](const Node *N) {
+    return N->Kind == Node::Store && !N->Mask && !P.hasExits();
+  };
   SmallVector<AffineForm> Addresses;
   for (Node *N : Accesses) {
     Addresses.push_back(P.Forms.formInTermsOf(
         Phi, Counted, getLoadStorePointerOperand(N->Origin)));
     if (Addresses.back().constantStep() != bytesOf(*N) ||
-        !implies(N->Mask, Inc->When) || !implies(Inc->When, N->Mask) ||
-        dependsOn(N->Mask, &Carried) || !canPack(P.Cx, *N) ||
+        !(IsOverwritten(N) || implies(N->Mask, Inc->When)) ||
+        !implies(Inc->When, N->Mask) || dependsOn(N->Mask, &Carried) ||
+        !canPack(P.Cx, *N) ||
         (N->Kind == Node::Store && dependsOn(N->Operands[0], &Carried)))
       return;
   }
-  if (!P.use(Transformation::Compress))
-    return;
+  P.use(Transformation::Compress);
+  P.NeedsSpareIteration |= any_of(Accesses, IsOverwritten);
 
   Node *Counter = G.create(Node::Counter, Carried.Ty);
   Counter->Mask = Inc->When;

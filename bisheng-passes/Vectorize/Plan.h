@@ -73,6 +73,13 @@ struct Plan {
                         [](const Node *N) { return N->Kind == Node::Exit; });
   }
 
+  /// Whether some value has to be gathered from the lanes when a segment ends.
+  bool reduces() const {
+    return llvm::any_of(G.nodes(), [](const Node *N) {
+      return N->isReduction() || N->Kind == Node::Selection;
+    });
+  }
+
   bool isScalar(const Node *N) const { return Scalar[N->Position]; }
 
   LoopContext &Cx;
@@ -96,13 +103,16 @@ struct Plan {
   llvm::SmallVector<std::pair<Node *, Node *>> Unchecked;
   /// What must hold, given the segment's length, for that to be so.
   llvm::SmallVector<Condition> Checks;
-  /// A wide load reads into the next iteration's elements.
+  /// A load reads into the next iteration's elements, or a store is left for
+  /// that iteration to overwrite.
   bool NeedsSpareIteration = false;
   /// Some load may read beyond where the scalar loop stops.
   bool ReadsAhead = false;
   /// A search whose last chunk may go past a counted exit.
   bool MayOverrun = false;
   bool HasPrivateTables = false;
+  /// But for us, LLVM's vectorizer might well take the loop.
+  bool HasRival = false;
   /// Segments end where two walks of one array meet.
   bool Crosses = false;
   /// The vector loop may run the last iteration. Then each value that is used

@@ -130,6 +130,8 @@ Planner::Planner(LoopContext &Cx, Stage When)
 std::unique_ptr<Plan> Planner::start(const Assumptions &Assumed) {
   auto P = std::make_unique<Plan>(Cx, Fixed, Symbols, Assumed);
   buildGraph(*P);
+  // It would not undo a selected pointer, which is all that is used so far.
+  P->HasRival = When == Stage::BeforeLLVM && P->Used.empty() && !P->hasExits();
   return P;
 }
 
@@ -266,6 +268,12 @@ bool bisheng::hasSeveralSegments(const Plans &All) {
     return any_of(P->Forms.conditions(),
                   [](const Condition &C) { return C.allowsNextSegment(); });
   });
+}
+
+bool bisheng::leavesRestToLLVM(const Plans &All) {
+  const Plan &P = *All.back();
+  return !hasSeveralSegments(All) &&
+         any_of(P.G.Effects, [&](const Node *N) { return rivalMasks(P, *N); });
 }
 
 bool bisheng::uses(const Plans &All, Transformation T) {

@@ -22,6 +22,10 @@ using Plans = llvm::SmallVector<std::unique_ptr<Plan>, 2>;
 /// Whether a loop with these plans goes from one segment to another.
 bool hasSeveralSegments(const Plans &All);
 
+/// Whether LLVM's vectorizer will give the original loop masked stores, with
+/// which it beats a scalar loop at what our chunks leave over.
+bool leavesRestToLLVM(const Plans &All);
+
 bool uses(const Plans &All, Transformation T);
 
 /// Changes no IR. The plans refer to the planner, which must outlive them.

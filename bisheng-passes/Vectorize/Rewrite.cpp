@@ -29,6 +29,8 @@ using namespace bisheng;
 
 /// Most searches end this soon, and those should not pay for any set-up.
 static constexpr unsigned StepsBeforeSearch = 8;
+/// A search that also reduces has more to set up and to finish.
+static constexpr unsigned StepsBeforeReducing = 16;
 /// After those, fewer iterations than this are not worth a vector.
 static constexpr unsigned ShortestSearch = 8;
 
@@ -186,7 +188,9 @@ void Rewriter::goRound(Value *Iterations, Value *Fruitless,
 void Rewriter::runSegment(const Plan &P, SegmentExpander First,
                           const LoopState &State, Value *Length, Value *Limit,
                           BasicBlock *Otherwise) {
+  // The checks cover the spare iteration too.
   First.setLength(Length);
+  Length = B.CreateSub(Length, count(P.NeedsSpareIteration));
   Value *Apart = B.getTrue();
   for (const Condition &C : P.Checks)
     if (!is_contained(Passed, C))
@@ -250,8 +254,7 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
   BasicBlock *Run = addBlockAfter(B, "segment.run");
   B.CreateCondBr(B.CreateICmpUGE(Length, count(Enough)), Run, Otherwise);
   B.SetInsertPoint(Run);
-  runSegment(P, First, State, B.CreateSub(Length, count(Spare)), Limit,
-             Otherwise);
+  runSegment(P, First, State, Length, Limit, Otherwise);
   B.SetInsertPoint(Otherwise);
   return Holding;
 }
@@ -344,11 +347,12 @@ void Rewriter::checkEarly(SegmentExpander &First, const LoopState &Initial) {
 /// A search begins with scalar steps, whatever its bound. Reading ahead relies
 /// on that: see Exits.cpp.
 void Rewriter::beginSearch(SegmentExpander &First, const LoopState &Initial) {
-  Value *Steps = count(StepsBeforeSearch);
+  unsigned Most =
+      All.front()->reduces() ? StepsBeforeReducing : StepsBeforeSearch;
+  Value *Steps = count(Most);
   if (const Condition *Latch = latchCount())
-    Steps = B.CreateAdd(
-        least(count(StepsBeforeSearch - 1), First.iterationsWhile(*Latch)),
-        count(1));
+    Steps = B.CreateAdd(least(count(Most - 1), First.iterationsWhile(*Latch)),
+                        count(1));
   step(Initial, Steps, count(0));
 }
 
@@ -376,7 +380,8 @@ void Rewriter::run() {
     Initial.Phis.push_back(Phi.getIncomingValueForBlock(&Preheader));
   B.SetCurrentDebugLocation(Cx.L.getStartLoc());
   Original.emplace(addBlockAfter(B, "scalar"), Initial.Phis);
-  if (Searches)
+  bool ResumesOriginal = Searches || leavesRestToLLVM(All);
+  if (ResumesOriginal)
     Rest = Original;
   else
     Rest.emplace(addBlockAfter(B, "rest"), Initial.Phis);
@@ -388,7 +393,7 @@ void Rewriter::run() {
   begin(Initial);
   if (Dispatch)
     emitDispatch();
-  if (!Searches) {
+  if (!ResumesOriginal) {
     B.SetInsertPoint(Rest->block());
     emitCompactCopy(Cx, B, Rest->values());
   }

@@ -6,19 +6,20 @@
 //   if (x[i] > 0) s = y[i]; z[i] = s;     the latest value
 //
 // We rewrite whatever spelling the cycle has as `Factor * carried + Term`,
-// where
-// `+` is any one associative operation and Term is free of the cycle. A scan
-// node then computes all lanes in log(lanes) steps. Other nodes of the old
+// where `+` is any one associative operation and Term is free of the cycle. A
+// scan node then computes all lanes in log(lanes) steps. Other nodes of the old
 // cycle follow from the carried value as ordinary vector code.
 //
-// Floating point qualifies only where the user allowed reassociation.
+// Floating-point arithmetic qualifies only where the user allowed
+// reassociation. `if (x > top) top = x` always does: once each NaN is taken for
+// minus infinity, which never wins either, it keeps the first of the greatest.
 //
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/DependenceGraph.h"
 #include "bisheng-passes/Vectorize/Updates.h"
 
-#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -50,7 +51,11 @@ constexpr Combiner Combiners[] = {
     {RecurKind::SMax, Instruction::Call, Intrinsic::smax, CmpInst::ICMP_SGT},
     {RecurKind::SMin, Instruction::Call, Intrinsic::smin, CmpInst::ICMP_SLT},
     {RecurKind::UMax, Instruction::Call, Intrinsic::umax, CmpInst::ICMP_UGT},
-    {RecurKind::UMin, Instruction::Call, Intrinsic::umin, CmpInst::ICMP_ULT}};
+    {RecurKind::UMin, Instruction::Call, Intrinsic::umin, CmpInst::ICMP_ULT},
+    {RecurKind::FMax, Instruction::Select, Intrinsic::not_intrinsic,
+     CmpInst::FCMP_OGT},
+    {RecurKind::FMin, Instruction::Select, Intrinsic::not_intrinsic,
+     CmpInst::FCMP_OLT}};
 
 /// Expresses the nodes of one cycle as linear in its carried value.
 class Decomposer {
@@ -60,8 +65,7 @@ public:
 
   std::optional<Linear> of(Node *N);
   Node *termOf(Linear L) {
-    return L.Term ? L.Term
-                  : G.invariant(getRecurrenceIdentity(Op.Kind, Carried.Ty, {}));
+    return L.Term ? L.Term : G.invariant(identityOf(Op.Kind, Carried.Ty));
   }
 
 private:
@@ -98,6 +102,10 @@ std::optional<Linear> Decomposer::of(Node *N) {
 }
 
 Node *Decomposer::combine(Node *A, Node *B) {
+  if (CmpInst::isFPPredicate(Op.Prefers)) {
+    A = termOf({nullptr, A});
+    return G.select(G.compare(Op.Prefers, B, A), B, A);
+  }
   if (!A)
     return B;
   return Op.Intrinsic ? G.intrinsic(Op.Intrinsic, {A, B})
@@ -124,16 +132,19 @@ std::optional<Linear> Decomposer::ofSelect(Node &N) {
     return Linear{Then->Factor, G.select(Test, termOf(*Then), termOf(*Else))};
   }
   // `a > b ? a : b`, which LLVM leaves as it is when the arms were branches.
-  if (!Op.Intrinsic || !Test->isOperation(Instruction::ICmp))
+  bool IsExact = Test->isOperation(Instruction::FCmp);
+  if (!IsExact && !Test->isOperation(Instruction::ICmp))
     return std::nullopt;
-  CmpInst::Predicate Pred = CmpInst::getStrictPredicate(Test->Predicate);
+  CmpInst::Predicate Pred =
+      IsExact ? Test->Predicate : CmpInst::getStrictPredicate(Test->Predicate);
   Node *A = Test->Operands[0];
   Node *B = Test->Operands[1];
   if (Pred != Op.Prefers) {
     Pred = CmpInst::getSwappedPredicate(Pred);
     std::swap(A, B);
   }
-  if (Pred != Op.Prefers || N.Operands[1] != A || N.Operands[2] != B)
+  if (Pred != Op.Prefers || N.Operands[1] != A || N.Operands[2] != B ||
+      (IsExact && isInCycle(A)))
     return std::nullopt;
   return combined(A, B);
 }
@@ -194,7 +205,8 @@ std::optional<Linear> Decomposer::compute(Node &N) {
   return combined(N.Operands[0], N.Operands[1]);
 }
 
-static Node *asScan(Graph &G, Node &Carried) {
+/// The scan that computes \p Next from \p Carried.
+static Node *asScan(Graph &G, Node &Carried, Node *Next) {
   if (Carried.Ty->isPointerTy())
     return nullptr;
   for (const Combiner &Op : Combiners) {
@@ -203,15 +215,34 @@ static Node *asScan(Graph &G, Node &Carried) {
         (Op.Kind == RecurKind::Add && Carried.Ty->isIntegerTy(1)))
       continue;
     Decomposer Parts(G, Carried, Op);
-    if (std::optional<Linear> Next = Parts.of(Carried.Next)) {
-      Node *Scan = G.create(Node::Scan, Carried.Ty, Parts.termOf(*Next));
-      if (Next->Factor)
-        Scan->Operands.push_back(Next->Factor);
+    if (std::optional<Linear> Step = Parts.of(Next)) {
+      Node *Scan = G.create(Node::Scan, Carried.Ty, Parts.termOf(*Step));
+      if (Step->Factor)
+        Scan->Operands.push_back(Step->Factor);
       Scan->Combine = Op.Kind;
       return Scan;
     }
   }
   return nullptr;
+}
+
+/// The low bits of a sum depend on no others, so `s = (s + x) & 0xffff` may
+/// leave the mask until after the scan.
+static bool scanUnderMask(Plan &P, Node &Carried) {
+  Node *Masked = Carried.Next;
+  if (!Masked->isOperation(Instruction::And))
+    return false;
+  auto *Bits =
+      dyn_cast_if_present<ConstantInt>(Masked->Operands[1]->asConstant());
+  Node *Scan = Bits && Bits->getValue().isMask()
+                   ? asScan(P.G, Carried, Masked->Operands[0])
+                   : nullptr;
+  if (!Scan || Scan->Combine != RecurKind::Add || !P.use(Transformation::Scan))
+    return false;
+  Scan->Members = {&Carried};
+  P.G.replace(Masked, P.G.binary(Instruction::And, Scan, Masked->Operands[1]));
+  P.Applied.Recurrences = true;
+  return true;
 }
 
 static Node *asLatest(Graph &G, Node &Carried) {
@@ -245,9 +276,9 @@ void bisheng::findScans(Plan &P) {
   Graph &G = P.G;
   for (Node *Carried : to_vector(G.nodes())) {
     if (Carried->Kind != Node::Carried ||
-        Carried->Next->Kind != Node::Operation)
+        Carried->Next->Kind != Node::Operation || scanUnderMask(P, *Carried))
       continue;
-    Node *Scan = asScan(G, *Carried);
+    Node *Scan = asScan(G, *Carried, Carried->Next);
     if (!Scan)
       Scan = asLatest(G, *Carried);
     if (!Scan) {
@@ -256,7 +287,7 @@ void bisheng::findScans(Plan &P) {
     }
     // LLVM's vectorizer does plain reductions, so they need no switch of ours.
     bool IsPlain = Scan->Kind == Node::Scan && Scan->Operands.size() == 1 &&
-                   isUsedOnlyByItself(G, Carried);
+                   !Scan->keepsOrder() && isUsedOnlyByItself(G, Carried);
     if (!IsPlain && !P.use(Transformation::Scan))
       continue;
     Scan->Members = {Carried};

@@ -14,15 +14,21 @@
 
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/DependenceGraph.h"
+#include "bisheng-passes/Vectorize/Target.h"
 #include "bisheng-passes/Vectorize/Updates.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/KnownFPClass.h"
 
 using namespace llvm;
 using namespace bisheng;
 
 /// Iterations are told apart in 32 bits.
 static constexpr uint64_t MaxIterations = uint64_t(1) << 30;
+
+/// The most operations by which a key is computed from an element.
+static constexpr int MaxKeyNodes = 32;
 
 namespace {
 
@@ -92,47 +98,152 @@ static std::optional<Contest> contestOfKey(Graph &G, Node &Key) {
   return C && C->Best == &Key && C->Candidate == U.To ? C : std::nullopt;
 }
 
-/// Turns `if (p[i] > p[at]) at = i` into a contest with a carried key.
+/// Whether \p Best is computed as \p Candidate is, but from loads and carried
+/// values, which are then added to \p Leaves beside their counterparts.
+static bool pairLeaves(Node *Candidate, Node *Best, int &Budget,
+                       SmallMapVector<Node *, Node *, 2> &Leaves) {
+  if (Best->Uniform || --Budget < 0 || Best->Mask || Best->mayFault())
+    return Best->Uniform && Best == Candidate;
+  if (Best->Kind == Node::Load || Best->Kind == Node::Carried)
+    return Candidate->Ty == Best->Ty &&
+           Leaves.try_emplace(Best, Candidate).first->second == Candidate;
+  return isSameOperation(*Best, *Candidate) && hasVectorForm(*Best) &&
+         all_of(zip(Candidate->Operands, Best->Operands), [&](auto Pair) {
+           auto [Own, Other] = Pair;
+           return (Other->Uniform || Other->Kind == Node::Carried ||
+                   Other->Users.size() == 1) &&
+                  pairLeaves(Own, Other, Budget, Leaves);
+         });
+}
+
+/// Where \p Best reads as the segment begins, if it reads what \p Element did
+/// once \p At has become \p Winner.
+static AffineForm firstPlaceOf(Plan &P, Node &Best, Node &Element, PHINode &At,
+                               AffineForm Winner) {
+  if (Element.Kind != Node::Load || !Element.Form || Best.Form ||
+      Element.Packed || followsAnExit(P.G, &Best) ||
+      any_of(P.G.Effects, [&](Node *N) {
+        return N->Kind == Node::Store &&
+               P.Cx.mayAlias(*N->Origin, *Best.Origin);
+      }))
+    return {};
+  Value *Address = getLoadStorePointerOperand(Best.Origin);
+  AffineForm OfWinner = P.Forms.formInTermsOf(At, Winner, Address);
+  if (!OfWinner || OfWinner.Step != Element.Form.Step)
+    return {};
+  ScalarEvolution &SE = P.Cx.SE;
+  if (OfWinner.Start != Element.Form.Start)
+    P.Forms.require({Condition::Final, CmpInst::ICMP_EQ,
+                     asInteger(SE, OfWinner.Start), 0,
+                     asInteger(SE, Element.Form.Start)});
+  return P.Forms.formInTermsOf(
+      At, P.Forms.invariant(P.Symbols.firstValueOf(At, {})), Address);
+}
+
+/// Whether \p Carried takes \p To exactly in the lanes in \p When.
+static bool isUpdatedTo(Graph &G, Node &Carried, Node *To, Node *When) {
+  std::optional<Update> U = asUpdate(G, Carried);
+  return U && U->To == To && implies(U->When, When) && implies(When, U->When);
+}
+
+/// Turns `if (f(p[i]) > f(p[at])) at = i` and `if (f(p[i]) > f(x)) x = p[i]`
+/// into a contest with a carried key.
 static void carryBestElement(Plan &P, Node &At) {
   Graph &G = P.G;
   auto *Phi = dyn_cast_if_present<PHINode>(At.Origin);
   std::optional<Update> U = Phi ? asUpdate(G, At) : std::nullopt;
   std::optional<Contest> C = U ? asContest(G, U->When, At) : std::nullopt;
-  if (!C || U->To->Kind != Node::Affine)
+  SmallMapVector<Node *, Node *, 2> Leaves;
+  int Budget = MaxKeyNodes;
+  if (!C || C->Best->Kind == Node::Carried ||
+      !pairLeaves(C->Candidate, C->Best, Budget, Leaves))
     return;
-  Node *Element = C->Candidate;
-  Node *Best = C->Best;
-  if (Element->Kind != Node::Load || Best->Kind != Node::Load ||
-      !Element->Form || Best->Form || Best->Mask || Element->Packed ||
-      followsAnExit(G, Best) || any_of(G.Effects, [&](Node *N) {
-        return N->Kind == Node::Store &&
-               P.Cx.mayAlias(*N->Origin, *Best->Origin);
-      }))
-    return;
+  SmallVector<std::pair<Node *, AffineForm>, 2> Places;
+  for (auto [Best, Element] : Leaves) {
+    if (Best->Kind == Node::Carried) {
+      if (!isUpdatedTo(G, *Best, Element, U->When))
+        return;
+      continue;
+    }
+    AffineForm Place = U->To->Kind == Node::Affine
+                           ? firstPlaceOf(P, *Best, *Element, *Phi, U->To->Form)
+                           : AffineForm();
+    if (!Place)
+      return;
+    Places.emplace_back(Best, Place);
+  }
 
-  Value *Address = getLoadStorePointerOperand(Best->Origin);
-  AffineForm OfWinner = P.Forms.formInTermsOf(*Phi, U->To->Form, Address);
-  AffineForm AtFirst = P.Forms.formInTermsOf(
-      *Phi, P.Forms.invariant(P.Symbols.firstValueOf(*Phi, {})), Address);
-  if (!OfWinner || !AtFirst || OfWinner.Step != Element->Form.Step)
-    return;
-  ScalarEvolution &SE = P.Cx.SE;
-  if (OfWinner.Start != Element->Form.Start)
-    P.Forms.require({Condition::Final, CmpInst::ICMP_EQ,
-                     asInteger(SE, OfWinner.Start), 0,
-                     asInteger(SE, Element->Form.Start)});
-
-  Node *Key = G.create(Node::Carried, Best->Ty);
-  Key->Origin = Best->Origin;
-  Key->Form = AtFirst;
-  Key->Next = G.select(U->When, Element, Key);
-  // For the hazards that name it, this is now all that the load reads.
-  Best->Form = AtFirst;
-  Best->Table = {};
-  erase(G.Effects, Best);
-  G.replace(Best, Key);
+  // For the hazards that name them, this is now all that the loads read.
+  for (auto [Best, Place] : Places) {
+    Best->Form = Place;
+    Best->Table = {};
+    Best->Operands.clear();
+    erase(G.Effects, Best);
+  }
+  Node *Key = G.create(Node::Carried, C->Best->Ty);
+  Key->Initial = C->Best;
+  Key->Next = G.select(U->When, C->Candidate, Key);
+  G.replace(C->Best, Key);
   G.Results.push_back(Key);
+  G.tidy();
   P.use(Transformation::Selection);
+}
+
+/// Drops the `else` from `if (x < low) low = x; else if (x > high) high = x;`,
+/// which decides nothing unless the segment begins with low above high.
+static void separateExtremes(Plan &P, Node &High) {
+  Graph &G = P.G;
+  std::optional<Contest> Rises = contestOfKey(G, High);
+  if (!Rises || !Rises->Guard || CmpInst::isUnordered(Rises->Predicate) ||
+      !CmpInst::isStrictPredicate(Rises->Predicate))
+    return;
+  auto IsBeatenFromBelow = [&](std::optional<Contest> C, Node *Low) {
+    return C && !C->Guard && C->Best == Low &&
+           C->Candidate == Rises->Candidate &&
+           C->Predicate == CmpInst::getSwappedPredicate(Rises->Predicate);
+  };
+  auto *Low = find_if(G.Results, [&](Node *N) {
+    return IsBeatenFromBelow(contestOfKey(G, *N), N) &&
+           IsBeatenFromBelow(asContest(G, G.negate(Rises->Guard), *N), N);
+  });
+  if (Low == G.Results.end() || !isa_and_present<PHINode>((*Low)->Origin) ||
+      !isa_and_present<PHINode>(High.Origin))
+    return;
+
+  Node *Crossed = G.compare(Rises->Predicate, G.invariant((*Low)->Origin),
+                            G.invariant(High.Origin));
+  G.Effects.push_back(G.create(Node::Exit, Crossed->Ty, Crossed));
+  Node *Wins = G.compare(Rises->Predicate, Rises->Candidate, &High);
+  High.Next = G.select(Wins, Rises->Candidate, &High);
+  for (Node *Other : G.Results) {
+    std::optional<Update> U = asUpdate(G, *Other);
+    std::optional<Contest> C = U ? asContest(G, U->When, High) : std::nullopt;
+    if (C && C->isSameAs(*Rises) && C->Predicate == Rises->Predicate)
+      Other->Next = G.select(Wins, U->To, Other);
+  }
+  P.use(Transformation::Selection);
+  P.Applied.Recurrences = true;
+}
+
+/// Whether zeros of both signs can never win \p C, so that keys which tie are
+/// the same.
+static bool tiesAreAlike(const Plan &P, const Contest &C) {
+  if (!CmpInst::isFPPredicate(C.Predicate) ||
+      !CmpInst::isStrictPredicate(C.Predicate) ||
+      P.Cx.F.getDenormalMode(C.Best->Ty->getFltSemantics()) !=
+          DenormalMode::getIEEE())
+    return false;
+  Instruction *Candidate = C.Candidate->Origin;
+  if (Candidate && Candidate->getType() == C.Candidate->Ty &&
+      computeKnownFPClass(Candidate, P.Cx.DL, fcNegZero).isKnownNeverNegZero())
+    return true;
+  auto *Phi = dyn_cast_if_present<PHINode>(C.Best->Origin);
+  auto *Start = Phi ? dyn_cast<ConstantFP>(Phi->getIncomingValueForBlock(
+                          P.Cx.L.getLoopPreheader()))
+                    : nullptr;
+  return Start &&
+         !FCmpInst::compare(APFloat::getZero(C.Best->Ty->getFltSemantics()),
+                            Start->getValue(), C.Predicate);
 }
 
 static void createSelection(Plan &P, const Contest &C, ArrayRef<Node *> Members,
@@ -141,9 +252,11 @@ static void createSelection(Plan &P, const Contest &C, ArrayRef<Node *> Members,
   Selection->Mask = C.Guard;
   Selection->Predicate = C.Predicate;
   Selection->Members.assign(Members);
+  Selection->KeyAlone = Members.size() == 1 && tiesAreAlike(P, C);
   for (Node *Member : Members)
     Member->Next = Selection;
-  limitSegmentLength(P, MaxIterations, Condition::Final);
+  if (!Selection->KeyAlone)
+    limitSegmentLength(P, MaxIterations, Condition::Final);
   P.use(Transformation::Selection);
   P.Applied.Recurrences = true;
 }
@@ -204,7 +317,8 @@ static void selectLast(Plan &P, Node &Carried) {
 void bisheng::findSelections(Plan &P) {
   if (!isEnabled(P.Cx.F, Transformation::Selection))
     return;
-  for (auto *Step : {carryBestElement, selectByKey, selectLast})
+  for (auto *Step :
+       {carryBestElement, separateExtremes, selectByKey, selectLast})
     for (Node *Carried : to_vector(P.G.Results))
       Step(P, *Carried);
   P.G.tidy();

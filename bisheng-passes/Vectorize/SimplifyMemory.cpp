@@ -116,14 +116,21 @@ static Node *earlierAtSamePlace(const Graph &G, const Node &Access,
 
 static bool isStore(const Node &N) { return N.Kind == Node::Store; }
 
-/// Takes \p Load's value from accesses earlier in the same iteration.
-static void forwardWithinIteration(Plan &P, Node &Load) {
+static bool neverRunsUnder(Graph &G, const Node &Effect, Node *Mask) {
+  return Effect.Mask && Mask && implies(Effect.Mask, G.negate(Mask));
+}
+
+/// Takes \p Load's value, which matters only in the lanes in \p Needed, from
+/// accesses earlier in the same iteration.
+static void forwardWithinIteration(Plan &P, Node &Load, Node *Needed) {
   Graph &G = P.G;
   while (Node *Source = earlierAtSamePlace(G, Load, [&](const Node &N) {
-           return isStore(N) || implies(Load.Mask, N.Mask);
+           return isStore(N) ? !Load.Mask || !neverRunsUnder(G, N, Needed)
+                             : implies(Needed, N.Mask);
          })) {
-    bool Covers = implies(Load.Mask, Source->Mask);
+    bool Covers = implies(Needed, Source->Mask);
     SmallVector<Node *> Between(effectsBetween(G, Source, &Load));
+    erase_if(Between, [&](Node *N) { return neverRunsUnder(G, *N, Needed); });
     if (Covers)
       erase_if(Between, [](Node *N) { return N->Kind == Node::Exit; });
     // A masked load cannot move up: its mask may not be known yet.
@@ -138,7 +145,8 @@ static void forwardWithinIteration(Plan &P, Node &Load) {
       return;
     }
     // Where the store is masked off, the load sees what was there before.
-    G.replace(&Load, G.merge(Source->Mask, Source->Operands[0], &Load));
+    if (!neverRunsUnder(G, *Source, Needed))
+      G.replace(&Load, G.merge(Source->Mask, Source->Operands[0], &Load));
     G.Effects.insert(find(G.Effects, Source), &Load);
   }
 }
@@ -151,10 +159,8 @@ static void mergeWithEarlierStore(Plan &P, Node &Store) {
     return;
   // A load on another path does not see the earlier store.
   SmallVector<Node *> Between(effectsBetween(G, Earlier, &Store));
-  erase_if(Between, [&](Node *N) {
-    return N->Mask && Earlier->Mask &&
-           implies(N->Mask, G.negate(Earlier->Mask));
-  });
+  erase_if(Between,
+           [&](Node *N) { return neverRunsUnder(G, *N, Earlier->Mask); });
   if (!allowMovingPast(P, *Earlier, Between))
     return;
   if (Store.Mask || Earlier->Mask)
@@ -236,9 +242,11 @@ Error bisheng::simplifyMemory(Plan &P) {
   for (Node *Store : effectsOfKind(G, Node::Store))
     if (Store->Form.isInvariant() && is_contained(G.Effects, Store))
       promote(P, *Store);
+  SmallVector<Node *> Loads = effectsOfKind(G, Node::Load);
+  auto Needed = map_to_vector(Loads, [](Node *Load) { return Load->Mask; });
   unmaskLoads(P);
-  for (Node *Load : effectsOfKind(G, Node::Load))
-    forwardWithinIteration(P, *Load);
+  for (auto [Load, Mask] : zip(Loads, Needed))
+    forwardWithinIteration(P, *Load, Mask);
   for (Node *Store : effectsOfKind(G, Node::Store))
     mergeWithEarlierStore(P, *Store);
   for (Node *Load : effectsOfKind(G, Node::Load))

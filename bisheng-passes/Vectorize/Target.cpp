@@ -33,13 +33,30 @@ bool bisheng::hasVectorForm(const Node &Operation) {
          });
 }
 
-bool bisheng::hasMaskedAccess(const LoopContext &Cx, const Node &Access) {
+static bool hasMaskedInstruction(const LoopContext &Cx, const Node &Access) {
   auto *Ty =
       FixedVectorType::get(Access.Ty, vectorBits(Cx) / 8 / bytesOf(Access));
   Align Alignment = getLoadStoreAlignment(Access.Origin);
   return Access.Kind == Node::Load
              ? Cx.TTI.isLegalMaskedLoad(Ty, Alignment, 0)
              : Cx.TTI.isLegalMaskedStore(Ty, Alignment, 0);
+}
+
+/// AMD's processors take some twenty cycles for a masked store of AVX, and code
+/// for no processor in particular may well run on one.
+static bool storesSlowlyUnderMask(const LoopContext &Cx) {
+  StringRef CPU = Cx.F.getFnAttribute("target-cpu").getValueAsString();
+  StringRef Tuning = Cx.F.getFnAttribute("tune-cpu").getValueAsString();
+  if (!Tuning.empty() && Tuning != "generic")
+    CPU = Tuning;
+  return !isAArch64(Cx) && !Cx.hasFeature("+avx512vl") &&
+         (CPU.starts_with("x86-64") || CPU.starts_with("znver") ||
+          CPU.starts_with("bdver") || CPU.starts_with("btver"));
+}
+
+bool bisheng::hasMaskedAccess(const LoopContext &Cx, const Node &Access) {
+  return hasMaskedInstruction(Cx, Access) &&
+         (Access.Kind == Node::Load || !storesSlowlyUnderMask(Cx));
 }
 
 bool bisheng::readsPastMask(const LoopContext &Cx, const Node &Load) {
@@ -82,9 +99,15 @@ unsigned bisheng::scratchBytesFor(const Plan &P, const Node &Access) {
   // A whole group is written after the last element kept.
   if (Access.Packed)
     return PackingBufferBytes + 32;
-  return loopsOverMask(P.Cx) ? P.Lanes * bytesOf(Access) : 0;
+  return loopsOverMask(P, Access) ? P.Lanes * bytesOf(Access) : 0;
 }
 
-bool bisheng::loopsOverMask(const LoopContext &Cx) {
-  return !isAArch64(Cx) && Cx.allowsScratchBuffers();
+bool bisheng::rivalMasks(const Plan &P, const Node &Store) {
+  return P.HasRival && Store.Kind == Node::Store && Store.Mask && Store.Form &&
+         hasMaskedInstruction(P.Cx, Store);
+}
+
+bool bisheng::loopsOverMask(const Plan &P, const Node &Store) {
+  return !isAArch64(P.Cx) && P.Cx.allowsScratchBuffers() &&
+         !rivalMasks(P, Store);
 }

@@ -34,6 +34,7 @@ bool hasVectorForm(const Node &Operation);
 /// Whether operand \p K of \p Operation stays scalar in its vector form.
 bool isScalarOperand(const Node &Operation, unsigned K);
 
+/// Whether an instruction does \p Access under a mask, and does it quickly.
 bool hasMaskedAccess(const LoopContext &Cx, const Node &Access);
 
 /// Whether a masked load reads whole vectors that lie within one page, for want
@@ -52,10 +53,14 @@ unsigned lanesPerPermute(const LoopContext &Cx, const Node &Access);
 
 bool canPack(const LoopContext &Cx, const Node &Access);
 
-/// Whether a masked store with no instruction of its own loops over the lanes
-/// in its mask. The alternative, a branch for each lane, takes fewer
-/// instructions and more mispredictions.
-bool loopsOverMask(const LoopContext &Cx);
+/// Whether LLVM's vectorizer would give \p Store the target's slow masked
+/// store. A chunk whose lanes disagree then takes that too, and so is no slower
+/// on any processor.
+bool rivalMasks(const Plan &P, const Node &Store);
+
+/// Whether such a chunk loops over the lanes in its mask. The last alternative,
+/// a branch for each lane, takes fewer instructions and more mispredictions.
+bool loopsOverMask(const Plan &P, const Node &Store);
 
 } // namespace bisheng
 

@@ -27,7 +27,7 @@ static constexpr double SamplingKeys = 120;
 
 static double finishingCycles(const Plan &P, const Node &N) {
   if (N.Kind == Node::Selection)
-    return N.Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
+    return N.KeyAlone || N.Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
   if (N.Kind == Node::Scan)
     return 6;
   if (N.PrivateCopies)

@@ -4,12 +4,11 @@
 #include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/CodeSize.h"
+#include "bisheng-passes/Vectorize/Pairs.h"
 #include "bisheng-passes/Vectorize/Rewrite.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
-
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
-
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -73,12 +72,26 @@ static Error normalize(Loop &L, Function &F, FunctionAnalysisManager &FAM,
   return Error::success();
 }
 
+/// Checks \p L, and again if it failed only for its pairs of floats.
+static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
+                   bool &Changed) {
+  Error Refusal = checkEligibility(L, FAM);
+  if (!Refusal)
+    return normalize(L, F, FAM, Changed);
+  Reason Why = reasonOf(std::move(Refusal));
+  if (Why != Reason::UnsupportedInstruction ||
+      !isEnabled(F, Transformation::LoopDistribute) ||
+      errorToBool(normalize(L, F, FAM, Changed)) || !splitPairs(L))
+    return refuse(Why);
+  Changed = true;
+  FAM.getResult<ScalarEvolutionAnalysis>(F).forgetLoop(&L);
+  return checkEligibility(L, FAM);
+}
+
 static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
                        std::optional<TimeShares> &Shares, bool &Changed) {
   Function &F = *L.getHeader()->getParent();
-  if (Error Refusal = checkEligibility(L, FAM))
-    return Refusal;
-  if (Error Refusal = normalize(L, F, FAM, Changed))
+  if (Error Refusal = admit(L, F, FAM, Changed))
     return Refusal;
   LoopContext Cx(L, FAM);
   Planner Search(Cx, When);
@@ -97,8 +110,9 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   const Plan &Last = *All->back();
   bool SeldomDeclines =
       All->size() == 1 && !uses(*All, Transformation::RangeSplit) &&
-      !hasSeveralSegments(*All) && Last.Checks.empty() &&
-      Last.Assumed.UnitStrides.empty() && Last.MinIterations <= 16;
+      !hasSeveralSegments(*All) && !leavesRestToLLVM(*All) &&
+      Last.Checks.empty() && Last.Assumed.UnitStrides.empty() &&
+      Last.MinIterations <= 16;
   addStringMetadataToLoop(&L, SeldomDeclines ? VectorizedTag : RewrittenTag, 1);
   return Error::success();
 }

@@ -42,6 +42,13 @@ def reduction(b: Builder) -> list[str]:
 def extreme(b: Builder) -> list[str]:
     kind = b.real_type() if b.chance(65) else b.type()
     value, define = b.temporary(kind, b.operand(kind))
+    if b.chance(20):
+        arms = []
+        for order in b.pick(("<", ">"), (">", "<"), ("<", ">="), ("<", "<")):
+            best = b.state(kind)
+            where = f" {b.state(b.index_type())} = {I};" if b.chance(30) else ""
+            arms.append(f"if ({value} {order} {best}) {{ {best} = {value};{where} }}")
+        return [define, " else ".join(arms)]
     return [define, *_maybe_guarded(b, 15, [
         _extreme(b, b.state(kind), value) for _ in range(b.pick(1, 1, 2))])]
 
@@ -51,8 +58,14 @@ def extreme_with_index(b: Builder) -> list[str]:
     index_kind = b.index_type()
     if b.chance(25):
         array, where = b.source(), b.state(index_kind, "0")
-        return [f"if ({b.element(array, I)} {order} {b.element(array, where)})"
-                f" {where} = {I};"]
+        key = b.pick("{0}", "{0}", "({0} * 0.5f + 1)", "__builtin_fabs({0})",
+                     "((double){0} * {0})")
+        new, old, keep = b.element(array, I), b.element(array, where), ""
+        if b.chance(25):
+            old = b.state(array.type)
+            keep = f" {old} = {new};"
+        return [f"if ({key.format(new)} {order} {key.format(old)})"
+                f" {{ {where} = {I};{keep} }}"]
     kind = b.type()
     best, where = b.state(kind), b.state(index_kind, b.pick("", "0", "-1"))
     value, define = b.temporary(kind, b.operand(kind))
@@ -87,6 +100,8 @@ def scan(b: Builder) -> list[str]:
         update = _maybe_guarded(b, 12, _accumulate(b, total, kind))
     if b.chance(6):
         update.append(f"if {b.condition()} {total} = 0;")
+    elif b.chance(8) and not kind.is_real:
+        update.append(f"{total} &= {b.pick(63, 127, 126)};")
     stored = b.convert(total, kind, out.type)
     if b.chance(25):
         stored += f" + {b.operand(out.type)}"
@@ -142,6 +157,13 @@ def compress(b: Builder) -> list[str]:
         second = b.destination()
         body.insert(1, f"{b.element(second, cursor, STORE)} = "
                     f"{b.operand(second.type)};")
+    if b.chance(20) and not cursor.startswith("q"):
+        full = f"{cursor} {b.pick('==', '>=', '>')} {b.pick(5, 70, 120, b.count)}"
+        if b.chance(30):
+            test = f"({test} && !({full}))"
+        else:
+            b.has_exit = True
+            body.insert(b.pick(0, len(body)), f"if ({full}) break;")
     if b.chance(10):
         body += ["} else {", *conditional_store(b)]
     return [define, f"if {test} {{", *body, "}"]
@@ -227,6 +249,9 @@ def early_exit(b: Builder) -> list[str]:
     test = search_test(b)
     if b.chance(10):
         test = f"({test} {b.pick('&&', '&&', '||')} {b.condition()})"
+    elif b.chance(10):
+        hay = b.pick(*[each for each in b.arrays if each.holds == "Haystack"])
+        test = f"({test} && {b.at(hay, b.pick(1, 1, 2, -1))} {b.pick('>', '<')} 30)"
     elif b.chance(8) and b.live:
         test = f"({test} || {b.pick(*b.live)[0]} > 100)"
     kind = b.type()
