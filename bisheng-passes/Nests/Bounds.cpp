@@ -74,6 +74,9 @@ static Bound tightestBound(Nest &N, Forms &Known, NestLoop &L,
   for (PHINode &Phi : L.Source->getHeader()->phis())
     if (Known.addInduction(Phi, L))
       Inductions.insert(&Phi);
+  for (PHINode &Phi : L.Source->getHeader()->phis())
+    if (!Inductions.contains(&Phi) && Known.addFollower(Phi, L))
+      Inductions.insert(&Phi);
   Bound Best;
   for (CountingTest By : testsToStay(N, *L.Source)) {
     Bound Next = boundBy(N, Known, L, By);

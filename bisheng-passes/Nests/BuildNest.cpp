@@ -286,6 +286,8 @@ void NestBuilder::addBranch(BranchInst &Branch, Node *Here, NestLoop &L) {
   auto IsWanted = [&](BasicBlock *To) {
     return L.Source ? leadsToLoop(*BB, *To, L) : N.Code.Blocks.contains(To);
   };
+  if (IsWanted(Then) != IsWanted(Else))
+    Known.expect(Branch.getCondition(), IsWanted(Then));
   Node *Test = testOf(Branch.getCondition(), L);
   // There is nothing to gain where the loops are skipped.
   if (Test->Kind == Node::Invariant && !isa<Constant>(Test->Val) &&

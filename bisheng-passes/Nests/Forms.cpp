@@ -42,7 +42,8 @@ int64_t Forms::typicalValueOf(Value *V) const {
 void Forms::expectLarge(const Polynomial &P) {
   for (const auto &[Product, Coefficient] : P.terms())
     for (Symbol S : Product)
-      if (Coefficient > 0 && N.meaningOf(S).Typical <= TypicalSmall) {
+      if (Coefficient > 0 && !N.isCounter(S) &&
+          N.meaningOf(S).Typical <= TypicalSmall) {
         N.setTypical(S, TypicalLarge);
         for (const Polynomial &Part : N.meaningOf(S).Parts)
           expectLarge(Part);
@@ -72,6 +73,31 @@ static Form combined(Polynomial Offset, const Form &A, const Form &B,
   return Result;
 }
 
+/// The optimizer moves `i + 1` into each branch that needs it, and merges the
+/// copies. Returns one of them, or else \p V.
+static Value *throughEqualCopies(Value *V, const LoopInfo &LI) {
+  auto *Merge = dyn_cast<PHINode>(V);
+  if (!Merge)
+    return V;
+  SmallSetVector<Value *, 4> Sources;
+  Sources.insert(V);
+  BinaryOperator *Copy = nullptr;
+  for (size_t K = 0; K < Sources.size(); ++K) {
+    auto *Phi = dyn_cast<PHINode>(Sources[K]);
+    auto *Op = dyn_cast<BinaryOperator>(Sources[K]);
+    if (Phi && !LI.isLoopHeader(Phi->getParent()) && K < 8)
+      Sources.insert_range(Phi->incoming_values());
+    else if (Op &&
+             LI.getLoopFor(Op->getParent()) ==
+                 LI.getLoopFor(Merge->getParent()) &&
+             (!Copy || Copy->isIdenticalTo(Op)))
+      Copy = Op;
+    else
+      return V;
+  }
+  return Copy ? Copy : V;
+}
+
 Form Forms::of(Value *V) {
   if (auto *Constant = dyn_cast<ConstantInt>(V))
     return Constant->getBitWidth() > 64
@@ -86,6 +112,8 @@ Form Forms::of(Value *V) {
   Value *Same = Early.invariantOf(V);
   if (Value *Other = Same ? Same : Choices.lookup(V); Other && Other != V)
     return of(Other);
+  if (Value *Copy = Same ? V : throughEqualCopies(V, N.Cx.LI); Copy != V)
+    return of(Copy);
 
   Form Result;
   if (Depth < MaxDepth) {
@@ -304,6 +332,7 @@ Form Forms::stepOf(PHINode &Phi, Value *Next) {
   };
   bool InBounds = true;
   for (unsigned Links = 0; Next != &Phi; ++Links) {
+    Next = throughEqualCopies(Next, N.Cx.LI);
     SmallMapVector<Value *, APInt, 4> Scaled;
     APInt Fixed(64, 0);
     Value *X = nullptr;
@@ -337,10 +366,10 @@ Form Forms::stepOf(PHINode &Phi, Value *Next) {
 }
 
 bool Forms::addInduction(PHINode &Phi, const NestLoop &L) {
-  if (!Phi.getType()->isIntOrPtrTy())
-    return false;
   Form Step =
-      stepOf(Phi, Phi.getIncomingValueForBlock(L.Source->getLoopLatch()));
+      Phi.getType()->isIntOrPtrTy()
+          ? stepOf(Phi, Phi.getIncomingValueForBlock(L.Source->getLoopLatch()))
+          : Form();
   if (!Step)
     return false;
   Form Start = of(Phi.getIncomingValueForBlock(L.Source->getLoopPreheader()));
@@ -351,6 +380,35 @@ bool Forms::addInduction(PHINode &Phi, const NestLoop &L) {
   Result.Needed.clear();
   Inductions[&Phi] = Result;
   return true;
+}
+
+bool Forms::addFollower(PHINode &Phi, const NestLoop &L) {
+  auto Leader =
+      Inductions.find(Phi.getIncomingValueForBlock(L.Source->getLoopLatch()));
+  if (Leader == Inductions.end())
+    return false;
+  Form Result = Leader->second;
+  Result.Offset =
+      Result.Offset.replacing(L.Counter, Polynomial::of(L.Counter) - 1);
+  Form Start = of(Phi.getIncomingValueForBlock(L.Source->getLoopPreheader()));
+  if (!(Result.Offset.replacing(L.Counter, L.lower()) == Start.Offset) ||
+      Result.Base != Start.Base || !require(Start.Needed, *L.Parent))
+    return false;
+  Result.Exact &= Start.Exact;
+  Inductions[&Phi] = Result;
+  return true;
+}
+
+void Forms::expect(Value *Test, bool Outcome) {
+  auto *Compare = dyn_cast<ICmpInst>(Test);
+  if (!Compare || !N.Root || Compare->isEquality())
+    return;
+  Polynomial Margin = compare(Outcome ? Compare->getPredicate()
+                                      : Compare->getInversePredicate(),
+                              Compare->getOperand(0), Compare->getOperand(1))
+                          .Margin.Offset;
+  if (Margin.coefficientOf(N.Root->Counter).asConstant().value_or(0) < 0)
+    expectLarge(Margin);
 }
 
 Form Forms::distance(Value *To, Value *From, bool Ordered) {

@@ -56,6 +56,8 @@ public:
 
   /// Gives \p Phi its form if it steps evenly through \p L.
   bool addInduction(llvm::PHINode &Phi, const NestLoop &L);
+  /// The same, if it is one step behind a phi that does.
+  bool addFollower(llvm::PHINode &Phi, const NestLoop &L);
   /// \p Phi has no other way in than the one that brings \p Only.
   void addChoice(llvm::PHINode &Phi, llvm::Value *Only) {
     Choices[&Phi] = Only;
@@ -79,6 +81,8 @@ public:
 
   /// Has the symbols that make \p P large count as large from now on.
   void expectLarge(const Polynomial &P);
+  /// Does so for those that keep \p Test at \p Outcome as the root goes on.
+  void expect(llvm::Value *Test, bool Outcome);
 
 private:
   Form compute(llvm::Instruction &I);
