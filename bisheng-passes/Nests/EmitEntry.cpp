@@ -105,8 +105,14 @@ void Scope::annotate(Instruction &Emitted, const Node &Access) const {
 
 void Scope::emitEntry(const Junction &Fallback, ArrayRef<Value *> Given) {
   auto LeaveIf = [&](Value *Test) {
-    if (Test != B.getFalse())
-      Fallback.enterIf(B, Test, Given);
+    if (Test == B.getFalse())
+      return;
+    BasicBlock *From = B.GetInsertBlock();
+    Fallback.enterIf(B, Test, Given);
+    // At even odds, the planned loops would be laid out as cold code.
+    From->getTerminator()->setMetadata(
+        LLVMContext::MD_prof,
+        MDBuilder(B.getContext()).createBranchWeights(1, 15));
   };
   for (const EntryStep &Step : N.Steps) {
     Value *Found = nullptr;

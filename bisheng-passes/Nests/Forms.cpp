@@ -20,13 +20,16 @@ static constexpr int64_t TypicalSmall = 16;
 Forms::Forms(Nest &N, Hoisting &Early) : N(N), Early(Early) {
   for (Loop *L = N.Cx.L.getParentLoop(); L; L = L->getParentLoop())
     if (ICmpInst *Test = L->getLatchCmpInst())
-      for (Value *V : Test->operand_values())
-        for (unsigned Step = 0; Step < 4 && !isa<Constant>(V); ++Step) {
-          OuterBounds.insert(V);
-          if (!isa<CastInst, BinaryOperator>(V))
-            break;
-          V = cast<Instruction>(V)->getOperand(0);
-        }
+      OuterBounds.insert_range(Test->operand_values());
+  constexpr size_t MaxBounds = 64;
+  for (size_t K = 0; K < std::min(OuterBounds.size(), MaxBounds); ++K) {
+    auto *I = dyn_cast<Instruction>(OuterBounds[K]);
+    if (isa_and_nonnull<CastInst, BinaryOperator, LoadInst>(I))
+      OuterBounds.insert(I->getOperand(0));
+    else if (isa_and_nonnull<PHINode>(I) &&
+             !N.Cx.LI.isLoopHeader(I->getParent()))
+      OuterBounds.insert_range(I->operand_values());
+  }
 }
 
 int64_t Forms::typicalValueOf(Value *V) const {
@@ -36,7 +39,10 @@ int64_t Forms::typicalValueOf(Value *V) const {
         N.Cx.LI.getLoopFor(Phi->getParent()));
     return std::min(Most ? Most : TypicalLarge, TypicalLarge) / 2;
   }
-  return OuterBounds.contains(V) ? TypicalLarge : TypicalSmall;
+  auto *Load = dyn_cast<LoadInst>(V);
+  return OuterBounds.contains(Load ? Load->getPointerOperand() : V)
+             ? TypicalLarge
+             : TypicalSmall;
 }
 
 void Forms::expectLarge(const Polynomial &P) {

@@ -106,8 +106,8 @@ private:
   llvm::DenseMap<llvm::Value *, llvm::Value *> Choices;
   llvm::DenseMap<std::tuple<llvm::Value *, llvm::Value *, unsigned>, Symbol>
       Atoms;
-  /// The bounds of the loops around the nest.
-  llvm::SmallPtrSet<llvm::Value *, 8> OuterBounds;
+  /// The bounds of the loops around the nest, and the addresses that hold them.
+  llvm::SmallSetVector<llvm::Value *, 8> OuterBounds;
   Inequalities RootConditions;
 };
 

@@ -27,7 +27,7 @@ static constexpr int64_t StripIterationsInTests = 7;
 
 /// Less data than this stays in the second-level cache anyway.
 static constexpr int64_t CacheBytes = 1 << 20;
-static constexpr double MemoryBytesPerCycle = 16;
+static constexpr double MemoryBytesPerCycle = 10;
 static constexpr double StageCycles = 1.5;
 
 namespace {
