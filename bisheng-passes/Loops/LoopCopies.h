@@ -7,6 +7,9 @@
 
 namespace bisheng {
 
+/// On a loop that we put faster code in front of, and that LLVM may still take.
+inline constexpr const char *RewrittenTag = "bisheng.rewritten";
+
 /// A new, empty block just after the one that \p B is in.
 llvm::BasicBlock *addBlockAfter(Builder &B, const llvm::Twine &Name);
 

@@ -152,7 +152,11 @@ Error planJam(NestPlan &P) {
 
   P.Required.add(Deps.Required);
   P.After = Estimate(N, S).timeOf(Root);
-  P.Size = Estimate(N, S).sizeOf(Root) * (isVectorizable(N, Hot) ? 4 : 1);
+  bool LLVMVectorizes = isVectorizable(N, Hot);
+  // A loop that waits for nothing is better left to our own vectorizer.
+  if (!LLVMVectorizes && latencyOf(Hot) == 0 && !ignoresCosts())
+    return refuse(Reason::NotProfitable);
+  P.Size = Estimate(N, S).sizeOf(Root) * (LLVMVectorizes ? 4 : 1);
   P.Thresholds = {Root.count() - S.Copies};
   if (!ignoresCosts())
     P.Thresholds.push_back(mostTripsOf(N, Hot) - 2 * LeastOverlappedTrips);
@@ -248,6 +252,8 @@ Error planTiles(NestPlan &P) {
   if (T.Inner->isInnermost())
     P.Thresholds = {T.Outer->count() - Copies,
                     mostTripsOf(N, *T.Inner) - T.Tiles.front().Lanes};
+  else if (!ignoresCosts())
+    P.Thresholds = {workOf(N, *T.Inner, *T.Outer) - Copies * Copies};
   P.Schedule = std::move(T);
   P.Used.push_back(Transformation::Tile);
   return Error::success();

@@ -13,6 +13,7 @@
 
 #include "bisheng-passes/Nests/Schedules.h"
 
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
@@ -74,6 +75,13 @@ void rewriteNest(NestPlan &P) {
   State Phis;
   for (PHINode &Phi : Header->phis())
     Phis.push_back(Phi.getIncomingValueForBlock(Preheader));
+
+  // What is left to these loops is short, and our vectorizer would slow it
+  // down.
+  if (std::holds_alternative<Lockstep>(P.Schedule) ||
+      std::holds_alternative<Tiling>(P.Schedule))
+    for (Loop *L : N.Cx.L.getLoopsInPreorder())
+      addStringMetadataToLoop(L, RewrittenTag, 1);
 
   DebugLoc Where = N.Cx.L.getStartLoc();
   Preheader->getTerminator()->eraseFromParent();

@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 #include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/CodeSize.h"
 #include "bisheng-passes/Vectorize/Pairs.h"
@@ -20,8 +21,6 @@ using namespace bisheng;
 static constexpr unsigned MaxRewritesInFunction = 256;
 
 static constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
-/// On a loop that we put vector code in front of, and that LLVM may still take.
-static constexpr const char *RewrittenTag = "bisheng.rewritten";
 
 static void remarkDone(OptimizationRemarkEmitter &ORE, const Loop &L,
                        const Plans &All) {
