@@ -7,6 +7,7 @@ configure_file(lit.in "${PROJECT_BINARY_DIR}/bin/lit" @ONLY
 
 find_package(GTest REQUIRED)
 bisheng_add_executable(UnitTests
+  unit/MinCutTest.cpp
   unit/OptionsTest.cpp
   unit/SwitchesTest.cpp)
 target_link_libraries(UnitTests PRIVATE bisheng-llvm GTest::gtest_main)

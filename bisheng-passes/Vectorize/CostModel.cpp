@@ -265,6 +265,10 @@ Cost CostModel::accessCost(const Node &N, bool Idle) const {
   if (hasMaskedAccess(P.Cx, N))
     return Total + Vector * Registers;
   Cost Test = MaskToBits + Plain * 2;
+  // Two alternatives share their test and their lanes.
+  if (any_of(P.G.Effects,
+             [&](const Node *Other) { return areAlternatives(P, N, *Other); }))
+    return (Test + (Idle ? Total : (Plain * 5 * Lanes + Total) * 0.5)) * 0.5;
   if (Idle)
     return Test;
   if (IsLoad && readsPastMask(P.Cx, N))

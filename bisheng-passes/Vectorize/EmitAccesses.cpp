@@ -194,23 +194,13 @@ void ChunkEmitter::emitWholeStore(const Node &N, Value *Stored,
         B.CreateConstGEP1_64(N.Ty, Address, Lane), alignmentOf(N));
 }
 
-/// Whether each lane makes exactly one of two stores, which are alike.
-static bool areAlternatives(const Plan &P, const Node &A, const Node &B) {
-  auto IsMaskedStore = [&](const Node &N) {
-    return N.Kind == Node::Store && N.Mask && !P.isScalar(&N) &&
-           layoutOf(N) == Layout::Forward && !hasMaskedAccess(P.Cx, N) &&
-           !rivalMasks(P, N);
-  };
-  return IsMaskedStore(A) && IsMaskedStore(B) && A.Ty == B.Ty &&
-         (matchNegation(A.Mask) == B.Mask || matchNegation(B.Mask) == A.Mask);
-}
-
 /// The first of two alternatives in adjacent steps, if \p Store is one of them.
 static const Node *firstAlternative(const Plan &P, const Node &Store) {
   for (size_t K = 1; K < P.Steps.size(); ++K) {
     const Node *Earlier = P.Steps[K - 1].front();
     const Node *Later = P.Steps[K].front();
-    if (!areAlternatives(P, *Earlier, *Later))
+    if (!areAlternatives(P, *Earlier, *Later) || P.isScalar(Earlier) ||
+        P.isScalar(Later))
       continue;
     if (Earlier == &Store || Later == &Store)
       return Earlier;

@@ -122,20 +122,23 @@ static bool isWithinLimits(const Plan &P, unsigned Lanes,
          });
 }
 
+/// Whether long loops must keep up with LLVM's code, which is the same but for
+/// its overlap checks, and takes two registers at a time.
+static bool racesLLVM(const Plan &P) {
+  return P.HasRival && P.Used.count(Transformation::Reroll);
+}
+
 static bool fillsRegisters(const Plan &P, unsigned Lanes) {
+  unsigned Bits = (racesLLVM(P) ? 2 : 1) * vectorBits(P.Cx);
   return Lanes && (P.Scalar.any() || all_of(P.G.Effects, [&](const Node *N) {
-                     return !N->isAccess() ||
-                            8 * Lanes * bytesOf(*N) >= vectorBits(P.Cx);
+                     return !N->isAccess() || 8 * Lanes * bytesOf(*N) >= Bits;
                    }));
 }
 
 /// The cycles for a usual loop, by which to compare lengths of chunk.
 static double usualCycles(const Plan &P, unsigned Lanes, const Timing &T) {
   double LeftOver = P.MayOverrun ? 0 : Lanes / 2.0;
-  // Long loops must keep up with what LLVM would make of them.
-  double Iterations = P.HasRival && P.Used.count(Transformation::Reroll)
-                          ? LongIterations
-                          : UsualIterations;
+  double Iterations = racesLLVM(P) ? LongIterations : UsualIterations;
   return (Iterations - LeftOver) * T.blended() + LeftOver * P.Before.blended();
 }
 

@@ -207,6 +207,8 @@ static void forwardAcrossIterations(Plan &P, Node &Load) {
       !P.use(Transformation::LoopDistribute))
     return;
 
+  // LLVM's vectorizer gives up on such a dependence.
+  P.HasRival &= !Source->Mask;
   for (Node *Store : ToCheck)
     G.Hazards.push_back({&Load, Store, Distance});
   ScalarEvolution &SE = P.Cx.SE;

@@ -107,6 +107,15 @@ bool bisheng::rivalMasks(const Plan &P, const Node &Store) {
          hasMaskedInstruction(P.Cx, Store);
 }
 
+bool bisheng::areAlternatives(const Plan &P, const Node &A, const Node &B) {
+  auto IsMaskedStore = [&](const Node &N) {
+    return N.Kind == Node::Store && N.Mask && layoutOf(N) == Layout::Forward &&
+           !hasMaskedAccess(P.Cx, N) && !rivalMasks(P, N);
+  };
+  return IsMaskedStore(A) && IsMaskedStore(B) && A.Ty == B.Ty &&
+         (matchNegation(A.Mask) == B.Mask || matchNegation(B.Mask) == A.Mask);
+}
+
 bool bisheng::loopsOverMask(const Plan &P, const Node &Store) {
   return !isAArch64(P.Cx) && P.Cx.allowsScratchBuffers() &&
          !rivalMasks(P, Store);

@@ -58,6 +58,10 @@ bool canPack(const LoopContext &Cx, const Node &Access);
 /// on any processor.
 bool rivalMasks(const Plan &P, const Node &Store);
 
+/// Whether each lane makes exactly one of two stores, so that such a chunk can
+/// choose its addresses without a branch.
+bool areAlternatives(const Plan &P, const Node &A, const Node &B);
+
 /// Whether such a chunk loops over the lanes in its mask. The last alternative,
 /// a branch for each lane, takes fewer instructions and more mispredictions.
 bool loopsOverMask(const Plan &P, const Node &Store);

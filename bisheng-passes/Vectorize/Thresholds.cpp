@@ -33,7 +33,7 @@ static double finishingCycles(const Plan &P, const Node &N) {
   if (N.PrivateCopies)
     return PerPrivateByte * scratchBytesFor(P, N);
   // The call that copies the buffer out.
-  return N.Packed && scratchBytesFor(P, N) ? 40 : 0;
+  return N.Packed && scratchBytesFor(P, N) ? 55 : 0;
 }
 
 static double conditionCycles(const Plan &P) {

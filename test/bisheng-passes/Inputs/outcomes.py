@@ -1,7 +1,7 @@
-"""Runs a compile, and prints a line for each function whose loops have remarks of ours:
+"""Runs a compile, and prints what the vectorizer made of each function's loops:
 
-    prefixSum: scan                  the transformations that changed it
-    callsOut: refused Call           or else the reasons why none did
+    prefixSum: scan                  the transformations that changed some
+    callsOut: refused Call           the reasons why others were left alone
 """
 
 import re
@@ -16,6 +16,8 @@ REMARK = re.compile(
     r".*?^Function: +(?P<function>\S+)",
     re.DOTALL | re.MULTILINE,
 )
+# The vectorizer gives all its refusals under these names.
+REFUSING_PASSES = ("loop-distribute", "early-exit")
 
 
 def main():
@@ -28,13 +30,15 @@ def main():
 
     done, refused = defaultdict(set), defaultdict(set)
     for remark in REMARK.finditer(text):
-        if remark["kind"] == "Passed":
+        if remark["name"] == "Vectorized":
             done[remark["function"]].add(remark["pass"])
-        else:
+        elif remark["kind"] == "Missed" and remark["pass"] in REFUSING_PASSES:
             refused[remark["function"]].add(remark["name"])
     for function in sorted({*done, *refused}):
-        words = sorted(done[function]) or ["refused", *sorted(refused[function])]
-        print(f"{function}:", *words)
+        if done[function]:
+            print(f"{function}:", *sorted(done[function]))
+        if refused[function]:
+            print(f"{function}: refused", *sorted(refused[function]))
 
 
 if __name__ == "__main__":
