@@ -9,6 +9,7 @@ bisheng_add_library(bisheng-clang
   OHOS/Defaults.cpp
   OHOS/Sdk.cpp
   OHOS/ToolChain.cpp
+  Picolibc.cpp
   ScanDeps.cpp
   TargetQueries.cpp
   Wraps.cpp)

@@ -82,6 +82,9 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   PipelineSettings Settings;
   Settings.Off = Ours.Off;
   Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
+  Settings.HasProfile = CodeGen.hasProfileInstr() ||
+                        CodeGen.hasProfileIRUse() ||
+                        CodeGen.hasProfileClangUse();
   if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize ||
       !CodeGen.VectorizeLoop)
     Settings.Off.set();

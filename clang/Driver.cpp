@@ -19,6 +19,7 @@
 #include "clang/OHOS/Defaults.h"
 #include "clang/OHOS/ToolChain.h"
 #include "clang/Options/Options.h"
+#include "clang/Picolibc.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Process.h"
@@ -217,6 +218,8 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
   editFromEnvironment(Line, IsCL, Strings);
   ParsedClangName Name = ToolChain::getTargetAndModeFromProgramName(Invoked);
   addOptionsFromName(Line, Name);
+  if (isZcc(Invoked))
+    addZccDefaults(Line);
   Options Ours = takeOurOptions(Line, Program::Driver);
   if (Ours.PrintReference) {
     printOptionReference(outs());
@@ -248,6 +251,8 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
   std::unique_ptr<Compilation> C = plan(D, Line, Args);
   Options Chosen = std::exchange(configuredOptions(), Options());
   Chosen.append(Ours);
+  if (isZcc(Invoked))
+    usePicolibc(*C);
   editJobs(*C, Chosen);
   return Use(D, *C);
 }

@@ -44,6 +44,19 @@ static void turnContractionOff(const opt::ArgList &UserArgs,
     *Chosen = "-ffp-contract=off";
 }
 
+/// Lists the profile in the dependency file, so that a new one rebuilds the
+/// code.
+static void dependOnProfile(const opt::ArgList &UserArgs,
+                            opt::ArgStringList &JobArgs) {
+  if (!is_contained(JobArgs, StringRef("-dependency-file")))
+    return;
+  for (StringRef Argument : opt::ArgStringList(JobArgs))
+    if (Argument.consume_front("-fprofile-instrument-use-path=") ||
+        Argument.consume_front("-fprofile-sample-use=") ||
+        Argument.consume_front("-fprofile-remapping-file="))
+      JobArgs.push_back(UserArgs.MakeArgString("-fdepfile-entry=" + Argument));
+}
+
 /// Another lld needs no -flto to take bitcode.
 static bool usesLTO(const Driver &D, const Command &Link) {
   return D.isUsingLTO() ||
@@ -70,6 +83,7 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
     opt::ArgStringList Args = Job.getArguments();
     if (isCompile(Job)) {
       turnContractionOff(C.getArgs(), Args);
+      dependOnProfile(C.getArgs(), Args);
       if (IsOhos)
         ohos::editCompile(Job, C.getArgs(), Args);
       Args.append(Ours.forwardedTo(Program::Compiler));

@@ -10,7 +10,7 @@ endfunction()
 # The other names of bin/clang.
 set(BISHENG_CLANG_NAMES
   bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp clang-scan-deps
-  lld ld.lld ld64.lld lld-link wasm-ld)
+  lld ld.lld ld64.lld lld-link wasm-ld zcc)
 # CMake would take this name anywhere on PATH before the plain one beside us.
 list(APPEND BISHENG_CLANG_NAMES clang-scan-deps-${LLVM_VERSION_MAJOR})
 foreach(cpu IN ITEMS aarch64 armv7 x86_64)
@@ -21,7 +21,7 @@ endforeach()
 # The tools that are upstream's own binaries.
 set(BISHENG_UPSTREAM_TOOLS
   llvm-addr2line llvm-ar llvm-as llvm-cov llvm-cxxfilt llvm-dis llvm-dwarfdump
-  llvm-dwp llvm-link llvm-nm llvm-objcopy llvm-objdump llvm-profdata llvm-ranlib
+  llvm-dwp llvm-link llvm-nm llvm-objcopy llvm-objdump llvm-ranlib
   llvm-readelf llvm-readobj llvm-size llvm-strings llvm-strip llvm-symbolizer)
 
 set(BISHENG_RESOURCE_DIR "lib/clang/${LLVM_VERSION_MAJOR}")
@@ -32,7 +32,10 @@ endforeach()
 foreach(name IN LISTS BISHENG_UPSTREAM_TOOLS)
   bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "bin/${name}")
 endforeach()
-bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/clang-scan-deps" libexec/bisheng/clang-scan-deps)
+# Our programs of these names run upstream's.
+foreach(name IN ITEMS clang-scan-deps llvm-profdata)
+  bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "libexec/bisheng/${name}")
+endforeach()
 # libomp.so is there once Debian's libomp-22-dev is installed.
 foreach(path IN ITEMS lib/LLVMgold.so lib/libomp.so "${BISHENG_RESOURCE_DIR}/bin"
     "${BISHENG_RESOURCE_DIR}/include" "${BISHENG_RESOURCE_DIR}/lib"

@@ -4,6 +4,8 @@
 #include "lld/Common/Driver.h"
 #include "lld/Common/ErrorHandler.h"
 #include "lld/ElfEdits.h"
+#include "lld/ProfileRuntime.h"
+#include "lld/Scripts.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Options.h"
 #include "llvm/Pipeline.h"
@@ -116,11 +118,25 @@ fileStamp(StringRef Path) {
   return std::pair(Status.getUniqueID(), Status.getLastModificationTime());
 }
 
+/// Looks at the inputs, and adds to \p Args what they need.
+static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
+                         BumpPtrAllocator &Strings) {
+  LinkInputs Inputs(Args, Strings);
+  Scripts &Read = scriptsOfLink();
+  Read.load(Inputs);
+  Read.replaceAlignWithInput();
+  return addProfileRuntime(Inputs, Read, Ours, Args);
+}
+
 void bisheng::runLinker(ArrayRef<const char *> Argv) {
   BumpPtrAllocator Strings;
   Options Ours;
   SmallVector<const char *> Args = takeOurOptions(Argv, Strings, Ours);
   pipelineSettings().Off = Ours.Off;
+  if (Error E = prepareLink(Args, Ours, Strings)) {
+    WithColor::error(errs(), "ld.lld") << toString(std::move(E)) << '\n';
+    lld::exitLld(1);
+  }
 
   bool WantsHelp = is_contained(Args, StringRef("--help"));
   bool HasEdits = Ours.CodeSign || !Ours.WeakLibraries.empty();

@@ -2,11 +2,14 @@ bisheng_add_library(bisheng-llvm
   Options.cpp
   Pipeline.cpp
   PointerChecks.cpp
+  ProfileCounters.cpp
+  ProfileUse.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-llvm PUBLIC bisheng-passes)
 bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
 
 add_subdirectory(tools/bisheng)
+add_subdirectory(tools/llvm-profdata)
 
 if(BISHENG_TESTS)
   bisheng_add_executable(bisheng-opt tools/bisheng-opt/Main.cpp)

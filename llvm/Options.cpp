@@ -75,6 +75,10 @@ static constexpr Option Table[] = {
      "Let the output load on a device that lacks this library",
      [](Options &O, StringRef Name) { O.WeakLibraries.push_back(Name); },
      "--ohos-weak-library=<libX.so>"},
+    {"--profile-signal=", Scope::Linker,
+     "The signal that dumps profiles, or none (default: USR2)",
+     [](Options &O, StringRef Name) { O.ProfileSignal = Name; },
+     "--profile-signal=<signal>"},
     {"--help-bisheng", Scope::Driver, "Print the reference for these options",
      [](Options &O, StringRef) { O.PrintReference = true; }},
 };

@@ -11,6 +11,7 @@
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/raw_ostream.h"
+#include <optional>
 #include <vector>
 
 namespace bisheng {
@@ -25,6 +26,7 @@ public:
   bool KeepPointerOverflowChecks = false;
   bool CodeSign = false;
   std::vector<llvm::StringRef> WeakLibraries;
+  std::optional<llvm::StringRef> ProfileSignal;
   bool PrintReference = false;
 
   /// Whether \p Argument is an option of ours for \p Reader.

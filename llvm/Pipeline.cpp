@@ -19,6 +19,7 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/PointerChecks.h"
+#include "llvm/ProfileCounters.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/WarnMissedTransforms.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
@@ -118,6 +119,7 @@ static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
 
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
+  addCounterPasses(PB);
   PB.registerPipelineParsingCallback(parseLoopStage);
 
   // The phase of the pipeline that is being built. A fat object has two.

@@ -18,6 +18,8 @@ struct PipelineSettings {
   TransformationSet Off;
   /// Takes effect in the compile, so a link has no need of it.
   bool KeepPointerOverflowChecks = false;
+  /// Whether the compile instruments, or uses what such a compile counted.
+  bool HasProfile = false;
 
   /// Stands for these settings and this build of the toolchain in a cache key.
   std::string cacheKey() const;

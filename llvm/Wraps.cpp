@@ -8,8 +8,11 @@
 
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/LTO/LTO.h"
+#include "llvm/Linker/IRMover.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/ProfileCounters.h"
+#include "llvm/ProfileUse.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Wrap.h"
 
@@ -76,10 +79,35 @@ BISHENG_WRAP(SDValue, lowerCall,
   return lowerCallUpstream(This, Call, Results);
 }
 
+BISHENG_WRAP(PreservedAnalyses, lowerCounters,
+             (const bisheng::CounterLowering *This, Module &M,
+              ModuleAnalysisManager &AM),
+             "_ZN4llvm26InstrProfilingLoweringPass3runERNS_6ModuleERNS_"
+             "15AnalysisManagerIS1_JEEE") {
+  return bisheng::lowerCounters(M, *This, [&](const auto &Edited) {
+    return lowerCountersUpstream(&Edited, M, AM);
+  });
+}
+
+// Full LTO and ThinLTO's importing both join modules here.
+BISHENG_WRAP(Error, moveModule,
+             (IRMover * This, std::unique_ptr<Module> Source,
+              ArrayRef<GlobalValue *> Values, IRMover::LazyCallback AddLazy,
+              bool IsImport),
+             "_ZN4llvm7IRMover4moveESt10unique_ptrINS_6ModuleESt14default_"
+             "deleteIS2_EENS_8ArrayRefIPNS_11GlobalValueEEENS_15unique_"
+             "functionIFvRS7_St8functionIFvSB_EEEEEb") {
+  if (Error E = bisheng::agreeOnProfiles(This->getModule(), *Source, IsImport))
+    return E;
+  return moveModuleUpstream(This, std::move(Source), Values, std::move(AddLazy),
+                            IsImport);
+}
+
 // ThinLTO hashes MllvmArgs into its cache key, and does nothing else with them.
 // A link uses the second constructor (C2) when it is distributed.
 static lto::Config withOurCacheKey(lto::Config Config) {
   Config.MllvmArgs.push_back(bisheng::pipelineSettings().cacheKey());
+  bisheng::allowForNewProfiles(Config);
   return Config;
 }
 

@@ -1,13 +1,19 @@
 """Unpacks Debian packages of any architecture, without root or installing them."""
 
-from collections.abc import Mapping, Sequence
+import subprocess
+import tarfile
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from harness.tools import run
 
 
-def unpack(packages: Mapping[str, Sequence[str]], into: Path) -> None:
-    """Unpacks the packages listed for each architecture at into/<architecture>."""
+def unpack(packages: Mapping[str, Sequence[str]], into: Path,
+           keeps: Callable[[str], object] | None = None) -> None:
+    """Unpacks the packages listed for each architecture at into/<architecture>.
+
+    `keeps` chooses among their files, by path.
+    """
     state = into / "apt"
     (state / "lists/partial").mkdir(parents=True)
     settings = {
@@ -26,4 +32,17 @@ def unpack(packages: Mapping[str, Sequence[str]], into: Path) -> None:
     run([*apt, "download", *names], state)
     for package in sorted(state.glob("*.deb")):
         arch = package.stem.rpartition("_")[2]
-        run(["dpkg-deb", "--extract", package, into / arch])
+        if keeps:
+            _extract_some(package, into / arch, keeps)
+        else:
+            run(["dpkg-deb", "--extract", package, into / arch])
+
+
+def _extract_some(package: Path, into: Path, keeps: Callable[[str], object]) -> None:
+    with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package],
+                          stdout=subprocess.PIPE) as source:
+        with tarfile.open(fileobj=source.stdout, mode="r|", bufsize=1 << 16) as files:
+            for member in files:
+                if member.isfile() and keeps(member.name):
+                    files.extract(member, into)
+    package.unlink()

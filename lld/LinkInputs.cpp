@@ -1,0 +1,129 @@
+//===- LinkInputs.cpp - What a link's command line names ------------------===//
+
+#include "lld/LinkInputs.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static StringRef withoutDashes(StringRef Argument) {
+  return Argument.starts_with("-") ? Argument.ltrim('-') : "";
+}
+
+/// Takes the value of an option that is spelled "-X value", "-Xvalue",
+/// "--long value" or "--long=value" from the start of \p Rest.
+static std::optional<StringRef> takeValue(ArrayRef<const char *> &Rest,
+                                          StringRef Short, StringRef Long) {
+  StringRef Argument = Rest.front(), Name = withoutDashes(Argument);
+  if ((Argument == Short || Name == Long) && Rest.size() > 1) {
+    Rest.consume_front();
+    return Rest.consume_front();
+  }
+  if (Name.consume_front(Long) && Name.consume_front("="))
+    Argument = Name;
+  else if (Short.empty() || !Argument.consume_front(Short))
+    return std::nullopt;
+  Rest.consume_front();
+  return Argument;
+}
+
+LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
+    : Args(Argv), Saver(Strings) {
+  if (errorToBool(cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
+                      .expandResponseFiles(Args)))
+    return;
+
+  // A -L applies to the libraries before it too.
+  SmallVector<SmallVector<std::string, 2>> Libraries;
+  SmallVector<StringRef> Named, ScriptNames;
+  StringRef Sysroot;
+  bool IsStatic = false, IsData = false;
+  for (ArrayRef Rest = ArrayRef(Args).drop_front(); !Rest.empty();) {
+    if (auto Folder = takeValue(Rest, "-L", "library-path")) {
+      Folders.push_back(Folder->str());
+    } else if (auto Name = takeValue(Rest, "-l", "library")) {
+      auto &Choices = Libraries.emplace_back();
+      if (!IsStatic && !Name->starts_with(":"))
+        Choices.push_back(("lib" + *Name + ".so").str());
+      Choices.push_back(Name->starts_with(":") ? Name->drop_front().str()
+                                               : ("lib" + *Name + ".a").str());
+    } else if (auto Script = takeValue(Rest, "-T", "script")) {
+      ScriptNames.push_back(*Script);
+    } else if (auto Root = takeValue(Rest, "", "sysroot")) {
+      Sysroot = *Root;
+    } else if (auto Format = takeValue(Rest, "-b", "format")) {
+      IsData = *Format == "binary";
+    } else if (!takeValue(Rest, "-o", "output")) {
+      StringRef Argument = Rest.consume_front(), Flag = withoutDashes(Argument);
+      if (Flag.empty() && !IsData)
+        Named.push_back(Argument);
+      else if (is_contained({"static", "Bstatic", "dn", "non_shared"}, Flag))
+        IsStatic = true;
+      else if (is_contained({"Bdynamic", "dy", "call_shared"}, Flag))
+        IsStatic = false;
+    }
+  }
+
+  for (std::string &Folder : Folders)
+    if (StringRef(Folder).starts_with("="))
+      Folder = Sysroot.str() + Folder.substr(1);
+  for (const auto &Choices : Libraries)
+    Named.push_back(Saver.save(findInFolders(Choices)));
+  StringSet<> Seen;
+  for (StringRef Path : Named)
+    if (Seen.insert(Path).second && sys::fs::is_regular_file(Path))
+      Files.push_back(Path.str());
+  for (StringRef Name : ScriptNames)
+    if (std::string Path = findScript(Name); !Path.empty())
+      Scripts.push_back(Path);
+}
+
+bool LinkInputs::hasOption(ArrayRef<StringRef> Names) const {
+  return any_of(Args, [&](StringRef Argument) {
+    return is_contained(Names, withoutDashes(Argument).split('=').first);
+  });
+}
+
+std::string LinkInputs::findInFolders(ArrayRef<std::string> Names) const {
+  for (const std::string &Folder : Folders)
+    for (const std::string &Name : Names)
+      if (std::string Path = join_items('/', Folder, Name);
+          sys::fs::is_regular_file(Path))
+        return Path;
+  return "";
+}
+
+std::string LinkInputs::findScript(StringRef Name) const {
+  return sys::fs::is_regular_file(Name) ? Name.str()
+                                        : findInFolders(Name.str());
+}
+
+static void visitFile(MemoryBufferRef File,
+                      function_ref<void(MemoryBufferRef)> Visit) {
+  file_magic Kind = identify_magic(File.getBuffer());
+  if (Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode)
+    return Visit(File);
+  if (Kind != file_magic::archive)
+    return;
+  auto Archive = expectedToOptional(object::Archive::create(File));
+  if (!Archive)
+    return;
+  Error Damage = Error::success();
+  for (const object::Archive::Child &Each : (*Archive)->children(Damage))
+    if (auto Member = expectedToOptional(Each.getMemoryBufferRef()))
+      visitFile(*Member, Visit);
+  consumeError(std::move(Damage));
+}
+
+void LinkInputs::forEachObject(
+    function_ref<void(MemoryBufferRef)> Visit) const {
+  for (const std::string &Path : Files)
+    if (auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false))
+      visitFile(**File, Visit);
+}

@@ -1,0 +1,46 @@
+//===- LinkInputs.h - What a link's command line names ----------*- C++ -*-===//
+
+#ifndef BISHENG_LLD_LINKINPUTS_H
+#define BISHENG_LLD_LINKINPUTS_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Support/StringSaver.h"
+
+namespace bisheng {
+
+/// A look at an ELF link before lld, which keeps its own view private. What is
+/// missing or damaged is passed over, for lld to report.
+class LinkInputs {
+public:
+  LinkInputs(llvm::ArrayRef<const char *> Argv,
+             llvm::BumpPtrAllocator &Strings);
+
+  /// The command line, with its response files expanded.
+  llvm::SmallVector<const char *> Args;
+  /// The files that are named, or that -l finds, each once.
+  llvm::SmallVector<std::string> Files;
+  /// Those of -T.
+  llvm::SmallVector<std::string> Scripts;
+  llvm::StringSaver Saver;
+
+  /// Whether one of \p Names is given, after one dash or two.
+  bool hasOption(llvm::ArrayRef<llvm::StringRef> Names) const;
+
+  /// Looks here, and then in the -L folders. Returns "" if it is in none.
+  std::string findScript(llvm::StringRef Name) const;
+
+  /// Calls \p Visit with each object and bitcode file, in archives too.
+  void
+  forEachObject(llvm::function_ref<void(llvm::MemoryBufferRef)> Visit) const;
+
+private:
+  std::string findInFolders(llvm::ArrayRef<std::string> Names) const;
+
+  llvm::SmallVector<std::string> Folders;
+};
+
+} // namespace bisheng
+
+#endif // BISHENG_LLD_LINKINPUTS_H

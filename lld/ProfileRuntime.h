@@ -1,0 +1,19 @@
+//===- ProfileRuntime.h - Adds the runtime that counters need ---*- C++ -*-===//
+
+#ifndef BISHENG_LLD_PROFILERUNTIME_H
+#define BISHENG_LLD_PROFILERUNTIME_H
+
+#include "lld/Scripts.h"
+#include "llvm/Options.h"
+
+namespace bisheng {
+
+/// If one of \p Inputs is instrumented, replaces \p Args with a command line
+/// that links the profile runtime for its target.
+llvm::Error addProfileRuntime(LinkInputs &Inputs, Scripts &Read,
+                              const Options &Ours,
+                              llvm::SmallVector<const char *> &Args);
+
+} // namespace bisheng
+
+#endif // BISHENG_LLD_PROFILERUNTIME_H

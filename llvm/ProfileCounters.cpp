@@ -1,0 +1,277 @@
+//===- ProfileCounters.cpp - Counts that can be read at any time ----------===//
+//
+// Upstream keeps a loop's counts in registers until the loop ends, both by its
+// own promotion and through LICM. A program's main loop never ends. So we make
+// every update volatile, and then give registers back to the loops that are
+// sure to end soon, which are also those that gain from them:
+//
+//   for (;;) {                        for (;;) {
+//     for (i = 0; i < n; ++i) {         for (i = 0, c = 0; i < n; ++i, ++c)
+//       ++counter;                        a[i] += b[i];
+//       a[i] += b[i];                   counter += c;
+//     }                               }
+//   }
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm/ProfileCounters.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Pipeline.h"
+#include "llvm/ProfileData/InstrProf.h"
+#include "llvm/Transforms/Instrumentation/InstrProfiling.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static_assert(sizeof(CounterLowering) == sizeof(InstrProfilingLoweringPass));
+
+/// A loop that cannot run longer than this ends soon, whatever it does.
+static constexpr unsigned FewIterations = 1 << 16;
+
+/// Each counter in a register has to be added at each of the loop's exits.
+static constexpr unsigned MostCounters = 20;
+static constexpr unsigned MostAdditions = 60;
+
+static bool isBareMetal(const Triple &T) {
+  return T.isOSBinFormatELF() && T.isOSUnknown() &&
+         (T.isARM() || T.isThumb() || T.isAArch64() || T.isRISCV());
+}
+
+static bool isCounter(const Value *Address) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Address, Objects);
+  return all_of(Objects, [](const Value *Object) {
+    return isa<GlobalVariable>(Object) &&
+           Object->getName().starts_with(getInstrProfCountersVarPrefix());
+  });
+}
+
+/// The load that \p Store adds to, if it updates a counter.
+static LoadInst *updatedBy(StoreInst &Store) {
+  using namespace PatternMatch;
+  Value *Counter = Store.getPointerOperand();
+  Instruction *Old = nullptr;
+  if (isa<Constant>(Counter) && isCounter(Counter) &&
+      match(Store.getValueOperand(),
+            m_OneUse(m_c_Add(
+                m_Instruction(Old, m_OneUse(m_Load(m_Specific(Counter)))),
+                m_Value()))) &&
+      Old->getParent() == Store.getParent())
+    return cast<LoadInst>(Old);
+  return nullptr;
+}
+
+/// Bare metal may have nothing that runs at exit.
+static void dumpBeforeExit(Module &M) {
+  Function *Exit = M.getFunction("exit");
+  if (!Exit)
+    return;
+  for (User *Each : Exit->users())
+    if (auto *Call = dyn_cast<CallBase>(Each);
+        Call && Call->getCalledOperand() == Exit)
+      IRBuilder<>(Call).CreateCall(M.getOrInsertFunction(
+          "__bisheng_profile_finish", Type::getVoidTy(M.getContext())));
+}
+
+static bool hasCounters(const Module &M) {
+  return M.getNamedGlobal(getInstrProfNamesVarName());
+}
+
+PreservedAnalyses bisheng::lowerCounters(
+    Module &M, const CounterLowering &Asked,
+    function_ref<PreservedAnalyses(const CounterLowering &)> Lower) {
+  const Triple &Target = M.getTargetTriple();
+  if (!Target.isOSLinux() && !isBareMetal(Target))
+    return Lower(Asked);
+
+  CounterLowering InMemory = Asked;
+  InMemory.Options.DoCounterPromotion = false;
+  PreservedAnalyses PA = Lower(InMemory);
+  if (!hasCounters(M))
+    return PA;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Store = dyn_cast<StoreInst>(&I))
+        if (LoadInst *Load = updatedBy(*Store)) {
+          Load->setVolatile(true);
+          Store->setVolatile(true);
+        }
+  if (isBareMetal(Target))
+    dumpBeforeExit(M);
+  return PreservedAnalyses::none();
+}
+
+/// Whether \p I may wait for, or be seen by, something outside its thread.
+static bool mayWait(const Instruction &I) {
+  if (const Value *Address = getLoadStorePointerOperand(&I))
+    return (I.isVolatile() || I.isAtomic()) && !isCounter(Address);
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return I.isAtomic();
+  if (const Function *Callee = Call->getCalledFunction();
+      Callee && Callee->getName() == getInstrProfValueProfMemOpFuncName())
+    return false;
+  return I.isVolatile() || !Call->willReturn() || !Call->doesNotThrow() ||
+         (Call->mayHaveSideEffects() && !isa<IntrinsicInst>(Call) &&
+          !Call->onlyAccessesArgMemory() &&
+          !Call->getMemoryEffects()
+               .getWithoutLoc(IRMemLocation::ErrnoMem)
+               .doesNotAccessMemory());
+}
+
+/// Whether \p Address moves on in each iteration, and so soon leaves its
+/// object.
+static bool advances(const SCEV *Address, const Loop &L, ScalarEvolution &SE) {
+  auto Steps = [&](const SCEV *Part) {
+    const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Part);
+    // A narrow one is an index that wraps, as in a ring buffer.
+    return Recurrence && Recurrence->getLoop() == &L &&
+           SE.getTypeSizeInBits(Part->getType()) >= 32;
+  };
+  return SCEVExprContains(Address, Steps) &&
+         !SCEVExprContains(Address, IsaPred<SCEVUDivExpr>);
+}
+
+static bool endsSoon(const Loop &L, ScalarEvolution &SE, DominatorTree &DT) {
+  if (unsigned Most = SE.getSmallConstantMaxTripCount(&L);
+      Most && Most <= FewIterations)
+    return true;
+  for (BasicBlock *BB : L.blocks())
+    if (DT.dominates(BB, L.getLoopLatch()))
+      for (Instruction &I : *BB)
+        if (Value *Address = getLoadStorePointerOperand(&I);
+            Address && advances(SE.getSCEV(Address), L, SE))
+          return true;
+  return false;
+}
+
+/// The stores that update each counter.
+using Updates = MapVector<Value *, SmallVector<StoreInst *, 1>>;
+
+/// Empty if \p L has to keep its counts in memory.
+static Updates updatesIn(const Loop &L) {
+  Updates Found;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      if (mayWait(I))
+        return {};
+      if (auto *Store = dyn_cast<StoreInst>(&I);
+          Store && Store->isVolatile() && updatedBy(*Store))
+        Found[Store->getPointerOperand()].push_back(Store);
+    }
+  SmallVector<BasicBlock *> Exits;
+  L.getUniqueExitBlocks(Exits);
+  if (Exits.empty() || Found.size() > MostCounters ||
+      Found.size() * Exits.size() > MostAdditions ||
+      any_of(Exits, [](BasicBlock *Exit) { return Exit->isEHPad(); }))
+    return {};
+  return Found;
+}
+
+/// Counts in a new variable in \p L, and adds that to \p Counter afterwards.
+static AllocaInst *countLocally(const Loop &L, Value *Counter,
+                                ArrayRef<StoreInst *> Stores) {
+  Type *Count = Stores.front()->getValueOperand()->getType();
+  IRBuilder<> B(&L.getHeader()->getParent()->getEntryBlock().front());
+  AllocaInst *Local = B.CreateAlloca(Count);
+  B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
+  B.CreateStore(Constant::getNullValue(Count), Local);
+
+  for (StoreInst *Store : Stores) {
+    LoadInst *Load = updatedBy(*Store);
+    Load->setVolatile(false);
+    Load->setOperand(LoadInst::getPointerOperandIndex(), Local);
+    Store->setVolatile(false);
+    Store->setOperand(StoreInst::getPointerOperandIndex(), Local);
+  }
+
+  SmallVector<BasicBlock *> Exits;
+  L.getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits) {
+    B.SetInsertPoint(Exit->getFirstInsertionPt());
+    Value *Gain = B.CreateLoad(Count, Local);
+    Value *Old = B.CreateLoad(Count, Counter, /*isVolatile=*/true);
+    B.CreateStore(B.CreateAdd(Old, Gain), Counter, /*isVolatile=*/true);
+  }
+  return Local;
+}
+
+namespace {
+
+struct PromoteCountersPass : PassInfoMixin<PromoteCountersPass> {
+  static StringRef name() { return "bisheng-promote-counters"; }
+
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
+    if (!hasCounters(*F.getParent()))
+      return PreservedAnalyses::all();
+    auto &Loops = AM.getResult<LoopAnalysis>(F);
+    auto &DT = AM.getResult<DominatorTreeAnalysis>(F);
+    SmallVector<AllocaInst *> Locals;
+    bool Reshaped = false;
+    for (Loop *L : Loops.getLoopsInPreorder()) {
+      if (!L->isInnermost() || updatesIn(*L).empty())
+        continue;
+      auto &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+      Reshaped |= simplifyLoop(L, &DT, &Loops, &SE, nullptr, nullptr,
+                               /*PreserveLCSSA=*/false);
+      if (L->isInnermost() && L->isLoopSimplifyForm() && endsSoon(*L, SE, DT))
+        for (auto &[Counter, Stores] : updatesIn(*L))
+          Locals.push_back(countLocally(*L, Counter, Stores));
+    }
+    PromoteMemToReg(Locals, DT);
+    return Reshaped || !Locals.empty() ? PreservedAnalyses::none()
+                                       : PreservedAnalyses::all();
+  }
+};
+
+/// The dump on bare metal follows the call to main, so there has to be one. The
+/// build that uses the profile must see the same code.
+struct KeepMainPass : PassInfoMixin<KeepMainPass> {
+  static StringRef name() { return "bisheng-keep-main"; }
+  static bool isRequired() { return true; }
+
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    Function *Main = M.getFunction("main");
+    if (Main && !Main->isDeclaration() && isBareMetal(M.getTargetTriple()) &&
+        !Main->hasFnAttribute(Attribute::AlwaysInline))
+      Main->addFnAttr(Attribute::NoInline);
+    return PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+template <typename PassT, typename ManagerT>
+static bool parsePass(StringRef Name, ManagerT &Passes,
+                      ArrayRef<PassBuilder::PipelineElement>) {
+  if (Name == PassT::name())
+    Passes.addPass(PassT());
+  return Name == PassT::name();
+}
+
+void bisheng::addCounterPasses(PassBuilder &PB) {
+  PB.registerPipelineParsingCallback(
+      parsePass<PromoteCountersPass, FunctionPassManager>);
+  PB.registerPipelineParsingCallback(
+      parsePass<KeepMainPass, ModulePassManager>);
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) {
+        if (pipelineSettings().HasProfile)
+          MPM.addPass(KeepMainPass());
+      });
+  // Inlining and unrolling make new loops fit, and context-sensitive counters
+  // come after both.
+  auto Promote = [](FunctionPassManager &FPM, OptimizationLevel) {
+    FPM.addPass(PromoteCountersPass());
+  };
+  PB.registerPeepholeEPCallback(Promote);
+  PB.registerVectorizerStartEPCallback(Promote);
+}
