@@ -86,12 +86,12 @@ Error planLanes(NestPlan &P) {
   Lockstep Schedule;
   for (unsigned Lanes : widthsFor(N, Root, 1)) {
     Shape S(N, &Root, Lanes);
-    if (S.isSerial(hottestLoopIn(N, Root)))
-      return refuse(Root.Carries.empty() ? Reason::UnevenLoops
-                                         : Reason::OuterDependence);
-    if (Error Refusal =
-            Schedule.Shapes.empty() ? S.checkLanes(Deps) : Error::success())
-      return Refusal;
+    auto IsAllSerial = [&] { return S.isSerial(*Root.children().front()); };
+    if (IsAllSerial() && Root.Carries.empty())
+      return refuse(Reason::UnevenLoops);
+    S.respectDependences(Deps);
+    if (IsAllSerial())
+      return refuse(Reason::OuterDependence);
     if (mayRepeatCode(Root))
       S.transposeAlongLoops(Deps);
     P.Size += Estimate(N, S).sizeOf(Root);

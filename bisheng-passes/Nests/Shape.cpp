@@ -151,21 +151,27 @@ Layout Shape::layoutOf(const Node &Access) const {
              : Layout::Scattered;
 }
 
-Error Shape::checkLanes(Dependences &Deps) const {
+void Shape::respectDependences(Dependences &Deps) {
   Inequalities LaterLane = Deps.ahead(*LaneLoop, 1, Lanes - 1);
-  for (const Node *B : LaneLoop->accesses()) {
+  SmallVector<Node *> Accesses = LaneLoop->accesses();
+  for (Node *B : Accesses) {
     if (isSerial(*B))
-      continue;
+      return;
     Inequalities When = LaterLane;
     // Lockstep ends where the first lane's loop does, at the latest.
     if (Tail && B->isWithin(*Tail))
       When.push_back(Tail->upper() - 1 - Polynomial::of(Tail->Counter + 1));
-    for (const Node *A : LaneLoop->accesses())
-      if (Deps.mayMeetEarlier(*A, *B, *LaneLoop, When,
-                              B->Position < A->Position))
-        return refuse(Reason::OuterDependence);
+    if (none_of(Accesses, [&](const Node *A) {
+          return Deps.mayMeetEarlier(*A, *B, *LaneLoop, When,
+                                     B->Position < A->Position);
+        }))
+      continue;
+    while (B->Parent != LaneLoop)
+      B = B->Parent;
+    Serial = find(LaneLoop->Body, B) - LaneLoop->Body.begin();
+    Tail = nullptr;
+    return;
   }
-  return Error::success();
 }
 
 Error Shape::checkCopies() const {

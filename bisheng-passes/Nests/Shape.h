@@ -76,8 +76,10 @@ public:
   /// The iterations of \p L that its transposed accesses cover at once.
   unsigned unrollingOf(const NestLoop &L) const;
 
-  /// Refuses a shape that cannot be emitted or that changes the result.
-  llvm::Error checkLanes(Dependences &Deps) const;
+  /// Begins the serial part early enough that no lane overtakes another.
+  void respectDependences(Dependences &Deps);
+
+  /// Each refuses a shape that cannot be emitted or that changes the result.
   llvm::Error checkCopies() const;
   llvm::Error checkJam(Dependences &Deps) const;
 
