@@ -38,8 +38,11 @@ namespace {
 
 class NestBuilder {
 public:
-  explicit NestBuilder(Nest &N)
-      : N(N), Early(N), Known(N, Early),
+  /// With \p NewGuesses, the nest is good for nothing but filling that in.
+  NestBuilder(Nest &N, const StepGuesses &Guesses,
+              StepGuesses *NewGuesses = nullptr)
+      : N(N), Guesses(Guesses), NewGuesses(NewGuesses), Early(N),
+        Known(N, Early, Guesses),
         True(N.invariant(ConstantInt::getTrue(N.Cx.F.getContext()))),
         False(N.invariant(ConstantInt::getFalse(N.Cx.F.getContext()))) {}
 
@@ -69,6 +72,8 @@ private:
   bool leadsToLoop(BasicBlock &From, BasicBlock &To, NestLoop &L);
 
   Nest &N;
+  const StepGuesses &Guesses;
+  StepGuesses *NewGuesses;
   Hoisting Early;
   Forms Known;
   Node *True, *False;
@@ -179,11 +184,14 @@ void NestBuilder::addMerge(PHINode &Phi, NestLoop &L) {
   }
   if (Values.size() == 1) {
     Early.visit(Phi, Values[0]);
-    // What an inner loop leaves behind has no form outside it.
-    if (auto *I = dyn_cast<Instruction>(Values[0]);
-        I && N.Cx.LI.getLoopFor(I->getParent()) ==
-                 N.Cx.LI.getLoopFor(Phi.getParent()))
+    auto *I = dyn_cast<Instruction>(Values[0]);
+    Loop *Home = I ? N.Cx.LI.getLoopFor(I->getParent()) : nullptr;
+    NestLoop *Left = Built.lookup(Home);
+    if (I && (!Left || Home->contains(&Phi)))
       Known.addChoice(Phi, I);
+    else if (Left && Left->Parent == &L &&
+             Home->getExitingBlock() == Home->getLoopLatch())
+      Known.addFinalValue(Phi, I, *Left);
   }
   Value *Same = Early.invariantOf(&Phi);
   Nodes[&Phi] = Same ? N.invariant(Same) : Merged;
@@ -391,6 +399,8 @@ Error NestBuilder::addLoop(Loop &Source, NestLoop &Parent) {
           N.create(Node::Carried, Phi.getType(), &L,
                    {nodeOf(Phi.getIncomingValueForBlock(Preheader), Parent)}));
       Own->Origin = &Phi;
+      if (NewGuesses && !Source.isInnermost())
+        Known.pretendFixed(Phi);
     }
     Nodes[&Phi] = Own;
     if (&L == N.Root)
@@ -401,11 +411,18 @@ Error NestBuilder::addLoop(Loop &Source, NestLoop &Parent) {
     return Refusal;
   if (Error Refusal = addExits(L, Counting))
     return Refusal;
-  for (Node *Carry : L.Carries)
-    Carry->Operands.push_back(
-        nodeOf(cast<PHINode>(Carry->Origin)
-                   ->getIncomingValueForBlock(Source.getLoopLatch()),
-               L));
+  for (PHINode &Phi : Source.getHeader()->phis()) {
+    Value *Next = Phi.getIncomingValueForBlock(Source.getLoopLatch());
+    if (Inductions.contains(&Phi) && Guesses.contains(&Phi) &&
+        !Known.confirmStep(Phi, Next, L))
+      return refuse(Reason::UnknownAddress);
+    if (!is_contained(L.Carries, Nodes[&Phi]))
+      continue;
+    Nodes[&Phi]->Operands.push_back(nodeOf(Next, L));
+    if (NewGuesses && !Source.isInnermost() && Phi.getType()->isIntOrPtrTy())
+      if (std::optional<StepGuess> Guess = Known.guessStep(Phi, Next))
+        NewGuesses->try_emplace(&Phi, *Guess);
+  }
   return Error::success();
 }
 
@@ -455,10 +472,31 @@ Error NestBuilder::run() {
 
 Expected<std::unique_ptr<Nest>> buildNest(const Region &Code,
                                           FunctionAnalysisManager &FAM) {
-  auto N = std::make_unique<Nest>(Code, FAM);
-  if (Error Refusal = NestBuilder(*N).run())
-    return Refusal;
-  return N;
+  auto Build =
+      [&](const StepGuesses &Guesses) -> Expected<std::unique_ptr<Nest>> {
+    auto N = std::make_unique<Nest>(Code, FAM);
+    if (Error Refusal = NestBuilder(*N, Guesses).run())
+      return Refusal;
+    return N;
+  };
+  StepGuesses None;
+  Expected<std::unique_ptr<Nest>> Plain = Build(None);
+  if (!Plain || none_of((*Plain)->Top.contents(), [](const Node *Carry) {
+        return Carry->Kind == Node::Carried && Carry->Ty->isIntOrPtrTy() &&
+               !Carry->Parent->isInnermost();
+      }))
+    return Plain;
+
+  StepGuesses Guesses;
+  Nest Draft(Code, FAM);
+  consumeError(NestBuilder(Draft, None, &Guesses).run());
+  if (Guesses.empty())
+    return Plain;
+  Expected<std::unique_ptr<Nest>> Better = Build(Guesses);
+  if (Better)
+    return Better;
+  consumeError(Better.takeError());
+  return Plain;
 }
 
 } // namespace bisheng::nests

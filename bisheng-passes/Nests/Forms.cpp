@@ -17,7 +17,8 @@ static constexpr unsigned MaxDepth = 24;
 static constexpr int64_t TypicalLarge = 1000;
 static constexpr int64_t TypicalSmall = 16;
 
-Forms::Forms(Nest &N, Hoisting &Early) : N(N), Early(Early) {
+Forms::Forms(Nest &N, Hoisting &Early, const StepGuesses &Guesses)
+    : N(N), Early(Early), Guesses(Guesses) {
   for (Loop *L = N.Cx.L.getParentLoop(); L; L = L->getParentLoop())
     if (ICmpInst *Test = L->getLatchCmpInst())
       OuterBounds.insert_range(Test->operand_values());
@@ -109,7 +110,7 @@ Form Forms::of(Value *V) {
     return Constant->getBitWidth() > 64
                ? Form()
                : Form{Constant->getSExtValue(), nullptr, true};
-  for (const auto *Map : {&Inductions, &Cache})
+  for (const auto *Map : {&Inductions, &FinalValues, &Cache})
     if (auto Found = Map->find(V); Found != Map->end())
       return Found->second;
   Type *Ty = V->getType();
@@ -376,6 +377,16 @@ bool Forms::addInduction(PHINode &Phi, const NestLoop &L) {
       Phi.getType()->isIntOrPtrTy()
           ? stepOf(Phi, Phi.getIncomingValueForBlock(L.Source->getLoopLatch()))
           : Form();
+  if (auto Guess = Guesses.find(&Phi); !Step && Guess != Guesses.end()) {
+    Step = {0, nullptr, Phi.getType()->isPointerTy()};
+    for (const auto &[Coefficient, Factors] : Guess->second.Terms) {
+      Polynomial Term = Coefficient;
+      for (auto [V, Kind] : Factors)
+        Term = Early.invariantOf(V) == V ? Term * atom(V, Kind).Offset
+                                         : Polynomial::unknown();
+      Step.Offset += Term;
+    }
+  }
   if (!Step)
     return false;
   Form Start = of(Phi.getIncomingValueForBlock(L.Source->getLoopPreheader()));
@@ -403,6 +414,52 @@ bool Forms::addFollower(PHINode &Phi, const NestLoop &L) {
   Result.Exact &= Start.Exact;
   Inductions[&Phi] = Result;
   return true;
+}
+
+void Forms::pretendFixed(PHINode &Phi) {
+  if (Phi.getType()->isIntegerTy())
+    Inductions[&Phi] = atom(&Phi, Meaning::Signed);
+}
+
+std::optional<StepGuess> Forms::guessStep(PHINode &Phi, Value *Next) {
+  Form Before = of(&Phi);
+  Form After = of(Next);
+  Polynomial Step = After.Offset - Before.Offset;
+  if (!Step.isKnown() || Before.Base != After.Base)
+    return std::nullopt;
+  StepGuess Guess;
+  for (const auto &[Product, Coefficient] : Step.terms()) {
+    StepGuess::Term &Term =
+        Guess.Terms.emplace_back(StepGuess::Term{Coefficient, {}});
+    for (Symbol S : Product) {
+      const Meaning &M = N.meaningOf(S);
+      if (!M.Val || M.From || !Early.invariantOf(M.Val))
+        return std::nullopt;
+      Term.Atoms.emplace_back(M.Val, M.Kind);
+    }
+  }
+  return Guess;
+}
+
+bool Forms::confirmStep(PHINode &Phi, Value *Next, const NestLoop &L) {
+  Form Now = of(&Phi);
+  Form Found = of(Next);
+  return Now.Base == Found.Base && (Found.Exact || !Now.Exact) &&
+         Found.Offset ==
+             Now.Offset.replacing(L.Counter, Polynomial::of(L.Counter) + 1) &&
+         require(Found.Needed, L);
+}
+
+void Forms::addFinalValue(PHINode &Phi, Value *Inner, const NestLoop &L) {
+  Form Last = of(Inner);
+  auto *Base = dyn_cast_or_null<Instruction>(Last.Base);
+  if (!Last || L.Continues ||
+      (Base && L.Source->contains(Base) && !Early.invariantOf(Base)))
+    return;
+  Last.Offset = Last.Offset.replacing(L.Counter, L.upper());
+  for (Need &Own : Last.Needed)
+    Own.Bound = Own.Bound.replacing(L.Counter, L.upper());
+  FinalValues[&Phi] = Last;
 }
 
 void Forms::expect(Value *Test, bool Outcome) {

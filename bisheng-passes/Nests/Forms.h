@@ -46,9 +46,29 @@ struct Comparison {
   Form Margin;
 };
 
+/// How far an inner loop takes a value in each iteration of the loop around it,
+/// as with `*out++`. That is known only once the nest has been described, so
+/// the first description guesses, and the second checks the guess.
+struct StepGuess {
+  struct Term {
+    int64_t Coefficient;
+    llvm::SmallVector<std::pair<llvm::Value *, Meaning::KindType>, 2> Atoms;
+  };
+  llvm::SmallVector<Term, 2> Terms;
+};
+using StepGuesses = llvm::DenseMap<llvm::PHINode *, StepGuess>;
+
 class Forms {
 public:
-  Forms(Nest &N, Hoisting &Early);
+  Forms(Nest &N, Hoisting &Early, const StepGuesses &Guesses);
+
+  /// Has \p Phi pass for a symbol, in a description that is only for guessing.
+  void pretendFixed(llvm::PHINode &Phi);
+  std::optional<StepGuess> guessStep(llvm::PHINode &Phi, llvm::Value *Next);
+  /// Whether \p Next is what the form of the induction \p Phi predicts.
+  bool confirmStep(llvm::PHINode &Phi, llvm::Value *Next, const NestLoop &L);
+  /// \p Phi is what the last iteration of \p L leaves in \p Inner.
+  void addFinalValue(llvm::PHINode &Phi, llvm::Value *Inner, const NestLoop &L);
 
   Form of(llvm::Value *V);
   /// With the needs for \p V to equal its polynomial outright.
@@ -101,8 +121,9 @@ private:
 
   Nest &N;
   Hoisting &Early;
+  const StepGuesses &Guesses;
   unsigned Depth = 0;
-  llvm::DenseMap<llvm::Value *, Form> Cache, Inductions;
+  llvm::DenseMap<llvm::Value *, Form> Cache, Inductions, FinalValues;
   llvm::DenseMap<llvm::Value *, llvm::Value *> Choices;
   llvm::DenseMap<std::tuple<llvm::Value *, llvm::Value *, unsigned>, Symbol>
       Atoms;
