@@ -188,6 +188,13 @@ Expected<NestPlan> NestPlanner::run() {
                              : std::nullopt) {
     consider(*P, planInOrder);
     consider(*P, planTiles);
+    // The root may go inward once more, as k does from kij to ijk.
+    if (NestLoop *Root = P->Tree->Root; onlyLoopIn(*Root))
+      if (auto Twice = interchanged([](Nest &Own) {
+            interchange(Own, *Own.Root);
+            return Own.Root;
+          }))
+        consider(*Twice, planTiles);
   }
   if (auto P = ChildIsPerfect ? interchanged(busiestChild) : std::nullopt)
     consider(*P, planTiles);
