@@ -25,6 +25,7 @@ public:
 private:
   void forEachStep(Value *First, Value *Steps,
                    function_ref<void(Emitter &, Value *Step)> Body);
+  void emitPrelude(Emitter &E, const Wavefront::Stage &S, Value *Step);
   void emitStage(Emitter &E, const Wavefront::Stage &S, Value *Wave,
                  Value *Step);
   Value *slotOf(const Node *N, Value *Step);
@@ -65,6 +66,15 @@ void WaveEmitter::restore(Emitter &E, Value *Step) {
       E.define(N, B.CreateLoad(N->Ty, slotOf(N, Step)));
 }
 
+void WaveEmitter::emitPrelude(Emitter &E, const Wavefront::Stage &S,
+                              Value *Step) {
+  restore(E, Step);
+  E.emit(S.Prelude);
+  save(E, S.Prelude, Step);
+  for (auto [Carry, V] : zip(S.Loop->Carries, E.initialState(*S.Loop)))
+    B.CreateStore(V, slotOf(Carry, Step));
+}
+
 void WaveEmitter::emitStage(Emitter &E, const Wavefront::Stage &S, Value *Wave,
                             Value *Step) {
   const NestLoop &L = *S.Loop;
@@ -79,30 +89,25 @@ void WaveEmitter::emitStage(Emitter &E, const Wavefront::Stage &S, Value *Wave,
     From = B.CreateBinaryIntrinsic(Intrinsic::smax, From, B.getInt64(0));
   }
   State None;
-  Sc.emitIf(
-      W.Stride > 1 ? B.CreateICmpSLE(From, To) : B.CreateICmpULE(From, To),
-      None, [&] {
-        if (!S.Prelude.empty() || !L.Carries.empty())
-          Sc.emitIf(B.CreateIsNull(From), None, [&] {
-            restore(E, Step);
-            E.emit(S.Prelude);
-            save(E, S.Prelude, Step);
-            for (auto [Carry, V] : zip(L.Carries, E.initialState(L)))
-              B.CreateStore(V, slotOf(Carry, Step));
-          });
-        restore(E, Step);
-        State Now;
-        for (const Node *N : Kept)
-          Now.push_back(N->Kind == Node::Carried
-                            ? B.CreateLoad(N->Ty, slotOf(N, Step))
-                            : static_cast<Value *>(PoisonValue::get(N->Ty)));
-        if (W.Stride > 1)
-          E.emitRange(L, From, To, false, Now);
-        else
-          E.emitIteration(L, From, Now);
-        for (auto [N, V] : zip(Kept, Now))
-          B.CreateStore(V, slotOf(N, Step));
-      });
+  Value *InRange = W.IsInStep     ? B.getTrue()
+                   : W.Stride > 1 ? B.CreateICmpSLE(From, To)
+                                  : B.CreateICmpULE(From, To);
+  Sc.emitIf(InRange, None, [&] {
+    if (!W.IsInStep && (!S.Prelude.empty() || !L.Carries.empty()))
+      Sc.emitIf(B.CreateIsNull(From), None, [&] { emitPrelude(E, S, Step); });
+    restore(E, Step);
+    State Now;
+    for (const Node *N : Kept)
+      Now.push_back(N->Kind == Node::Carried
+                        ? B.CreateLoad(N->Ty, slotOf(N, Step))
+                        : static_cast<Value *>(PoisonValue::get(N->Ty)));
+    if (W.Stride > 1)
+      E.emitRange(L, From, To, false, Now);
+    else
+      E.emitIteration(L, From, Now);
+    for (auto [N, V] : zip(Kept, Now))
+      B.CreateStore(V, slotOf(N, Step));
+  });
 }
 
 void WaveEmitter::forEachStep(Value *First, Value *Steps,
@@ -124,6 +129,11 @@ void WaveEmitter::emitGroup(Value *First, Value *Steps) {
   Inequalities Ends;
   for (const Wavefront::Stage &S : W.Stages)
     Ends.push_back(S.Loop->upper() + S.Lag + W.Skew * (W.Depth - 1));
+  if (W.IsInStep)
+    forEachStep(First, Steps, [&](Emitter &E, Value *Step) {
+      for (const Wavefront::Stage &S : W.Stages)
+        emitPrelude(E, S, Step);
+    });
   Sc.emitLoop({B.getInt64(0), Sc.greatestOf(Ends), W.Stride}, [&](Value *Wave) {
     forEachStep(First, Steps, [&](Emitter &E, Value *Step) {
       for (const Wavefront::Stage &S : W.Stages)

@@ -32,7 +32,7 @@ struct Tiling {
   /// For whole groups of rows, and for what those leave of a row.
   llvm::SmallVector<Shape, 0> Tiles, Rows;
 };
-inline constexpr int64_t RowsInBlock = 32;
+inline constexpr int64_t RowsInBlock = 64;
 
 /// Loops that ran one after another advance together, each a little behind the
 /// one before, so that it finds that one's data in the cache.
@@ -64,6 +64,8 @@ struct Wavefront {
   int64_t Stride = 1;
   /// Whether the root's iterations get a copy of the code each.
   bool IsUnrolled = false;
+  /// Whether every stage runs one iteration in every wave, and has no prelude.
+  bool IsInStep = false;
 };
 
 /// The tree as it stands, which differs from the source by an interchange.

@@ -163,14 +163,19 @@ Error WavefrontPlanner::findSkew() {
 }
 
 void WavefrontPlanner::priceForLatency() {
+  W.IsInStep = !N.Root && all_of(W.Stages, [&](const Stage &S) {
+    return S.Lag == 0 && S.Prelude.empty() &&
+           S.Loop->upper() == W.Stages.front().Loop->upper();
+  });
   Shape Source;
   Estimate Scalar(N, Source);
   double Busy = 0;
   double Waiting = 0;
   double Serial = 0;
   for (const Stage &S : W.Stages) {
-    Busy += Scalar.throughputOf(*S.Loop) + StageCycles +
-            double(S.Loop->Carries.size()) / 4;
+    Busy += Scalar.throughputOf(*S.Loop);
+    if (!W.IsInStep)
+      Busy += StageCycles + double(S.Loop->Carries.size()) / 4;
     Waiting = std::max(Waiting, latencyOf(*S.Loop));
     Serial += Scalar.timeOf(*S.Loop) / tripsOf(N, *S.Loop);
     if (!ignoresCosts())
