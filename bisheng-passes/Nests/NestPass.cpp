@@ -24,9 +24,6 @@ static constexpr size_t MaxLoopsInChain = 6;
 /// A plan for an outer loop replaces those for the loops in it if it is this
 /// much better.
 static constexpr double OuterMargin = 1.1;
-/// Nests that can gain are rare, and a static estimate of a function's time
-/// makes too little of them.
-static constexpr double LeastShare = 0.3;
 
 namespace {
 
@@ -73,16 +70,17 @@ Expected<double> NestOptimizer::gainOf(const Region &Code) {
     return P.takeError();
   if (!Shares)
     Shares.emplace(F, FAM);
-  double Share = LeastShare;
-  for (Loop *Outer : Code.Loops)
-    for (Loop *L : Outer->getLoopsInPreorder())
-      Share += Shares->of(*L);
+  double Saving = 1 - 1 / P->gain();
+  // Most data is too small for its order in the cache to matter.
+  if (auto *Waves = std::get_if<Wavefront>(&P->Schedule);
+      Waves && !Waves->IsUnrolled && !Waves->IsInStep)
+    Saving *= 0.6;
   constexpr double EntryInstructions = 30;
   constexpr double CheckInstructions = 8;
   double Instructions = P->Size + EntryInstructions +
                         CheckInstructions * double(P->Checks.Pairs.size());
-  if (Error Refusal = checkWorthItsSize(Instructions, std::min(Share, 1.0),
-                                        1 - 1 / P->gain()))
+  if (Error Refusal =
+          checkWorthItsSize(Instructions, Shares->ofNests(Code.Loops), Saving))
     return Refusal;
   return P->gain();
 }

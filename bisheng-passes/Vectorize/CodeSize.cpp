@@ -1,6 +1,7 @@
 //===- CodeSize.cpp - Whether a gain is worth its code --------------------===//
 
 #include "bisheng-passes/Vectorize/CodeSize.h"
+#include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/Target.h"
 
@@ -8,16 +9,22 @@
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
 
 static cl::opt<unsigned> Allowance(
-    "bisheng-size-allowance", cl::init(6000),
+    "bisheng-size-allowance", cl::init(4000),
     cl::desc("The bytes by which a function may grow to save all of its time"));
 
 /// Most searches end during their first scalar steps.
 static constexpr double LongSearches = 0.2;
+
+/// Nests that can gain are rare, and a static estimate of a function's time
+/// makes too little of them.
+static constexpr double LeastNestShare = 0.25;
+static constexpr double NestBonus = 1.5;
 
 /// The time of a call, in instructions.
 static constexpr double CallTime = 30;
@@ -28,6 +35,22 @@ static constexpr double CheckBytes = 15;
 static constexpr double DispatchBytes = 80;
 static constexpr double FinishingBytes = 80;
 static constexpr double EmulatedMaskBytes = 120;
+
+/// Where the source has vector loops, its scalar ones do what those leave over.
+static constexpr double LeftoverShare = 0.1;
+
+static bool isVectorizedByHand(const Loop &L) {
+  return !getBooleanLoopAttribute(&L, "llvm.loop.isvectorized") &&
+         !getBooleanLoopAttribute(&L, RewrittenTag) && L.isInnermost() &&
+         any_of(L.blocks(), [](const BasicBlock *BB) {
+           return any_of(*BB, [](const Instruction &I) {
+             return isa<BinaryOperator, LoadInst>(I) &&
+                    I.getType()->isVectorTy() &&
+                    I.getType()->getPrimitiveSizeInBits().getKnownMinValue() >=
+                        128;
+           });
+         });
+}
 
 TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
   auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(F);
@@ -44,10 +67,21 @@ TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
   }
   auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(F)
                       .getCachedResult<ProfileSummaryAnalysis>(*F.getParent());
+  if (any_of(Loops.getLoopsInPreorder(),
+             [](Loop *L) { return isVectorizedByHand(*L); }))
+    Weight = LeftoverShare;
   for (auto &[Header, Share] : Shares)
     Share = Summary && Summary->isHotBlock(Header, &Frequencies)
                 ? 1
-                : Share / Total;
+                : Weight * Share / Total;
+}
+
+double TimeShares::ofNests(ArrayRef<Loop *> Nests) const {
+  double Share = Weight * LeastNestShare;
+  for (Loop *Outer : Nests)
+    for (Loop *L : Outer->getLoopsInPreorder())
+      Share += of(*L);
+  return NestBonus * std::min(Share, 1.0);
 }
 
 static double bytesOf(const Plan &P) {

@@ -22,7 +22,10 @@ public:
   /// A loop that the profile shows to be hot counts as all of the function.
   double of(const llvm::Loop &L) const { return Shares.lookup(L.getHeader()); }
 
+  double ofNests(llvm::ArrayRef<llvm::Loop *> Nests) const;
+
 private:
+  double Weight = 1;
   llvm::DenseMap<const llvm::BasicBlock *, double> Shares;
 };
 
