@@ -9,6 +9,7 @@ find_package(GTest REQUIRED)
 bisheng_add_executable(UnitTests
   unit/MinCutTest.cpp
   unit/OptionsTest.cpp
+  unit/PolynomialTest.cpp
   unit/SwitchesTest.cpp)
 target_link_libraries(UnitTests PRIVATE bisheng-llvm GTest::gtest_main)
 set_target_properties(UnitTests PROPERTIES

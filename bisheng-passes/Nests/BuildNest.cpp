@@ -23,7 +23,8 @@ bool isSquareRoot(const Instruction &Call) {
 
 bool isModelled(const CallInst &Call) {
   if (const auto *Fill = dyn_cast<MemSetInst>(&Call))
-    return !Fill->isVolatile() && Fill->getDestAddressSpace() == 0;
+    return !Fill->isVolatile() && !Fill->isForceInlined() &&
+           Fill->getDestAddressSpace() == 0;
   auto IsReal = [](const Value *V) {
     return V->getType()->isFloatTy() || V->getType()->isDoubleTy();
   };
@@ -161,10 +162,9 @@ Node *NestBuilder::whenReached(BasicBlock &BB, NestLoop &L) {
     NestLoop *Inner = Built.lookup(N.Cx.LI.getLoopFor(Fork));
     while (Inner && Inner != &L && Inner->Parent != &L)
       Inner = Inner->Parent;
-    if (alwaysLeadsTo(*Fork, BB, L))
-      return !Inner || Inner == &L ? Reached[Fork]
-             : Inner->Guard        ? Inner->Guard
-                                   : True;
+    bool IsInner = Inner && Inner != &L;
+    if (alwaysLeadsTo(IsInner ? *Inner->Source->getHeader() : *Fork, BB, L))
+      return !IsInner ? Reached[Fork] : Inner->Guard ? Inner->Guard : True;
   }
   Node *Any = False;
   for (Node *Way : Ways)
@@ -312,7 +312,7 @@ Error NestBuilder::addBlock(BasicBlock &BB, NestLoop &L) {
   if (Here == False)
     return Error::success();
   if (!isa<BranchInst>(BB.getTerminator()))
-    return refuse(Reason::ControlFlow);
+    return refuse(Reason::NestControlFlow);
   for (Instruction &I : BB) {
     if (auto *Phi = dyn_cast<PHINode>(&I)) {
       if (!Nodes.contains(Phi))
@@ -336,7 +336,7 @@ Error NestBuilder::addExits(NestLoop &L, CountingTest Counting) {
   Loop &Source = *L.Source;
   L.Continues = Taken.lookup({Source.getLoopLatch(), Source.getHeader()});
   if (!L.Continues || L.Continues == False || L.Continues == True)
-    return refuse(Reason::ControlFlow);
+    return refuse(Reason::NestControlFlow);
   if (Node *Test = Counting.Test ? Nodes.lookup(Counting.Test) : nullptr)
     if (Counting.StaysIf ? L.Continues == Test
                          : isNegationOf(L.Continues, Test, True, False))
@@ -357,7 +357,7 @@ Error NestBuilder::addExits(NestLoop &L, CountingTest Counting) {
   Node *Entered = L.Guard ? L.Guard : True;
   for (Edge Exit : Exits) {
     if (Parent.Source && !Parent.Source->contains(Exit.second))
-      return refuse(Reason::ControlFlow);
+      return refuse(Reason::NestControlFlow);
     Taken[Exit] =
         Exits.size() == 1
             ? Entered
@@ -444,13 +444,13 @@ Error NestBuilder::addBody(NestLoop &L) {
 Error NestBuilder::run() {
   for (BasicBlock *BB : N.Code.Blocks)
     if (!isa<BranchInst>(BB->getTerminator()))
-      return refuse(Reason::ControlFlow);
+      return refuse(Reason::NestControlFlow);
   if (Error Refusal = addBody(N.Top))
     return Refusal;
   if (!Early.finish())
     return refuse(Reason::UnknownCount);
   if (N.Top.children().size() != N.Code.Loops.size())
-    return refuse(Reason::ControlFlow);
+    return refuse(Reason::NestControlFlow);
   for (NestLoop *L : N.Top.children())
     if (L->Continues || L->Guard ||
         L->Source->getExitingBlock() != L->Source->getLoopLatch())

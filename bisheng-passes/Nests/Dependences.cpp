@@ -108,6 +108,8 @@ bool Dependences::mayMeet(const Node &A, const Node &B,
   if (A.base() != B.base() || !(A.writes() || B.writes()) ||
       !N.mayAlias(*A.Origin, *B.Origin))
     return false;
+  if (N.isExhausted())
+    return true;
   Inequalities System = When;
   append_range(System, N.Facts);
   append_range(System, N.domainOf(A.Parent));
@@ -124,6 +126,7 @@ bool Dependences::mayMeet(const Node &A, const Node &B,
     Polynomial Distance = ColumnA - N.primed(ColumnB);
     Inequalities Overlap = System;
     Overlap.append({Distance + A.Size - 1, N.primed(B.Size) - 1 - Distance});
+    N.Effort += Overlap.size();
     if (!maySatisfy(Overlap)) {
       Required.add(Own);
       return false;

@@ -103,59 +103,83 @@ void Scope::annotate(Instruction &Emitted, const Node &Access) const {
   Emitted.setMetadata(LLVMContext::MD_noalias, Others[Own->second]);
 }
 
-void Scope::emitEntry(const Junction &Fallback, ArrayRef<Value *> Given) {
-  auto LeaveIf = [&](Value *Test) {
-    if (Test == B.getFalse())
-      return;
-    BasicBlock *From = B.GetInsertBlock();
-    Fallback.enterIf(B, Test, Given);
-    // At even odds, the planned loops would be laid out as cold code.
-    From->getTerminator()->setMetadata(
-        LLVMContext::MD_prof,
-        MDBuilder(B.getContext()).createBranchWeights(1, 15));
-  };
-  for (const EntryStep &Step : N.Steps) {
-    Value *Found = nullptr;
-    if (Step.Kind == EntryStep::ReadEarly) {
-      auto &Load = cast<LoadInst>(*Step.Val);
-      Found = B.CreateAlignedLoad(
-          Load.getType(), invariant(Load.getPointerOperand()), Load.getAlign());
-      auto *Content = dyn_cast<Instruction>(Step.Expected);
-      if (Content && N.Code.Blocks.contains(Content->getParent())) {
-        Invariants[Content] = Found;
-        continue;
-      }
-    } else {
-      Found = invariant(Step.Val);
-    }
-    LeaveIf(B.CreateFreeze(B.CreateICmpNE(Found, Step.Expected)));
-  }
-  LeaveIf(anyNegative(P.Thresholds));
-  LeaveIf(anyTooLarge());
-  LeaveIf(anyNegative(essentialOf(P)));
+void Scope::leaveIf(Value *Test, ArrayRef<Value *> Phis) {
+  if (Test == B.getFalse())
+    return;
+  BasicBlock *From = B.GetInsertBlock();
+  Fallback.enterIf(B, Test, Phis);
+  // At even odds, the planned loops would be laid out as cold code.
+  From->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(B.getContext()).createBranchWeights(1, 15));
+}
 
-  // A table of rows is read only once the pointer to it is known to be right.
-  for (bool OfRows : {false, true})
-    for (auto [First, Second] : P.Checks.Pairs) {
-      const Extent &Fixed = P.Checks.Extents[First];
-      const Extent &Other = P.Checks.Extents[Second];
-      if ((Other.Base->Kind == Node::Load) != OfRows)
-        continue;
-      if (!OfRows) {
-        LeaveIf(overlap(Fixed, Other, invariant(Other.Base->Val)));
-        continue;
-      }
-      Value *Table = invariant(Other.Base->base()->Val);
-      Value *From = evaluate(Other.FirstRow);
-      emitLoop({From, evaluate(Other.LastRow)}, [&](Value *Row) {
-        bind(Other.Row, Row);
-        Value *Entry = B.CreatePtrAdd(Table, evaluate(Other.Base->Form));
-        LeaveIf(overlap(
-            Fixed, Other,
-            B.CreateAlignedLoad(B.getPtrTy(), Entry,
-                                getLoadStoreAlignment(Other.Base->Origin))));
-      });
-    }
+void Scope::leaveUnless(Value *Found, Value *Expected, ArrayRef<Value *> Phis) {
+  leaveIf(B.CreateFreeze(B.CreateICmpNE(Found, invariant(Expected))), Phis);
+}
+
+Value *Scope::readEarly(const EntryStep &Step) {
+  auto &Load = cast<LoadInst>(*Step.Val);
+  return B.CreateAlignedLoad(
+      Load.getType(), invariant(Load.getPointerOperand()), Load.getAlign());
+}
+
+/// The checks say nothing of these iterations' stores, so what was read early
+/// is read again after them.
+void Scope::emitLeadIn(State &Phis) {
+  if (!N.Root || N.First == 0)
+    return;
+  Value *First = evaluate(N.First);
+  emitIf(B.CreateIsNotNull(First), Phis, [&] {
+    Phis = emitBoundedCopy(N.Cx, B, Phis, First,
+                           /*LatchStays=*/N.EarlyLoads.empty());
+    for (const EntryStep &Step : N.Steps)
+      if (Step.Kind == EntryStep::ReadEarly)
+        leaveUnless(readEarly(Step), Step.Expected, Phis);
+    for (auto [Phi, V] : zip(N.RootPhis, Phis))
+      if (Phi->Kind == Node::Invariant)
+        leaveUnless(V, Phi->Val, Phis);
+  });
+}
+
+void Scope::checkRows(const Extent &Fixed, const Extent &Rows,
+                      ArrayRef<Value *> Phis) {
+  Value *Table = invariant(Rows.Base->base()->Val);
+  Value *From = evaluate(Rows.FirstRow);
+  emitLoop({From, evaluate(Rows.LastRow)}, [&](Value *Row) {
+    bind(Rows.Row, Row);
+    Value *Entry = B.CreatePtrAdd(Table, evaluate(Rows.Base->Form));
+    Value *Start = B.CreateAlignedLoad(
+        B.getPtrTy(), Entry, getLoadStoreAlignment(Rows.Base->Origin));
+    leaveIf(overlap(Fixed, Rows, Start), Phis);
+  });
+}
+
+void Scope::emitEntry(State &Phis) {
+  for (const EntryStep &Step : N.Steps) {
+    bool Reads = Step.Kind == EntryStep::ReadEarly;
+    Value *Found = Reads ? readEarly(Step) : invariant(Step.Val);
+    auto *Content = dyn_cast<Instruction>(Step.Expected);
+    if (Reads && Content && N.Code.Blocks.contains(Content->getParent()))
+      Invariants[Content] = Found;
+    else
+      leaveUnless(Found, Step.Expected, Phis);
+  }
+  leaveIf(anyNegative(P.Thresholds), Phis);
+  leaveIf(anyTooLarge(), Phis);
+  leaveIf(anyNegative(essentialOf(P)), Phis);
+
+  const auto &Extents = P.Checks.Extents;
+  for (auto [First, Second] : P.Checks.Pairs)
+    if (Node *Base = Extents[Second].Base; Base->Kind != Node::Load)
+      leaveIf(overlap(Extents[First], Extents[Second], invariant(Base->Val)),
+              Phis);
+  emitLeadIn(Phis);
+  // A table of rows is read only once nothing can change it or the way to it.
+  for (auto [First, Second] : P.Checks.Pairs)
+    if (Extents[Second].Base->Kind == Node::Load)
+      checkRows(Extents[First], Extents[Second], Phis);
+
   declareScopes();
   BasicBlock *Ready = addBlockAfter(B, "nest");
   Once.SetInsertPoint(B.CreateBr(Ready));

@@ -126,6 +126,7 @@ void WaveEmitter::forEachStep(Value *First, Value *Steps,
 }
 
 void WaveEmitter::emitGroup(Value *First, Value *Steps) {
+  BasicBlock *Start = B.GetInsertBlock();
   Inequalities Ends;
   for (const Wavefront::Stage &S : W.Stages)
     Ends.push_back(S.Loop->upper() + S.Lag + W.Skew * (W.Depth - 1));
@@ -145,6 +146,11 @@ void WaveEmitter::emitGroup(Value *First, Value *Steps) {
       restore(E, Step);
       E.emit(W.Postlude);
     });
+  // So that all of a function's nests share one piece of stack.
+  for (AllocaInst *Slot : make_second_range(Slots)) {
+    Builder(Start, Start->getFirstInsertionPt()).CreateLifetimeStart(Slot);
+    B.CreateLifetimeEnd(Slot);
+  }
 }
 
 Value *emitSchedule(Scope &Sc, Emitter &Top, const Wavefront &W, State &) {

@@ -215,9 +215,10 @@ Form Forms::ofBinary(BinaryOperator &Op) {
     return combined(Operation(A.Offset, B.Offset), A, B, NoWrap);
   };
   // What the optimizer makes of extending a truncated value.
+  int64_t Addend = 0;
   auto LowBits = [&](bool Signed, unsigned Kept, int64_t Scale) -> Form {
     Form Result = of(X);
-    const Polynomial &P = Result.Offset;
+    Polynomial P = Result.Offset + Addend;
     addNeeds(Result.Needed,
              {{Signed ? Need::Everywhere : Need::Interior,
                Signed ? P - minIntN(Kept) : P},
@@ -239,9 +240,15 @@ Form Forms::ofBinary(BinaryOperator &Op) {
   if (match(&Op, m_Shl(m_Value(X), m_APInt(Shift))) && Shift->ult(Bits / 2))
     return Apply(of(X), {int64_t(1) << Shift->getZExtValue(), nullptr, true},
                  std::multiplies());
-  if (match(&Op, m_AShr(m_Shl(m_Value(X), m_APInt(Shift)), m_APInt(Back))) &&
-      Bits == 64 && *Shift == 32 && Back->ule(32) && Back->uge(16))
-    return LowBits(true, 32, int64_t(1) << (32 - Back->getZExtValue()));
+  if (match(&Op, m_AShr(m_Value(Y), m_APInt(Back))) && Bits == 64 &&
+      Back->ule(32) && Back->uge(16)) {
+    if (const APInt *High = nullptr;
+        match(Y, m_Add(m_Value(X), m_APInt(High))) && High->countr_zero() >= 32)
+      std::tie(Y, Addend) = std::pair(X, High->getSExtValue() >> 32);
+    return match(Y, m_Shl(m_Value(X), m_SpecificInt(32)))
+               ? LowBits(true, 32, int64_t(1) << (32 - Back->getZExtValue()))
+               : Form();
+  }
   if (match(&Op, m_And(m_Value(X), m_SpecificInt(0xffffffff))) && Bits == 64)
     return LowBits(false, 32, 1);
   if (match(&Op, m_And(m_Value(X), m_SpecificInt(0x7fffffff))))
@@ -292,6 +299,11 @@ Form Forms::ofChoice(Instruction &I) {
              match(&I, m_Intrinsic<Intrinsic::abs>(m_Value(X)))) {
     if (outcomeOf({Comparison::AtLeast, exact(X, true)}, Needed) == true)
       Result = of(X);
+  } else if (Value *Y = nullptr; match(&I, m_Intrinsic<Intrinsic::usub_sat>(
+                                               m_Value(X), m_Value(Y)))) {
+    Comparison Fits = compare(CmpInst::ICMP_UGE, X, Y);
+    if (outcomeOf(Fits, Needed) == true)
+      Result.Offset = Fits.Margin.Offset;
   }
   addNeeds(Result.Needed, Needed);
   return Result;
@@ -373,6 +385,7 @@ Form Forms::stepOf(PHINode &Phi, Value *Next) {
 }
 
 bool Forms::addInduction(PHINode &Phi, const NestLoop &L) {
+  Inductions.erase(&Phi);
   Form Step =
       Phi.getType()->isIntOrPtrTy()
           ? stepOf(Phi, Phi.getIncomingValueForBlock(L.Source->getLoopLatch()))

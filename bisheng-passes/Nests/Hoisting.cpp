@@ -127,9 +127,8 @@ bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
   }
   Known.erase(&Load);
   Value *Content = invariantOf(&Load);
-  if (!Read.insert(*Where).second)
-    return true;
-  N.Steps.push_back({EntryStep::ReadEarly, &Load, Content});
+  if (Read.insert(*Where).second)
+    N.Steps.push_back({EntryStep::ReadEarly, &Load, Content});
   if (any_of(Stores, [&](Instruction *S) { return N.mayAlias(*S, Load); }))
     Stale.insert(Content);
   return true;

@@ -2,6 +2,8 @@
 
 #include "bisheng-passes/Nests/Nest.h"
 
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
 using namespace llvm;
 
 namespace bisheng::nests {
@@ -22,6 +24,10 @@ SmallVector<Node *, 4> Node::inputs() const {
 bool NestLoop::boundsUse(Symbol S) const {
   return any_of(concat<const Polynomial>(Lower, Upper),
                 [&](const Polynomial &Bound) { return Bound.uses(S); });
+}
+
+bool NestLoop::mayBeUnrolled() const {
+  return hasUnrollTransformation(Source) != TM_SuppressedByUser;
 }
 
 SmallVector<NestLoop *> NestLoop::children() const {
@@ -201,9 +207,18 @@ Inequalities Nest::domainOf(const NestLoop *L) const {
   return Domain;
 }
 
+bool Nest::isExhausted() const {
+  // Refusals.def quotes this.
+  constexpr size_t MaxEffort = 50'000;
+  return Effort > MaxEffort;
+}
+
 bool Nest::proves(const NestLoop *Within, const Polynomial &P) const {
+  if (isExhausted())
+    return false;
   Inequalities System = domainOf(Within);
   append_range(System, Facts);
+  Effort += System.size();
   return implies(std::move(System), P);
 }
 

@@ -106,6 +106,7 @@ struct NestLoop : Node {
   const Polynomial &upper() const { return Upper.front(); }
   Polynomial count() const { return upper() - lower() + 1; }
   bool boundsUse(Symbol S) const;
+  bool mayBeUnrolled() const;
   llvm::SmallVector<NestLoop *> children() const;
   bool isInnermost() const { return children().empty(); }
 
@@ -226,6 +227,11 @@ public:
   /// What the bounds of \p L and of the loops around it say.
   Inequalities domainOf(const NestLoop *L) const;
   bool proves(const NestLoop *Within, const Polynomial &P) const;
+
+  /// How many inequalities have gone to the solver. Past a limit, nothing more
+  /// is proved.
+  mutable size_t Effort = 0;
+  bool isExhausted() const;
 
   /// A lower or an upper bound of \p P over every counter but that of
   /// \p Except. It holds if what is added to \p Signs does.

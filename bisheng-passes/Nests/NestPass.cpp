@@ -19,6 +19,7 @@ using namespace bisheng;
 using namespace nests;
 
 /// The analyses of the function are computed anew after each rewrite.
+/// Refusals.def quotes this.
 static constexpr size_t MaxRewritesInFunction = 64;
 static constexpr size_t MaxLoopsInChain = 6;
 /// A plan for an outer loop replaces those for the loops in it if it is this
@@ -40,13 +41,13 @@ public:
 
   void choose(ArrayRef<Loop *> Siblings, SmallVectorImpl<Choice> &Chosen);
   bool rewrite(const Choice &C);
+  void remarkRefused(const Loop &L, Transformation Under, Error Refusal);
 
 private:
   void chooseFor(Loop &L, SmallVectorImpl<Choice> &Chosen);
   Expected<NestPlan> planFor(const Region &Code);
   Expected<double> gainOf(const Region &Code);
   LoopInfo &loops() { return FAM.getResult<LoopAnalysis>(F); }
-  void remarkRefused(const Loop &L, Transformation Under, Error Refusal);
 
   Function &F;
   FunctionAnalysisManager &FAM;
@@ -214,8 +215,12 @@ PreservedAnalyses NestPass::run(Function &F, FunctionAnalysisManager &FAM) {
   NestOptimizer Optimizer(F, FAM);
   SmallVector<Choice> Chosen;
   Optimizer.choose(to_vector(reverse(FAM.getResult<LoopAnalysis>(F))), Chosen);
+  for (; Chosen.size() > MaxRewritesInFunction; Chosen.pop_back())
+    Optimizer.remarkRefused(
+        *FAM.getResult<LoopAnalysis>(F).getLoopFor(Chosen.back().Header),
+        Transformation::OuterVectorize, refuse(Reason::TooManyNests));
   bool Changed = false;
-  for (const Choice &C : ArrayRef(Chosen).take_front(MaxRewritesInFunction))
+  for (const Choice &C : Chosen)
     Changed |= Optimizer.rewrite(C);
   if (Changed) {
     cleanUp(F, FAM);

@@ -124,10 +124,15 @@ Expected<OverlapChecks> planOverlapChecks(Nest &N, AAResults &AA) {
   for (Node *Store : Accesses) {
     if (!Store->writes())
       continue;
-    for (Node *Other : Accesses)
+    // The checks rest on the early loads, and on the tables of rows.
+    SmallSetVector<Node *, 8> ReadBefore(from_range, N.EarlyLoads);
+    for (Node *Other : Accesses) {
       if (Error Refusal = Planner.keepApart(*Store, *Other))
         return Refusal;
-    for (Node *Load : N.EarlyLoads)
+      if (rowLoopOf(*Other->base()))
+        ReadBefore.insert(Other->base());
+    }
+    for (Node *Load : ReadBefore)
       if (Deps.mayMeet(*Store, *Load, {}))
         return refuse(Reason::ValueOverwritten);
   }

@@ -6,8 +6,6 @@
 #include "bisheng-passes/Vectorize/Plan.h"
 #include "bisheng-passes/Vectorize/Target.h"
 
-#include "llvm/Transforms/Utils/LoopUtils.h"
-
 using namespace llvm;
 
 namespace bisheng::nests {
@@ -75,10 +73,6 @@ static Polynomial mostTripsOf(const Nest &N, const NestLoop &L) {
   return N.greatest(L.count(), Ignored);
 }
 
-static bool mayRepeatCode(const NestLoop &L) {
-  return hasUnrollTransformation(L.Source) != TM_SuppressedByUser;
-}
-
 Error planLanes(NestPlan &P) {
   Nest &N = *P.Tree;
   NestLoop &Root = *N.Root;
@@ -92,8 +86,7 @@ Error planLanes(NestPlan &P) {
     S.respectDependences(Deps);
     if (IsAllSerial())
       return refuse(Reason::OuterDependence);
-    if (mayRepeatCode(Root))
-      S.transposeAlongLoops(Deps);
+    S.transposeAlongLoops(Deps);
     P.Size += Estimate(N, S).sizeOf(Root);
     Schedule.Shapes.push_back(std::move(S));
   }
@@ -133,7 +126,7 @@ Error planLanes(NestPlan &P) {
 Error planJam(NestPlan &P) {
   Nest &N = *P.Tree;
   NestLoop &Root = *N.Root;
-  if (!mayRepeatCode(Root))
+  if (!Root.mayBeUnrolled())
     return refuse(Reason::UnrollingDisabled);
   if (dependsOnCallOrder(N))
     return refuse(Reason::Call);
@@ -181,7 +174,7 @@ static bool areIndependent(NestLoop &Outer, NestLoop &Inner,
 static Error checkTiling(Nest &N, Tiling &T, Dependences &Deps) {
   NestLoop &Outer = *T.Outer;
   NestLoop &Inner = *T.Inner;
-  if (!mayRepeatCode(Outer))
+  if (!Outer.mayBeUnrolled())
     return refuse(Reason::UnrollingDisabled);
   if (dependsOnCallOrder(N))
     return refuse(Reason::Call);

@@ -113,8 +113,28 @@ NestPlanner::interchanged(function_ref<NestLoop *(Nest &)> Which) {
   return P;
 }
 
+/// Whether \p Item's polynomials stay known when lanes and copies add steps.
+static bool hasRoomForSteps(const Node *Item) {
+  constexpr int64_t Steps = 128;
+  Inequalities Forms = {Item->Form, Item->Size};
+  if (const NestLoop *L = Item->asLoop()) {
+    append_range(Forms, L->Lower);
+    if (!L->Continues)
+      append_range(Forms, L->Upper);
+  }
+  return all_of(Forms, [&](const Polynomial &Form) {
+    // Signs must not cancel, as the steps are taken in any combination.
+    Polynomial Far = Form.magnitudes();
+    for (const NestLoop *L = Item->Parent; L; L = L->Parent)
+      Far += Form.coefficientOf(L->Counter).magnitudes() * Steps;
+    return Far.isKnown();
+  });
+}
+
 Error NestPlanner::finish(NestPlan &P) const {
   Nest &N = *P.Tree;
+  if (!all_of(N.Top.contents(), hasRoomForSteps))
+    return refuse(Reason::HugeIndex);
   if (!all_of(P.Used, [&](Transformation T) { return isEnabled(N.Cx.F, T); }))
     return refuse(Reason::SwitchedOff);
   if (!ignoresCosts()) {
@@ -140,6 +160,11 @@ void NestPlanner::consider(NestPlan P, Error (*Schedule)(NestPlan &)) {
   Error Refusal = Schedule(P);
   if (!Refusal)
     Refusal = finish(P);
+  // Neither a refusal nor an estimate means much once proofs have stopped.
+  if (P.Tree->isExhausted()) {
+    consumeError(std::move(Refusal));
+    Refusal = refuse(Reason::TooManyProofs);
+  }
   std::optional<Reason> Why;
   if (Refusal)
     Why = reasonOf(std::move(Refusal));
@@ -148,13 +173,14 @@ void NestPlanner::consider(NestPlan P, Error (*Schedule)(NestPlan &)) {
            << Code.Loops.front()->getLoopDepth() << ':';
     for (Transformation T : P.Used)
       errs() << ' ' << TransformationNames[unsigned(T)];
-    errs() << formatv(" gain {0:f2}, size {1:f0} {2}\n",
-                      P.After ? P.gain() : 0.0, P.Size,
+    errs() << formatv(" gain {0:f2}, size {1:f0}, effort {2} {3}\n",
+                      P.After ? P.gain() : 0.0, P.Size, P.Tree->Effort,
                       Why ? nameOf(*Why) : "");
   }
   if (!Why)
     Found.push_back(std::move(P));
-  else if (!Obstacle || Why == Reason::SwitchedOff)
+  else if (!Obstacle || Why == Reason::SwitchedOff ||
+           Why == Reason::TooManyProofs)
     Obstacle = Why;
 }
 
@@ -172,7 +198,7 @@ Expected<NestPlan> NestPlanner::run() {
     return Plain.takeError();
   Nest &N = *Plain->Tree;
   if (N.Root && N.Root->isInnermost())
-    return refuse(Reason::ControlFlow);
+    return refuse(Reason::NestControlFlow);
   bool RootIsPerfect = N.Root && onlyLoopIn(*N.Root);
   bool ChildIsPerfect = N.Root && onlyLoopIn(*busiestChild(N));
   promoteToRegisters(N);
@@ -180,10 +206,15 @@ Expected<NestPlan> NestPlanner::run() {
   for (NestLoop *L : N.Top.children())
     SourceTime += Estimate(N, Source).timeOf(*L);
 
+  if (N.isExhausted())
+    return refuse(Reason::TooManyProofs);
+
   if (N.Root)
     for (auto *Schedule : {planLanes, planJam, planTiles})
       consider(*Plain, Schedule);
   consider(*Plain, planWavefront);
+  if (N.isExhausted())
+    RootIsPerfect = ChildIsPerfect = false;
   if (auto P = RootIsPerfect ? interchanged([](Nest &Own) { return Own.Root; })
                              : std::nullopt) {
     consider(*P, planInOrder);

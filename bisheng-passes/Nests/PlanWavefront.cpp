@@ -5,8 +5,6 @@
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/Plan.h"
 
-#include "llvm/Transforms/Utils/LoopUtils.h"
-
 using namespace llvm;
 
 namespace bisheng::nests {
@@ -241,8 +239,7 @@ Error WavefrontPlanner::run() {
   if (N.Root) {
     W.IsUnrolled = IsLatencyBound;
     W.Depth = IsLatencyBound ? RecurrenceDepth : SweepDepth;
-    if (W.IsUnrolled &&
-        hasUnrollTransformation(N.Root->Source) == TM_SuppressedByUser)
+    if (W.IsUnrolled && !N.Root->mayBeUnrolled())
       return refuse(Reason::UnrollingDisabled);
   }
   if (IsFlat && !IsLatencyBound)

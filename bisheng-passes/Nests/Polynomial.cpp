@@ -45,7 +45,13 @@ bool Polynomial::uses(Symbol S) const {
 }
 
 Polynomial Polynomial::coefficientOf(Symbol S) const {
-  return replacing(S, 1) - replacing(S, 0);
+  Polynomial Result = Known ? 0 : unknown();
+  for (const auto &[Product, Coefficient] : Terms)
+    if (Monomial Others = Product; is_contained(Product, S)) {
+      erase(Others, S);
+      Result.add(Others, Coefficient);
+    }
+  return Result;
 }
 
 Polynomial Polynomial::replacing(Symbol S, const Polynomial &By) const {
@@ -60,6 +66,13 @@ Polynomial Polynomial::replacing(Symbol S, const Polynomial &By) const {
       Term = Term * By;
     Result += Term;
   }
+  return Result;
+}
+
+Polynomial Polynomial::magnitudes() const {
+  Polynomial Result = *this;
+  for (int64_t &Coefficient : make_second_range(Result.Terms))
+    Coefficient = std::abs(Coefficient);
   return Result;
 }
 

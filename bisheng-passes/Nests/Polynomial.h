@@ -39,6 +39,9 @@ public:
   Polynomial coefficientOf(Symbol S) const;
   Polynomial replacing(Symbol S, const Polynomial &By) const;
 
+  /// The same terms, with no coefficient negative.
+  Polynomial magnitudes() const;
+
   /// The quotient, rounded down, if \p Divisor divides all but the constant.
   Polynomial dividedBy(int64_t Divisor) const;
 

@@ -3,7 +3,8 @@
 //   tests ---------------------------.
 //     |                               |
 //   the root's first iterations,      |
-//   if the tree leaves them out       v
+//   if the tree leaves them out ------|
+//     |                               v
 //     |                          the source's loops, from the start
 //   the planned loops ---------> or from where the plan stopped
 //     |                               |
@@ -19,15 +20,6 @@
 using namespace llvm;
 
 namespace bisheng::nests {
-
-static void emitLeadIn(Scope &Sc, State &Phis) {
-  if (Sc.N.First == 0)
-    return;
-  Value *First = Sc.evaluate(Sc.N.First);
-  Sc.emitIf(Sc.B.CreateIsNotNull(First), Phis, [&] {
-    Phis = emitBoundedCopy(Sc.N.Cx, Sc.B, Phis, First, /*LatchStays=*/true);
-  });
-}
 
 /// Gives the root its remaining iterations, from \p Count on, if it has any.
 static void emitHandOver(Scope &Sc, Emitter &Top, Value *Count,
@@ -93,13 +85,12 @@ void rewriteNest(NestPlan &P) {
   for (auto [Phi, V] : zip(Header->phis(), Source.values()))
     Phi.setIncomingValueForBlock(Source.block(), V);
 
-  Scope Sc(P, B);
-  Sc.emitEntry(Source, Phis);
+  Scope Sc(P, B, Source);
+  Sc.emitEntry(Phis);
   Shape Scalar;
   Emitter Top(Sc, Scalar);
   State Now;
   if (N.Root) {
-    emitLeadIn(Sc, Phis);
     for (auto [Phi, V] : zip(N.RootPhis, Phis))
       if (Phi->Kind == Node::Carried)
         Now.push_back(V);

@@ -62,6 +62,8 @@ Value *Scope::valueOf(const Monomial &Product) {
 }
 
 Value *Scope::sum(const Polynomial &Form, Builder &At) {
+  if (!Form.isKnown())
+    reportFatalInternalError("a nest's plan has an index that is unknown");
   // What changes least often goes first, and the constant last.
   SmallVector<NestLoop *> Loops;
   for (Node *Item : N.Top.contents())

@@ -13,16 +13,17 @@ using State = llvm::SmallVector<llvm::Value *>;
 /// Computes symbols and invariants, once each, before the planned loops.
 class Scope {
 public:
-  Scope(NestPlan &P, Builder &B)
-      : P(P), N(*P.Tree), B(B), Once(B.getContext()) {}
+  Scope(NestPlan &P, Builder &B, const Junction &Fallback)
+      : P(P), N(*P.Tree), B(B), Fallback(Fallback), Once(B.getContext()) {}
 
   NestPlan &P;
   Nest &N;
   Builder &B;
 
-  /// Emits the tests that the plan rests on. Where one fails, goes to
-  /// \p Fallback with \p Given.
-  void emitEntry(const Junction &Fallback, llvm::ArrayRef<llvm::Value *> Given);
+  /// Emits the tests that the plan rests on, and the root's first iterations if
+  /// the tree leaves them out, which update the header's \p Phis. Where a test
+  /// fails, goes to the fallback with those.
+  void emitEntry(State &Phis);
 
   llvm::Value *invariant(llvm::Value *V);
   llvm::Value *evaluate(const Polynomial &Form);
@@ -68,8 +69,16 @@ private:
   llvm::Value *anyTooLarge();
   llvm::Value *overlap(const Extent &A, const Extent &Other,
                        llvm::Value *OtherBase);
+  void leaveIf(llvm::Value *Test, llvm::ArrayRef<llvm::Value *> Phis);
+  void leaveUnless(llvm::Value *Found, llvm::Value *Expected,
+                   llvm::ArrayRef<llvm::Value *> Phis);
+  llvm::Value *readEarly(const EntryStep &Step);
+  void emitLeadIn(State &Phis);
+  void checkRows(const Extent &Fixed, const Extent &Rows,
+                 llvm::ArrayRef<llvm::Value *> Phis);
   void declareScopes();
 
+  const Junction &Fallback;
   Builder Once;
   llvm::DenseMap<llvm::Value *, llvm::Value *> Invariants;
   llvm::DenseMap<Symbol, llvm::Value *> Symbols;

@@ -230,7 +230,7 @@ void Shape::transposeAlongLoops(Dependences &Deps) {
   for (Node *Access : LaneLoop->accesses()) {
     NestLoop &L = *Access->Parent;
     if (&L == LaneLoop || !L.isInnermost() || L.Continues ||
-        isSerial(*Access) || isMasked(*Access) ||
+        !L.mayBeUnrolled() || isSerial(*Access) || isMasked(*Access) ||
         layoutOf(*Access) != Layout::Scattered ||
         !isContiguousAlong(*Access, L))
       continue;

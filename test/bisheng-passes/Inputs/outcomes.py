@@ -2,6 +2,8 @@
 
     prefixSum: scan                  the transformations that changed some
     callsOut: refused Call           the reasons why others were left alone
+
+With --nests first, it prints what became of the nests instead.
 """
 
 import re
@@ -16,23 +18,27 @@ REMARK = re.compile(
     r".*?^Function: +(?P<function>\S+)",
     re.DOTALL | re.MULTILINE,
 )
-# The vectorizer gives all its refusals under these names.
-REFUSING_PASSES = ("loop-distribute", "early-exit")
+# The name of a pass's remarks of success, and those under which it refuses.
+VECTORIZER = "Vectorized", ("loop-distribute", "early-exit")
+NESTS = "Reordered", ("outer-vectorize", "fuse")
 
 
 def main():
+    of_nests = sys.argv[1] == "--nests"
+    command = sys.argv[1 + of_nests:]
+    success, refusing_passes = NESTS if of_nests else VECTORIZER
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "remarks.yaml")
         output = [] if "-o" in sys.argv else ["-S", "-emit-llvm", "-o", Path(folder, "out.ll")]
         remarks = [f"-foptimization-record-file={record}", "-foptimization-record-passes=bisheng"]
-        subprocess.run([*sys.argv[1:], "-mllvm", "-bisheng-verify", *remarks, *output], check=True)
+        subprocess.run([*command, "-mllvm", "-bisheng-verify", *remarks, *output], check=True)
         text = record.read_text(encoding="utf-8")
 
     done, refused = defaultdict(set), defaultdict(set)
     for remark in REMARK.finditer(text):
-        if remark["name"] == "Vectorized":
+        if remark["name"] == success:
             done[remark["function"]].add(remark["pass"])
-        elif remark["kind"] == "Missed" and remark["pass"] in REFUSING_PASSES:
+        elif remark["kind"] == "Missed" and remark["pass"] in refusing_passes:
             refused[remark["function"]].add(remark["name"])
     for function in sorted({*done, *refused}):
         if done[function]:
