@@ -466,6 +466,13 @@ Error NestBuilder::run() {
                              : N.invariant(PoisonValue::get(I.getType()));
   if (N.Root)
     Known.narrowRoot();
+  // A guessed step is confirmed only for the iterations that the tree covers.
+  if (N.Root && any_of(N.Cx.L.getHeader()->phis(),
+                       [&](PHINode &Phi) { return Guesses.contains(&Phi); })) {
+    if (N.proves(nullptr, N.First - 1))
+      return refuse(Reason::UnknownAddress);
+    N.Required.add(0 - N.First);
+  }
   N.tidy();
   return Error::success();
 }
