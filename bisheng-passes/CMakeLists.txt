@@ -1,4 +1,20 @@
 bisheng_add_library(bisheng-passes
+  Idioms/Blocks.cpp
+  Idioms/Emitter.cpp
+  Idioms/Identities.cpp
+  Idioms/IdiomsPass.cpp
+  Idioms/Joining.cpp
+  Idioms/Lifter.cpp
+  Idioms/Operations.cpp
+  Idioms/Overflows.cpp
+  Idioms/Piecewise.cpp
+  Idioms/Placeholders.cpp
+  Idioms/Reductions.cpp
+  Idioms/Selector.cpp
+  Idioms/Shifts.cpp
+  Idioms/Terms.cpp
+  Idioms/Totals.cpp
+  Idioms/Transcription.cpp
   Loops/AffineForms.cpp
   Loops/Eligibility.cpp
   Loops/IndexTests.cpp

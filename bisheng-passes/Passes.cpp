@@ -1,6 +1,7 @@
 //===- Passes.cpp - What the pipelines see of our passes ------------------===//
 
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Nests/NestPass.h"
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
@@ -23,7 +24,21 @@ FunctionPassManager bisheng::passesBeforeLoopVectorizer() {
 }
 
 FunctionPassManager bisheng::passesAfterLoopVectorizer() {
-  return vectorizerAt(Stage::AfterLLVM);
+  FunctionPassManager FPM = vectorizerAt(Stage::AfterLLVM);
+  FPM.addPass(IdiomsPass(IdiomsPass::Interleaved));
+  return FPM;
+}
+
+FunctionPassManager bisheng::passesBeforeSlpVectorizer() {
+  FunctionPassManager FPM;
+  FPM.addPass(IdiomBlocksPass());
+  return FPM;
+}
+
+FunctionPassManager bisheng::passesOnVectorCode() {
+  FunctionPassManager FPM;
+  FPM.addPass(IdiomsPass(IdiomsPass::Everything));
+  return FPM;
 }
 
 void bisheng::registerPassNames(PassBuilder &PB) {
@@ -36,6 +51,10 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(VectorizePass(Stage::BeforeLLVM));
         else if (Name == NestPass::name())
           FPM.addPass(NestPass());
+        else if (Name == IdiomsPass::name())
+          FPM.addPass(IdiomsPass(IdiomsPass::Everything));
+        else if (Name == IdiomBlocksPass::name())
+          FPM.addPass(IdiomBlocksPass());
         else
           return false;
         return true;

@@ -18,6 +18,13 @@ llvm::FunctionPassManager passesBeforeLoopVectorizer();
 /// run just after it.
 llvm::FunctionPassManager passesAfterLoopVectorizer();
 
+/// The passes that vectorize straight-line code, to run just before LLVM's.
+llvm::FunctionPassManager passesBeforeSlpVectorizer();
+
+/// The passes that choose vector instructions, to run after the last
+/// InstCombine.
+llvm::FunctionPassManager passesOnVectorCode();
+
 /// Lets a textual pipeline name each of our passes.
 void registerPassNames(llvm::PassBuilder &PB);
 

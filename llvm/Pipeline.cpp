@@ -3,7 +3,8 @@
 // Our loop passes run once, after the last inlining, on each side of upstream's
 // loop vectorizer. No extension point lies that close to it, so the vectorizer
 // is wrapped, and the VectorizerStart and VectorizerEnd points, which know the
-// level and the LTO phase, tell the wrapper what to do.
+// level and the LTO phase, tell the wrapper what to do. Instructions are
+// selected at VectorizerEnd, after the last InstCombine.
 //
 // Upstream's compile for full LTO vectorizes and unrolls, and its link does so
 // again. That would leave us nothing to recognise, so the first round is
@@ -12,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/Pipeline.h"
+#include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Passes.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Verifier.h"
@@ -53,10 +55,7 @@ struct SetLoopStagePass : PassInfoMixin<SetLoopStagePass> {
     OS << name() << '<' << LoopStageNames[static_cast<int>(Stage)] << '>';
   }
 
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) const {
-    CurrentStage = disabledIn(F).all() ? LoopStage::AsUpstream : Stage;
-    return PreservedAnalyses::all();
-  }
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) const;
 };
 
 struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
@@ -180,6 +179,16 @@ struct AfterVectorizer : GroupPass<AfterVectorizer> {
   static FunctionPassManager passes() { return passesAfterLoopVectorizer(); }
 };
 
+struct BeforeSlp : GroupPass<BeforeSlp> {
+  static StringRef name() { return "bisheng-before-slp"; }
+  static FunctionPassManager passes() { return passesBeforeSlpVectorizer(); }
+};
+
+struct OnVectors : GroupPass<OnVectors> {
+  static StringRef name() { return "bisheng-on-vectors"; }
+  static FunctionPassManager passes() { return passesOnVectorCode(); }
+};
+
 } // namespace
 
 template <typename GroupT>
@@ -187,6 +196,14 @@ static PreservedAnalyses runGroup(Function &F, FunctionAnalysisManager &AM) {
   FunctionPassManager FPM;
   FPM.addPass(GroupT());
   return FPM.run(F, AM);
+}
+
+PreservedAnalyses SetLoopStagePass::run(Function &F,
+                                        FunctionAnalysisManager &AM) const {
+  bool EndsTransforming = CurrentStage == LoopStage::Transform;
+  CurrentStage = disabledIn(F).all() ? LoopStage::AsUpstream : Stage;
+  return EndsTransforming ? runGroup<OnVectors>(F, AM)
+                          : PreservedAnalyses::all();
 }
 
 PreservedAnalyses
@@ -197,7 +214,7 @@ bisheng::runAroundVectorizer(Function &F, FunctionAnalysisManager &AM,
     return Vectorize();
 
   PreservedAnalyses PA = runGroup<BeforeVectorizer>(F, AM);
-  PreservedAnalyses AfterUpstream = Vectorize();
+  PreservedAnalyses AfterUpstream = vectorizeWithIdioms(F, AM, Vectorize);
   AM.invalidate(F, AfterUpstream);
   PA.intersect(std::move(AfterUpstream));
   PA.intersect(runGroup<AfterVectorizer>(F, AM));
@@ -206,6 +223,12 @@ bisheng::runAroundVectorizer(Function &F, FunctionAnalysisManager &AM,
   // removes.
   PA.preserveSet<AllAnalysesOn<Function>>();
   return PA;
+}
+
+PreservedAnalyses bisheng::runBeforeSlp(Function &F,
+                                        FunctionAnalysisManager &AM) {
+  return CurrentStage == LoopStage::Transform ? runGroup<BeforeSlp>(F, AM)
+                                              : PreservedAnalyses::all();
 }
 
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {

@@ -38,6 +38,10 @@ llvm::PreservedAnalyses
 runAroundVectorizer(llvm::Function &F, llvm::FunctionAnalysisManager &AM,
                     llvm::function_ref<llvm::PreservedAnalyses()> Vectorize);
 
+/// Runs our passes for straight-line code, if this is the place for them.
+llvm::PreservedAnalyses runBeforeSlp(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &AM);
+
 /// Keeps a loop's switches with it when \p Callee is inlined into \p Caller.
 void inheritSwitches(llvm::Function &Caller, const llvm::Function &Callee);
 

@@ -20,6 +20,7 @@ using namespace llvm;
 
 namespace llvm {
 struct LoopVectorizePass;
+struct SLPVectorizerPass;
 } // namespace llvm
 
 // Polly is a static extension, so Clang, LTO and opt all ask it for callbacks.
@@ -39,6 +40,16 @@ BISHENG_WRAP(PreservedAnalyses, vectorizeLoops,
              "15AnalysisManagerIS1_JEEE") {
   return bisheng::runAroundVectorizer(
       F, AM, [&] { return vectorizeLoopsUpstream(This, F, AM); });
+}
+
+BISHENG_WRAP(PreservedAnalyses, vectorizeBlocks,
+             (SLPVectorizerPass * This, Function &F,
+              FunctionAnalysisManager &AM),
+             "_ZN4llvm17SLPVectorizerPass3runERNS_8FunctionERNS_"
+             "15AnalysisManagerIS1_JEEE") {
+  PreservedAnalyses PA = bisheng::runBeforeSlp(F, AM);
+  PA.intersect(vectorizeBlocksUpstream(This, F, AM));
+  return PA;
 }
 
 BISHENG_WRAP(void, mergeInlined, (Function & Caller, const Function &Callee),

@@ -8,7 +8,8 @@ from harness.targets import AARCH64, AARCH64_ROOT, AVX2, Target
 from harness.tools import STOCK_CLANG, find_program
 
 OURS = "ours"
-PEERS = ("clang-O2", "clang-O3", "polly", "gcc", "icx", "ours-O3")
+PEERS = ("clang-O2", "clang-O3", "polly", "gcc", "icx", "aarch64-gcc",
+         "ours-O3")
 _CONDA_PEERS = {
     "gcc": (["gcc=16", "gxx=16"], ("-O3",)),
     "icx": (["dpcpp_linux-64"], ("-O3", "-fp-model=precise")),
@@ -21,11 +22,17 @@ class Compiler:
     program: Path
     flags: tuple[str, ...]
     link_flags: tuple[str, ...] = ("-fuse-ld=lld", "-lstdc++")
-    cross_compiles: bool = True
+    # The one platform that it builds for. Clang builds for all.
+    only_for: str = ""
 
     @property
     def is_ours(self) -> bool:
         return self.name.startswith(OURS)
+
+    def accepted(self, flags: tuple[str, ...]) -> list[str]:
+        """Leaves out --target for a compiler that has no choice."""
+        return [flag for flag in flags
+                if not (self.only_for and flag.startswith("--target="))]
 
 
 def find_compiler(name: str, ours: Path, our_flags: list[str]) -> Compiler:
@@ -38,7 +45,10 @@ def find_compiler(name: str, ours: Path, our_flags: list[str]) -> Compiler:
                         ("-l:libstdc++.a", "-Wl,--exclude-libs,ALL",
                          "-Wl,--disable-new-dtags",
                          f"-Wl,-rpath,{driver.parents[1] / 'lib'}"),
-                        cross_compiles=False)
+                        only_for=HOST.name)
+    if name == "aarch64-gcc":
+        return Compiler(name, find_program("aarch64-linux-gnu-gcc"), ("-O3",),
+                        ("-lstdc++",), only_for=LINUX_AARCH64.name)
     stock = find_program(STOCK_CLANG)
     program, flags = {
         OURS: (ours, ["-O2", *our_flags]),

@@ -67,14 +67,15 @@ class _ModuleBench:
     def compile(self, platform: Platform,
                 afresh: bool = False) -> dict[Compiler, list[Object]]:
         def compile_all(compiler: Compiler) -> list[Object]:
-            flags = [*platform.compile_flags, *compiler.flags, *_COMMON_FLAGS]
+            flags = [*compiler.accepted(platform.compile_flags),
+                     *compiler.flags, *_COMMON_FLAGS]
             is_compared = compiler.name in (OURS, self._suite.baseline)
             return [compile_source(compiler.program, flags, source,
                                    afresh and is_compared)
                     for source in self._module.sources]
 
         able = [each for each in self._compilers
-                if platform is HOST or each.cross_compiles]
+                if each.only_for in ("", platform.name)]
         with ThreadPoolExecutor(self._selection.jobs) as pool:
             return dict(zip(able, pool.map(compile_all, able)))
 
@@ -88,7 +89,7 @@ class _ModuleBench:
         return {
             compiler.name: [
                 link(compiler.program, [padding, *objects],
-                     [*flags, "-shared", "-Wl,-Bsymbolic",
+                     [*compiler.accepted(flags), "-shared", "-Wl,-Bsymbolic",
                       *compiler.link_flags, "-lm"])
                 for padding in paddings]
             for compiler, objects in self.compile(platform).items()}

@@ -141,7 +141,8 @@ class _CaseReport:
 
 def _module_table(metric: str, modules: dict[str, dict[str, float]],
                   compilers: list[str]) -> str:
-    baseline, *others = compilers
+    baseline, *others = [name for name in compilers
+                         if all(name in each for each in modules.values())]
     return _table(["", f"{baseline}, {_UNITS[metric]}", *others], (
         [module, _amount(costs[baseline]),
          *(f"{costs[name] / costs[baseline]:.2f}" for name in others)]

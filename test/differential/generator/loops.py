@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from random import Random
 
-from differential.generator import dependences, idioms
+from differential.generator import dependences, fixed_point, idioms
 from differential.generator.builder import Builder, TooManyArrays
 from differential.generator.model import I32, I64, ITERATION, U32, Loop
 
@@ -44,7 +44,7 @@ AWKWARD_PARTS: dict[Part, int] = {
     idioms.last_match: 2, idioms.scan: 7, idioms.histogram: 5, idioms.gather: 1,
     idioms.compress: 6, idioms.expand: 3, idioms.conditional_store: 6,
     idioms.selected_pointer: 1, idioms.switch: 2, idioms.guarded_division: 2,
-    idioms.early_exit: 16, idioms.skip: 1,
+    idioms.early_exit: 16, idioms.skip: 1, fixed_point.arithmetic: 14,
 }
 
 # Changes that turn an idiom into something that only looks like it.

@@ -1,0 +1,269 @@
+//===- IdiomsPass.cpp - Select fewer, better vector instructions ----------===//
+//
+//   v = (a[i] + 32) >> 6;                        sqrshrun  v0.8b,  v1.8h, #6
+//   out[i] = v < 0 ? 0 : v > 255 ? 255 : v;      sqrshrun2 v0.16b, v2.8h, #6
+//
+// Connected integer arithmetic on vectors, whoever made it, is lifted to terms
+// that say what each lane means (Terms.h). The selector finds the cheapest
+// instructions for those terms (Selector.h, Idioms.def), and they replace the
+// arithmetic if they are fewer. No access to memory is added or reordered.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Idioms/IdiomsPass.h"
+#include "bisheng-passes/Idioms/Region.h"
+#include "bisheng-passes/Support/Switches.h"
+
+#include "llvm/ADT/EquivalenceClasses.h"
+
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace bisheng;
+using namespace bisheng::idioms;
+
+Region::Region(const VectorUnit &Unit, const BasicBlock &Block, const Loop *L,
+               const InstructionSet &Inside, ArrayRef<Result> Wanted,
+               unsigned Lanes)
+    : Results(Wanted), M(Unit) {
+  Algebra A;
+  Lifter Meaning(A, Inside, L, Block.getDataLayout());
+  Selector Choose(A, M, Lanes);
+  SmallVector<Op> Before, After;
+  bool IsComplete = true;
+  for (auto &[Val, IsSummed, Selected] : Results) {
+    const Term *T = Meaning.lift(Val);
+    Op Written = M.transcribe(Val, Inside, L, Lanes);
+    Before.push_back(IsSummed ? M.accumulated(Written) : Written);
+    if (IsSummed)
+      Selected = Choose.selectTotal(T, bitsOf(Val));
+    else if (Op O = bitsOf(Val) == 1 ? Choose.selectMask(T, Written->Bits)
+                                     : Choose.select(T, bitsOf(Val)))
+      Selected = {{O, false}};
+    IsComplete &= !Selected.empty();
+    for (auto [O, Subtracts] : Selected)
+      After.push_back(IsSummed ? M.accumulated(O, Subtracts) : O);
+  }
+  PriceBefore = M.price(Before);
+  // NEON's back end takes such a vector apart to pad it.
+  auto IsShortShuffle = [&](Value *V) {
+    return Unit.isNeon() && isa<ShuffleVectorInst>(V) &&
+           lanesOf(V) * bitsOf(V) < 64 && !getSplatValue(V);
+  };
+  IsComplete &= none_of(Inside, [&](Instruction *I) {
+    return any_of(I->operand_values(), IsShortShuffle);
+  });
+  if (IsComplete && !A.hasOverflowed()) {
+    PriceAfter = M.price(After);
+    Idioms = idiomsIn(After);
+  }
+}
+
+Expected<VectorUnit> idioms::unitFor(Function &F,
+                                     FunctionAnalysisManager &FAM) {
+  if (!isEnabled(F, Transformation::Idioms))
+    return refuse(Reason::SwitchedOff);
+  if (F.hasOptSize())
+    return refuse(Reason::BuiltForSize);
+  if (F.hasFnAttribute(Attribute::StrictFP))
+    return refuse(Reason::StrictFloatingPoint);
+  if (auto Unit = VectorUnit::of(F, FAM.getResult<TargetIRAnalysis>(F)))
+    return *Unit;
+  return refuse(Reason::NoIdioms);
+}
+
+void idioms::remarkRefusal(OptimizationRemarkEmitter &ORE,
+                           const Instruction &Where, Reason Why) {
+  ORE.emit([&] {
+    return OptimizationRemarkMissed(remarkPassName(Transformation::Idioms),
+                                    nameOf(Why), &Where)
+           << "arithmetic left as it is: " << messageOf(Why);
+  });
+}
+
+void Context::refuse(const Instruction &Where, Reason Why) {
+  remarkRefusal(ORE, Where, Why);
+}
+
+bool Context::decide(const Instruction &Where, unsigned Before, unsigned After,
+                     const Entries &Idioms) {
+  // The back ends do some things that we do not price, and x86's narrows lanes
+  // well by itself.
+  bool Gains = Unit.isNeon() || !Idioms.empty() ? 8 * After < 7 * Before
+                                                : 3 * After < 2 * Before;
+  if (!Gains) {
+    refuse(Where, Reason::NoFewerInstructions);
+    return false;
+  }
+  Improved.insert(Where.getParent());
+  ORE.emit([&] {
+    SmallVector<std::string> Names;
+    for (auto [Id, Bits] : Idioms)
+      Names.push_back((nameOf(Id) + Twine(Bits)).str());
+    return OptimizationRemark(remarkPassName(Transformation::Idioms),
+                              "Selected", &Where)
+           << "selected "
+           << ore::NV("Idioms",
+                      Names.empty() ? "plain instructions" : join(Names, ", "))
+           << " (instructions: " << ore::NV("After", After) << " for "
+           << ore::NV("Before", Before) << ")";
+  });
+  return true;
+}
+
+/// Whether \p I changes width or bends a line, as some part of any idiom does.
+static bool invitesSelection(const Instruction *I) {
+  return isa<CastInst, SelectInst, IntrinsicInst>(I) || I->isIntDivRem() ||
+         I->isArithmeticShift() || I->getOpcode() == Instruction::LShr;
+}
+
+/// \p Inside is in the order of its block.
+static bool selectRegion(Context &Cx, const InstructionSet &Inside,
+                         IdiomsPass::Scope Which) {
+  SmallVector<Result> Wanted;
+  for (Instruction *I : Inside)
+    if (any_of(I->users(),
+               [&](User *U) { return !Inside.contains(cast<Instruction>(U)); }))
+      Wanted.push_back({I});
+  // The back end makes dot products of these, as long as they look as they do.
+  auto IsLeftToTotal = [&](const Result &R) {
+    return Cx.Summed.contains(R.Val) || any_of(R.Val->users(), [](User *U) {
+             return match(U,
+                          m_Intrinsic<Intrinsic::vector_partial_reduce_add>());
+           });
+  };
+  if (Inside.size() < 2 || none_of(Inside, invitesSelection) ||
+      all_of(Wanted, IsLeftToTotal))
+    return false;
+  if (Which == IdiomsPass::Interleaved && none_of(Wanted, [](const Result &R) {
+        return any_of(R.Val->users(), IsaPred<ShuffleVectorInst>);
+      }))
+    return false;
+  Instruction &Last = *Inside.back();
+  if (Inside.size() > MaxRegionSize) {
+    Cx.refuse(Last, Reason::TooLarge);
+    return false;
+  }
+
+  const Loop *L = Cx.LI.getLoopFor(Last.getParent());
+  Region R(Cx.Unit, *Last.getParent(), L, Inside, Wanted, lanesOf(&Last));
+  if (!Cx.decide(Last, R.PriceBefore, R.PriceAfter.value_or(R.PriceBefore),
+                 R.Idioms))
+    return false;
+
+  IRBuilder<> B(Last.getContext());
+  Emitter Out(Cx.Unit, B, L);
+  SmallVector<WeakTrackingVH> Made;
+  Leftovers Replaced;
+  for (const Result &Each : R.Results) {
+    B.SetInsertPoint(cast<Instruction>(Each.Val));
+    Made.push_back(Out.emit(Each.Selected[0].Value,
+                            bitsOf(Each.Val) > 1 &&
+                                all_of(Each.Val->users(), IsaPred<StoreInst>)));
+  }
+  for (auto [Each, New] : zip(R.Results, Made)) {
+    // What could not be lifted is its own selection.
+    if (New == Each.Val)
+      continue;
+    Each.Val->replaceAllUsesWith(New);
+    Replaced.push_back(Each.Val);
+  }
+
+  return true;
+}
+
+static bool selectInBlock(Context &Cx, BasicBlock &Block,
+                          IdiomsPass::Scope Which) {
+  const Loop *L = Cx.LI.getLoopFor(&Block);
+  EquivalenceClasses<Instruction *> Connected;
+  for (Instruction &I : Block) {
+    if (!I.getType()->isVectorTy() || !isLiftable(&I, L))
+      continue;
+    Connected.insert(&I);
+    for (Value *Operand : I.operand_values())
+      if (auto *Input = dyn_cast<Instruction>(Operand);
+          Input && Connected.contains(Input))
+        Connected.unionSets(Input, &I);
+  }
+  MapVector<Instruction *, SmallVector<WeakVH>> Regions;
+  for (Instruction &I : Block)
+    if (Connected.contains(&I))
+      Regions[Connected.getLeaderValue(&I)].push_back(&I);
+
+  bool Changed = false;
+  for (auto &Members : make_second_range(Regions)) {
+    // An earlier region may have been the last to need some of these.
+    InstructionSet Inside;
+    for (Value *Member : Members)
+      if (Member)
+        Inside.insert(cast<Instruction>(Member));
+    Changed |= selectRegion(Cx, Inside, Which);
+  }
+  return Changed;
+}
+
+static bool isReduction(const Instruction &I) {
+  return match(&I, m_Intrinsic<Intrinsic::vector_reduce_add>()) &&
+         hasIntegerLanes(I.getOperand(0)->getType());
+}
+
+static bool isVectorized(const Loop *L) {
+  return L && getBooleanLoopAttribute(L, "llvm.loop.isvectorized");
+}
+
+PreservedAnalyses IdiomsPass::run(Function &F,
+                                  FunctionAnalysisManager &FAM) const {
+  if (!isEnabled(F, Transformation::Idioms))
+    return PreservedAnalyses::all();
+  SmallSetVector<BasicBlock *, 8> Blocks;
+  SmallVector<WeakVH> Reductions;
+  const Instruction *First = nullptr;
+
+  for (Instruction &I : instructions(F)) {
+
+    if (isReduction(I))
+      Reductions.push_back(&I);
+    else if (!isa<FixedVectorType>(I.getType()))
+      continue;
+    Blocks.insert(I.getParent());
+    if (!First && isLiftable(&I, nullptr))
+      First = &I;
+  }
+  if (Blocks.empty())
+    return PreservedAnalyses::all();
+
+  auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  Expected<VectorUnit> Unit = unitFor(F, FAM);
+  if (!Unit) {
+    Reason Why = reasonOf(Unit.takeError());
+    if (First && Which == Everything)
+      remarkRefusal(ORE, *First, Why);
+    return PreservedAnalyses::all();
+  }
+
+  // Unreachable code may use its own result.
+  auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+  Blocks.remove_if([&](BasicBlock *B) { return !DT.isReachableFromEntry(B); });
+  Context Cx(*Unit, FAM.getResult<LoopAnalysis>(F), ORE);
+  bool Changed = false;
+  for (Value *V : Reductions)
+    if (auto *Reduce = cast_if_present<Instruction>(V);
+        Reduce && Which == Everything && Blocks.contains(Reduce->getParent()))
+      Changed |= selectReduction(Cx, *Reduce);
+  for (BasicBlock *Block : Blocks) {
+    const Loop *L = Cx.LI.getLoopFor(Block);
+    if (Which == Everything || isVectorized(L))
+      Changed |= selectInBlock(Cx, *Block, Which);
+
+    if (Which == Everything && Unit->Is == VectorUnit::AArch64 &&
+        isVectorized(L) && Cx.Improved.contains(Block))
+      Changed |= joinAccesses(*Block);
+  }
+  if (!Changed)
+    return PreservedAnalyses::all();
+  return PreservedAnalyses::allInSet<CFGAnalyses>();
+}
