@@ -167,10 +167,12 @@ static std::string findBuiltins(const Installation &Found,
   for (const std::string &Prefix : Found.Prefixes)
     for (const char *Kind : {"/lib/gcc/", "/lib/gcc-cross/"})
       for (const std::string &Version : foldersIn(Prefix + Kind + Found.Target))
-        if (std::string Folder = join_items('/', Prefix + Kind + Found.Target,
-                                            Version, Multilib);
-            sys::fs::exists(Folder + "/libgcc.a"))
-          return Folder;
+        // GCC's default multilib has no folder of its own.
+        for (StringRef Part : {StringRef(Multilib), StringRef()})
+          if (std::string Folder =
+                  join_items('/', Prefix + Kind + Found.Target, Version, Part);
+              sys::fs::exists(Folder + "/libgcc.a"))
+            return Folder;
   return "";
 }
 

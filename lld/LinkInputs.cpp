@@ -41,7 +41,7 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
   // A -L applies to the libraries before it too.
   SmallVector<SmallVector<std::string, 2>> Libraries;
   SmallVector<StringRef> Named, ScriptNames;
-  StringRef Sysroot;
+  StringRef Sysroot, DefaultScript;
   bool IsStatic = false, IsData = false;
   for (ArrayRef Rest = ArrayRef(Args).drop_front(); !Rest.empty();) {
     if (auto Folder = takeValue(Rest, "-L", "library-path")) {
@@ -54,6 +54,8 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
                                                : ("lib" + *Name + ".a").str());
     } else if (auto Script = takeValue(Rest, "-T", "script")) {
       ScriptNames.push_back(*Script);
+    } else if (auto Default = takeValue(Rest, "-dT", "default-script")) {
+      DefaultScript = *Default;
     } else if (auto Root = takeValue(Rest, "", "sysroot")) {
       Sysroot = *Root;
     } else if (auto Format = takeValue(Rest, "-b", "format")) {
@@ -78,6 +80,11 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
   for (StringRef Path : Named)
     if (Seen.insert(Path).second && sys::fs::is_regular_file(Path))
       Files.push_back(Path.str());
+  if (ScriptNames.empty())
+    ScriptNames.push_back(DefaultScript);
+  copy_if(Named, std::back_inserter(ScriptNames), [](StringRef Path) {
+    return Path.ends_with(".ld") || Path.ends_with(".lds");
+  });
   for (StringRef Name : ScriptNames)
     if (std::string Path = findScript(Name); !Path.empty())
       Scripts.push_back(Path);
@@ -99,6 +106,8 @@ std::string LinkInputs::findInFolders(ArrayRef<std::string> Names) const {
 }
 
 std::string LinkInputs::findScript(StringRef Name) const {
+  if (Name.empty())
+    return "";
   return sys::fs::is_regular_file(Name) ? Name.str()
                                         : findInFolders(Name.str());
 }
@@ -106,7 +115,8 @@ std::string LinkInputs::findScript(StringRef Name) const {
 static void visitFile(MemoryBufferRef File,
                       function_ref<void(MemoryBufferRef)> Visit) {
   file_magic Kind = identify_magic(File.getBuffer());
-  if (Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode)
+  if (Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode ||
+      Kind == file_magic::elf_shared_object)
     return Visit(File);
   if (Kind != file_magic::archive)
     return;

@@ -21,7 +21,7 @@ public:
   llvm::SmallVector<const char *> Args;
   /// The files that are named, or that -l finds, each once.
   llvm::SmallVector<std::string> Files;
-  /// Those of -T.
+  /// Those of -T, and the inputs that are named like scripts.
   llvm::SmallVector<std::string> Scripts;
   llvm::StringSaver Saver;
 
@@ -31,7 +31,8 @@ public:
   /// Looks here, and then in the -L folders. Returns "" if it is in none.
   std::string findScript(llvm::StringRef Name) const;
 
-  /// Calls \p Visit with each object and bitcode file, in archives too.
+  /// Calls \p Visit with each shared library, object and bitcode file, in
+  /// archives too.
   void
   forEachObject(llvm::function_ref<void(llvm::MemoryBufferRef)> Visit) const;
 

@@ -29,6 +29,8 @@ struct Survey {
   bool HasCoverage = false;
   /// Bitcode whose context-sensitive counters are left to the link.
   bool WantsCounters = false;
+  /// A shared library that has our signal runtime.
+  bool HasProfiledLibrary = false;
 
   // Only for a link that may be for bare metal.
   bool NeedsHook = false, DefinesHook = false, CallsDump = false;
@@ -38,6 +40,7 @@ struct Survey {
   std::string RiscvAbi;
 
   void add(MemoryBufferRef File, bool MayBeBareMetal);
+  bool isInstrumented() const { return HasCounters || WantsCounters; }
 
 private:
   template <typename ELFT> StringRef addSections(StringRef Image);
@@ -60,6 +63,10 @@ template <typename ELFT> StringRef Survey::addSections(StringRef Image) {
   StringRef Symbols;
   for (const auto &Section : *Sections) {
     StringRef Name = Names->substr(Section.sh_name);
+    if (File->getHeader().e_type == ELF::ET_DYN) {
+      HasProfiledLibrary |= Name.starts_with(BISHENG_RESIDENT_SECTION);
+      continue;
+    }
     HasCounters |= Name.starts_with("__llvm_prf_cnts");
     HasCoverage |= Name.starts_with("__llvm_covmap");
     if (Section.sh_type == ELF::SHT_SYMTAB)
@@ -78,7 +85,7 @@ StringRef Survey::addBitcode(MemoryBufferRef File) {
                         : "";
   HasCounters |= Names.contains(getInstrProfCountersVarPrefix());
   HasCoverage |= Names.contains(getCoverageMappingVarName());
-  if (HasCounters || WantsCounters ||
+  if (isInstrumented() ||
       !Names.contains(INSTR_PROF_QUOTE(INSTR_PROF_RAW_VERSION_VAR)))
     return Names;
   LLVMContext Context;
@@ -157,7 +164,8 @@ void Survey::add(MemoryBufferRef File, bool MayBeBareMetal) {
                                       : addSections<ELF32BE>(Image));
   if (MayBeBareMetal && (Symbols.contains(Hook) || Symbols.contains(Dump)))
     addSymbols(File);
-  if ((HasCounters || WantsCounters || CallsDump) && Target.str().empty())
+  if ((isInstrumented() || HasProfiledLibrary || CallsDump) &&
+      Target.str().empty())
     findTarget(File);
 }
 
@@ -194,7 +202,7 @@ static Expected<Additions> forBareMetal(const Survey &Found, Scripts &Read) {
   if (!sys::fs::is_directory(Folder))
     return createStringError("there is no profile runtime for the ABI " + Abi +
                              " in " + resource("profile"));
-  if (!Found.HasCounters && !Found.WantsCounters)
+  if (!Found.isInstrumented())
     return Additions{Folder + "/unprofiled.o"};
   if (Error E = Read.placeProfileSections())
     return E;
@@ -213,21 +221,26 @@ static Additions forLinux(const Survey &Found, const LinkInputs &Inputs,
   // Android's C library has other structures, and a kernel has its own runtime.
   if ((Cpu == "armhf" && !IsArm) || !sys::fs::is_directory(Folder) ||
       (!T.isOSLinux() && !T.isOSUnknown()) ||
-      mentions(Inputs, "-linux-android") ||
+      mentions(Inputs, "-linux-android") || mentions(Inputs, "elf32_x86_64") ||
       (!HasUpstream && !Inputs.hasOption({"shared", "Bshareable", "lc"})))
     return {};
+
+  // A handler that this code installs must not replace its libraries'.
+  Additions Added = {Folder + "/libsignal.a", "--wrap=sigaction",
+                     "--wrap=signal", "--wrap=__sysv_signal"};
+  if (!Found.isInstrumented())
+    return Added;
 
   if (!Inputs.hasOption({"u" + Hook.str()}))
     Signal |= RuntimeNotAskedFor;
   // Unlike -u, this waits for the program's own definition.
-  Additions Added = {"--undefined-glob=" + Hook.str(), Folder + "/libsignal.a",
-                     "--defsym=" BISHENG_SETTINGS "=" BISHENG_NO_SETTINGS "+" +
-                         std::to_string(Signal)};
+  Added.push_back("--undefined-glob=" + Hook.str());
+  Added.push_back("--defsym=" BISHENG_SETTINGS "=" BISHENG_NO_SETTINGS "+" +
+                  std::to_string(Signal));
   for (const char *Function :
-       {"__llvm_profile_initialize", "__llvm_profile_instrument_memop",
-        "__llvm_profile_instrument_target", "__llvm_profile_reset_counters",
-        "__llvm_profile_set_filename", "__sysv_signal", "sigaction", "signal"})
-    Added.push_back(std::string("--wrap=") + Function);
+       {"initialize", "instrument_memop", "instrument_target", "reset_counters",
+        "set_filename"})
+    Added.push_back(std::string("--wrap=__llvm_profile_") + Function);
 
   // What is built for OHOS suits any musl.
   if (mentions(Inputs, "-linux-ohos") || mentions(Inputs, "-linux-musl") ||
@@ -248,7 +261,7 @@ Error bisheng::addProfileRuntime(LinkInputs &Inputs, Scripts &Read,
   if (Signal < 0)
     return createStringError("--profile-signal=" + SignalName +
                              ": expected " BISHENG_SIGNAL_CHOICES);
-  if (Inputs.hasOption({"r", "i", "relocatable", "thinlto-index-only"}))
+  if (Inputs.hasOption({"r", "i", "relocatable"}))
     return Error::success();
 
   bool HasUpstream = any_of(Inputs.Files, isUpstreamRuntime);
@@ -263,9 +276,10 @@ Error bisheng::addProfileRuntime(LinkInputs &Inputs, Scripts &Read,
 
   // On Linux the driver names the hook, and elsewhere the code does. Code whose
   // counters are still to come says where it is for.
-  bool IsInstrumented = Found.HasCounters || Found.WantsCounters;
-  bool IsBareMetal = Found.NeedsHook || (Found.CallsDump && !IsInstrumented) ||
-                     (!Found.HasCounters && Found.Target.isOSUnknown());
+  bool IsBareMetal =
+      Found.NeedsHook ||
+      (Found.WantsCounters ? Found.Target.isOSUnknown()
+                           : Found.CallsDump && !Found.HasCounters);
   if (!Ours.ProfileSignal && !Found.HasCoverage)
     Signal = DefaultProfileSignal;
   Expected<Additions> Added =

@@ -72,13 +72,21 @@ static LoadInst *updatedBy(StoreInst &Store) {
 /// Bare metal may have nothing that runs at exit.
 static void dumpBeforeExit(Module &M) {
   Function *Exit = M.getFunction("exit");
-  if (!Exit)
+  StringRef Name = "__bisheng_profile_finish";
+  if (!Exit || M.getNamedValue(Name))
     return;
+  // Our runtime overrides this. A program with a runtime of its own still
+  // links.
+  Function *Finish = Function::createWithDefaultAttr(
+      FunctionType::get(Type::getVoidTy(M.getContext()), /*isVarArg=*/false),
+      GlobalValue::WeakAnyLinkage, Exit->getAddressSpace(), Name, &M);
+  Finish->setDoesNotThrow();
+  Finish->setDSOLocal(true);
+  IRBuilder<>(BasicBlock::Create(M.getContext(), "", Finish)).CreateRetVoid();
   for (User *Each : Exit->users())
     if (auto *Call = dyn_cast<CallBase>(Each);
         Call && Call->getCalledOperand() == Exit)
-      IRBuilder<>(Call).CreateCall(M.getOrInsertFunction(
-          "__bisheng_profile_finish", Type::getVoidTy(M.getContext())));
+      IRBuilder<>(Call).CreateCall(Finish);
 }
 
 static bool hasCounters(const Module &M) {

@@ -85,9 +85,16 @@ class BareMetal(InFolder):
             self.assertTrue(RV64.run("a.out", as_elf=as_elf).startswith(f"Hello\n\n{BEGIN}\n"))
             self.assertEqual(translated()["main"].counts, [1])
 
+    def test_zcc_takes_the_users_memory(self):
+        run(["zcc", "-ffreestanding", PROGRAM, IR, "-Wl,--defsym=__ram=0x80500000"])
+        self.assertRegex(run(["llvm-nm", "a.out"]), "80500000 . __data_start")
+        RV64.run("a.out", as_elf=True)
+        self.assertIn(300, translated()["main"].counts)
+
     def test_zcc_picks_libraries_that_the_core_can_run(self):
         for flags, multilib in (("-march=rv32imc", "rv32im/ilp32"),
                                 ("-march=rv32imac_zba", "rv32imac/ilp32"),
+                                ("-march=rv64gc", "rv64imafdc/lp64d"),
                                 ("-march=rv32ic", "rv32i/ilp32"),
                                 ("--target=arm-none-eabi -mcpu=cortex-m4 -mfloat-abi=hard",
                                  "thumb/v7e-m+fp/hard")):

@@ -14,6 +14,7 @@
 #define BISHENG_PROFILE_LINUX_HUB_H
 
 #include "../records.h"
+#include "settings.h"
 #include "system.h"
 
 /// Libraries from different releases can meet in a process. Change the digit
@@ -52,7 +53,7 @@ typedef struct __attribute__((aligned(64))) {
 } Resident;
 
 extern const Resident OwnResident SYMBOL("__bisheng_profile_resident");
-extern const char OwnResidentEnd[] SYMBOL("__stop_bisheng_resident");
+extern const char OwnResidentEnd[] SYMBOL("__stop_" BISHENG_RESIDENT_SECTION);
 
 INLINE Hub *hubOf(const Resident *Code) {
   return (Hub *)((uintptr_t)Code + Code->HubOffset);

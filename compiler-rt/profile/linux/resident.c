@@ -7,14 +7,15 @@
 
 #include "hub.h"
 
-#define RESIDENT __attribute__((section("bisheng_resident"), used, noinline))
+#define RESIDENT                                                               \
+  __attribute__((section(BISHENG_RESIDENT_SECTION), used, noinline))
 
 /// Serves if the code has to run where it is.
 static Hub OwnHub __attribute__((used));
 
 // A Resident. Each entry adds the structure's address to the arguments.
 // clang-format off
-__asm__(".pushsection bisheng_resident, \"ax\", %progbits\n"
+__asm__(".pushsection " BISHENG_RESIDENT_SECTION ", \"ax\", %progbits\n"
         ".balign 64\n"
         ".globl __bisheng_profile_resident\n"
         ".hidden __bisheng_profile_resident\n"

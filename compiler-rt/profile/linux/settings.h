@@ -11,6 +11,9 @@
 #define BISHENG_SETTINGS "__bisheng_profile_settings"
 #define BISHENG_NO_SETTINGS "__bisheng_profile_no_settings"
 
+/// Holds resident.c, and so marks a library that has the runtime.
+#define BISHENG_RESIDENT_SECTION "bisheng_resident"
+
 #define BISHENG_SIGNAL_CHOICES                                                 \
   "none, or the name or number of a signal that can be caught and is not a "   \
   "fault"

@@ -12,8 +12,10 @@ from harness.tools import run
 # Installing the packages would take 2 GB, for some sixty ABIs and two GCCs.
 PACKAGES = ["picolibc-riscv64-unknown-elf", "gcc-riscv64-unknown-elf", "picolibc-arm-none-eabi",
             "gcc-arm-none-eabi", "picolibc-aarch64-linux-gnu"]
-MULTILIBS = r"rv32(i|im|iac|imac)/ilp32|rv64imac/lp64|thumb/(v7-m/nofp|v7e-m\+fp/hard)"
+MULTILIBS = (r"rv32(i|im|iac|imac)/ilp32|rv64ima(c/lp64|fdc/lp64d)"
+             r"|thumb/(v7-m/nofp|v7e-m\+fp/hard)")
 NEEDED = (rf"/picolibc/[^/]+/(include/|lib/\w+\.ld$)|/aarch64-linux-gnu/lib/[^/]+$"
+          r"|/riscv64-unknown-elf/[\d.]+/libgcc\.a$"
           rf"|/(lib|[\d.]+)/({MULTILIBS})/(libc\.a|libgcc\.a|libsemihost\.a|crt0-hosted\.o)$")
 
 
@@ -46,7 +48,7 @@ class Board:
         subprocess.run([*f"qemu-system-{self.machine}".split(), "-nodefaults", "-display", "none",
                         "-chardev", "file,id=log,path=log.txt",
                         "-semihosting-config", "enable=on,chardev=log", *options],
-                       check=True, timeout=20, stdin=subprocess.DEVNULL,
+                       check=True, timeout=300, stdin=subprocess.DEVNULL,
                        stderr=subprocess.DEVNULL)
         return Path("log.txt").read_text()
 

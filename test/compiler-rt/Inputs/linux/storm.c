@@ -48,6 +48,7 @@ static void *load(void *path) {
 }
 
 int main(void) {
+  alarm(600); // A hang fails the test.
   sem_init(&handled, 0, 0);
   signal(SIGUSR2, acknowledge);
   pthread_t threads[5];
