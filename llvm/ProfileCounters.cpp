@@ -12,6 +12,8 @@
 //     }                               }
 //   }
 //
+// Any other loop that only computes is first cut into runs that do end soon.
+//
 //===----------------------------------------------------------------------===//
 
 #include "llvm/ProfileCounters.h"
@@ -25,8 +27,10 @@
 #include "llvm/Pipeline.h"
 #include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Instrumentation/InstrProfiling.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -212,7 +216,93 @@ static AllocaInst *countLocally(const Loop &L, Value *Counter,
   return Local;
 }
 
+/// A new block on the edge from \p From to \p To, as yet with no way out.
+static BasicBlock *blockOnEdge(BasicBlock *From, BasicBlock *To) {
+  auto *New = BasicBlock::Create(To->getContext(), "", To->getParent(),
+                                 From->getNextNode());
+  From->getTerminator()->replaceSuccessorWith(To, New);
+  To->replacePhiUsesWith(From, New);
+  return New;
+}
+
+/// Makes \p L leave after FewIterations, and enter again where it was. If it is
+/// known how many \p Backedges its latch allows, that test moves out of the
+/// loop, which then gains no exit and is vectorized and unrolled as before.
+static void cutIntoRuns(Loop &L, Value *Backedges, LoopInfo &Loops) {
+  BasicBlock *Header = L.getHeader(), *Before = L.getLoopPreheader();
+  BasicBlock *Latch = L.getLoopLatch();
+  auto *Test = cast<BranchInst>(Latch->getTerminator());
+  BasicBlock *Exit = Test->getSuccessor(Test->getSuccessor(0) == Header);
+  MDNode *Hints = L.getLoopID();
+  L.setLoopID(nullptr);
+
+  BasicBlock *Start = blockOnEdge(Before, Header), *Pause;
+  if (Backedges) {
+    Pause = blockOnEdge(Latch, Exit);
+    Test->eraseFromParent();
+  } else {
+    Latch = blockOnEdge(Latch, Header);
+    L.addBasicBlockToLoop(Latch, Loops);
+    Pause = BasicBlock::Create(Header->getContext(), "", Header->getParent(),
+                               Latch->getNextNode());
+  }
+
+  IRBuilder<> B(Start);
+  for (PHINode &Carried : Header->phis()) {
+    PHINode *First = B.CreatePHI(Carried.getType(), 2);
+    First->addIncoming(Carried.getIncomingValueForBlock(Start), Before);
+    First->addIncoming(Carried.getIncomingValueForBlock(Latch), Pause);
+    Carried.setIncomingValueForBlock(Start, First);
+  }
+  Value *Length = B.getInt32(FewIterations);
+  if (Backedges) {
+    Type *Wide = Backedges->getType();
+    Value *Most = ConstantInt::get(Wide, FewIterations - 1);
+    PHINode *ToGo = B.CreatePHI(Wide, 2);
+    Value *InRun = B.CreateBinaryIntrinsic(Intrinsic::umin, ToGo, Most);
+    Length =
+        B.CreateAdd(B.CreateZExtOrTrunc(InRun, B.getInt32Ty()), B.getInt32(1));
+    IRBuilder<> After(Pause);
+    ToGo->addIncoming(Backedges, Before);
+    ToGo->addIncoming(
+        After.CreateSub(ToGo, ConstantInt::get(Wide, FewIterations)), Pause);
+    After.CreateCondBr(After.CreateICmpUGT(ToGo, Most), Start, Exit);
+  } else {
+    IRBuilder<>(Pause).CreateBr(Start);
+  }
+  B.CreateBr(Header);
+
+  B.SetInsertPoint(Header->begin());
+  PHINode *Left = B.CreatePHI(B.getInt32Ty(), 2);
+  B.SetInsertPoint(Latch);
+  Value *Next = B.CreateNSWSub(Left, B.getInt32(1));
+  B.CreateCondBr(B.CreateIsNull(Next), Pause, Header);
+  Left->addIncoming(Length, Start);
+  Left->addIncoming(Next, Latch);
+  L.setLoopID(Hints);
+}
+
+/// Computes before \p L how often its latch would go back. Null if it cannot.
+static Value *expandBackedges(const Loop &L, ScalarEvolution &SE) {
+  const SCEV *Count = SE.getExitCount(&L, L.getLoopLatch());
+  Instruction *Place = L.getLoopPreheader()->getTerminator();
+  SCEVExpander Expander(SE, "backedges");
+  if (isa<SCEVCouldNotCompute>(Count) ||
+      SE.getTypeSizeInBits(Count->getType()) < 32 ||
+      !Expander.isSafeToExpandAt(Count, Place))
+    return nullptr;
+  // A loop that leaves by another exit need never look at its bound.
+  Value *Expanded = Expander.expandCodeFor(Count, Count->getType(), Place);
+  return IRBuilder<>(Place).CreateFreeze(Expanded);
+}
+
 namespace {
+
+struct Promotion {
+  Loop *L;
+  bool NeedsCut;
+  Value *Backedges;
+};
 
 struct PromoteCountersPass : PassInfoMixin<PromoteCountersPass> {
   static StringRef name() { return "bisheng-promote-counters"; }
@@ -222,7 +312,7 @@ struct PromoteCountersPass : PassInfoMixin<PromoteCountersPass> {
       return PreservedAnalyses::all();
     auto &Loops = AM.getResult<LoopAnalysis>(F);
     auto &DT = AM.getResult<DominatorTreeAnalysis>(F);
-    SmallVector<AllocaInst *> Locals;
+    SmallVector<Promotion> Chosen;
     bool Reshaped = false;
     for (Loop *L : Loops.getLoopsInPreorder()) {
       if (!L->isInnermost() || updatesIn(*L).empty())
@@ -230,13 +320,36 @@ struct PromoteCountersPass : PassInfoMixin<PromoteCountersPass> {
       auto &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
       Reshaped |= simplifyLoop(L, &DT, &Loops, &SE, nullptr, nullptr,
                                /*PreserveLCSSA=*/false);
-      if (L->isInnermost() && L->isLoopSimplifyForm() && endsSoon(*L, SE, DT))
-        for (auto &[Counter, Stores] : updatesIn(*L))
-          Locals.push_back(countLocally(*L, Counter, Stores));
+      if (!L->isInnermost() || !L->isLoopSimplifyForm())
+        continue;
+      if (endsSoon(*L, SE, DT))
+        Chosen.push_back({L, false, nullptr});
+      // A cut would keep a loop from being rotated, so it waits for that.
+      else if (L->isRotatedForm() &&
+               isa<BranchInst>(L->getLoopLatch()->getTerminator()))
+        Chosen.push_back({L, true, expandBackedges(*L, SE)});
     }
+    if (Chosen.empty())
+      return Reshaped ? PreservedAnalyses::none() : PreservedAnalyses::all();
+
+    SmallVector<AllocaInst *> Locals;
+    for (auto [L, NeedsCut, Backedges] : Chosen) {
+      Updates Found = updatesIn(*L);
+      if (NeedsCut)
+        cutIntoRuns(*L, Backedges, Loops);
+      for (auto &[Counter, Stores] : Found)
+        Locals.push_back(countLocally(*L, Counter, Stores));
+    }
+    DT.recalculate(F);
     PromoteMemToReg(Locals, DT);
-    return Reshaped || !Locals.empty() ? PreservedAnalyses::none()
-                                       : PreservedAnalyses::all();
+
+    // A count of iterations is best computed after the loop, and upstream's
+    // pass for that has run by the time of a cut.
+    if (any_of(Chosen, [](const Promotion &Each) { return Each.Backedges; })) {
+      AM.invalidate(F, PreservedAnalyses::none());
+      createFunctionToLoopPassAdaptor(IndVarSimplifyPass()).run(F, AM);
+    }
+    return PreservedAnalyses::none();
   }
 };
 
