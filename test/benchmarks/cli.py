@@ -8,7 +8,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import profiles, report
 from benchmarks.compilers import OURS, PEERS, Compiler, find_compiler
 from benchmarks.measure import (METRICS, Measurements, Selection,
                                 check_not_empty, measure)
@@ -18,6 +18,7 @@ from harness.tools import (ROOT, HarnessError, add_compiler_options,
                            check_names, find_program, note, positive, run)
 
 VARIANTS = ("typical", "overlap", "short-search", "unpredictable")
+SUITE_NAMES = [*SUITES, profiles.NAME]
 RESULTS_VERSION = 1
 
 
@@ -35,8 +36,8 @@ def _trip_counts(text: str) -> list[int]:
 
 def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", default=list(SUITES),
-                        help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("suites", nargs="*", default=SUITE_NAMES,
+                        help=f"any of {', '.join(SUITE_NAMES)} (default: all)")
     add_compiler_options(parser)
     for name, choices in (("peers", PEERS), ("metrics", METRICS),
                           ("variants", VARIANTS)):
@@ -56,7 +57,7 @@ def _parse_options() -> argparse.Namespace:
                         metavar="PATH", help="where to save every measurement "
                         "(default: build/bench.json)")
     options = parser.parse_intermixed_args()
-    check_names("suite", options.suites, list(SUITES))
+    check_names("suite", options.suites, SUITE_NAMES)
     check_names("peer", options.peers, PEERS)
     check_names("metric", options.metrics, METRICS)
     check_names("variant", options.variants, VARIANTS)
@@ -69,7 +70,8 @@ def _parse_options() -> argparse.Namespace:
 
 def _find_compilers(options: argparse.Namespace) -> dict[str, Compiler]:
     ours = find_program(options.compiler)
-    needed = [OURS, *(SUITES[name].baseline for name in options.suites)]
+    needed = [OURS, *(SUITES[name].baseline if name in SUITES else "clang-O2"
+                      for name in options.suites)]
     compilers = {}
     for name in dict.fromkeys([*needed, *options.peers]):
         try:
@@ -88,12 +90,16 @@ def main() -> int:
     selection = Selection(options.metrics, options.kernels, options.variants,
                           options.sizes, options.jobs)
     found: dict[str, Measurements] = {}
-    for suite in map(SUITES.__getitem__, options.suites):
+    for suite in filter(None, map(SUITES.get, options.suites)):
         names = dict.fromkeys([suite.baseline, OURS, *options.peers])
         found[suite.name] = measure(
             suite, [compilers[name] for name in names if name in compilers],
             selection)
         for text in report.paragraphs(suite, found[suite.name], options.detail):
+            print(text, end="\n\n", flush=True)
+    if profiles.NAME in options.suites:
+        for text in profiles.paragraphs(compilers["clang-O2"], compilers[OURS],
+                                        selection, options.detail, found):
             print(text, end="\n\n", flush=True)
     check_not_empty(list(found.values()))
 
@@ -106,7 +112,7 @@ def main() -> int:
     }, indent=1) + "\n")
     wrong = {str(result.case) for suite in found.values()
              for results in suite.cases.values() for result in results
-             if any(compilers[name].is_ours for name in result.faults)}
+             if any(name.startswith(OURS) for name in result.faults)}
     if wrong:
         note(f"error: our code is wrong in {', '.join(sorted(wrong))}")
     return 1 if wrong else 0

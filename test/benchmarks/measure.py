@@ -56,7 +56,7 @@ class Measurements:
     vectorized: dict[str, list[str]] = field(default_factory=dict)
 
 
-class _ModuleBench:
+class ModuleBench:
     def __init__(self, suite: Suite, module: Module, compilers: list[Compiler],
                  selection: Selection) -> None:
         self._suite = suite
@@ -143,7 +143,7 @@ def measure(suite: Suite, compilers: list[Compiler],
             selection: Selection) -> Measurements:
     found = Measurements([each.name for each in compilers])
     for module in suite.modules():
-        bench = _ModuleBench(suite, module, compilers, selection)
+        bench = ModuleBench(suite, module, compilers, selection)
         # Compile time comes first, as the other metrics can use its objects.
         for metric in sorted(selection.metrics if bench.is_chosen() else [],
                              key=lambda name: name != "compile-time"):

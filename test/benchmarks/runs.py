@@ -50,18 +50,18 @@ class Runner:
             [Source(HERE / "runner/Runner.cpp"), *module.runner_sources],
             list(target.flags), ["-rdynamic", "-lstdc++", "-lm"])
         self._counts = bool(target.emulator)
-        self._command = [str(program)]
+        self.command = [str(program)]
         if self._counts:
             plugin = _build_with_stock(
                 [Source(HERE / "runner/CountInstructions.cpp")], [],
                 ["-shared"])
-            self._command[:0] = [
+            self.command[:0] = [
                 str(find_program(target.emulator[0])), *target.emulator[1:],
                 "-plugin", "file=" + str(plugin).replace(",", ",,")]
 
     def cases(self) -> list[Case]:
         """Lists each function's variants, at its largest trip count."""
-        lines = run([*self._command, "list"]).splitlines()
+        lines = run([*self.command, "list"]).splitlines()
         return [Case(function, variant, int(largest))
                 for function, variant, largest in map(str.split, lines)]
 
@@ -78,7 +78,7 @@ class Runner:
                      milliseconds: float) -> Iterator[Result]:
         names = list(libraries)
         done = subprocess.run(
-            [*self._command, "count" if self._counts else "time",
+            [*self.command, "count" if self._counts else "time",
              str(len(libraries[names[0]])),
              *(path for paths in libraries.values() for path in paths)],
             input="".join(f"{case.function} {case.variant} {case.trip_count} "
