@@ -105,7 +105,7 @@ bool Dependences::areFarApart(const Node &A, const Node &B) {
 
 bool Dependences::mayMeet(const Node &A, const Node &B,
                           const Inequalities &When) {
-  if (A.base() != B.base() || !(A.writes() || B.writes()) ||
+  if (!A.sharesArrayWith(B) || !(A.writes() || B.writes()) ||
       !N.mayAlias(*A.Origin, *B.Origin))
     return false;
   if (N.isExhausted())
@@ -115,6 +115,11 @@ bool Dependences::mayMeet(const Node &A, const Node &B,
   append_range(System, N.domainOf(A.Parent));
   for (const Polynomial &Bound : N.domainOf(B.Parent))
     System.push_back(N.primed(Bound));
+
+  if (A.base()->Kind == Node::Load) {
+    Polynomial RowsApart = A.base()->Form - N.primed(B.base()->Form);
+    System.append({RowsApart, 0 - RowsApart});
+  }
 
   Requirements Own;
   Polynomial ColumnA = A.Form;

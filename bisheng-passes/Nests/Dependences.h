@@ -20,18 +20,22 @@ namespace bisheng::nests {
 
 /// The bytes that some accesses through one pointer may touch.
 struct Extent {
-  /// An invariant, or a load from a table of rows.
+  /// An invariant, or else one of the loads from a table of rows.
   Node *Base;
-  /// From the least of Begins to the greatest of Ends, past Base.
-  Inequalities Begins, Ends;
-  /// For a table, the counter that picks a row, and its range.
-  Symbol Row = 0;
-  Polynomial FirstRow = 0, LastRow = 0;
+  /// From the least of Begins to the greatest of Ends, past Base or past each
+  /// row.
+  Inequalities Begins = {}, Ends = {};
+  /// For a table, the offsets of the entries in use, in the same way.
+  Inequalities FirstEntries = {}, LastEntries = {};
+  int64_t EntryBytes = 0;
+
+  bool isTable() const { return Base->Kind == Node::Load; }
 };
 
 struct OverlapChecks {
   llvm::SmallVector<Extent, 0> Extents;
-  /// Extents that must be disjoint. Only the second may be a table's rows.
+  /// Extents that must be disjoint. If only one is a table, it is the second.
+  /// A table that is paired with itself must have disjoint rows.
   llvm::SmallVector<std::pair<unsigned, unsigned>> Pairs;
 
   /// Which extent holds \p Access, if any does.

@@ -62,13 +62,19 @@ static Inequalities essentialOf(const NestPlan &P) {
   return Kept;
 }
 
-Value *Scope::overlap(const Extent &A, const Extent &Other, Value *OtherBase) {
+Value *Scope::addressOf(const Extent &E, Value *Entry) {
+  Value *Start =
+      E.isTable() ? B.CreateAlignedLoad(
+                        B.getPtrTy(),
+                        B.CreatePtrAdd(invariant(E.Base->base()->Val), Entry),
+                        getLoadStoreAlignment(E.Base->Origin))
+                  : invariant(E.Base->Val);
+  return B.CreatePtrToInt(B.CreateFreeze(Start), N.Cx.IndexTy);
+}
 
-  auto AddressOf = [&](Value *Base) {
-    return B.CreatePtrToInt(B.CreateFreeze(Base), N.Cx.IndexTy);
-  };
-  Value *Distance =
-      B.CreateSub(AddressOf(OtherBase), AddressOf(invariant(A.Base->Val)));
+Value *Scope::overlap(const Extent &A, Value *Start, const Extent &Other,
+                      Value *OtherStart) {
+  Value *Distance = B.CreateSub(OtherStart, Start);
   Value *Least = B.CreateSub(leastOf(A.Begins), greatestOf(Other.Ends));
   Value *Most = B.CreateSub(greatestOf(A.Ends), leastOf(Other.Begins));
   return B.CreateICmpULT(
@@ -88,6 +94,8 @@ void Scope::declareScopes() {
   }
   Others.resize(Scopes.size());
   for (auto [First, Second] : P.Checks.Pairs) {
+    if (First == Second)
+      continue;
     Others[First] = MDNode::concatenate(Others[First], Scopes[Second]);
     Others[Second] = MDNode::concatenate(Others[Second], Scopes[First]);
   }
@@ -144,14 +152,55 @@ void Scope::emitLeadIn(State &Phis) {
 
 void Scope::checkRows(const Extent &Fixed, const Extent &Rows,
                       ArrayRef<Value *> Phis) {
-  Value *Table = invariant(Rows.Base->base()->Val);
-  Value *From = evaluate(Rows.FirstRow);
-  emitLoop({From, evaluate(Rows.LastRow)}, [&](Value *Row) {
-    bind(Rows.Row, Row);
-    Value *Entry = B.CreatePtrAdd(Table, evaluate(Rows.Base->Form));
-    Value *Start = B.CreateAlignedLoad(
-        B.getPtrTy(), Entry, getLoadStoreAlignment(Rows.Base->Origin));
-    leaveIf(overlap(Fixed, Rows, Start), Phis);
+  Value *Start = addressOf(Fixed);
+  Value *From = leastOf(Rows.FirstEntries);
+  emitLoop({From, greatestOf(Rows.LastEntries), Rows.EntryBytes},
+           [&](Value *Entry) {
+             leaveIf(overlap(Fixed, Start, Rows, addressOf(Rows, Entry)), Phis);
+           });
+}
+
+/// Rows that were allocated one after another mostly lie in that order, which
+/// spares comparing each with every other.
+void Scope::checkAscending(const Extent &Rows, bool Disjoint,
+                           ArrayRef<Value *> Phis) {
+  Value *Begin = leastOf(Rows.Begins);
+  Value *Gap =
+      Disjoint ? B.CreateSub(greatestOf(Rows.Ends), Begin) : B.getInt64(0);
+  Value *First = leastOf(Rows.FirstEntries);
+  State Previous = {B.CreateAdd(addressOf(Rows, First), Begin)};
+  Value *Second = plus(First, Rows.EntryBytes);
+  emitLoop({Second, greatestOf(Rows.LastEntries), Rows.EntryBytes, true},
+           Previous, [&](Value *Entry, State &Own) -> Value * {
+             Value *Row = B.CreateAdd(addressOf(Rows, Entry), Begin);
+             leaveIf(
+                 B.CreateICmpULT(Row, B.CreateBinaryIntrinsic(
+                                          Intrinsic::uadd_sat, Own[0], Gap)),
+                 Phis);
+             Own[0] = Row;
+             return nullptr;
+           });
+}
+
+/// Merges two ascending tables.
+void Scope::checkTables(const Extent &A, const Extent &Other,
+                        ArrayRef<Value *> Phis) {
+  const Extent *Tables[] = {&A, &Other};
+  State Entries = {leastOf(A.FirstEntries), leastOf(Other.FirstEntries)};
+  emitLoop({B.getInt64(0), nullptr}, Entries, [&](Value *, State &Own) {
+    Value *Starts[] = {addressOf(A, Own[0]), addressOf(Other, Own[1])};
+    leaveIf(overlap(A, Starts[0], Other, Starts[1]), Phis);
+    Value *Begin = B.CreateAdd(Starts[0], leastOf(A.Begins));
+    Value *IsLower =
+        B.CreateICmpULT(Begin, B.CreateAdd(Starts[1], leastOf(Other.Begins)));
+    Value *More = B.getTrue();
+    for (auto [Table, Entry] : zip(Tables, Own)) {
+      Entry = B.CreateSelect(IsLower, plus(Entry, Table->EntryBytes), Entry);
+      More = B.CreateAnd(B.CreateICmpSLE(Entry, greatestOf(Table->LastEntries)),
+                         More);
+      IsLower = B.CreateNot(IsLower);
+    }
+    return More;
   });
 }
 
@@ -171,14 +220,26 @@ void Scope::emitEntry(State &Phis) {
 
   const auto &Extents = P.Checks.Extents;
   for (auto [First, Second] : P.Checks.Pairs)
-    if (Node *Base = Extents[Second].Base; Base->Kind != Node::Load)
-      leaveIf(overlap(Extents[First], Extents[Second], invariant(Base->Val)),
+    if (!Extents[Second].isTable()) {
+      Value *Start = addressOf(Extents[First]);
+      leaveIf(overlap(Extents[First], Start, Extents[Second],
+                      addressOf(Extents[Second])),
               Phis);
+    }
   emitLeadIn(Phis);
   // A table of rows is read only once nothing can change it or the way to it.
+  SmallSetVector<unsigned, 4> Merged;
   for (auto [First, Second] : P.Checks.Pairs)
-    if (Extents[Second].Base->Kind == Node::Load)
+    if (Extents[First].isTable())
+      Merged.insert_range(ArrayRef({First, Second}));
+    else if (Extents[Second].isTable())
       checkRows(Extents[First], Extents[Second], Phis);
+  for (unsigned Table : Merged)
+    checkAscending(Extents[Table],
+                   is_contained(P.Checks.Pairs, std::pair(Table, Table)), Phis);
+  for (auto [First, Second] : P.Checks.Pairs)
+    if (Extents[First].isTable() && First != Second)
+      checkTables(Extents[First], Extents[Second], Phis);
 
   declareScopes();
   BasicBlock *Ready = addBlockAfter(B, "nest");

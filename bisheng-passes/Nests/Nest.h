@@ -71,8 +71,11 @@ struct Node {
   bool isAccess() const { return Kind == Load || writes(); }
   bool hasEffect() const { return writes() || Kind == ErrnoCall; }
   Node *base() const { return Operands.front(); }
-  bool hasSameAddress(const Node &Other) const {
-    return Ty == Other.Ty && base() == Other.base() && Form == Other.Form;
+  /// Whether two accesses go through one pointer, or through one table of rows.
+  bool sharesArrayWith(const Node &Other) const {
+    return base() == Other.base() ||
+           (base()->Kind == Load && Other.base()->Kind == Load &&
+            base()->base() == Other.base()->base());
   }
   NestLoop *asLoop();
   const NestLoop *asLoop() const;

@@ -83,7 +83,12 @@ Expected<double> NestOptimizer::gainOf(const Region &Code) {
   if (Error Refusal =
           checkWorthItsSize(Instructions, Shares->ofNests(Code.Loops), Saving))
     return Refusal;
-  return P->gain();
+  // Rows in a used heap are often out of order, so a plan that can do without
+  // that order comes first.
+  bool NeedsOrder = any_of(P->Checks.Pairs, [&](auto Pair) {
+    return P->Checks.Extents[Pair.first].isTable();
+  });
+  return NeedsOrder ? std::min(P->gain(), 1.5) : P->gain();
 }
 
 void NestOptimizer::remarkRefused(const Loop &L, Transformation Under,

@@ -3,6 +3,10 @@
 #include "bisheng-passes/Nests/Dependences.h"
 #include "bisheng-passes/Support/Refusal.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
+#include <numeric>
+
 using namespace llvm;
 
 namespace bisheng::nests {
@@ -10,21 +14,37 @@ namespace bisheng::nests {
 /// Refusals.def quotes this.
 static constexpr size_t MaxChecks = 48;
 
-/// The loop whose counter picks the row that \p Base is loaded from.
-static NestLoop *rowLoopOf(const Node &Base) {
+/// The bytes between the table entries that \p Base is loaded from, or zero.
+/// The checks read the table, so the nest must be sure to read both its ends.
+static int64_t entryBytesOf(const Node &Base) {
   if (Base.Kind != Node::Load || Base.Guard ||
       Base.base()->Kind != Node::Invariant)
-    return nullptr;
-  // The check reads the table, so the nest must be sure to read all of it.
-  NestLoop *Rows = nullptr;
+    return 0;
+  int64_t Bytes = 0;
   for (NestLoop *L = Base.Parent; L; L = L->Parent) {
-    bool Picks = Base.Form.uses(L->Counter);
-    if (L->Guard || L->Continues || (Picks && Rows) ||
-        (Rows && Rows->boundsUse(L->Counter)))
-      return nullptr;
-    Rows = Picks ? L : Rows;
+    std::optional<int64_t> Step =
+        Base.Form.coefficientOf(L->Counter).asConstant();
+    if (L->Guard || L->Continues || !Step)
+      return 0;
+    for (NestLoop *Inner = Base.Parent; Inner != L; Inner = Inner->Parent)
+      if (!Inner->lower().coefficientOf(L->Counter).asConstant() ||
+          !Inner->upper().coefficientOf(L->Counter).asConstant())
+        return 0;
+    Bytes = std::gcd(Bytes, *Step);
   }
-  return Rows;
+  return Bytes;
+}
+
+static bool hasExtent(const Node &Access) {
+  return Access.base()->Kind == Node::Invariant || entryBytesOf(*Access.base());
+}
+
+/// Whether \p Fixed seems to go through one of the rows that \p Rows does.
+static bool isRowOf(const Node &Fixed, const Node &Rows) {
+  auto *Load = dyn_cast_or_null<LoadInst>(Fixed.base()->Val);
+  return Load && Rows.base()->Kind == Node::Load &&
+         getUnderlyingObject(Load->getPointerOperand()) ==
+             Rows.base()->base()->Val;
 }
 
 /// Adds \p New to bounds of which the greatest counts, or the least if \p Sign
@@ -51,11 +71,29 @@ public:
 
 private:
   std::optional<unsigned> extentFor(Node &Access);
+  bool addEntries(Extent &Table, const Node &Row);
 
   Nest &N;
 };
 
 } // namespace
+
+bool CheckPlanner::addEntries(Extent &Table, const Node &Row) {
+  int64_t Bytes = entryBytesOf(Row);
+  Polynomial First = N.least(Row.Form, N.Required);
+  Polynomial Last = N.greatest(Row.Form, N.Required);
+  Polynomial Apart = Row.Form - Table.Base->Form;
+  if (!First.isKnown() || !Last.isKnown() ||
+      (Table.EntryBytes && Table.EntryBytes != Bytes) ||
+      !(Apart.dividedBy(Bytes) * Bytes == Apart))
+    return false;
+  Table.EntryBytes = Bytes;
+  N.Required.addSmall(First);
+  N.Required.addSmall(Last);
+  widen(N, Table.FirstEntries, First, -1);
+  widen(N, Table.LastEntries, Last, 1);
+  return true;
+}
 
 std::optional<unsigned> CheckPlanner::extentFor(Node &Access) {
   if (auto Found = Checks.ExtentOf.find(Access.Origin);
@@ -65,15 +103,15 @@ std::optional<unsigned> CheckPlanner::extentFor(Node &Access) {
   Polynomial End = N.greatest(Access.Form + Access.Size, N.Required);
   if (!Begin.isKnown() || !End.isKnown())
     return std::nullopt;
-  auto *Own = find_if(Checks.Extents,
-                      [&](const Extent &E) { return E.Base == Access.base(); });
+  Node &Base = *Access.base();
+  auto *Own = find_if(Checks.Extents, [&](const Extent &E) {
+    return E.Base == &Base || (E.isTable() && Base.Kind == Node::Load &&
+                               E.Base->base() == Base.base());
+  });
   if (Own == Checks.Extents.end())
-    Own = &Checks.Extents.emplace_back(Extent{Access.base(), {}, {}});
-  if (NestLoop *Rows = rowLoopOf(*Own->Base)) {
-    Own->Row = Rows->Counter;
-    Own->FirstRow = Rows->lower();
-    Own->LastRow = Rows->upper();
-  }
+    Own = &Checks.Extents.emplace_back(Extent{&Base});
+  if (Own->isTable() && !addEntries(*Own, Base))
+    return std::nullopt;
   N.Required.addSmall(Begin);
   N.Required.addSmall(End);
   widen(N, Own->Begins, Begin, -1);
@@ -84,15 +122,16 @@ std::optional<unsigned> CheckPlanner::extentFor(Node &Access) {
 Error CheckPlanner::keepApart(Node &Store, Node &Other) {
   if (!N.mayAlias(*Store.Origin, *Other.Origin))
     return Error::success();
-  if (Store.base()->Kind != Node::Invariant ||
-      (Other.base()->Kind != Node::Invariant && !rowLoopOf(*Other.base())))
+  if (!hasExtent(Store) || !hasExtent(Other) || isRowOf(Other, Store))
     return refuse(Reason::UnknownAddress);
   // Even through one pointer, this shows that the offsets do not wrap.
   std::optional<unsigned> First = extentFor(Store);
   std::optional<unsigned> Second = extentFor(Other);
   if (!First || !Second)
     return refuse(Reason::UnknownAddress);
-  if (First != Second &&
+  if (!Checks.Extents[*Second].isTable())
+    std::swap(First, Second);
+  if ((First != Second || Checks.Extents[*First].isTable()) &&
       !is_contained(Checks.Pairs, std::pair(*First, *Second)) &&
       !is_contained(Checks.Pairs, std::pair(*Second, *First)))
     Checks.Pairs.emplace_back(*First, *Second);
@@ -129,7 +168,7 @@ Expected<OverlapChecks> planOverlapChecks(Nest &N, AAResults &AA) {
     for (Node *Other : Accesses) {
       if (Error Refusal = Planner.keepApart(*Store, *Other))
         return Refusal;
-      if (rowLoopOf(*Other->base()))
+      if (entryBytesOf(*Other->base()))
         ReadBefore.insert(Other->base());
     }
     for (Node *Load : ReadBefore)

@@ -104,7 +104,7 @@ Error planLanes(NestPlan &P) {
   });
   int64_t Least = Schedule.Shapes.back().Lanes;
   P.Thresholds = {Root.count() -
-                  (IsRagged && !ignoresCosts() ? 4 * Wide.Lanes : Least)};
+                  (IsRagged && !ignoresCosts() ? 3 * Wide.Lanes : Least)};
   if (scatters(Wide, Hot) && !ignoresCosts())
     P.Thresholds.push_back(mostTripsOf(N, Hot) - LeastOverlappedTrips);
 

@@ -23,6 +23,7 @@ static constexpr double LeastGain = 1.25;
 static constexpr double EntryCycles = 14;
 static constexpr double CheckCycles = 2.5;
 static constexpr double ConditionCycles = 0.5;
+static constexpr double TableCycles = 12;
 
 /// A loop that LLVM is to vectorize needs this many iterations.
 static constexpr int64_t LeastInnerTrips = 12;
@@ -47,6 +48,8 @@ static void addBreakEven(NestPlan &P) {
   }
   double Entry = EntryCycles + CheckCycles * double(P.Checks.Pairs.size()) +
                  ConditionCycles * double(N.Required.Conditions.size());
+  for (auto [First, Second] : P.Checks.Pairs)
+    Entry += P.Checks.Extents[Second].isTable() ? TableCycles : 0;
   // Small nests fit the first-level cache, and run their loops out of order.
   double Saving = std::min((P.Before - P.After) / Iterations, 1.0) / 2;
   P.Thresholds.push_back(workOf(N, Hot, *Outer) -

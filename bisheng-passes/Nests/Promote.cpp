@@ -63,7 +63,8 @@ void Promoter::forwardStores() {
           Load->Form.replacing(L.Counter, Polynomial::of(L.Counter) + 1);
       bool Follows =
           Store->Position < Load->Position && Store->Form == Load->Form;
-      if (!(Follows || Next == Store->Form) || !isAlone(*Load, Store, true))
+      bool Lags = Next == Store->Form && !Load->base()->isWithin(L);
+      if (!(Follows || Lags) || !isAlone(*Load, Store, true))
         continue;
       Node *Value = Store->Operands[1];
       if (!Follows) {

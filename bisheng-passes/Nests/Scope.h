@@ -67,8 +67,14 @@ private:
                        llvm::ArrayRef<Polynomial> Forms, Builder &At);
   llvm::Value *anyNegative(llvm::ArrayRef<Polynomial> Forms);
   llvm::Value *anyTooLarge();
-  llvm::Value *overlap(const Extent &A, const Extent &Other,
-                       llvm::Value *OtherBase);
+  /// Where \p E begins to count from, or its row at \p Entry in the table.
+  llvm::Value *addressOf(const Extent &E, llvm::Value *Entry = nullptr);
+  llvm::Value *overlap(const Extent &A, llvm::Value *Start, const Extent &Other,
+                       llvm::Value *OtherStart);
+  void checkAscending(const Extent &Rows, bool Disjoint,
+                      llvm::ArrayRef<llvm::Value *> Phis);
+  void checkTables(const Extent &A, const Extent &Other,
+                   llvm::ArrayRef<llvm::Value *> Phis);
   void leaveIf(llvm::Value *Test, llvm::ArrayRef<llvm::Value *> Phis);
   void leaveUnless(llvm::Value *Found, llvm::Value *Expected,
                    llvm::ArrayRef<llvm::Value *> Phis);

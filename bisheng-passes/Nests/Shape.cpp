@@ -49,7 +49,7 @@ Shape::Shape(Nest &N, NestLoop *LaneLoop, unsigned Lanes, NestLoop *CopyLoop,
     // One copy may store what the next one loads.
     for (const Node *Store : CopyLoop->accesses())
       for (const Node *Load : CopyLoop->accesses())
-        if (Store->writes() && Store->base() == Load->base() && !LaneLoop)
+        if (Store->writes() && Store->sharesArrayWith(*Load) && !LaneLoop)
           ByCopy.insert(Load);
     spread(ByCopy, *CopyLoop, /*ThroughGuards=*/true);
   }
