@@ -14,12 +14,14 @@ from benchmarks import report
 from benchmarks.compilers import HOST, OURS, Compiler
 from benchmarks.measure import Measurements, ModuleBench, Selection, measure
 from benchmarks.runs import Runner
-from benchmarks.suites import SUITES, Module, Suite, kernel_suite
+from benchmarks.suites import HERE, SUITES, Module, Suite, kernel_module
 from harness.cache import cache_folder, digest, replacing, stored_text
+from harness.objects import Source
 from harness.tools import run
 
 NAME = "profiles"
-ARITHMETIC = kernel_suite("arithmetic", "Arithmetic.cpp")
+ARITHMETIC = replace(SUITES["vectorize"], name="arithmetic", modules=lambda: [
+    kernel_module("arithmetic", [Source(HERE / "kernels/Arithmetic.cpp")])])
 _FOLDER = cache_folder() / "profiles"
 _GENERATE = f"-fprofile-generate={_FOLDER}/unused"
 _FUNCTIONS, _COUNTERS, _DUMPS = 1000, 1000, 9

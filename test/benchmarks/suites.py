@@ -61,7 +61,7 @@ def kernel_module(name: str, kernels: list[Source],
                    *runner_libraries))
 
 
-def kernel_suite(name: str, *files: str) -> Suite:
+def _kernel_suite(name: str, *files: str) -> Suite:
     kernels = [Source(HERE / "kernels" / file) for file in files]
     return Suite(name, lambda: [kernel_module(name, kernels)],
                  trip_counts=TRIP_COUNTS)
@@ -103,10 +103,10 @@ def _programs() -> list[Module]:
 
 
 SUITES = {suite.name: suite for suite in (
-    kernel_suite("distribute", "Recurrences.cpp", "Ranges.cpp"),
-    kernel_suite("vectorize", "Searches.cpp", "Reductions.cpp", "Stores.cpp"),
-    replace(kernel_suite("nests", "Matrices.cpp", "Filters.cpp",
-                         "Stencils.cpp"),
+    _kernel_suite("distribute", "Recurrences.cpp", "Ranges.cpp"),
+    _kernel_suite("vectorize", "Searches.cpp", "Reductions.cpp", "Stores.cpp"),
+    replace(_kernel_suite("nests", "Matrices.cpp", "Filters.cpp",
+                          "Stencils.cpp"),
             trip_counts=SIDES, trip_count_title="Side", longest_distinct=128,
             headline_from=32, allowed_nanoseconds=5),
     _kernel_suite("idioms", "Pixels.cpp", "Samples.cpp"),
