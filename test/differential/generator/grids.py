@@ -61,7 +61,7 @@ class NestBuilder(Builder):
         self._membership = self.weighted({0: 76, 40: 10, 90: 14})
         self._tangle = self.pick(0, 0, 12, 25, 50)
         self._oddness = self.pick(0, 0, 0, 10, 30)
-        self._layout = self.weighted({"flat": 68, "vla": 17, "rows": 15})
+        self._layout = self.weighted({"flat": 63, "vla": 17, "rows": 20})
         self._mixes_counters = self.chance(12)
         self._constancy = 70 if self._uses_globals else self.pick(
             0, 0, 0, 0, 0, 0, 40, 100)
@@ -77,6 +77,11 @@ class NestBuilder(Builder):
     def _choose_count(self) -> str:
         """The count is that of the innermost loop, and there is none yet."""
         return "0"
+
+    def keep_orderly(self) -> None:
+        """Makes it likely that the nest can be transformed."""
+        self._tangle = min(self._tangle, 12)
+        self._oddness = min(self._oddness, 10)
 
     # Loops
 
@@ -255,7 +260,8 @@ class NestBuilder(Builder):
                             for axis in axes[1:])
             self.declarations.append(
                 f"{element} (*{view}){sizes} = (void *){base};")
-        elif len(axes) == 2 and layout == "rows":
+        elif (len(axes) == 2 and layout == "rows"
+              and (not array.is_written or self.chance(25))):
             self.declarations.append(
                 f"{element} **{view} = rowsOf({self.arrays.index(array)}, "
                 f"{base}, {self._pitch(axes[1])} * (ptrdiff_t)sizeof({element})"

@@ -1,17 +1,18 @@
 """Puts loops and statements together into a nest."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
 from differential.generator import dependences, idioms
 from differential.generator.builder import TooManyArrays
-from differential.generator.counters import Counter, Side, plus
+from differential.generator.counters import Counter
 from differential.generator.grids import NestBuilder
 from differential.generator.loops import mutated, results
-from differential.generator.model import (I32, MAX_ARRAYS, MAX_SCALARS, SIZE,
-                                          STORE, U8, U32, Array, Loop, Type)
+from differential.generator.model import (END, I32, MAX_ARRAYS, MAX_SCALARS,
+                                          STORE, U32, Array, Loop, Type)
+from differential.generator.ranges import nested, random_counter, step_counter
 
 Lines = list[str]
 Statement = Callable[[NestBuilder], Lines]
@@ -20,67 +21,6 @@ Block = Callable[[NestBuilder, int], Lines]
 
 # The checker cannot make a nest of constant size any smaller.
 _MOST_FIXED_WORK = 20_000
-# How often a counter wraps. At 16 bits, its last rows would lie in the
-# checker's buffers for other arrays.
-_WRAPPING = {U8: 25, U32: 3, SIZE: 3}
-
-
-# Counters
-
-def _make_triangular(b: NestBuilder, counter: Counter, outer: Counter) -> None:
-    counter.side, counter.bounded_by = outer.side, outer
-    i, n = outer.name, outer.side.text
-    width = b.pick(2, 5, 9)
-    counter.low, counter.high = b.weighted({
-        ("", i): 22, ("", plus(i, 1)): 16, (i, ""): 14, (plus(i, 1), ""): 18,
-        (plus(i, 3), ""): 2, ("", f"{n} - {i}"): 6, (f"{n} - 1 - {i}", ""): 3,
-        (f"2 * {i}", ""): 3, ("", f"{i} / 2"): 2, ("", f"MIN(2 * {i}, {n})"): 3,
-        ("", f"MIN({i}, {width})"): 3, (i, f"MIN({i} + {width}, {n})"): 4,
-        (f"({i} > {width} ? {i} - {width} : 0)",
-         f"MIN({i} + {width}, {n})"): 4})
-
-
-def _make_ragged(b: NestBuilder, counter: Counter) -> None:
-    """Takes the bounds from an array, as for the rows of a sparse matrix."""
-    lengths = b.new_array(b.pick(I32, I32, U8))
-    b.shape(lengths, b.indices[-1:])
-    counter.side = Side("16", 16, factor=8)
-    counter.high = f"({b.at(lengths)} & 15)"
-    if b.chance(40):
-        counter.low = f"({b.at(lengths, 1)} & 7)"
-
-
-def _counter(b: NestBuilder, triangular: int = 16) -> Counter:
-    follows = bool(b.counters) and b.chance(triangular)
-    outer = b.pick(*b.indices) if follows else None
-    counter = b.new_counter(outer.side if outer else b.side())
-    if outer:
-        _make_triangular(b, counter, outer)
-    elif b.counters and b.chance(4):
-        _make_ragged(b, counter)
-    elif b.chance(_WRAPPING.get(counter.type, 0)):
-        counter.low, counter.wraps = b.scalar(counter.type, "Start"), True
-        return counter
-    elif b.chance(4):
-        counter.low = b.scalar(counter.type, "Split")
-    elif b.chance(4):
-        counter.high = f"MIN({counter.side.text}, {b.side().text})"
-    counter.descends = b.chance(11)
-    counter.step = b.weighted({1: 93, 2: 4, 3: 2, 4: 1})
-    return counter
-
-
-def _steps(b: NestBuilder) -> Counter:
-    counter = b.new_counter(b.short_side() if b.chance(70) else b.side())
-    counter.is_index = False
-    return counter
-
-
-def _nested(b: NestBuilder, counters: Sequence[Counter],
-            body: Callable[[], Lines]) -> Lines:
-    if not counters:
-        return body()
-    return b.loop(counters[0], lambda: _nested(b, counters[1:], body))
 
 
 # Statements
@@ -232,13 +172,13 @@ def _body(b: NestBuilder, depth: int) -> Lines:
 
 
 def plain(b: NestBuilder, depth: int) -> Lines:
-    return b.loop(_counter(b), lambda: _body(b, depth - 1))
+    return b.loop(random_counter(b), lambda: _body(b, depth - 1))
 
 
 def _around(b: NestBuilder, depth: int, body: Callable[[], Lines]) -> Lines:
     if depth == 0:
         return body()
-    return b.loop(_counter(b), lambda: _around(b, depth - 1, body))
+    return b.loop(random_counter(b), lambda: _around(b, depth - 1, body))
 
 
 def _store(b: NestBuilder, value: str, kind: Type) -> str:
@@ -305,7 +245,7 @@ def _window_along(b: NestBuilder, outer: Counter) -> tuple[Counter, Lines]:
 def convolution(b: NestBuilder, depth: int) -> Lines:
     along = b.random.sample(b.indices, min(depth, len(b.indices)))
     counters, tests = zip(*(_window_along(b, each) for each in along))
-    return _folded(b, lambda: _nested(b, counters, lambda: [
+    return _folded(b, lambda: nested(b, counters, lambda: [
         *(line for lines in tests for line in lines), *_fold_body(b)]))
 
 
@@ -320,7 +260,7 @@ def escape(b: NestBuilder, depth: int) -> Lines:
         [(f"{x} > 1", f"{x} & 1 ? 3 * {x} + 1 : {x} / 2"),
          (f"{x} != 0", f"{x} & ({x} - 1)"),
          (f"{x} != 0", f"{seed} % {x} / 2")]))
-    counter = _steps(b)
+    counter = step_counter(b)
     lines = [f"{x} = {step};"]
     if b.chance(55):
         counter.proviso = test
@@ -338,7 +278,7 @@ def solve(b: NestBuilder, depth: int) -> Lines:
     out = b.destination()
     place = b.at(out, 0, STORE)
     rest = b.local(out.type) if b.chance(55) else place
-    counter = _counter(b, triangular=85)
+    counter = random_counter(b, triangular=85)
     lines = b.loop(counter, lambda: _around(b, depth - 1, lambda: [
         f"{rest} -= {_across(b, out, counter)};"]))
     divisor = b.load(out.type) if out.type.is_real and b.chance(40) else 2
@@ -348,7 +288,7 @@ def solve(b: NestBuilder, depth: int) -> Lines:
 
 def whole_rows(b: NestBuilder, depth: int) -> Lines:
     """Clears or copies a row with a call, and then works on it."""
-    row, column = b.indices[-1], _counter(b, triangular=0)
+    row, column = b.indices[-1], random_counter(b, triangular=0)
 
     def start_of(array: Array, offset: int = 0) -> str:
         b.shape(array, b.pick([row, column], [row, column], [column]))
@@ -362,9 +302,9 @@ def whole_rows(b: NestBuilder, depth: int) -> Lines:
               if function == "moveBytes" else start_of(b.new_array(out.type)))
     call = (f"{function}({start_of(out)}, {source}, "
             f"{column.side.text} * sizeof({out.element}));")
-    counters = [column, *(_counter(b) for _ in range(depth - 1))]
+    counters = [column, *(random_counter(b) for _ in range(depth - 1))]
     b.random.shuffle(counters)
-    lines = _nested(b, counters, lambda: [
+    lines = nested(b, counters, lambda: [
         f"{b.at(out, 0, STORE)} += {_product(b, out.type)};"])
     return [call, *lines] if b.chance(80) else [*lines, call]
 
@@ -384,7 +324,7 @@ def _alike(b: NestBuilder, counters: list[Counter]) -> list[Counter]:
 
 def neighbours(b: NestBuilder, depth: int) -> Lines:
     """Sweeps over one range, each of which reads what the last one wrote."""
-    counters = [_counter(b) for _ in range(depth)]
+    counters = [random_counter(b) for _ in range(depth)]
     kind = b.type()
     arrays = [b.new_array(kind) for _ in range(b.pick(3, 3, 3, 4))]
     if b.chance(40):
@@ -399,7 +339,7 @@ def neighbours(b: NestBuilder, depth: int) -> Lines:
             return [b.assign(out, _neighbourhood(b, source, kind)),
                     *(_statement(b) if b.chance(12) else [])]
 
-        return _nested(b, _alike(b, counters), body)
+        return nested(b, _alike(b, counters), body)
 
     return [line for pair in zip(arrays, arrays[1:]) for line in sweep(*pair)]
 
@@ -416,7 +356,79 @@ _BLOCKS: dict[Block, int] = {
 }
 
 
+# Inner loops for the schedules that chance seldom leads to
+
+def triangle(b: NestBuilder) -> Lines:
+    work = b.pick(_fold_body, _fold_body, copy, accumulate)
+    return _folded(b, lambda: b.loop(random_counter(b, 100), lambda: work(b)))
+
+
+def idle_lanes(b: NestBuilder) -> Lines:
+    """Has the data decide which of the outer loop's iterations take part."""
+    work = b.pick(idioms.conditional_store, idioms.guarded_division, guarded,
+                  copy)
+    opening = f"if {b.condition()} {{" if b.chance(35) else "{"
+    with b.conditionally():
+        return [opening, *_folded(b, lambda: b.loop(
+            random_counter(b, 0), lambda: [
+                *total(b), *([f"if {b.condition()} break;"] * b.chance(35)),
+                *work(b)])), "}"]
+
+
+def stream(b: NestBuilder) -> Lines:
+    """Writes through a cursor that the outer loop never sets back."""
+    out = b.new_array(b.type())
+    if out.is_global:
+        raise TooManyArrays
+    out.is_written, cursor = True, f"w{len(b.declarations)}"
+    is_pointer = b.chance(60)
+    b.declarations.append(f"{out.element} *{cursor} = {b.base(out)};"
+                          if is_pointer else f"{I32} {cursor} = 0;")
+    place = f"*{cursor}" if is_pointer else f"{b.base(out)}[{cursor}]"
+    opening = f"if {_test(b)} {{" if b.chance(35) else "{"
+    with b.conditionally():
+        return [opening, *_folded(b, lambda: b.loop(random_counter(b), lambda: [
+            *total(b), f"{STORE}{place}{END} = {b.operand(out.type)};",
+            f"{cursor}++;"])), "}", *[f"{cursor} += 3;"] * b.chance(25)]
+
+
+def _recurrence(b: NestBuilder, counter: Counter) -> Lines:
+    work = b.pick(stencil_in_place, dependences.memory_recurrence,
+                  dependences.memory_recurrence, dependences.scalar_recurrence)
+    return _folded(b, lambda: b.loop(counter, lambda: work(b)))
+
+
+def recurrences(b: NestBuilder) -> Lines:
+    counter = random_counter(b, 0)
+    return [line for _ in range(b.pick(1, 1, 2)) for line in (
+        *(_statement(b) if b.chance(30) else []), *_recurrence(b, counter))]
+
+
+_SELDOM: dict[Statement, int] = {
+    triangle: 20, idle_lanes: 25, stream: 15, recurrences: 15,
+    lambda b: whole_rows(b, b.pick(1, 2)): 10,
+    lambda b: convolution(b, 1): 15,
+}
+
+
 # Whole functions
+
+def aimed(b: NestBuilder, depth: int) -> Lines:
+    b.keep_orderly()
+    return b.loop(random_counter(b), lambda: b.weighted(_SELDOM)(b))
+
+
+def flat_recurrences(b: NestBuilder, depth: int) -> Lines:
+    b.keep_orderly()
+    counter = random_counter(b)
+
+    def sweep() -> Lines:
+        return b.pick(dependences.memory_recurrence,
+                      dependences.scalar_recurrence)(b)
+
+    return [line for _ in range(depth)
+            for line in nested(b, _alike(b, [counter]), sweep)]
+
 
 def separate_nests(b: NestBuilder, depth: int) -> Lines:
     return [*plain(b, depth), *plain(b, b.pick(1, 2, depth))]
@@ -427,11 +439,11 @@ def time_steps(b: NestBuilder, depth: int) -> Lines:
         return _around(b, depth, lambda: stencil_in_place(b))
 
     sweeps = b.pick(neighbours, neighbours, in_place, in_place, plain)
-    return b.loop(_steps(b), lambda: sweeps(b, depth - 1))
+    return b.loop(step_counter(b), lambda: sweeps(b, depth - 1))
 
 
-_SHAPES: dict[Block, int] = {plain: 72, separate_nests: 5, neighbours: 10,
-                             time_steps: 13}
+_SHAPES: dict[Block, int] = {plain: 47, separate_nests: 4, neighbours: 7,
+                             time_steps: 11, aimed: 27, flat_recurrences: 4}
 
 
 def _near_miss(b: NestBuilder, lines: Lines) -> Lines:
