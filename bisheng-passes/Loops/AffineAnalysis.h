@@ -78,14 +78,21 @@ public:
   /// Whether some value is affine only because ranges are split.
   bool splitsRanges() const { return SplitsRanges; }
 
+  /// Whether segments wait until some variable has been given its first index.
+  bool awaitsIndex() const { return AwaitsIndex; }
+
 private:
   /// A compare, as a condition that is true when the compare is.
   std::optional<Condition> asCondition(llvm::CmpInst::Predicate Pred,
                                        llvm::Value *Left, llvm::Value *Right);
 
+  /// The values that \p V picks from, through selects and merging phis.
+  llvm::SmallVector<llvm::Value *, 4> sourcesOf(llvm::Value *V) const;
+
   void findIndexValues();
   void resolvePhis();
   bool tryLaggingPhi(llvm::PHINode &Phi);
+  bool tryReloadedPhi(llvm::PHINode &Phi);
   bool tryRingPhi(llvm::PHINode &Phi);
   void forget();
 
@@ -106,6 +113,7 @@ private:
   std::optional<bool> decide(llvm::Instruction &Test,
                              llvm::CmpInst::Predicate Pred, llvm::Value *Left,
                              llvm::Value *Right);
+  std::optional<bool> decideMarker(llvm::ICmpInst &Test);
   std::optional<bool> decideInvariant(llvm::Value &Test);
   std::optional<bool> assumeOutcome(llvm::Value &Test);
   std::optional<bool> lastingOutcome(const Condition &C) const;
@@ -131,6 +139,7 @@ private:
   llvm::SmallVector<Condition> Conditions;
   llvm::MapVector<llvm::Value *, bool> OpenTests;
   bool SplitsRanges = false;
+  bool AwaitsIndex = false;
 };
 
 } // namespace bisheng

@@ -72,7 +72,7 @@ void AffineAnalysis::forget() {
   Reached.clear();
   Conditions.clear();
   OpenTests.clear();
-  SplitsRanges = false;
+  SplitsRanges = AwaitsIndex = false;
 }
 
 /// A phi whose next value does not depend on it is one step behind that value.
@@ -82,6 +82,35 @@ bool AffineAnalysis::tryLaggingPhi(PHINode &Phi) {
   if (!Next || !(Assumed.SplitRanges || Next.isInvariant()))
     return false;
   PhiForms[&Phi] = {SE.getMinusSCEV(Next.Start, Next.Step), Next.Step};
+  return true;
+}
+
+SmallVector<Value *, 4> AffineAnalysis::sourcesOf(Value *V) const {
+  SmallSetVector<Value *, 8> Seen;
+  Seen.insert(V);
+  SmallVector<Value *, 4> Sources;
+  for (size_t K = 0; K < Seen.size(); ++K) {
+    auto *I = dyn_cast<Instruction>(Seen[K]);
+    if (!isa_and_present<PHINode, SelectInst>(I) || Fixed.contains(I) ||
+        (isa<PHINode>(I) && I->getParent() == Cx.L.getHeader()))
+      Sources.push_back(Seen[K]);
+    else
+      Seen.insert_range(drop_begin(I->operand_values(), isa<SelectInst>(I)));
+  }
+  return Sources;
+}
+
+/// A phi that some iterations only read anew from memory does not change.
+bool AffineAnalysis::tryReloadedPhi(PHINode &Phi) {
+  forget();
+  auto Sources = sourcesOf(Phi.getIncomingValueForBlock(Cx.L.getLoopLatch()));
+  erase(Sources, &Phi);
+  if (Sources.empty() || !all_of(Sources, [&](Value *V) {
+        return !Cx.L.isLoopInvariant(V) && Fixed.contains(V) &&
+               formOf(V).Start == formOf(Sources.front()).Start;
+      }))
+    return false;
+  PhiForms[&Phi] = formOf(Sources.front());
   return true;
 }
 
@@ -137,7 +166,7 @@ void AffineAnalysis::resolvePhis() {
   for (size_t Before = 0; Before != Open.size();) {
     Before = Open.size();
     erase_if(Open, [&](PHINode *Phi) {
-      return tryLaggingPhi(*Phi) || tryRingPhi(*Phi);
+      return tryLaggingPhi(*Phi) || tryReloadedPhi(*Phi) || tryRingPhi(*Phi);
     });
   }
   forget();
@@ -281,7 +310,15 @@ AffineForm AffineAnalysis::formFromOperands(Instruction &I) {
   if (Supposing || Fixed.contains(&I))
     return {};
   Value *Choice = choiceOf(I);
-  return Choice ? formOf(Choice) : AffineForm();
+  if (Choice || !isa<PHINode, SelectInst>(I))
+    return Choice ? formOf(Choice) : AffineForm();
+  SmallVector<Value *, 4> Sources = sourcesOf(&I);
+  bool AreReloads = all_of(Sources, [&](Value *V) {
+    return (Fixed.contains(V) || PhiForms.contains(dyn_cast<PHINode>(V))) &&
+           formOf(V).isInvariant() &&
+           formOf(V).Start == formOf(Sources.front()).Start;
+  });
+  return AreReloads ? formOf(Sources.front()) : AffineForm();
 }
 
 /// Calling conventions pass some iterators as integers. An offset that is not

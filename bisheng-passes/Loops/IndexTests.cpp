@@ -139,6 +139,44 @@ std::optional<bool> AffineAnalysis::decide(Instruction &Test,
   return Outcome;
 }
 
+/// In `if (best < 0 || p[i] < p[best]) best = i`, the first test is false for
+/// good once best has been set to an index.
+std::optional<bool> AffineAnalysis::decideMarker(ICmpInst &Test) {
+  auto *Phi = dyn_cast<PHINode>(Test.getOperand(0));
+  auto *Marker = dyn_cast<Constant>(Test.getOperand(1));
+  if (!Assumed.SplitRanges || !Phi || !Marker ||
+      Phi->getParent() != Cx.L.getHeader() || formOf(Phi))
+    return std::nullopt;
+  CmpInst::Predicate Pred = Test.getPredicate();
+  bool Outcome = Pred == CmpInst::ICMP_NE || Pred == CmpInst::ICMP_SGT;
+  if (!Test.isEquality() &&
+      !(Pred == CmpInst::ICMP_SLT && Marker->isNullValue()) &&
+      !(Pred == CmpInst::ICMP_SGT && Marker->isAllOnesValue()))
+    return std::nullopt;
+
+  SmallVector<Condition, 2> Needed;
+  for (Value *V :
+       sourcesOf(Phi->getIncomingValueForBlock(Cx.L.getLoopLatch()))) {
+    if (V == Phi)
+      continue;
+    // The form of anything else might rest on this very test.
+    std::optional<Condition> C =
+        formFromSCEV(V) ? asCondition(Pred, V, Marker) : std::nullopt;
+    if (!C || C->Step == 0)
+      return std::nullopt;
+    Needed.push_back(*C);
+  }
+  if (Needed.empty())
+    return std::nullopt;
+  Needed.push_back({Condition::Settling, Pred,
+                    asInteger(SE, Symbols.firstValueOf(*Phi, {})), 0,
+                    Needed.front().Bound});
+  for (const Condition &C : Needed)
+    require(withOutcome(C, Outcome));
+  SplitsRanges = AwaitsIndex = true;
+  return Outcome;
+}
+
 std::optional<bool> AffineAnalysis::outcomeOf(Value *Test) {
   if (auto *Constant = dyn_cast<ConstantInt>(Test))
     return Constant->isOne();
@@ -154,6 +192,8 @@ std::optional<bool> AffineAnalysis::outcomeOf(Value *Test) {
   if (auto *Compare = dyn_cast<ICmpInst>(I)) {
     Outcome =
         decide(*I, Compare->getPredicate(), I->getOperand(0), I->getOperand(1));
+    if (!Outcome)
+      Outcome = decideMarker(*Compare);
   } else if (match(I, m_Not(m_Value(A)))) {
     if (std::optional<bool> Inner = outcomeOf(A))
       Outcome = !*Inner;

@@ -44,6 +44,38 @@ bool Invariants::contains(Value *V) const {
   return Cx.L.isLoopInvariant(V) || Members.contains(V);
 }
 
+/// Whether each way into the loop passes a load like \p Load, and after it no
+/// call that could free the memory. LLVM moves such a load into the branches of
+/// the loop that store.
+static bool wasReadBefore(const LoopContext &Cx, const LoadInst &Load) {
+  constexpr size_t MaxBlocks = 32;
+  SmallSetVector<const BasicBlock *, 8> Before;
+  Before.insert(Cx.L.getLoopPreheader());
+  for (size_t K = 0; K < Before.size(); ++K) {
+    auto Instructions = reverse(*Before[K]);
+    auto Last = find_if(Instructions, [&](const Instruction &I) {
+      if (const auto *Earlier = dyn_cast<LoadInst>(&I);
+          Earlier && Earlier != Load.getPointerOperand() &&
+          !Earlier->isAtomic())
+        return Earlier->getPointerOperand() == Load.getPointerOperand() &&
+               Earlier->getType() == Load.getType() && Earlier->isSimple();
+      // Another thread may be told to free it, and the address may change.
+      return I.isAtomic() || &I == Load.getPointerOperand() ||
+             (isa<CallBase>(I) && I.mayWriteToMemory());
+    });
+    if (Last != Instructions.end()) {
+      if (getLoadStorePointerOperand(&*Last) != Load.getPointerOperand() ||
+          Last->isAtomic())
+        return false;
+      continue;
+    }
+    if (pred_empty(Before[K]) || Before.size() > MaxBlocks)
+      return false;
+    Before.insert_range(predecessors(Before[K]));
+  }
+  return true;
+}
+
 bool Invariants::canLoadEarly(LoadInst &Load) const {
   Value *Address = Load.getPointerOperand();
   if (any_of(Stores, [&](StoreInst *Store) {
@@ -56,6 +88,7 @@ bool Invariants::canLoadEarly(LoadInst &Load) const {
     return !(Cx.L.isLoopExiting(BB) || Cx.L.isLoopLatch(BB)) ||
            Cx.DT.dominates(Load.getParent(), BB);
   });
-  return AlwaysRuns ||
-         (Cx.L.isLoopInvariant(Address) && Cx.isAlwaysReadable(Load));
+  return AlwaysRuns || (Cx.L.isLoopInvariant(Address) &&
+                        (Cx.isAlwaysReadable(Load) ||
+                         (!Cx.isMemoryChecked() && wasReadBefore(Cx, Load))));
 }

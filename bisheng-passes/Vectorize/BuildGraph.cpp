@@ -92,6 +92,10 @@ Node *GraphBuilder::translate(Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   for (Value *Operand : Call ? Call->args() : I.operands())
     Operands.push_back(nodeFor(Operand));
+  // A test that the segment decides drops out of a chain of them.
+  if (I.getType()->isIntegerTy(1) && I.isBitwiseLogicOp() &&
+      any_of(Operands, [](Node *Op) { return Op->asConstant(); }))
+    return G.binary(I.getOpcode(), Operands[0], Operands[1]);
   Node *N = G.like(I, Operands);
   if (N->mayFault())
     N->Mask = maskOf(I.getParent());

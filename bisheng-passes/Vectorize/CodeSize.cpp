@@ -18,13 +18,20 @@ static cl::opt<unsigned> Allowance(
     "bisheng-size-allowance", cl::init(4000),
     cl::desc("The bytes by which a function may grow to save all of its time"));
 
-/// Most searches end during their first scalar steps.
+/// Most searches end during their first scalar steps, but fewer of those that
+/// have a function to themselves.
 static constexpr double LongSearches = 0.2;
+static constexpr double LongSoleSearches = 0.33;
+static constexpr double SoleShare = 0.75;
 
 /// Nests that can gain are rare, and a static estimate of a function's time
 /// makes too little of them.
 static constexpr double LeastNestShare = 0.25;
 static constexpr double NestBonus = 1.5;
+
+/// A share of main, with all that was inlined into it, is a share of the whole
+/// program, and a program has only one such function to grow.
+static constexpr double WeightOfMain = 8;
 
 /// The time of a call, in instructions.
 static constexpr double CallTime = 30;
@@ -71,9 +78,12 @@ TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
              [](Loop *L) { return isVectorizedByHand(*L); }))
     Weight = LeftoverShare;
   for (auto &[Header, Share] : Shares)
-    Share = Summary && Summary->isHotBlock(Header, &Frequencies)
-                ? 1
-                : Weight * Share / Total;
+    Share =
+        Summary && Summary->isHotBlock(Header, &Frequencies)
+            ? 1
+            : Weight * std::min(Share / Total *
+                                    (F.getName() == "main" ? WeightOfMain : 1),
+                                1.0);
 }
 
 double TimeShares::ofNests(ArrayRef<Loop *> Nests) const {
@@ -103,13 +113,14 @@ Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
     ScalarCopy += InstructionBytes * BB->size() / 2;
   double Bytes =
       hasSeveralSegments(All) ? 2 * ScalarCopy + DispatchBytes : ScalarCopy;
+  double Long = TimeShare >= SoleShare ? LongSoleSearches : LongSearches;
   double Saving = 0;
   for (const auto &P : All) {
     Bytes += bytesOf(*P);
     double Own = 1 - P->After.blended() / P->Before.blended();
     bool Searches =
         any_of(P->G.Effects, [](const Node *N) { return N->isSourceExit(); });
-    Saving = std::max(Saving, Searches ? LongSearches * Own : Own);
+    Saving = std::max(Saving, Searches ? Long * Own : Own);
   }
   return checkWorthItsSize(Bytes / InstructionBytes, TimeShare, Saving);
 }

@@ -179,7 +179,18 @@ static bool parsesNumber(const Plan &P) {
          });
 }
 
+/// Whether each segment may be a long time coming. Only a contest that every
+/// element enters has a winner at once.
+static bool mayWaitLong(const Plan &P) {
+  return P.Forms.awaitsIndex() && !ignoresCosts() &&
+         none_of(P.G.nodes(), [](const Node *N) {
+           return N->Kind == Node::Selection && !N->Mask;
+         });
+}
+
 Error bisheng::chooseLanes(Plan &P) {
+  if (mayWaitLong(P))
+    return refuse(Reason::NotProfitable);
   // The scalar loop is left at least the last iteration of some segments.
   uint64_t MostLanes = std::min<uint64_t>(MaxLanes, maxSegmentLength(P) / 2);
   if (std::optional<unsigned> Usual = getLoopEstimatedTripCount(&P.Cx.L);

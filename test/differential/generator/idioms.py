@@ -72,6 +72,8 @@ def extreme_with_index(b: Builder) -> list[str]:
     test = b.pick(*[f"{value} {order} {best}"] * 8, f"!({best} {order} {value})")
     if b.chance(15):
         test = f"{b.condition()} && {test}"
+    elif b.chance(12):
+        test = f"{where} {b.pick('< 0', '== -1', '== 0')} || {test}"
     updates = [f"{best} = {value};", f"{where} = {I};"]
     if b.has_rows:
         updates.append(f"{b.state(I32)} = row;")
