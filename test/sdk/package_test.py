@@ -54,6 +54,15 @@ class Package(unittest.TestCase):
         for library in ("llvm", "jemalloc", "z3", "xml2", "zstd", "icu"):
             self.assertIn(library, notices)
 
+    def test_profiles_a_program(self):
+        (self.root / "app.c").write_text("#include <signal.h>\nint main() { raise(SIGUSR2); }\n")
+        run([self.tree / "bin/clang", "-fprofile-generate", "-c", "app.c"], self.root)
+        run([self.tree / "bin/clang", "app.o", "-o", "app"], self.root)
+        run([self.root / "app"], self.root)
+        (profile,) = self.root.glob("default_*_app-*.profraw")
+        shown = run([self.tree / "bin/llvm-profdata", "show", profile])
+        self.assertIn("Total functions: 1", shown)
+
     def test_builds_a_program(self):
         source = self.root / "main.cpp"
         source.write_text('#include <cstdio>\nint main() { std::puts("hello"); }\n')
