@@ -14,7 +14,7 @@ bisheng_add_library(bisheng-clang
   TargetQueries.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-clang PUBLIC
-  bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling)
+  bisheng-iclang bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling)
 bisheng_wrap_symbols(bisheng-clang Wraps.cpp)
 set_property(SOURCE Driver.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")

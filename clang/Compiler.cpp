@@ -1,5 +1,6 @@
 //===- Compiler.cpp - The entry point of clang -cc1 -----------------------===//
 
+#include "iclang/IClang.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Basic/Stack.h"
@@ -143,8 +144,11 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
                                 Frontend.TimeTraceVerbose);
   Compiler->createVirtualFileSystem(vfs::getRealFileSystem(), &Held);
   Compiler->createDiagnostics();
-  if (Triple(Compiler->getTargetOpts().Triple).isOHOSFamily())
-    ohos::applyWarningDefaults(Compiler->getDiagnostics());
+  auto SetUpDiagnostics = [&](clang::DiagnosticsEngine &Diags) {
+    if (Triple(Compiler->getTargetOpts().Triple).isOHOSFamily())
+      ohos::applyWarningDefaults(Diags);
+  };
+  SetUpDiagnostics(Compiler->getDiagnostics());
   ScopedFatalErrorHandler Handler(reportBackendError,
                                   &Compiler->getDiagnostics());
   Held.FlushDiagnostics(Compiler->getDiagnostics());
@@ -154,7 +158,11 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
   }
 
   pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
-  bool Succeeded = compile(*Compiler);
+  auto Compile = [&] { return compile(*Compiler); };
+  bool Succeeded = Ours.IClang
+                       ? iclang::compile({*Compiler, Argv, ownExecutable(),
+                                          SetUpDiagnostics, Compile})
+                       : Compile();
   reportTimers(Compiler->getCodeGenOpts());
   if (timeTraceProfilerEnabled())
     writeTimeTrace(*Compiler);

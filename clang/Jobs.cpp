@@ -76,6 +76,23 @@ static void warnOfForeignLTO(const Driver &D, const Command &Link) {
       << Link.getExecutable();
 }
 
+/// Leaves -iclang to a compile only if that is all the command does.
+static void applyIClang(const Compilation &C, opt::ArgStringList &JobArgs) {
+  llvm::erase(JobArgs, StringRef("-iclang"));
+  const opt::ArgList &UserArgs = C.getArgs();
+  if (!UserArgs.hasArgNoClaim(OPT_c) || C.getJobs().size() != 1 ||
+      UserArgs.hasArgNoClaim(OPT_E, OPT_M, OPT_MM, OPT_S, OPT_fsyntax_only))
+    return;
+  const opt::Arg *Level = UserArgs.getLastArgNoClaim(OPT_O_Group);
+  bool Optimizes = Level && !Level->getOption().matches(OPT_O0);
+  if (Optimizes || C.getDriver().isUsingLTO())
+    errs() << "[IClang Warning] Please ensure that IClang is only enabled "
+              "under -O0"
+           << (Optimizes ? "\n" : " and without -flto\n");
+  else
+    JobArgs.append({"-ffunction-sections", "-fdata-sections", "-iclang"});
+}
+
 void bisheng::editJobs(Compilation &C, const Options &Ours) {
   for (Command &Job : C.getJobs()) {
     const ToolChain &TC = Job.getCreator().getToolChain();
@@ -87,6 +104,8 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
       if (IsOhos)
         ohos::editCompile(Job, C.getArgs(), Args);
       Args.append(Ours.forwardedTo(Program::Compiler));
+      if (Ours.IClang)
+        applyIClang(C, Args);
     } else if (Job.getCreator().isLinkJob()) {
       if (IsOhos)
         ohos::editLink(TC, C.getArgs(), Args);

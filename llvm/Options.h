@@ -24,6 +24,7 @@ class Options {
 public:
   TransformationSet Off;
   bool KeepPointerOverflowChecks = false;
+  bool IClang = false;
   bool CodeSign = false;
   std::vector<llvm::StringRef> WeakLibraries;
   std::optional<llvm::StringRef> ProfileSignal;

@@ -1,0 +1,114 @@
+//===- Cache.cpp - The folder beside the object ---------------------------===//
+
+#include "iclang/Cache.h"
+#include "iclang/Archive.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <csignal>
+#include <sys/file.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace bisheng::iclang;
+
+static constexpr StringLiteral StateFile = "state", DraftFile = "draft";
+
+namespace {
+struct StateHeader {
+  Hash Compiler, Rest;
+};
+} // namespace
+
+Cache::~Cache() {
+  if (Lock >= 0)
+    close(Lock);
+}
+
+Error Cache::lock() {
+  std::error_code Failure = sys::fs::create_directory(
+      Folder, /*IgnoreExisting=*/true, sys::fs::all_all);
+  if (!Failure)
+    Failure =
+        sys::fs::openFileForWrite(path("lock"), Lock, sys::fs::CD_OpenAlways);
+  if (Failure)
+    return refuse("cannot write " + Folder + ": " + Failure.message());
+  // Unlike the locks of LLVM's library, this one passes to a child.
+  if (flock(Lock, LOCK_EX | LOCK_NB))
+    return refuse("another compile is using " + Folder);
+  return Error::success();
+}
+
+static std::unique_ptr<MemoryBuffer> readFile(const Twine &Path) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(
+      Path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  return File ? std::move(*File) : nullptr;
+}
+
+Expected<State> Cache::readState(Hash Compiler) const {
+  std::unique_ptr<MemoryBuffer> File = readFile(path(StateFile));
+  if (!File)
+    return refuse("this is the first compile");
+  StringRef Rest = File->getBuffer().substr(sizeof(StateHeader));
+  if (Rest.empty() ||
+      unpack<StateHeader>(File->getBuffer()).Rest != hashOf(Rest))
+    return refuse("the cache is damaged");
+  if (unpack<StateHeader>(File->getBuffer()).Compiler != Compiler)
+    return refuse("the compiler changed");
+  return unpack<State>(Rest);
+}
+
+bool Cache::writeState(State &S, Hash Compiler) const {
+  std::string Rest = pack(S);
+  StateHeader Header = {Compiler, hashOf(Rest)};
+  return write(StateFile, pack(Header) + Rest);
+}
+
+void Cache::clear() const {
+  for (StringRef Name :
+       {StateFile, PrecompiledFile, SummaryFile, ObjectFile, DraftFile})
+    std::ignore = sys::fs::remove(path(Name));
+}
+
+std::unique_ptr<MemoryBuffer> Cache::read(StringRef Name, Hash Expected) const {
+  std::unique_ptr<MemoryBuffer> File =
+      Expected ? readFile(path(Name)) : nullptr;
+  return File && hashOf(File->getBuffer()) == Expected ? std::move(File)
+                                                       : nullptr;
+}
+
+Hash Cache::write(StringRef Name, StringRef Bytes) const {
+  Error Failure = replace(path(Name), [&](raw_ostream &OS) {
+    OS << Bytes;
+    return Error::success();
+  });
+  return errorToBool(std::move(Failure)) ? 0 : hashOf(Bytes);
+}
+
+Error Cache::replace(const Twine &Path,
+                     function_ref<Error(raw_ostream &)> Fill) const {
+  // The lock lets drafts share a name, so an interrupt leaves at most one.
+  std::string Draft = path(DraftFile);
+  struct sigaction Ignore = {}, Before = {};
+  Ignore.sa_handler = SIG_IGN;
+  sigaction(SIGXFSZ, &Ignore, &Before);
+  scope_exit CleanUp([&] {
+    sigaction(SIGXFSZ, &Before, nullptr);
+    std::ignore = sys::fs::remove(Draft);
+  });
+
+  std::error_code Failure;
+  raw_fd_ostream OS(Draft, Failure);
+  if (Failure)
+    return createFileError(Draft, Failure);
+  constexpr size_t BufferSize = 1 << 18;
+  OS.SetBufferSize(BufferSize);
+  Error Refusal = Fill(OS);
+  OS.close();
+  Failure = OS.error();
+  OS.clear_error();
+  if (Refusal)
+    return Refusal;
+  if (!Failure)
+    Failure = sys::fs::rename(Draft, Path);
+  return Failure ? createFileError(Path, Failure) : Error::success();
+}

@@ -1,0 +1,76 @@
+//===- Cache.h - The folder beside the object -------------------*- C++ -*-===//
+//
+// The file "state" holds the hash of itself and of each other file, and is
+// written last. So whatever an interrupt or a fault leaves is either whole or
+// seen to be damaged.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_ICLANG_CACHE_H
+#define BISHENG_ICLANG_CACHE_H
+
+#include "iclang/Frontend/Frontend.h"
+
+namespace bisheng::iclang {
+
+struct State {
+  Hash Command = 0;
+  /// Of the main file in the first compile, until it is changed.
+  Hash FirstSource = 0;
+  /// Clang deletes the object when it meets an error.
+  bool LastFailed = false;
+  std::vector<Input> Inputs;
+  Preamble Headers;
+  /// The hashes of the files, or zero for those that are absent.
+  Hash Precompiled = 0, Summary = 0, Object = 0;
+  /// Functions generated over and over since the warm-up.
+  uint64_t Rework = 0;
+  bool IsOverdue = false;
+
+  auto fields() {
+    return std::tie(Command, FirstSource, LastFailed, Inputs, Headers,
+                    Precompiled, Summary, Object, Rework, IsOverdue);
+  }
+};
+
+class Cache {
+public:
+  static constexpr llvm::StringLiteral PrecompiledFile = "headers.pch",
+                                       SummaryFile = "summary",
+                                       ObjectFile = "object";
+
+  explicit Cache(llvm::StringRef Output) : Folder((Output + ".iclang").str()) {}
+  Cache(const Cache &) = delete;
+  Cache &operator=(const Cache &) = delete;
+  ~Cache();
+
+  /// Creates the folder, and keeps other compiles out of it.
+  llvm::Error lock();
+
+  /// \p Compiler identifies the program, and so the format.
+  llvm::Expected<State> readState(Hash Compiler) const;
+  bool writeState(State &S, Hash Compiler) const;
+  void clear() const;
+
+  /// Null unless the file has that hash.
+  std::unique_ptr<llvm::MemoryBuffer> read(llvm::StringRef Name,
+                                           Hash Expected) const;
+  /// Returns the hash, or zero if the file cannot be written.
+  Hash write(llvm::StringRef Name, llvm::StringRef Bytes) const;
+  /// Replaces \p Path in one step with what \p Fill writes.
+  llvm::Error
+  replace(const llvm::Twine &Path,
+          llvm::function_ref<llvm::Error(llvm::raw_ostream &)> Fill) const;
+
+  std::string path(llvm::StringRef Name) const {
+    return (Folder + "/" + Name).str();
+  }
+  const std::string Folder;
+
+private:
+  int Lock = -1;
+};
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_CACHE_H

@@ -1,0 +1,24 @@
+//===- Child.h - Runs work where a crash does no harm -----------*- C++ -*-===//
+
+#ifndef BISHENG_ICLANG_CHILD_H
+#define BISHENG_ICLANG_CHILD_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include <optional>
+#include <string>
+
+namespace bisheng::iclang {
+
+struct ChildResult {
+  /// What the work returned, if it finished.
+  std::optional<std::string> Reply;
+  /// How it ended, if it was at fault. Being killed is no fault.
+  std::string Crash;
+};
+
+/// Runs \p Work in a copy of this process, which dies with this one.
+ChildResult runInChild(llvm::function_ref<std::string()> Work);
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_CHILD_H

@@ -1,0 +1,91 @@
+//===- Eligibility.cpp - The commands that IClang takes on ----------------===//
+
+#include "iclang/Eligibility.h"
+#include "clang/Basic/DiagnosticComment.h"
+#include "clang/Basic/DiagnosticLex.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Frontend/CompilerInstance.h"
+
+using namespace llvm;
+using namespace bisheng::iclang;
+
+/// Prefixes of the -cc1 options that rule out reuse.
+static constexpr StringLiteral Excluded[] = {
+    // They put line numbers, or tables for the whole file, into the code.
+    "-fsanitize", "-fprofile", "-fcoverage-mapping", "-coverage-",
+    "-fmemory-profile", "-fxray", "-fopenmp", "-fopenacc", "-fblocks",
+    "-fpseudo-probe", "-fexperimental-sanitize", "-falloc-token",
+    "-fpatchable-function-entry", "-funique-internal-linkage-names",
+    "-fbasic-block", "-fsplit-machine-functions", "-fno-unique-section-names",
+    "-fno-function-sections", "-fno-data-sections", "-fsplit-stack",
+    "-fptrauth", "-mcmodel=", "-fembed-",
+    // They write another file, or print what each function gives.
+    "-split-dwarf", "-stack-usage-file", "-opt-record", "-serialize-diagnostic",
+    "-diagnostic-log-file", "-header-include", "-H", "--show-includes",
+    "-dependency-dot", "-ftime-", "-stats-file", "-print-stats", "-R",
+    "-verify", "-fdump-", "-save-temps", "-fdiagnostics-format",
+    // They bring in files or code that IClang cannot watch.
+    "-include-pch", "-chain-include", "-fmodules", "-fmodule-file",
+    "-fprebuilt-module-path", "-ivfsoverlay", "-vfsoverlay",
+    "-working-directory", "-remap-file", "-load", "-plugin", "-add-plugin",
+    "-fpass-plugin", "-mllvm", "-mlink-", "-fapinotes", "-frandomize-layout",
+    "--warning-suppression",
+    // They change what is parsed or emitted, and when.
+    "-fms-", "-fdelayed-template-parsing", "-femit-all-decls",
+    "-fkeep-static-consts", "-fkeep-persistent-storage-variables", "-fpch-",
+    "-fforce-emit-vtables", "-fincremental-extensions",
+    "-fexperimental-new-constant-interpreter",
+    // They need debug information of a kind that the merge does not know.
+    "-debug-info-macro", "-gdwarf64", "-gembed-source", "-gcodeview",
+    "--compress-debug-sections", "-debug-info-kind=line-directives-only",
+    "-debug-info-kind=unused-types"};
+
+/// These look at comments, macros or the whole file at once.
+static constexpr std::pair<unsigned, StringLiteral> ExcludedWarnings[] = {
+    {clang::diag::pp_macro_not_used, "-Wunused-macros"},
+    {clang::diag::warn_doc_param_not_found, "-Wdocumentation"},
+    {clang::diag::warn_unsafe_buffer_operation, "-Wunsafe-buffer-usage"}};
+
+static bool isOrdinaryOutput(StringRef Path) {
+  sys::fs::file_status Status;
+  return !Path.empty() && Path != "-" &&
+         (sys::fs::status(Path, Status) || sys::fs::is_regular_file(Status));
+}
+
+Error bisheng::iclang::checkCommand(clang::CompilerInstance &Clang,
+                                    ArrayRef<const char *> Line) {
+  const clang::CompilerInvocation &Invocation = Clang.getInvocation();
+  const clang::FrontendOptions &Frontend = Invocation.getFrontendOpts();
+  const clang::CodeGenOptions &CodeGen = Invocation.getCodeGenOpts();
+  if (Frontend.ProgramAction != clang::frontend::EmitObj ||
+      Frontend.Inputs.size() != 1 || CodeGen.OptimizationLevel ||
+      !CodeGen.FunctionSections || !CodeGen.DataSections)
+    return refuse("the command does not make one unoptimized object");
+  clang::InputKind Kind = Frontend.Inputs[0].getKind();
+  if (!is_contained({clang::Language::C, clang::Language::CXX},
+                    Kind.getLanguage()) ||
+      Kind.isPreprocessed() || Kind.getFormat() != clang::InputKind::Source)
+    return refuse("the input is not C or C++ source");
+  if (!sys::fs::is_regular_file(Frontend.Inputs[0].getFile()) ||
+      !isOrdinaryOutput(Frontend.OutputFile))
+    return refuse("the input or the output is not an ordinary file");
+
+  Triple Target(Invocation.getTargetOpts().Triple);
+  if (!is_contained({Triple::x86_64, Triple::aarch64}, Target.getArch()) ||
+      !Target.isOSBinFormatELF() || Target.isX32() ||
+      Target.getEnvironment() == Triple::GNUILP32)
+    return refuse("the target is not x86-64 or AArch64 with ELF");
+
+  for (StringRef Argument : Line.drop_front())
+    if (Argument == "-v" || any_of(Excluded, [&](StringRef Prefix) {
+          return Argument.starts_with(Prefix);
+        }))
+      return refuse("the command has " + Argument);
+  for (auto [ID, Option] : ExcludedWarnings)
+    if (!Clang.getDiagnostics().isIgnored(ID, {}))
+      return refuse("the command has " + Option);
+  if (Clang.getDiagnostics().getClient()->getNumWarnings() ||
+      Clang.getDiagnostics().hasErrorOccurred())
+    return refuse("Clang has something to say about the command");
+  return Error::success();
+}

@@ -1,0 +1,91 @@
+//===- Frontend.h - The three ways in which IClang runs Clang ---*- C++ -*-===//
+
+#ifndef BISHENG_ICLANG_FRONTEND_FRONTEND_H
+#define BISHENG_ICLANG_FRONTEND_FRONTEND_H
+
+#include "iclang/Facts.h"
+#include "iclang/Snapshot.h"
+
+namespace clang {
+class CompilerInvocation;
+class DiagnosticsEngine;
+class LangOptions;
+} // namespace clang
+
+namespace bisheng::iclang {
+
+class Plan;
+
+/// The directives that open the main file, up to its last leading #include.
+struct PreambleText {
+  /// Zero if there is nothing to precompile.
+  uint32_t Size = 0;
+  /// Of the directives alone, and of every byte.
+  Hash Meaning = 0, Bytes = 0;
+};
+
+PreambleText findPreamble(llvm::StringRef Source,
+                          const clang::LangOptions &Language);
+
+/// What a precompiled preamble does not hold itself.
+struct Preamble {
+  PreambleText Text;
+  /// False if precompiling would change what the headers mean.
+  bool IsUsable = false;
+  std::string Messages;
+  unsigned Warnings = 0;
+  std::vector<std::string> Dependencies;
+  /// The files that it read, spelled as they were found.
+  std::vector<std::string> Files;
+  /// The IDs of the private fields that nothing has used yet.
+  std::vector<uint64_t> UnusedFields;
+
+  auto fields() {
+    return std::tie(Text, IsUsable, Messages, Warnings, Dependencies, Files,
+                    UnusedFields);
+  }
+};
+
+struct Job {
+  const clang::CompilerInvocation &Invocation;
+  /// Applies the defaults that the invocation does not hold.
+  llvm::function_ref<void(clang::DiagnosticsEngine &)> SetUpDiagnostics;
+  llvm::IntrusiveRefCntPtr<Snapshot> Files;
+  llvm::StringRef SourcePath, Source, OutputPath;
+  PreambleText Leading;
+  /// Null if the whole file is to be parsed.
+  const Preamble *Headers = nullptr;
+  std::string PrecompiledPath;
+};
+
+/// Precompiles J.Leading into \p Image. Returns nothing if there is an error.
+std::optional<Preamble> precompile(const Job &J,
+                                   llvm::SmallVectorImpl<char> &Image);
+
+struct Preprocessed {
+  std::vector<Token> Tokens;
+  /// Why nothing can be reused, if so.
+  std::string Obstacle;
+  /// Writes the dependency file, if one is wanted. Returns false on an error.
+  std::function<bool()> WriteDependencies;
+};
+
+Preprocessed preprocess(const Job &J);
+
+struct Compiled {
+  bool Succeeded = false;
+  llvm::SmallString<0> Object;
+  /// What to print.
+  std::string Messages;
+  /// The messages may show a line of the preamble.
+  bool CitesHeaders = false;
+  Facts Found;
+};
+
+/// Compiles what \p Reuse does not leave to the old object, or with no plan the
+/// whole file.
+Compiled compile(const Job &J, const Plan *Reuse);
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_FRONTEND_FRONTEND_H

@@ -1,0 +1,37 @@
+//===- Hooks.h - Events for which Clang has no callback ---------*- C++ -*-===//
+
+#ifndef BISHENG_ICLANG_FRONTEND_HOOKS_H
+#define BISHENG_ICLANG_FRONTEND_HOOKS_H
+
+#include "clang/AST/GlobalDecl.h"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace bisheng::iclang {
+
+class Hooks {
+public:
+  /// Null in a plain compile.
+  static inline Hooks *Active = nullptr;
+
+  /// Is to give \p Code a body, as \p Upstream would.
+  virtual void generate(clang::GlobalDecl Function, llvm::Function &Code,
+                        llvm::function_ref<void()> Upstream) = 0;
+  /// \p Upstream generates all that was deferred, and completes the module.
+  virtual void finishModule(llvm::function_ref<void()> Upstream) = 0;
+  virtual void lookedUpByArguments(clang::DeclarationName Name) = 0;
+  virtual void foundIncomplete(clang::QualType Type) = 0;
+  /// As __builtin_LINE() and std::source_location do.
+  virtual void evaluatedLocation(clang::SourceLocation Location) = 0;
+  /// As __PRETTY_FUNCTION__ does, in which a lambda goes by its line.
+  virtual void spelledFunction(llvm::StringRef Name) = 0;
+
+protected:
+  ~Hooks() = default;
+};
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_FRONTEND_HOOKS_H

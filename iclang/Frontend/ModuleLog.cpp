@@ -1,0 +1,183 @@
+//===- ModuleLog.cpp - Reads the facts off the IR -------------------------===//
+
+#include "iclang/Frontend/ModuleLog.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/ValueHandle.h"
+
+using namespace llvm;
+using namespace bisheng::iclang;
+
+static bool isSerial(const GlobalValue &Value) {
+  return Value.hasPrivateLinkage() || Value.hasAppendingLinkage() ||
+         (Value.hasLocalLinkage() && hasSerialName(Value.getName()));
+}
+
+Hash ModuleLog::keyOf(const GlobalValue &Value) const {
+  return symbolKey(Value.getName(), isSerial(Value), Which);
+}
+
+void ModuleLog::generate(Function &Code, function_ref<void()> Generate) {
+  Module &M = *Code.getParent();
+  WeakVH LastFunction = &M.getFunctionList().back();
+  WeakVH LastVariable =
+      M.global_empty() ? nullptr : &*std::prev(M.global_end());
+  bool HadVariables = LastVariable;
+  Generate();
+
+  Generated Log = {Functions.size() + 1, {}};
+  auto AddNew = [&](auto List, const Value *Last) {
+    for (const GlobalValue &Value : reverse(List)) {
+      if (&Value == Last)
+        return;
+      if (Value.use_empty())
+        Log.Leftovers.push_back(keyOf(Value));
+    }
+  };
+  if (LastFunction)
+    AddNew(M.functions(), LastFunction);
+  if (LastVariable || !HadVariables)
+    AddNew(M.globals(), LastVariable);
+  Functions[keyOf(Code)] = std::move(Log);
+}
+
+void ModuleLog::elide(Function &Code) {
+  BasicBlock *Block = BasicBlock::Create(Code.getContext(), "", &Code);
+  new UnreachableInst(Code.getContext(), Block);
+  StandIns.insert(Block);
+}
+
+bool ModuleLog::isElided(const GlobalValue &Value) const {
+  const auto *Code = dyn_cast_if_present<Function>(Value.getAliaseeObject());
+  return Code && !Code->empty() && StandIns.contains(&Code->front());
+}
+
+Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
+  StringRef Name = Value.getName();
+  Symbol::Traits Is;
+  Is.Key = keyOf(Value);
+  Is.Elided = isElided(Value);
+  Is.Defined = !Value.isDeclaration() && !Is.Elided;
+  Is.Numbered = Name.contains("$_");
+  // Whatever its linkage, a function's static comes only with the function.
+  bool IsInFunction = Name.starts_with("_ZZ") || Name.starts_with("_ZGVZ") ||
+                      Name.starts_with("_ZGRZ");
+  Is.Strong = !Value.isDeclaration() && !Value.isDiscardableIfUnused() &&
+              !(IsInFunction && isa<GlobalVariable>(Value));
+  Is.Required = Is.Strong && !isSerial(Value);
+  // A named section holds several symbols, which the merge cannot part. Nor can
+  // it tell that two variables with serial names are one.
+  const auto *Variable = dyn_cast<GlobalVariable>(&Value);
+  Is.Fresh = Is.Defined &&
+             (Value.hasSection() ||
+              (Variable && (Variable->hasImplicitSection() ||
+                            (isSerial(Value) && !Variable->isConstant()))));
+  if (const auto *Code =
+          dyn_cast_if_present<Function>(Value.getAliaseeObject())) {
+    Is.Order = Functions.lookup(keyOf(*Code)).Order;
+    Is.NoUnwind = Code->doesNotThrow();
+    Is.Inlined = Code->hasFnAttribute(Attribute::AlwaysInline);
+  }
+  return Is;
+}
+
+/// Whether assembly might read a file, leave its section, or set up something
+/// that other assembly uses.
+static bool hasDirective(StringRef Assembly, ArrayRef<StringRef> Harmless) {
+  SmallVector<StringRef> Statements;
+  SplitString(Assembly, Statements, "\n;:{|");
+  return any_of(Statements, [&](StringRef Statement) {
+    StringRef Word = getToken(Statement).first;
+    return (Word.starts_with(".") && !Word.starts_with(".L") &&
+            !is_contained(Harmless, Word)) ||
+           Statement.contains(" .req ") || Statement.contains(" = ");
+  });
+}
+
+static constexpr StringRef InlineDirectives[] = {
+    ".byte",  ".short",   ".word",   ".long", ".quad", ".inst",
+    ".align", ".p2align", ".balign", ".rept", ".endr"};
+
+void ModuleLog::read(const Module &M, Facts &Found,
+                     function_ref<void(StringRef, Symbol &)> Describe) const {
+  SmallVector<StringRef> Lines;
+  SplitString(M.getModuleInlineAsm(), Lines, "\n;");
+  // libstdc++ declares a name so, to have its initializer linked.
+  if (any_of(Lines,
+             [](StringRef Line) { return getToken(Line).first != ".globl"; }))
+    Found.Obstacle = "the file has assembly outside its functions";
+  if (!M.ifunc_empty())
+    Found.Obstacle = "the file has a function in several versions";
+
+  DenseMap<const Value *, uint32_t> Indices;
+  DenseMap<Hash, uint32_t> IndicesByKey;
+  std::vector<const GlobalValue *> Values;
+  for (const GlobalValue &Value : M.global_values()) {
+    if (Value.isDeclaration() &&
+        (Value.use_empty() || Value.getName().starts_with("llvm.")))
+      continue;
+    Symbol &S = Found.Symbols.emplace_back();
+    S.Is = traitsOf(Value);
+    Describe(Value.getName(), S);
+    Indices[&Value] = IndicesByKey[S.Is.Key] = Values.size();
+    Values.push_back(&Value);
+  }
+
+  for (auto [Value, S] : zip_equal(Values, Found.Symbols)) {
+    SmallSetVector<const User *, 16> Constants;
+    auto AddOperands = [&](const User &U) {
+      for (const Use &Operand : U.operands())
+        if (isa<Constant>(Operand) && !isa<ConstantData>(Operand))
+          Constants.insert(cast<Constant>(Operand));
+    };
+    AddOperands(*Value);
+    if (const auto *Code = dyn_cast<Function>(Value))
+      for (const Instruction &I : instructions(*Code)) {
+        AddOperands(I);
+        const auto *Call = dyn_cast<CallBase>(&I);
+        if (!Call)
+          continue;
+        const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+        if (Assembly &&
+            hasDirective(Assembly->getAsmString(), InlineDirectives))
+          Found.Obstacle = "inline assembly has a directive";
+        if (Call->getAttributes().hasFnAttr(Attribute::AlwaysInline))
+          if (auto Callee = Indices.find(Call->getCalledOperand());
+              Callee != Indices.end())
+            Found.Symbols[Callee->second].Is.Inlined = true;
+      }
+    for (size_t Next = 0; Next < Constants.size(); ++Next) {
+      if (!isa<GlobalValue>(Constants[Next]))
+        AddOperands(*Constants[Next]);
+      else if (auto Used = Indices.find(Constants[Next]); Used != Indices.end())
+        S.References.push_back(Used->second);
+    }
+    if (auto Log = Functions.find(S.Is.Key); Log != Functions.end())
+      for (Hash Key : Log->second.Leftovers)
+        if (auto Left = IndicesByKey.find(Key); Left != IndicesByKey.end())
+          S.References.push_back(Left->second);
+  }
+}
+
+void ModuleLog::removeStandIns(Module &M) const {
+  SmallVector<GlobalAlias *> Aliases;
+  for (GlobalAlias &Alias : M.aliases())
+    if (isElided(Alias))
+      Aliases.push_back(&Alias);
+  for (GlobalAlias *Alias : Aliases) {
+    Function *Declared = Function::Create(
+        cast<Function>(Alias->getAliaseeObject())->getFunctionType(),
+        GlobalValue::ExternalLinkage, "", M);
+    Declared->takeName(Alias);
+    Declared->setDSOLocal(Alias->isDSOLocal());
+    Alias->replaceAllUsesWith(Declared);
+  }
+  for (GlobalAlias *Alias : Aliases)
+    Alias->eraseFromParent();
+  for (Function &Code : M)
+    if (isElided(Code)) {
+      Code.deleteBody();
+      Code.setComdat(nullptr);
+    }
+}

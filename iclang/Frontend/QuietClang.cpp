@@ -1,0 +1,95 @@
+//===- QuietClang.cpp - A Clang that prints and writes nothing ------------===//
+
+#include "iclang/Frontend/QuietClang.h"
+#include "clang/Lex/PreprocessorOptions.h"
+
+using namespace clang;
+using namespace bisheng::iclang;
+
+Position bisheng::iclang::positionOf(SourceLocation Location,
+                                     const SourceManager &Sources) {
+  while (Location.isValid() && Sources.isLocalSourceLocation(Location)) {
+    auto [File, Offset] = Sources.getDecomposedExpansionLoc(Location);
+    if (File == Sources.getMainFileID())
+      return Offset + 1;
+    Location = Sources.getIncludeLoc(File);
+  }
+  return Outside;
+}
+
+class QuietClang::Printer : public TextDiagnosticPrinter {
+public:
+  Printer(QuietClang &Owner, unsigned WarningsSoFar)
+      : TextDiagnosticPrinter(Owner.Stream, Owner.Clang.getDiagnosticOpts()),
+        Owner(Owner) {
+    NumWarnings = WarningsSoFar;
+  }
+  void HandleDiagnostic(DiagnosticsEngine::Level Level,
+                        const Diagnostic &Info) override {
+    SourceLocation Location = Info.getLocation();
+    Owner.CitesHeaders |=
+        Location.isMacroID() ||
+        (Location.isValid() &&
+         Info.getSourceManager().isLoadedSourceLocation(Location));
+    if (Owner.OnMessage)
+      Owner.OnMessage(Level, Info);
+    size_t Start = Owner.Messages.size();
+    TextDiagnosticPrinter::HandleDiagnostic(Level, Info);
+    // Clang takes a preamble for a file that the main file's first line
+    // includes.
+    StringRef First = StringRef(Owner.Messages).substr(Start).split('\n').first;
+    if (!Owner.Clang.getPreprocessorOpts().ImplicitPCHInclude.empty() &&
+        First.starts_with("In file included from ") && First.ends_with(":1:"))
+      Owner.Messages.erase(Start, First.size() + 1);
+  }
+
+private:
+  QuietClang &Owner;
+};
+
+static void usePreamble(const Job &J, PreprocessorOptions &Options) {
+  Options.ImplicitPCHInclude = J.PrecompiledPath;
+  Options.PrecompiledPreambleBytes = {J.Leading.Size, true};
+  // The snapshot has compared the contents, where Clang would compare times.
+  Options.DisablePCHOrModuleValidation = DisableValidationForModuleKind::PCH;
+  // The preamble has obeyed these, and may have undone them since.
+  Options.Macros.clear();
+  Options.Includes.clear();
+  Options.MacroIncludes.clear();
+  for (const std::string &Path : J.Headers->Files)
+    J.Files->keepSpelling(Path);
+}
+
+QuietClang::QuietClang(const Job &J)
+    : Clang(*new CompilerInstance(
+          std::make_shared<CompilerInvocation>(J.Invocation))) {
+  Clang.getDependencyOutputOpts() = {};
+  Clang.getFrontendOpts().DisableFree = true;
+  if (J.Headers) {
+    usePreamble(J, Clang.getPreprocessorOpts());
+    Messages = J.Headers->Messages;
+    CitesHeaders = !Messages.empty();
+  }
+  Stream.enable_colors(Clang.getDiagnosticOpts().ShowColors);
+  Clang.setVerboseOutputStream(Stream);
+  Clang.setVirtualFileSystem(J.Files);
+  // Clang does not compare a remapped file with the preamble's version of it.
+  // It keeps its time, for __TIMESTAMP__, only if it is looked up first.
+  Clang.createFileManager();
+  std::ignore = Clang.getFileManager().getOptionalFileRef(J.SourcePath);
+  Clang.getPreprocessorOpts().addRemappedFile(
+      J.SourcePath,
+      llvm::MemoryBuffer::getMemBuffer(J.Source, J.SourcePath).release());
+  Clang.createDiagnostics(
+      new Printer(*this, J.Headers ? J.Headers->Warnings : 0));
+  J.SetUpDiagnostics(Clang.getDiagnostics());
+}
+
+QuietClang::~QuietClang() {
+  Clang.getDiagnostics().setClient(new IgnoringDiagConsumer);
+}
+
+bool QuietClang::run(FrontendAction &Action) {
+  return Clang.ExecuteAction(Action) &&
+         !Clang.getDiagnostics().hasErrorOccurred();
+}

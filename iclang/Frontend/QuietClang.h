@@ -1,0 +1,43 @@
+//===- QuietClang.h - A Clang that prints and writes nothing ----*- C++ -*-===//
+
+#ifndef BISHENG_ICLANG_FRONTEND_QUIETCLANG_H
+#define BISHENG_ICLANG_FRONTEND_QUIETCLANG_H
+
+#include "iclang/Frontend/Frontend.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+
+namespace bisheng::iclang {
+
+Position positionOf(clang::SourceLocation Location,
+                    const clang::SourceManager &Sources);
+
+class QuietClang {
+public:
+  explicit QuietClang(const Job &J);
+  ~QuietClang();
+
+  /// Returns false if there was an error.
+  bool run(clang::FrontendAction &Action);
+
+  /// Never destroyed, as with -disable-free.
+  clang::CompilerInstance &Clang;
+  std::string Messages;
+  /// A message is about a header, or a macro that one may have defined.
+  bool CitesHeaders = false;
+  std::function<void(clang::DiagnosticsEngine::Level,
+                     const clang::Diagnostic &)>
+      OnMessage;
+
+private:
+  class Printer;
+  llvm::raw_string_ostream Stream{Messages};
+};
+
+/// Whether a pragma is in force that a precompiled header would forget.
+bool hasOpenPragma(clang::Sema &S);
+std::vector<const clang::Decl *> unusedPrivateFields(clang::Sema &S);
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_FRONTEND_QUIETCLANG_H

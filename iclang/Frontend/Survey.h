@@ -1,0 +1,69 @@
+//===- Survey.h - Reads the facts off the AST -------------------*- C++ -*-===//
+
+#ifndef BISHENG_ICLANG_FRONTEND_SURVEY_H
+#define BISHENG_ICLANG_FRONTEND_SURVEY_H
+
+#include "iclang/Facts.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Mangle.h"
+#include <unordered_map>
+
+namespace bisheng::iclang {
+
+class Survey {
+public:
+  Survey(clang::ASTContext &Context, Facts &Found);
+
+  /// Notes that a template used at \p At relied on the overloads of a name, the
+  /// specializations of a template, or a class being incomplete.
+  void consulted(const void *What, Position At);
+  /// Finds the main file's declarations. Follows the last consulted().
+  void readDeclarations();
+  /// Lists the body of \p Function, if nothing else can see into it.
+  void readBody(const clang::FunctionDecl &Function, uint32_t Ordinal);
+  /// Fills in what the AST says of the symbol that \p D defines or declares.
+  void describe(const clang::Decl &D, Symbol &S);
+
+  /// The keys of the symbols for \p D: several for a constructor or destructor,
+  /// of which the first is the one that always has code.
+  llvm::SmallVector<std::pair<clang::GlobalDecl, Hash>, 3>
+  symbolsOf(const clang::NamedDecl &D);
+
+  Position at(clang::SourceLocation Location) const;
+
+  /// The ordinary functions that the main file defines, and its static
+  /// variables.
+  std::vector<const clang::FunctionDecl *> Functions;
+  std::vector<const clang::VarDecl *> Statics;
+
+private:
+  struct Sources {
+    llvm::SmallVector<Position, 2> Origins, UnnamedTypes;
+    bool HasGlobalNumber = false;
+
+    void add(const Sources &Other);
+  };
+  const Sources &sourcesOf(const clang::Decl &D);
+  void addType(clang::QualType Type, Sources &To);
+  void addValue(const clang::APValue &Value, Sources &To);
+  void addArguments(llvm::ArrayRef<clang::TemplateArgument> Arguments,
+                    Sources &To);
+
+  void readScope(const clang::DeclContext &Scope);
+  void readMembers(const clang::Decl &D);
+  const clang::NamedDecl *gateTo(const clang::Decl &D) const;
+  void declare(const clang::Decl &D, clang::SourceRange Range);
+  void provide(const void *What, Position From, Position At);
+  void provideOverload(const clang::FunctionDecl &Function);
+
+  clang::ASTContext &Context;
+  Facts &Found;
+  /// Not the code generator's, which numbers unnamed types as it meets them.
+  std::unique_ptr<clang::MangleContext> Mangler;
+  std::unordered_map<const clang::Decl *, Sources> Known;
+  llvm::DenseMap<const void *, llvm::SmallVector<Position, 2>> Consulted;
+};
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_FRONTEND_SURVEY_H

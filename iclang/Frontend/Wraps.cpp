@@ -1,0 +1,99 @@
+//===- Wraps.cpp - IClang's hooks into upstream Clang ---------------------===//
+//
+// As llvm/Wraps.cpp. A case in test/iclang fails if any of these stops firing.
+//
+//===----------------------------------------------------------------------===//
+
+#include "iclang/Frontend/Hooks.h"
+#include "clang/AST/ExprCXX.h"
+#include "llvm/Wrap.h"
+
+using namespace clang;
+using bisheng::iclang::Hooks;
+
+BISHENG_WRAP(void, generateCode,
+             (void *This, GlobalDecl Function, llvm::Function *Code,
+              const void *Signature),
+             "_ZN5clang7CodeGen15CodeGenFunction12GenerateCodeENS_"
+             "10GlobalDeclEPN4llvm8FunctionERKNS0_14CGFunctionInfoE") {
+  auto Upstream = [&] {
+    generateCodeUpstream(This, Function, Code, Signature);
+  };
+  Hooks::Active ? Hooks::Active->generate(Function, *Code, Upstream)
+                : Upstream();
+}
+
+BISHENG_WRAP(void, releaseModule, (void *This),
+             "_ZN5clang7CodeGen13CodeGenModule7ReleaseEv") {
+  auto Upstream = [&] { releaseModuleUpstream(This); };
+  Hooks::Active ? Hooks::Active->finishModule(Upstream) : Upstream();
+}
+
+BISHENG_WRAP(void, lookUpByArguments,
+             (void *This, DeclarationName Name, SourceLocation Location,
+              ArrayRef<Expr *> Arguments, void *Found),
+             "_ZN5clang4Sema23ArgumentDependentLookupENS_15DeclarationNameENS_"
+             "14SourceLocationEN4llvm8ArrayRefIPNS_4ExprEEERNS_9ADLResultE") {
+  if (Hooks::Active)
+    Hooks::Active->lookedUpByArguments(Name);
+  lookUpByArgumentsUpstream(This, Name, Location, Arguments, Found);
+}
+
+static bool noteIfIncomplete(bool IsIncomplete, QualType Type) {
+  if (IsIncomplete && Hooks::Active)
+    Hooks::Active->foundIncomplete(Type);
+  return IsIncomplete;
+}
+
+BISHENG_WRAP(bool, testComplete,
+             (void *This, SourceLocation Location, QualType Type, int Kind,
+              void *Diagnoser),
+             "_ZN5clang4Sema23RequireCompleteTypeImplENS_14SourceLocationENS_"
+             "8QualTypeENS0_16CompleteTypeKindEPNS0_13TypeDiagnoserE") {
+  return noteIfIncomplete(
+      testCompleteUpstream(This, Location, Type, Kind, Diagnoser), Type);
+}
+
+BISHENG_WRAP(bool, requireComplete,
+             (void *This, SourceLocation Location, QualType Type, int Kind,
+              void *Diagnoser),
+             "_ZN5clang4Sema19RequireCompleteTypeENS_14SourceLocationENS_"
+             "8QualTypeENS0_16CompleteTypeKindERNS0_13TypeDiagnoserE") {
+  return noteIfIncomplete(
+      requireCompleteUpstream(This, Location, Type, Kind, Diagnoser), Type);
+}
+
+BISHENG_WRAP(bool, requireCompleteOr,
+             (void *This, SourceLocation Location, QualType Type, int Kind,
+              unsigned Message),
+             "_ZN5clang4Sema19RequireCompleteTypeENS_14SourceLocationENS_"
+             "8QualTypeENS0_16CompleteTypeKindEj") {
+  return noteIfIncomplete(
+      requireCompleteOrUpstream(This, Location, Type, Kind, Message), Type);
+}
+
+BISHENG_WRAP(APValue, evaluateLocation,
+             (const SourceLocExpr *This, const ASTContext &Context,
+              const Expr *Default),
+             "_ZNK5clang13SourceLocExpr17EvaluateInContextERKNS_"
+             "10ASTContextEPKNS_4ExprE") {
+  if (Hooks::Active) {
+    SourceLocation Location = This->getLocation();
+    if (const auto *Argument = dyn_cast_if_present<CXXDefaultArgExpr>(Default))
+      Location = Argument->getUsedLocation();
+    if (const auto *Member = dyn_cast_if_present<CXXDefaultInitExpr>(Default))
+      Location = Member->getUsedLocation();
+    Hooks::Active->evaluatedLocation(Location);
+  }
+  return evaluateLocationUpstream(This, Context, Default);
+}
+
+BISHENG_WRAP(std::string, spellFunction,
+             (PredefinedIdentKind Kind, const Decl *Function, bool Elaborate),
+             "_ZN5clang14PredefinedExpr11ComputeNameB5cxx11ENS_"
+             "19PredefinedIdentKindEPKNS_4DeclEb") {
+  std::string Name = spellFunctionUpstream(Kind, Function, Elaborate);
+  if (Hooks::Active)
+    Hooks::Active->spelledFunction(Name);
+  return Name;
+}

@@ -1,0 +1,380 @@
+//===- Plan.cpp - Decides what an edit leaves unaffected ------------------===//
+
+#include "iclang/Plan.h"
+
+using namespace llvm;
+using namespace bisheng::iclang;
+namespace tok = clang::tok;
+
+Plan::Plan(const Summary &Cached, ArrayRef<Token> Tokens)
+    : Was(Cached.Found), Old(Cached.Tokens), New(Tokens),
+      Items(Old.Items.size()), Blocks(Old.Blocks.size()),
+      Symbols(Was.Symbols.size()), ItemBefore(New.Items.size()) {
+  readFacts();
+  matchItems();
+  compareBlocks();
+}
+
+static Hash keyOf(const Unused &Candidate, const Outline &File) {
+  std::optional<uint32_t> Item = File.itemAt(Candidate.At);
+  return mix(Candidate.Signature, Item ? File.Items[*Item].Key : 0);
+}
+
+void Plan::readFacts() {
+  DenseMap<Position, bool> IsInlined;
+  for (auto [Index, S] : enumerate(Was.Symbols)) {
+    SymbolIndices[S.Is.Key] = Index;
+    if (S.Is.Defined)
+      IsInlined[S.Is.Body] |= S.Is.Inlined;
+    for (uint32_t Used : S.References)
+      Symbols[Used].Users.push_back(Index);
+  }
+  for (const Body &B : Was.Bodies) {
+    std::optional<uint32_t> Block = Old.blockAt(B.Begin);
+    if (!Block || IsInlined.lookup(B.Begin))
+      continue;
+    ArrayRef<Token> Text = Old.tokens(Old.Blocks[*Block].Tokens);
+    if (Text.front().At != B.Begin || Text.back().At != B.End ||
+        hasLastingPragma(Text) || Old.itemAt(B.NameAt) != Old.itemAt(B.Begin))
+      continue;
+    Blocks[*Block].Function = &B;
+    // The old object has no code for a function that nothing called.
+    Blocks[*Block].IsRegenerated = !IsInlined.contains(B.Begin);
+  }
+  // What is said of a body may point at its parameters or initializers.
+  auto Watch = [&](Position At) {
+    if (std::optional<uint32_t> First = Old.blockFrom(At))
+      for (uint32_t Block :
+           seq(*First, Old.Items[Old.Blocks[*First].Item].Blocks.End))
+        if (Blocks[Block].Function) {
+          Blocks[Block].IsRegenerated = true;
+          return;
+        }
+  };
+  for_each(Was.Watched, Watch);
+  for (Position At : Was.OrderSensitive) {
+    Watch(At);
+    if (std::optional<uint32_t> Block = Old.blockAt(At))
+      Blocks[*Block].IsOrderSensitive = true;
+    if (std::optional<uint32_t> Item = Old.itemAt(At))
+      Items[*Item].IsOrderSensitive = true;
+  }
+  for (const Unused &Candidate : Was.StillUnused)
+    UnusedBefore[keyOf(Candidate, Old)] = Candidate.IsReferenced;
+}
+
+/// Pairs equal items in order. An item that occurs once in each file is a
+/// landmark, the longest rising run of those is kept, and the rest pair up
+/// between them.
+void Plan::matchItems() {
+  DenseMap<Hash, SmallVector<uint32_t, 1>> Places;
+  for (auto [Index, I] : enumerate(Old.Items))
+    Places[I.Key].push_back(Index);
+  SmallVector<uint32_t> Tails;
+  std::vector<std::optional<uint32_t>> Previous(New.Items.size());
+  auto PlaceOf = [&](uint32_t Item) { return Places[New.Items[Item].Key][0]; };
+  for (auto [Index, I] : enumerate(New.Items)) {
+    if (Places[I.Key].size() != 1)
+      continue;
+    auto *Slot = partition_point(Tails, [&, Item = Index](uint32_t Tail) {
+      return PlaceOf(Tail) < PlaceOf(Item);
+    });
+    if (Slot != Tails.begin())
+      Previous[Index] = Slot[-1];
+    (Slot == Tails.end() ? Tails.emplace_back() : *Slot) = Index;
+  }
+
+  std::optional<uint32_t> Landmark;
+  if (!Tails.empty())
+    Landmark = Tails.back();
+  uint32_t Limit = Old.Items.size();
+  for (uint32_t Index : reverse(seq<uint32_t>(New.Items.size()))) {
+    ArrayRef<uint32_t> Equal = Places[New.Items[Index].Key];
+    const uint32_t *After = lower_bound(Equal, Limit);
+    if (Index == Landmark)
+      Landmark = Previous[Index];
+    if (After == Equal.begin() || (Landmark && After[-1] <= PlaceOf(*Landmark)))
+      continue;
+    Limit = After[-1];
+    ItemBefore[Index] = Limit;
+    Items[Limit].Now = Index;
+  }
+  for (ItemState &I : Items)
+    I.IsChanged = !I.Now;
+}
+
+uint32_t Plan::blockNow(uint32_t Block) const {
+  uint32_t Item = Old.Blocks[Block].Item;
+  return New.Items[*Items[Item].Now].Blocks.Begin + Block -
+         Old.Items[Item].Blocks.Begin;
+}
+
+void Plan::compareBlocks() {
+  for (auto [Index, B] : enumerate(Old.Blocks)) {
+    if (!Items[B.Item].Now)
+      continue;
+    const Outline::Block &Now = New.Blocks[blockNow(Index)];
+    if (Now.Key == B.Key)
+      continue;
+    Blocks[Index].IsEdited = Blocks[Index].IsRegenerated = true;
+    if (!Blocks[Index].Function || hasLastingPragma(New.tokens(Now.Tokens)))
+      Items[B.Item].IsChanged = true;
+  }
+}
+
+/// That of a function leaves no trace among the declarations.
+static bool hasExplicitInstantiation(ArrayRef<Token> Text) {
+  for (auto [Index, T] : enumerate(Text.drop_back()))
+    if (T.Kind == tok::kw_template && Text[Index + 1].Kind != tok::less &&
+        !(Index && is_contained({tok::coloncolon, tok::period, tok::arrow},
+                                Text[Index - 1].Kind)))
+      return true;
+  return false;
+}
+
+/// Changes the names that the changed items of \p File declare.
+Error Plan::takeNames(const Outline &File, const Facts &Found,
+                      function_ref<bool(uint32_t)> IsChanged) {
+  auto Refuse = [&](uint32_t Item) {
+    const Token &First = File.Tokens[File.Items[Item].Tokens.Begin];
+    return refuse("the change at line " + Twine(First.Line) +
+                  (&File == &Old ? " of the old file" : "") +
+                  " may affect code that does not name it");
+  };
+  DenseSet<uint32_t> Explained;
+  for (const Declaration &D : Found.Declarations) {
+    Span Covered = File.itemsIn(D.Begin, D.End);
+    for (uint32_t Item : make_filter_range(Covered.indices(), IsChanged)) {
+      if (D.ActsUnnamed || Covered.End - Covered.Begin > 1 ||
+          binary_search(Was.LookedUp, D.Name))
+        return Refuse(Item);
+      Explained.insert(Item);
+      if (D.Name)
+        changeName(D.Name);
+    }
+  }
+  for (auto [Item, I] : enumerate(File.Items)) {
+    if (!IsChanged(Item))
+      continue;
+    ArrayRef<Token> Text = File.tokens(I.Tokens);
+    bool IsPunctuation = all_of(Text, [](const Token &T) {
+      return T.Kind == tok::semi || T.Kind == tok::r_brace;
+    });
+    if (hasLastingPragma(Text) || hasExplicitInstantiation(Text) ||
+        !(IsPunctuation || Explained.contains(Item)))
+      return Refuse(Item);
+  }
+  return Error::success();
+}
+
+void Plan::followNames() {
+  if (Names.empty())
+    return;
+  auto Mentions = [&](Span S) {
+    return any_of(Old.tokens(S), [&](const Token &T) {
+      return T.Kind == tok::identifier && Names.contains(T.Text);
+    });
+  };
+  for (auto [State, I] : zip_equal(Items, Old.Items)) {
+    if (State.IsChanged)
+      continue;
+    if (any_of(Old.frame(I), Mentions))
+      set(State.IsChanged);
+    for (uint32_t Block : I.Blocks.indices())
+      if (!Blocks[Block].IsEdited && Mentions(Old.Blocks[Block].Tokens)) {
+        set(Blocks[Block].Function ? Blocks[Block].IsRegenerated
+                                   : State.IsChanged);
+        Blocks[Block].IsEdited = true;
+      }
+  }
+}
+
+Error Plan::mapLines() {
+  Lines = {};
+  bool IsFunction = true;
+  auto Map = [&](Span From, Span To) {
+    for (auto [Before, Now] : zip_equal(Old.tokens(From), New.tokens(To)))
+      if (Before.Kind != tok::semi && Before.Line)
+        IsFunction &= Lines.add(Before.Line, Now.Line) &&
+                      Lines.add(Before.Line - Before.LinesIntoMacro,
+                                Now.Line - Now.LinesIntoMacro);
+  };
+  for (auto [State, I] : zip_equal(Items, Old.Items)) {
+    if (State.IsChanged)
+      continue;
+    for (auto [From, To] :
+         zip_equal(Old.frame(I), New.frame(New.Items[*State.Now])))
+      Map(From, To);
+    for (uint32_t Block : I.Blocks.indices())
+      if (!Blocks[Block].Function || !Blocks[Block].IsRegenerated)
+        Map(Old.Blocks[Block].Tokens, New.Blocks[blockNow(Block)].Tokens);
+  }
+  return IsFunction ? Error::success()
+                    : refuse("a line with several declarations was split");
+}
+
+/// Code that has its own line as a value is affected when it moves.
+void Plan::followLines() {
+  if (Was.ObservedLines.empty())
+    return;
+  auto Observes = [&](const Token &T) {
+    return (binary_search(Was.ObservedLines, T.Line) ||
+            binary_search(Was.ObservedLines, T.Line - T.LinesIntoMacro)) &&
+           Lines[T.Line] != T.Line;
+  };
+  auto HasMoved = [&](Span S) { return any_of(Old.tokens(S), Observes); };
+  for (auto [State, I] : zip_equal(Items, Old.Items)) {
+    if (any_of(Old.frame(I), HasMoved))
+      set(State.IsChanged);
+    for (uint32_t Block : I.Blocks.indices())
+      if (HasMoved(Old.Blocks[Block].Tokens))
+        set(Blocks[Block].Function ? Blocks[Block].IsRegenerated
+                                   : State.IsChanged);
+  }
+}
+
+/// Whether the new compile can define the symbol without meeting a use of it.
+bool Plan::isForcible(uint32_t Index) const {
+  const Symbol::Traits &Is = Was.Symbols[Index].Is;
+  return !Is.Inlined && (Is.Strong || (Is.Body && !Is.Fresh && !Is.Numbered &&
+                                       !Symbols[Index].IsRemoved));
+}
+
+void Plan::markStale(uint32_t Index) {
+  set(Symbols[Index].IsStale);
+  std::optional<uint32_t> Block = Old.blockAt(Was.Symbols[Index].Is.Body);
+  if (Block && Blocks[*Block].Function)
+    set(Blocks[*Block].IsRegenerated);
+}
+
+void Plan::markUsersStale(uint32_t Index) {
+  for (SmallVector<uint32_t> Pending = {Index}; !Pending.empty();) {
+    SymbolState &Next = Symbols[Pending.pop_back_val()];
+    if (std::exchange(Next.AreUsersStale, true))
+      continue;
+    for (uint32_t User : Next.Users) {
+      markStale(User);
+      if (!isForcible(User))
+        Pending.push_back(User);
+    }
+  }
+}
+
+void Plan::followSymbols() {
+  // The numbers within a function are safe while its body is skipped.
+  auto IsInBody = [&](Position At) {
+    std::optional<uint32_t> Block = Old.blockAt(At);
+    return Block && Blocks[*Block].Function;
+  };
+  for (auto [Index, S] : enumerate(Was.Symbols)) {
+    SymbolState &State = Symbols[Index];
+    bool IsStale = State.IsStale || S.Is.Fresh ||
+                   (S.Is.Numbered && (Was.NumbersAcrossFunctions ||
+                                      !all_of(S.UnnamedTypes, IsInBody)));
+    for (Position At : S.Origins) {
+      std::optional<uint32_t> Item = Old.itemAt(At), Block = Old.blockAt(At);
+      State.IsRemoved |= Item && Items[*Item].IsChanged;
+      if (Block && Blocks[*Block].Function) {
+        IsStale |= Blocks[*Block].IsRegenerated;
+        State.IsRemoved |= Blocks[*Block].IsEdited && At != S.Is.Body;
+      }
+    }
+    if (S.Is.Defined ? !IsStale && !State.IsRemoved : !State.IsRemoved)
+      continue;
+    markStale(Index);
+    // An undefined function's users spell its name, if its declaration changed.
+    if (S.Is.Defined && !isForcible(Index))
+      markUsersStale(Index);
+  }
+}
+
+Error Plan::checkOrder() const {
+  if (any_of(Items,
+             [](auto &I) { return I.IsOrderSensitive && I.IsChanged; }) ||
+      any_of(Blocks, [](auto &B) { return B.IsOrderSensitive && B.IsEdited; }))
+    return refuse("later code depends on the code that changed");
+  return Error::success();
+}
+
+void Plan::listSkipped() {
+  Skipped.clear();
+  for (auto [Index, B] : enumerate(Old.Blocks)) {
+    const Body *Function = Blocks[Index].Function;
+    if (!Function || Blocks[Index].IsRegenerated || Items[B.Item].IsChanged)
+      continue;
+    // Up to a body, the tokens of the two files correspond.
+    uint32_t Back = 0;
+    while (Old.Tokens[B.Tokens.Begin - Back].At > Function->NameAt)
+      ++Back;
+    uint32_t Name = New.Blocks[blockNow(Index)].Tokens.Begin - Back;
+    Skipped.insert({New.Tokens[Name].At, Function->Ordinal});
+  }
+}
+
+Error Plan::settle() {
+  do {
+    Widened = false;
+    if (Error E = takeNames(
+            Old, Was, [&](uint32_t Item) { return Items[Item].IsChanged; }))
+      return E;
+    followNames();
+    if (Widened)
+      continue;
+    if (Error E = mapLines())
+      return E;
+    followLines();
+    followSymbols();
+  } while (Widened);
+  listSkipped();
+  return checkOrder();
+}
+
+std::optional<uint32_t> Plan::find(Hash Key) const {
+  auto Found = SymbolIndices.find(Key);
+  if (Found == SymbolIndices.end())
+    return std::nullopt;
+  return Found->second;
+}
+
+const Symbol *Plan::reusable(Hash Key) const {
+  std::optional<uint32_t> Index = find(Key);
+  if (!Index || Symbols[*Index].IsStale)
+    return nullptr;
+  const Symbol &S = Was.Symbols[*Index];
+  return S.Is.Defined && !S.Is.Inlined ? &S : nullptr;
+}
+
+bool Plan::mustEmit(Hash Key) const {
+  std::optional<uint32_t> Index = find(Key);
+  return Index && Was.Symbols[*Index].Is.Defined && Symbols[*Index].IsStale &&
+         any_of(Symbols[*Index].Users,
+                [&](uint32_t User) { return !Symbols[User].IsStale; });
+}
+
+std::optional<uint32_t> Plan::keptItem(uint32_t NewItem) const {
+  std::optional<uint32_t> Item = ItemBefore[NewItem];
+  return Item && !Items[*Item].IsChanged ? Item : std::nullopt;
+}
+
+Plan::Use Plan::useOf(const Unused &Candidate) const {
+  // Whatever can use a new or a local declaration has been analysed.
+  std::optional<uint32_t> Item = New.itemAt(Candidate.At);
+  std::optional<uint32_t> Block = keptBlock(New.blockAt(Candidate.At));
+  if ((Item ? !keptItem(*Item)
+            : !Candidate.SymbolKey && Names.contains(Candidate.Name)) ||
+      (Block && Blocks[*Block].Function))
+    return Use::Unknown;
+  auto Before = UnusedBefore.find(keyOf(Candidate, New));
+  if (Before == UnusedBefore.end())
+    return Use::Used;
+  return Before->second && !Candidate.IsReferenced ? Use::Referenced
+                                                   : Use::Unknown;
+}
+
+DenseSet<Hash> Plan::staleSymbols() const {
+  DenseSet<Hash> Stale;
+  for (auto [State, S] : zip_equal(Symbols, Was.Symbols))
+    if (State.IsStale)
+      Stale.insert(S.Is.Key);
+  return Stale;
+}

@@ -1,0 +1,113 @@
+//===- Plan.h - Decides what an edit leaves unaffected ----------*- C++ -*-===//
+//
+// The file is compared with the warm-up's, item by item, after preprocessing.
+//
+//  - A body that nothing else can see into is *edited* by itself.
+//  - Any other difference *changes* its item. That is allowed only if the item
+//    acts through its names alone, and it changes each item, and regenerates
+//    each body, that spells one of them.
+//  - A symbol is *stale* if it is made from a changed item or a regenerated
+//    body. If the new compile cannot be told to emit it, so are its users.
+//
+// Everything else is skipped. What the new compile then finds out may widen the
+// plan, and it runs again; or refute the plan, and the whole file is compiled.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_ICLANG_PLAN_H
+#define BISHENG_ICLANG_PLAN_H
+
+#include "iclang/Facts.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace bisheng::iclang {
+
+class Plan {
+public:
+  Plan(const Summary &Cached, llvm::ArrayRef<Token> Tokens);
+
+  /// Draws the conclusions of all that is known so far.
+  llvm::Error settle();
+
+  /// Takes in what the compile under this plan found. Returns whether its
+  /// object is good; if not, settle() and compile again.
+  llvm::Expected<bool> accept(const Facts &Found);
+
+  /// The symbols that a fresh compile would emit.
+  llvm::DenseSet<Hash> liveSymbols(const Facts &Found) const;
+  llvm::DenseSet<Hash> staleSymbols() const;
+  const LineMap &lines() const { return Lines; }
+  const Facts &old() const { return Was; }
+
+  bool skips(Position NameAt, uint32_t Ordinal) const {
+    return Skipped.contains({NameAt, Ordinal});
+  }
+  /// The old definition of that symbol, if it can stand in for a new one.
+  const Symbol *reusable(Hash Key) const;
+  /// Whether old code may call the function, which then has to be emitted.
+  bool mustEmit(Hash Key) const;
+
+  enum class Use { Unknown, Referenced, Used };
+  /// What the skipped code does with a declaration that the rest did not use.
+  Use useOf(const Unused &Candidate) const;
+
+private:
+  struct ItemState {
+    std::optional<uint32_t> Now;
+    bool IsChanged = false, IsOrderSensitive = false;
+  };
+  struct BlockState {
+    /// Null unless it is a body that can be skipped.
+    const Body *Function = nullptr;
+    bool IsEdited = false, IsRegenerated = false, IsOrderSensitive = false;
+  };
+  struct SymbolState {
+    llvm::SmallVector<uint32_t, 2> Users;
+    bool IsStale = false, IsRemoved = false, AreUsersStale = false;
+  };
+
+  void readFacts();
+  void matchItems();
+  void compareBlocks();
+  uint32_t blockNow(uint32_t Block) const;
+  void set(bool &Flag) { Widened |= !std::exchange(Flag, true); }
+  void changeName(Hash Name) { Widened |= Names.insert(Name).second; }
+  llvm::Error takeNames(const Outline &File, const Facts &Found,
+                        llvm::function_ref<bool(uint32_t)> IsChanged);
+  void followNames();
+  llvm::Error mapLines();
+  void followLines();
+  bool isForcible(uint32_t Index) const;
+  void markStale(uint32_t Index);
+  void markUsersStale(uint32_t Index);
+  void followSymbols();
+  llvm::Error checkOrder() const;
+  void listSkipped();
+
+  std::optional<uint32_t> keptItem(uint32_t NewItem) const;
+  std::optional<uint32_t> keptBlock(std::optional<uint32_t> NewBlock) const;
+  std::optional<uint32_t> find(Hash Key) const;
+  llvm::Error acceptSyntax(const Facts &Found);
+  llvm::Error acceptSymbols(const Facts &Found);
+  void acceptUnwinding(uint32_t Index, const Symbol &Now);
+  llvm::Error acceptMessages(const Facts &Found);
+  llvm::Error acceptUses(const Facts &Found);
+
+  const Facts &Was;
+  Outline Old, New;
+  /// These three follow the old file.
+  std::vector<ItemState> Items;
+  std::vector<BlockState> Blocks;
+  std::vector<SymbolState> Symbols;
+  std::vector<std::optional<uint32_t>> ItemBefore;
+  llvm::DenseMap<Hash, uint32_t> SymbolIndices;
+  llvm::DenseMap<Hash, bool> UnusedBefore;
+  llvm::DenseSet<Hash> Names;
+  llvm::DenseSet<std::pair<Position, uint32_t>> Skipped;
+  LineMap Lines;
+  bool Widened = false;
+};
+
+} // namespace bisheng::iclang
+
+#endif // BISHENG_ICLANG_PLAN_H

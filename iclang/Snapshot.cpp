@@ -1,0 +1,125 @@
+//===- Snapshot.cpp - The files as one compile saw them -------------------===//
+
+#include "iclang/Snapshot.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace bisheng::iclang;
+
+namespace {
+
+class HeldFile : public vfs::File {
+public:
+  HeldFile(vfs::Status Status, StringRef Bytes)
+      : Status(std::move(Status)), Bytes(Bytes) {}
+  ErrorOr<vfs::Status> status() override { return Status; }
+  ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &, int64_t, bool,
+                                                   bool) override {
+    return MemoryBuffer::getMemBuffer(Bytes, Status.getName());
+  }
+  std::error_code close() override { return {}; }
+
+private:
+  vfs::Status Status;
+  StringRef Bytes;
+};
+
+} // namespace
+
+Snapshot::Entry &Snapshot::lookUp(StringRef Path, bool Read) {
+  if (auto Spelled = Spellings.find(Path); Spelled != Spellings.end())
+    Path = Spelled->second;
+  auto [Place, IsNew] = Entries.try_emplace(Path);
+  Entry &E = Place->second;
+  if (IsNew)
+    E.Status = ProxyFileSystem::status(Path);
+  if (!Read || E.Bytes || !E.Status || E.Status->isDirectory())
+    return E;
+  // A volatile file is copied, where a mapping would show later changes.
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Bytes = MemoryBuffer::getFile(
+      Path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
+      /*IsVolatile=*/true);
+  if (!Bytes) {
+    E.Status = Bytes.getError();
+    return E;
+  }
+  E.Bytes = std::move(*Bytes);
+  E.Status = vfs::Status::copyWithNewSize(*E.Status, E.Bytes->getBufferSize());
+  return E;
+}
+
+std::optional<StringRef> Snapshot::readSource(StringRef Path) {
+  Source = &lookUp(Path, /*Read=*/true);
+  if (!Source->Bytes)
+    return std::nullopt;
+  return Source->Bytes->getBuffer();
+}
+
+void Snapshot::keepSpelling(StringRef Path) {
+  SmallString<128> Absolute = Path;
+  if (makeAbsolute(Absolute))
+    return;
+  sys::path::remove_dots(Absolute);
+  if (Absolute != Path)
+    Spellings.try_emplace(Absolute, Path);
+}
+
+ErrorOr<vfs::Status> Snapshot::statusOf(const Entry &E, StringRef Path) const {
+  ErrorOr<vfs::Status> Status = E.Status;
+  if (Status)
+    Status->ExposesExternalVFSPath = Spellings.contains(Path);
+  return Status;
+}
+
+Input Snapshot::describe(StringRef Path, const Entry &E, bool Read) {
+  if (E.Bytes && Read)
+    return {Path.str(), Input::ReadFile, hashOf(E.Bytes->getBuffer())};
+  if (!E.Status)
+    return {Path.str(), Input::Missing};
+  return {Path.str(), E.Status->isDirectory() ? Input::Folder : Input::File};
+}
+
+std::vector<Input> Snapshot::inputs() const {
+  std::vector<Input> All;
+  for (const auto &[Path, E] : Entries)
+    if (&E != Source)
+      All.push_back(describe(Path, E, /*Read=*/true));
+  return All;
+}
+
+void Snapshot::forgetInputs() {
+  for (auto &Named : make_early_inc_range(Entries))
+    if (&Named.second != Source)
+      Entries.erase(Named.first());
+}
+
+std::optional<std::string> Snapshot::findChange(ArrayRef<Input> Inputs) {
+  for (const Input &Before : Inputs) {
+    bool Read = Before.Kind == Input::ReadFile;
+    Input Now = describe("", lookUp(Before.Path, Read), Read);
+    if (Now.Kind != Before.Kind || Now.Content != Before.Content)
+      return Before.Path;
+  }
+  return std::nullopt;
+}
+
+ErrorOr<vfs::Status> Snapshot::status(const Twine &Path) {
+  std::string Name = Path.str();
+  if (StringRef(Name).starts_with(OwnFiles))
+    return ProxyFileSystem::status(Name);
+  return statusOf(lookUp(Name, /*Read=*/false), Name);
+}
+
+ErrorOr<std::unique_ptr<vfs::File>>
+Snapshot::openFileForRead(const Twine &Path) {
+  std::string Name = Path.str();
+  if (StringRef(Name).starts_with(OwnFiles))
+    return ProxyFileSystem::openFileForRead(Name);
+  const Entry &E = lookUp(Name, /*Read=*/true);
+  if (!E.Status)
+    return E.Status.getError();
+  if (!E.Bytes)
+    return std::make_error_code(std::errc::is_a_directory);
+  return std::make_unique<HeldFile>(*statusOf(E, Name), E.Bytes->getBuffer());
+}

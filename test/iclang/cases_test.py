@@ -1,0 +1,263 @@
+# RUN: %python %s
+"""Edits that could leave a stale object. Each is compared with a fresh compile."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness.targets import AARCH64, SSE2
+from harness.tools import find_program
+from iclang.edits.project import Project
+
+HEADER = "#pragma once\n#ifdef __cplusplus\nextern \"C\"\n#endif\nint printf(const char *, ...);\n"
+REUSES, WHOLE, PLAIN, INITIAL = "incremental", "warm-up", "plain", "initial"
+
+
+class Cases(unittest.TestCase):
+    def check(self, text, *edits, flags=(), header="", source="main.cpp", target=SSE2, files=None,
+              linker="lld"):
+        """Each edit is the old text, the new text, and the mode that it has to get."""
+        files = {source: f'#include "a.h"\n{text}\n', "include/a.h": HEADER + header,
+                 **(files or {})}
+        with tempfile.TemporaryDirectory(prefix="with space ") as folder:
+            project = Project(find_program("clang"), Path(folder),
+                              ("-g", "-Iinclude", *flags), target)
+            project.write(files)
+            project.check(source)
+            files[source] += "// Warm up.\n"
+            for old, new, mode in (("", "", None), *edits):
+                name = next(name for name in files if old in files[name])
+                files[name] = files[name].replace(old, new, 1)
+                project.write(files)
+                outcome = project.check(source, linker if mode else None)
+                with self.subTest(old=old, new=new, reason=outcome.reason):
+                    self.assertFalse(outcome.differences, "\n" + "\n".join(
+                        f"{name}\n{values}" for name, values in outcome.differences.items()))
+                    self.assertFalse(outcome.has_other_pads)
+                    self.assertEqual(bool(outcome.errors), "ERROR" in new, outcome.errors)
+                    self.assertEqual(outcome.mode, mode or outcome.mode)
+        return outcome
+
+    def test_every_kind_of_function_is_reused(self):
+        for target, linker in (SSE2, "bfd"), (AARCH64, "bfd"):
+            outcome = self.check("""
+                namespace { struct Local { virtual int get() { return 1; } }; }
+                struct Base { virtual ~Base(); Base(); }; Base::Base() {} Base::~Base() { }
+                template <class T> int size() { return sizeof(T); }
+                static int all() { return Local().get() + size<int[3]>() + size<int (*)()>(); }
+                int other() { return all() + size<Local>(); }
+                int main() {
+                  printf("%d", other() + 1);
+                }""", ("+ 1)", "+ 2)", REUSES), target=target, linker=linker)
+            self.assertEqual(outcome.reused, 12)
+
+    def test_a_callee_starts_to_throw(self):
+        self.check("""
+            struct Guard { ~Guard() { printf("cleaned"); } };
+            int leaf() { return 1; }
+            int middle() { return leaf(); }
+            int caller() { Guard g; return middle(); }
+            int main() { try { caller(); } catch (int) { printf("caught"); } }""",
+                   ("return 1;", "if (sizeof(int)) throw 1; return 1;", REUSES))
+
+    def test_lines_as_values(self):
+        self.check("""// Top.
+            int macro() { return __LINE__; }
+            int builtin() { return here(); }
+            int named() { return pretty([] {}); }
+            constexpr int Line = __builtin_LINE();
+            int constant() { return Line; }
+            int first() { return 0; }
+            int second() { return __COUNTER__; }
+            int main() { printf("%d %d %d %d %d", macro(), builtin(), named(), constant(),
+                                second()); }""",
+                   ("// Top.", "\n\n", REUSES), ("return 0;", "return __COUNTER__;", REUSES),
+                   header="inline int here(int L = __builtin_LINE()) { return L; }\n"
+                   "template <class T> int pretty(T) { return printf(__PRETTY_FUNCTION__); }\n")
+
+    def test_declarations_reach_their_users(self):
+        self.check("""
+            #define SCALE 2
+            struct Pair { char a; int b; };
+            struct Outer { Pair p; };
+            Outer make() { return {}; }
+            constexpr int twice(int x) { return 2 * x; }
+            auto widen() { return 1; }
+            int pick(long x = 3) { return x; }
+            int a() { return SCALE; }
+            int b() { return sizeof(make()); }
+            int c() { char room[twice(2)]; return sizeof(room) + sizeof(widen()); }
+            int d() { return pick() + pick(1); }
+            int main() { printf("%d %d %d %d", a(), b(), c(), d()); }""",
+                   ("SCALE 2", "SCALE 3", REUSES), ("int b;", "long b;", REUSES),
+                   ("2 * x", "3 * x", REUSES), ("return 1;", "return 1L;", REUSES),
+                   ("x = 3", "x = 4", REUSES),
+                   ("int a()", "int pick(int) { return 9; }\n            int a()", REUSES),
+                   ("struct Pair", "\n#pragma pack(1)\nstruct Pair", WHOLE))
+
+    def test_templates_see_later_declarations(self):
+        self.check("""
+            struct S {};
+            // Before.
+            int use() { return weigh(S()) + size<S>(); }
+            // After.
+            int main() { printf("%d", use()); }""",
+                   ("// After.", "int weight(S) { return 2; }", WHOLE),
+                   ("// Before.", "template <> int size<S>() { return 7; }", WHOLE),
+                   header="template <class T> int weight(T) { return 1; }\n"
+                   "template <class T> int weigh(T t) { return weight(t); }\n"
+                   "template <class T> int size() { return sizeof(T); }\n")
+
+    def test_an_early_instantiation_changes_later_code(self):
+        for trait, later in (
+                ("template <class T, int = sizeof(T)> char test(int);\n"
+                 "template <class T> long test(...);\n"
+                 "template <class T> struct Trait { decltype(test<T>(0)) v; };", "struct S {};"),
+                ("long test(...);\n"
+                 "template <class T> struct Trait { decltype(test((T *)0)) v; };",
+                 "char test(S *);"),
+                ("template <class T, class = int> struct Trait { long v; };",
+                 "template <class T> struct Trait<T, int> { char v; };")):
+            self.check(f"""
+                struct S;
+                int early() {{ return sizeof(Trait<S>); }}
+                {later}
+                int late() {{ return sizeof(Trait<S>); }}
+                int main() {{ printf("%d %d", early(), late()); }}""",
+                       ("sizeof(Trait<S>)", "0", WHOLE),
+                       ("return 0;", "return sizeof(Trait<S>);", WHOLE), header=trait)
+
+    def test_lambdas_keep_their_numbers(self):
+        self.check("""
+            int before() { return 1; }
+            static auto global = [] { static int calls; return ++calls; };
+            int a() { return global(); }
+            int b() { return global() + 1; }
+            int main() { int first = a(); printf("%d %d", first, b() + before()); }""",
+                   ("+ 1;", "+ 2;", REUSES), ("return 1;", "return [] { return 1; }();", REUSES))
+
+    def test_initialisation_order(self):
+        self.check("""
+            static int first = printf("first ");
+            static int copy = first + 1;
+            int read() { return copy; }
+            int a() { return 0; }
+            int b() { return Id<char>::value + Id<long>::value; }
+            int main() { printf("%d", read() + a() + b()); }""",
+                   ("return 0;", "return Id<long>::value;", REUSES),
+                   ("static int first", "int zeroth = printf(\"0 \");\nstatic int first", REUSES),
+                   header="template <class T> struct Id { static int value; };\n"
+                   "template <class T> int Id<T>::value = printf(\"%zu \", sizeof(T));\n")
+
+    def test_warnings(self):
+        self.check("""
+            static int helper() { return 1; }
+            static const int Limit = 3;
+            static int never() { int idle; return 0; }
+            int a() { return helper() + Limit + noisy(1); }
+            int Account::get() { return Balance; }
+            int main() { return 0; }""",
+                   ("main() { return 0", "main() { return 1", REUSES),
+                   ("helper() + Limit + ", "", REUSES), ("return Balance", "return 2", REUSES),
+                   ("#include", "// Heading.\n#include", WHOLE),
+                   ("noisy(1)", "1", WHOLE), flags=("-Wall",),
+                   header="#warning from a header\nstatic void unusedInHeader() {}\n"
+                   "template <class T> int noisy(T) { T idle; return 0; }\n"
+                   "class Account { int Balance, Spare; public: int get(); };\n")
+
+    def test_an_error_keeps_the_cache(self):
+        self.check("int other() { return 1; }\nint main() { return 0; }",
+                   ("return 0", "return ERROR", REUSES), ("return ERROR", "return 2", REUSES),
+                   ("return 2", "int ERROR; return 2", REUSES), ("int ERROR;", "", REUSES),
+                   flags=("-Wall", "-Werror"))
+
+    def test_headers_ask_for_instantiations(self):
+        self.check("int other() { return 1; }\nint main() { return 0; }",
+                   ("return 0", "return viaInline()", REUSES),
+                   header="template <class T> struct B { virtual int f() { return 3; } };\n"
+                   "template <class T> int deep();\n"
+                   "inline int viaInline() { return deep<int>(); }\n"
+                   "template <class T> int deep() { return B<T>().f(); }\n")
+
+    def test_a_definition_comes_and_goes(self):
+        self.check("""
+            int (*address())() { return declared; }
+            int declared() { return 1; }
+            Keyed *make() { return new Keyed; }
+            // Here.
+            """, ("int declared() { return 1; }", "", REUSES),
+                   ("// Here.", "void Keyed::key() {}", REUSES), linker=None,
+                   header="int declared();\nstruct Keyed { virtual void key(); };\n")
+
+    def test_inlined_code(self):
+        self.check("""
+            inline __attribute__((always_inline)) int spliced() { return 1; }
+            int small() { return 2; }
+            __attribute__((flatten)) int flat() { return small(); }
+            int user() { return spliced(); }
+            int main() { printf("%d %d", flat(), user()); }""",
+                   ("return 1", "return 3", REUSES), ("return 2", "return 4", REUSES))
+
+    def test_statics_have_one_copy(self):
+        self.check("""
+            static int count;
+            static int *const list = (int[]){1, 2};
+            static int next(void) { static int n; { static int n; ++n; } return ++n; }
+            int a(void) { return ++count + ++list[0] + next(); }
+            int b(void) { return ++count + ++list[0] + next() + 1; }
+            int main(void) { int first = a(); printf("%d %d", first, b()); }""",
+                   ("+ 1;", "+ 2;", REUSES), ("++n; }", "n += 2; }", REUSES), source="main.c")
+
+    def test_files_that_the_source_reads(self):
+        for reader in ('const char data[] = {\n#embed "data"\n};',
+                       'asm(".pushsection .rodata\\ndata: .incbin \\"data\\"\\n.popsection");\n'
+                       "extern const char data[];"):
+            self.check(reader + '\nint main(void) { printf("%c", data[0]); }',
+                       ("%c", "%c.", WHOLE), ("OLD", "NEW", None), ("%c.", "%c!", WHOLE),
+                       source="main.c", files={"data": "OLD"}, flags=("-std=gnu23",))
+        self.check('int f() {\n#include "middle.inc"\n}\nint main() { printf("%d", f()); }',
+                   ("%d", "%i", REUSES), ("return 1", "return 2", INITIAL),
+                   files={"middle.inc": "return 1;\n"})
+
+    def test_what_a_precompiled_header_would_change(self):
+        for header, text in (
+                ("const char *base = __BASE_FILE__; int level = __INCLUDE_LEVEL__;", ""),
+                ('#define M 1\n#pragma push_macro("M")\n#undef M', '#pragma pop_macro("M")\nM'),
+                ("#pragma GCC visibility push(hidden)", "0"),
+                ("#undef GIVEN\n#define GIVEN 2", "GIVEN")):
+            self.check(f"int other() {{ return 0 +\n{text or 0}\n; }}\nint main() {{ return 0; }}",
+                       ("main() { return 0", "main() { return other()", REUSES),
+                       header=header + "\n", flags=("-DGIVEN=1",))
+
+    def test_text_as_users_save_it(self):
+        self.check("int other() {\r\n\treturn 1;\r\n}\r\nint main() {\r\n  return 0;\r\n}",
+                   ("#include", "\ufeff// \u6807\u9898\r\n#include", REUSES),
+                   ("int other", "\r\n" * 70000 + "int other", REUSES),
+                   ("int main", "#line 7\nint main", WHOLE))
+
+    def test_cxx20(self):
+        self.check("""#include <coroutine>
+            #include <source_location>
+            // Top.
+            struct Task { struct promise_type {
+              Task get_return_object() { return {}; }
+              std::suspend_never initial_suspend() { return {}; }
+              std::suspend_never final_suspend() noexcept { return {}; }
+              void return_value(int v) { printf("%d ", v); }
+              void unhandled_exception() {} }; };
+            Task task() { co_return 1; }
+            int line(std::source_location l = std::source_location::current()) { return l.line(); }
+            int where() { return line(); }
+            int main() { task(); printf("%d", where() + 5); }""",
+                   ("+ 5", "+ 6", REUSES), ("// Top.", "\n", REUSES),
+                   ("co_return 1", "co_return 2", REUSES), flags=("-std=c++20",))
+
+    def test_options_that_rule_out_reuse(self):
+        for flag in "-fsanitize=undefined", "-fdebug-macro", "-Wunused-macros", "-fcommon":
+            self.check("int shared;\nint main(void) { return 0; }",
+                       ("return 0", "return 1", WHOLE if flag == "-fcommon" else PLAIN),
+                       flags=(flag,), source="main.c", linker=None)
+
+
+if __name__ == "__main__":
+    unittest.main()

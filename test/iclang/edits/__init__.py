@@ -1,0 +1,1 @@
+"""Random edits, each compiled with -iclang and afresh."""

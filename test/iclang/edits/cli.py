@@ -1,0 +1,78 @@
+"""Edits random programs, and compares each -iclang compile with a fresh one."""
+
+import argparse
+import shutil
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from iclang.edits.program import Program
+from iclang.edits.project import OHOS, Project
+from harness.targets import AARCH64, SSE2
+from harness.tools import ROOT, add_compiler_options, find_program, positive
+
+EDITS_PER_PROGRAM = 25
+# Linking and running take as long as all the rest.
+EDITS_PER_RUN = 5
+# With fewer, the comparison would prove little.
+LEAST_INCREMENTAL_SHARE = 0.6
+MOST_SHARE_WITH_OTHER_PADS = 0.01
+TARGETS = (SSE2, AARCH64, SSE2, OHOS, SSE2)
+FLAGS = (("-g",), ("-g",), ("-g", "-fPIC"), ("-gdwarf-4",), ("-gline-tables-only",), (),
+         ("-g", "-fPIC", "-fvisibility=hidden"))
+
+
+def edit_program(options: argparse.Namespace, number: int) -> Counter[str]:
+    program = Program(f"{options.seed} {number}", is_cxx=number % 4 != 3)
+    target = TARGETS[number % len(TARGETS)]
+    flags = (*program.random.choice(FLAGS), *program.random.choice([(), ("-Wall", "-Wextra")]),
+             "-std=c++17" if program.is_cxx else "-std=gnu17", *options.flags)
+    counts: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(find_program(options.compiler), Path(folder), flags, target)
+        edit = "none"
+        for step in range(EDITS_PER_PROGRAM + 1):
+            files = program.files()
+            project.write(files)
+            source = next(iter(files))
+            runs = step % EDITS_PER_RUN == EDITS_PER_RUN - 1
+            outcome = project.check(source, ("lld", "bfd")[step % 2] if runs else None)
+            counts[outcome.mode] += step > 0
+            counts["pads"] += outcome.has_other_pads
+            if options.verbose:
+                print(number, step, edit, outcome.mode, outcome.reused, outcome.reason, flush=True)
+            if bool(outcome.errors) != bool(program.fault):
+                outcome.differences["the generator"] = f"  made a wrong program:\n{outcome.errors}"
+            if outcome.mode == "warm-up":
+                project.write({f"warm-up/{source}": files[source]})
+            if outcome.differences or outcome.mode not in ("initial", "warm-up", "incremental"):
+                kept = ROOT / f"build/iclang-edits/{options.seed}-{number}"
+                shutil.rmtree(kept, ignore_errors=True)
+                shutil.copytree(folder, kept)
+                print(f"FAILED: program {number}, edit {step} ({edit}), {outcome.mode}: "
+                      f"{outcome.reason}\n{' '.join(target.flags + flags)} in {kept}")
+                for name, values in list(outcome.differences.items())[:3]:
+                    print(name, values, sep="\n", flush=True)
+                return counts + Counter(failed=1)
+            edit = program.edit()
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="test/iclang/run-edits", description=__doc__)
+    add_compiler_options(parser)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--edits", type=positive, default=5000)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first program")
+    parser.add_argument("-v", "--verbose", action="store_true", help="print each edit's mode")
+    options = parser.parse_args()
+    numbers = range(options.first, options.first - options.edits // -EDITS_PER_PROGRAM)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        counts = sum(pool.map(partial(edit_program, options), numbers), Counter[str]())
+    failed, pads = counts.pop("failed", 0), counts.pop("pads", 0)
+    print(f"{counts.total()} edits:", *(f"{count} {mode}," for mode, count in counts.most_common()),
+          f"{pads} with other landing pads, {failed} failed")
+    return int(failed > 0 or counts["incremental"] < LEAST_INCREMENTAL_SHARE * counts.total()
+               or pads > MOST_SHARE_WITH_OTHER_PADS * counts.total() + 1)

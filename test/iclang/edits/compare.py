@@ -1,0 +1,124 @@
+"""Compares a merged object with a fresh one, as far as order and numbering allow."""
+
+import hashlib
+from os.path import commonprefix
+from pathlib import Path
+
+from iclang.edits import dwarf
+from iclang.edits.elf import (ALLOC, FILE, GLOBAL, MERGE, SECTION, STRINGS, Cursor, Object,
+                              Relocation, Section, Symbol, owner)
+
+INIT_AND_FINI = (14, 15)
+
+
+class _Image:
+    """An object's contents, with what has no lasting name spelled out in place."""
+
+    def __init__(self, path: Path) -> None:
+        self.object = Object(path)
+        self._folder = path.parent
+        self._frames: dict[Section | None, list[tuple[int, int, int]]] = {}
+        self._spelled: dict[Section, str] = {}
+        self._unwind = self.object.section(".eh_frame")
+        records = Cursor(self._unwind) if self._unwind else None
+        while records and records.at < records.section.size:
+            begin, length, back = records.at, records.fixed(4), records.fixed(4)
+            if back:
+                code = records.section.relocations[records.at].symbol.section
+                self._frames.setdefault(code, []).append((begin, length, begin + 4 - back))
+            records.at = begin + 4 + length
+
+    def _target(self, relocation: Relocation) -> str:
+        symbol, section = relocation.symbol, relocation.symbol.section
+        offset = symbol.value + relocation.addend
+        if not (symbol.is_serial and section):
+            return f"{symbol.name}{relocation.addend:+}"
+        if named := owner(section, symbol.value):
+            return f"{named.name}{offset - named.value:+}"
+        if section.flags & MERGE:
+            at = offset if symbol.kind == SECTION else symbol.value
+            rest = section.data[at:]
+            piece = rest.partition(bytes(section.width))[0] if section.flags & STRINGS else rest[
+                :section.width]
+            return f"{piece!r}{offset - at:+}"
+        return f"{hashlib.md5(self.contents(section).encode()).hexdigest()[:8]}{offset:+}"
+
+    def _slice(self, section: Section, begin: int, end: int) -> str:
+        places = section.relocations if end - begin == section.size else range(begin, end)
+        # The padding of an unwind record depends on its place.
+        return section.data[begin:end].rstrip(b"\0").hex() + "".join(
+            f" {at - begin}:{each.kind}:{self._target(each)}"
+            for at in places if (each := section.relocations.get(at)))
+
+    def contents(self, section: Section) -> str:
+        if section not in self._spelled:
+            self._spelled[section] = "itself"
+            text = (f"{section.kind} {section.flags} {section.size} {section.alignment} "
+                    f"{section.group} {self._slice(section, 0, section.size)}")
+            for begin, length, common in self._frames.get(section, []):
+                assert self._unwind
+                for at, size in (begin, length), (common, Cursor(self._unwind, common).fixed(4)):
+                    text += " unwind " + self._slice(self._unwind, at + 8, at + 4 + size)
+            self._spelled[section] = text
+        return self._spelled[section]
+
+    def _symbol(self, symbol: Symbol) -> str:
+        text = f"{symbol.binding} {symbol.kind} {symbol.visibility} {symbol.value} {symbol.size}"
+        return f"{text} {self.contents(symbol.section)}" if symbol.section else text
+
+    def facts(self) -> dict[str, object]:
+        found: dict[str, object] = {}
+        for symbol in self.object.symbols:
+            is_signature = symbol.section and not symbol.section.flags & ALLOC
+            if not (symbol.is_serial or symbol.kind == FILE or is_signature):
+                name = f"symbol {symbol.name}"
+                found[name] = "defined twice" if name in found else self._symbol(symbol)
+        found["order of initialisation"] = [
+            (each.name, self.contents(each)) for each in self.object.sections
+            if each.kind in INIT_AND_FINI]
+        lines = dwarf.read_lines(self.object.section(".debug_line"))
+        for start, rows in lines.items():
+            found[f"lines of {start}"] = sorted(
+                (at, file.rpartition("|")[0] or file, line, column)
+                for at, file, line, column in rows)
+        # LLVM gives either every file of a unit a checksum, or none.
+        for file in {row[1] for rows in lines.values() for row in rows if "|" in row[1]}:
+            name, checksum = file.split("|")
+            path = self._folder / name
+            if path.exists() and checksum != hashlib.md5(path.read_bytes()).hexdigest():
+                found[f"checksum of {name}"] = "wrong"
+        return found
+
+
+def contrast(ours: str, fresh: str) -> str:
+    """Shows two texts from about where they part."""
+    start = max(len(commonprefix([ours, fresh])) - 80, 0)
+    return f"  ours:  {ours[start:][:240]!r}\n  fresh: {fresh[start:][:240]!r}"
+
+
+def explained_by_landing_pads(merged: Path, fresh: Path, found: dict[str, str]) -> bool:
+    """Says whether all that differs is in inline or static functions with landing pads."""
+    padded = {"__clang_call_terminate", "__gxx_personality_v0", "DW.ref.__gxx_personality_v0",
+              "_Unwind_Resume", "_ZSt9terminatev", "__cxa_begin_catch"}
+    for each in Object(merged), Object(fresh):
+        tables = {section.name.removeprefix(".gcc_except_table.") for section in each.sections}
+        padded |= {symbol.name for symbol in each.symbols
+                   if symbol.binding != GLOBAL and symbol.name in tables}
+    return all(name.split()[-1].removesuffix("+0") in padded for name in found)
+
+
+def differences(merged: Path, fresh: Path) -> dict[str, str]:
+    """Returns what differs, with both values."""
+    ours, theirs = _Image(merged), _Image(fresh)
+    have, want = ours.facts(), theirs.facts()
+    shown, expected = dwarf.read_entries(ours.object), dwarf.read_entries(theirs.object)
+    for facts, view in (have, shown), (want, expected):
+        for entry in sorted(view.placed):
+            name = "debug entry of " + entry.partition(":")[0]
+            facts[name] = f"{facts.get(name, '')} {entry}"
+    # Two units may describe more types than one would, but none that is out of date.
+    for name, definitions in expected.named.items():
+        have[f"debug entry of {name}"] = shown.named.get(name)
+        want[f"debug entry of {name}"] = definitions
+    return {name: contrast(str(have.get(name)), str(want.get(name)))
+            for name in sorted(have.keys() | want.keys()) if have.get(name) != want.get(name)}

@@ -1,0 +1,86 @@
+"""A folder in which one file is compiled both with -iclang and afresh."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from iclang.edits.compare import contrast, differences, explained_by_landing_pads
+from harness.targets import SSE2, Target
+from harness.tools import Command
+
+SECTIONS = ("-ffunction-sections", "-fdata-sections")
+# With the SDK's Debug flags. It has no C library here, so its programs are not run.
+OHOS = Target("ohos", "aarch64", (
+    "--target=aarch64-linux-ohos", "-fno-limit-debug-info", "-funwind-tables", "-fPIC",
+    "-fstack-protector-strong", "-fno-addrsig", "-Wa,--noexecstack"))
+EXPLANATION = re.compile(
+    r"\[IClang\] .*?: ([a-z-]+): (.*)\n\[IClang\] reused (\d+).*\n")
+
+
+@dataclass
+class Outcome:
+    mode: str
+    reason: str
+    reused: int
+    differences: dict[str, str]
+    errors: str
+    has_other_pads: bool
+
+
+@dataclass
+class Project:
+    compiler: Path
+    folder: Path
+    flags: tuple[str, ...]
+    target: Target = SSE2
+
+    def _run(self, command: Command) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
+                              errors="replace", env={**os.environ, "ICLANG_EXPLAIN": "1"})
+
+    def _compile(self, source: str, name: str, *flags: str) -> subprocess.CompletedProcess[str]:
+        (self.folder / f"{name}.d").unlink(missing_ok=True)
+        return self._run([self.compiler, *self.target.flags, *self.flags, *flags, "-c", source,
+                          "-o", f"{name}.o", "-MD", "-MT", "object"])
+
+    def _behaviour(self, name: str, linker: str) -> str:
+        done = self._run([self.compiler, "--driver-mode=g++", *self.target.flags, f"{name}.o",
+                          f"-fuse-ld={linker}", "-Wl,--fatal-warnings", "-o", name])
+        if done.returncode:
+            return f"does not link: {done.stderr}"
+        done = self._run([*self.target.emulator, f"./{name}"])
+        return f"status {done.returncode}: {done.stdout!r}"
+
+    def write(self, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, newline="")
+
+    def check(self, source: str, linker: str | None = None) -> Outcome:
+        """Compiles both ways. With a linker, also runs both programs."""
+        ours = self._compile(source, "ours", "-iclang")
+        fresh = self._compile(source, "fresh", *SECTIONS)
+        explained = EXPLANATION.search(ours.stderr)
+        mode, reason, reused = explained.groups() if explained else ("none", "", "0")
+        seen = {"status": (str(ours.returncode), str(fresh.returncode)),
+                "messages": (EXPLANATION.sub("", ours.stderr), fresh.stderr)}
+        found, has_other_pads = {}, False
+        if not ours.returncode and not fresh.returncode:
+            seen["dependencies"] = ((self.folder / "ours.d").read_text(),
+                                    (self.folder / "fresh.d").read_text())
+            objects = self.folder / "ours.o", self.folder / "fresh.o"
+            found = differences(*objects)
+            if found and explained_by_landing_pads(*objects, found):
+                found, has_other_pads, linker = {}, True, linker or "lld"
+            if linker and self.target is not OHOS:
+                seen["behaviour"] = (self._behaviour("ours", linker),
+                                     self._behaviour("fresh", linker))
+        elif (self.folder / "ours.o").exists():
+            found["object"] = "  an object outlived an error"
+        found |= {name: contrast(have, want)
+                  for name, (have, want) in seen.items() if have != want}
+        return Outcome(mode, reason, int(reused), found, fresh.stderr if fresh.returncode else "",
+                       has_other_pads)
