@@ -154,7 +154,9 @@ def read_entries(source: Object) -> DebugView:
             elif entry in outer and entry.get(DECL_LINE) and entry.get(NAME) and (
                     BYTE_SIZE in entry.values or CONSTANT in entry.values):
                 parts = [(each.get(NAME), each.get(DECL_LINE), each.get(CONSTANT))
-                         for each in entry.children if each.tag in (MEMBER, ENUMERATOR)]
+                         for each in entry.children if each.tag in (MEMBER, ENUMERATOR)
+                         # Only the unit that emits a class's vtable describes it.
+                         and each.get(NAME) != "_vtable$"]
                 view.named.setdefault(entry.get(NAME), set()).add(
                     f"{entry.get(DECL_LINE)} {entry.get(BYTE_SIZE)} {entry.get(CONSTANT)} {parts}")
     return view

@@ -181,7 +181,7 @@ CXX_EXPRESSIONS = C_EXPRESSIONS + ["Box<#T>(x).size()", "Cell<#T>().area(x)", "v
 
 # These make more of the file depend on an edit, so they come less often.
 C_RARE = ["HERE(x)", "__COUNTER__", "outdated(x)", "({ int idle; x; })",
-          "({ extern int fuel; (unsigned)fuel; })"]
+          "({ extern int outside; (unsigned)sizeof(outside); })"]
 CXX_RARE = C_RARE + ["lineOf()", "nameOf([] {})", "noisy((#T)x)", "registered<#T>()"]
 
 TYPES = ["unsigned char", "unsigned short", "unsigned", "unsigned long"]
