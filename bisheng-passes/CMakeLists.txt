@@ -35,7 +35,10 @@ bisheng_add_library(bisheng-passes
   Nests/Emitter.cpp
   Nests/Forms.cpp
   Nests/Hoisting.cpp
+  Nests/Inductions.cpp
   Nests/Interchange.cpp
+  Nests/KeepNests.cpp
+  Nests/Needs.cpp
   Nests/Nest.cpp
   Nests/NestPass.cpp
   Nests/Overlap.cpp

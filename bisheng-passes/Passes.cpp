@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
+#include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Nests/NestPass.h"
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
@@ -41,7 +42,18 @@ FunctionPassManager bisheng::passesOnVectorCode() {
   return FPM;
 }
 
+void bisheng::addPassesBeforeFullUnroller(LoopPassManager &LPM) {
+  LPM.addPass(KeepNestsPass());
+}
+
 void bisheng::registerPassNames(PassBuilder &PB) {
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, LoopPassManager &LPM,
+         ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == KeepNestsPass::name())
+          LPM.addPass(KeepNestsPass());
+        return Name == KeepNestsPass::name();
+      });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &FPM,
          ArrayRef<PassBuilder::PipelineElement>) {

@@ -3,13 +3,16 @@
 #ifndef BISHENG_PASSES_PASSES_H
 #define BISHENG_PASSES_PASSES_H
 
-#include "llvm/IR/PassManager.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
 
 namespace llvm {
 class PassBuilder;
 } // namespace llvm
 
 namespace bisheng {
+
+/// Adds the passes that keep LLVM's early unrolling from spoiling a nest.
+void addPassesBeforeFullUnroller(llvm::LoopPassManager &LPM);
 
 /// The passes that reshape loops, to run just before LLVM's loop vectorizer.
 llvm::FunctionPassManager passesBeforeLoopVectorizer();

@@ -142,6 +142,11 @@ void bisheng::extendPipelines(PassBuilder &PB) {
         *Phase = ThinOrFullLTOPhase::FullLTOPostLink;
         recordSwitches(MPM, Level);
       });
+  PB.registerLateLoopOptimizationsEPCallback(
+      [](LoopPassManager &LPM, OptimizationLevel Level) {
+        if (Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3)
+          addPassesBeforeFullUnroller(LPM);
+      });
   PB.registerVectorizerStartEPCallback(
       [Phase](FunctionPassManager &FPM, OptimizationLevel Level) {
         FPM.addPass(SetLoopStagePass(stageFor(Level, *Phase)));

@@ -42,7 +42,8 @@ static bool hasVectorUnit(const Function &F, const TargetTransformInfo &TTI) {
                  .getFixedValue() >= 128;
 }
 
-static Error checkFunction(Function &F, FunctionAnalysisManager &FAM) {
+Error bisheng::checkFunction(const Function &F,
+                             const TargetTransformInfo &TTI) {
   if (F.hasOptSize())
     return refuse(Reason::BuiltForSize);
   if (F.hasFnAttribute(Attribute::StrictFP))
@@ -53,7 +54,7 @@ static Error checkFunction(Function &F, FunctionAnalysisManager &FAM) {
       F.hasFnAttribute(Attribute::SanitizeThread) ||
       F.hasFnAttribute(Attribute::SanitizeType))
     return refuse(Reason::Sanitized);
-  if (!hasVectorUnit(F, FAM.getResult<TargetIRAnalysis>(F)))
+  if (!hasVectorUnit(F, TTI))
     return refuse(Reason::NoVectorUnit);
   return Error::success();
 }
@@ -150,7 +151,7 @@ static Error checkBody(Loop &L, LoopInfo &LI, CallTest AlsoAllowed) {
 Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM,
                                 CallTest AlsoAllowed) {
   Function &F = *L.getHeader()->getParent();
-  if (Error Refusal = checkFunction(F, FAM))
+  if (Error Refusal = checkFunction(F, FAM.getResult<TargetIRAnalysis>(F)))
     return Refusal;
   if (any_of(L.getLoopsInPreorder(), [](Loop *Own) { return hasPragma(*Own); }))
     return refuse(Reason::LoopPragma);

@@ -9,6 +9,7 @@
 namespace llvm {
 class CallInst;
 class Loop;
+class TargetTransformInfo;
 } // namespace llvm
 
 namespace bisheng {
@@ -23,7 +24,11 @@ using CallTest = bool (*)(const llvm::CallInst &);
 llvm::Error checkEligibility(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM,
                              CallTest AlsoAllowed = nullptr);
 
-/// The same, for an instruction between two loops.
+/// The part of that which holds for every loop of \p F.
+llvm::Error checkFunction(const llvm::Function &F,
+                          const llvm::TargetTransformInfo &TTI);
+
+/// The part that holds for each instruction.
 llvm::Error checkInstruction(const llvm::Instruction &I, CallTest AlsoAllowed);
 
 /// Whether \p I only informs the optimizer, so that a copy of the loop may

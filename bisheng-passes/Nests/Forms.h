@@ -40,6 +40,11 @@ struct Form {
   explicit operator bool() const { return Offset.isKnown(); }
 };
 
+void addNeeds(Needs &To, const Needs &More);
+
+/// \p Offset, which was made from \p A and \p B, with their needs and A's base.
+Form combined(Polynomial Offset, const Form &A, const Form &B, bool StaysExact);
+
 /// A compare holds if Margin is not negative, is zero, or is not zero.
 struct Comparison {
   enum KindType { AtLeast, Equal, Unequal } Kind;
@@ -105,6 +110,12 @@ public:
   void expect(llvm::Value *Test, bool Outcome);
 
 private:
+  /// Expressions deeper than this count as opaque.
+  static constexpr unsigned MaxDepth = 24;
+
+  /// The optimizer moves `i + 1` into each branch that needs it, and merges the
+  /// copies. Returns one of them, or else \p V.
+  llvm::Value *throughEqualCopies(llvm::Value *V) const;
   Form compute(llvm::Instruction &I);
   Form ofAddress(llvm::GEPOperator &GEP);
   Form ofBinary(llvm::BinaryOperator &Op);

@@ -114,7 +114,10 @@ bool Hoisting::mayBeStale(Value *V) const {
 bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
   std::optional<Place> Where = placeOf(Load);
   auto IsSafe = [&] {
-    if (Unguarded && OnTrack && !mayBeStale(std::get<0>(*Where)))
+    bool IsReached =
+        (Unguarded && OnTrack) ||
+        (N.Root && N.Cx.DT.dominates(Load.getParent(), N.Cx.L.getLoopLatch()));
+    if (IsReached && !mayBeStale(std::get<0>(*Where)))
       return true;
     return !N.Cx.isMemoryChecked() && !isInside(std::get<0>(*Where)) &&
            isDereferenceableAndAlignedPointer(

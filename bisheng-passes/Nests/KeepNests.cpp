@@ -1,0 +1,66 @@
+//===- KeepNests.cpp - Keep short outer loops whole -----------------------===//
+
+#include "bisheng-passes/Nests/KeepNests.h"
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Nests/Nest.h"
+#include "bisheng-passes/Support/Switches.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static constexpr const char *KeptTag = "bisheng.kept";
+static constexpr const char *NoUnrollTag = "llvm.loop.unroll.disable";
+
+/// Fewer iterations fill no vector, and LLVM does not unroll more.
+static constexpr unsigned LeastTrips = 4;
+static constexpr unsigned MostTrips = 64;
+
+/// Whether \p Access walks down a column, and \p Outer goes on to the next one.
+static bool walksColumns(Instruction &Access, const Loop &Outer,
+                         ScalarEvolution &SE) {
+  const SCEV *Size = SE.getElementSize(&Access);
+  const auto *Down =
+      dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(&Access)));
+  const auto *Across =
+      Down ? dyn_cast<SCEVAddRecExpr>(Down->getStart()) : nullptr;
+  return Across && Across->getLoop() == &Outer &&
+         Across->getStepRecurrence(SE) == Size &&
+         Down->getStepRecurrence(SE) != Size;
+}
+
+PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
+                                     LoopStandardAnalysisResults &Analyses,
+                                     LPMUpdater &) {
+  const Function &F = *L.getHeader()->getParent();
+  if (L.isInnermost() || !isEnabled(F, Transformation::OuterVectorize) ||
+      errorToBool(checkFunction(F, Analyses.TTI)) ||
+      hasUnrollTransformation(&L) != TM_Unspecified)
+    return PreservedAnalyses::all();
+  unsigned Trips = Analyses.SE.getSmallConstantTripCount(&L);
+  if (Trips < LeastTrips || Trips > MostTrips)
+    return PreservedAnalyses::all();
+
+  bool MayGain = false;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      if (errorToBool(checkInstruction(I, nests::isModelled)))
+        return PreservedAnalyses::all();
+      MayGain |= isa<LoadInst, StoreInst>(I) && walksColumns(I, L, Analyses.SE);
+    }
+  if (MayGain) {
+    addStringMetadataToLoop(&L, KeptTag, 1);
+    addStringMetadataToLoop(&L, NoUnrollTag, 1);
+  }
+  return PreservedAnalyses::all();
+}
+
+void bisheng::releaseKeptNests(LoopInfo &LI) {
+  for (Loop *L : LI.getLoopsInPreorder())
+    if (getBooleanLoopAttribute(L, KeptTag))
+      L->setLoopID(makePostTransformationMetadata(L->getHeader()->getContext(),
+                                                  L->getLoopID(),
+                                                  {KeptTag, NoUnrollTag}, {}));
+}
