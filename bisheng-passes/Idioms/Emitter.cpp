@@ -215,6 +215,12 @@ Value *Emitter::emitPadded(Op O) {
     for (Op Operand : O->Operands)
       In.push_back(
           resized(emitPadded(Operand), Operand->Lanes > 1 ? Lanes : 1));
+    // For p + (p >> 8), the back end would multiply again rather than use usra.
+    for (unsigned K : {0, 1})
+      if (O->Id == Idiom::Add &&
+          (*O)[K]->is({Idiom::SMulLong, Idiom::UMulLong}) &&
+          is_contained((*O)[1 - K]->Operands, (*O)[K]))
+        In[K] = B.CreateFreeze(In[K]);
     Result = emitPlain(O, Lanes, In);
   }
   return Emitted[O] = resized(Result, paddedLanes(O));

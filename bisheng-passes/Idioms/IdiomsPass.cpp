@@ -131,7 +131,7 @@ static bool selectRegion(Context &Cx, const InstructionSet &Inside,
       Wanted.push_back({I});
   // The back end makes dot products of these, as long as they look as they do.
   auto IsLeftToTotal = [&](const Result &R) {
-    return Cx.Summed.contains(R.Val) || any_of(R.Val->users(), [](User *U) {
+    return Cx.Summed.count(R.Val) || any_of(R.Val->users(), [](User *U) {
              return match(U,
                           m_Intrinsic<Intrinsic::vector_partial_reduce_add>());
            });

@@ -311,7 +311,8 @@ bool Total::select() {
   if (!findCarriers())
     return false;
   for (Use *Term : Terms)
-    Cx.Summed.insert(*Term);
+    if (isa<Instruction>(*Term))
+      Cx.Summed[*Term] = true;
   bool Changes = planTerms();
   if (Changes) {
     if (!Carriers.empty() || !reduceDirectly())

@@ -7,6 +7,7 @@
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/ValueMap.h"
 
 namespace bisheng::idioms {
 
@@ -58,7 +59,7 @@ public:
   llvm::LoopInfo &LI;
   /// What is added to a total. The back end knows some of these together with
   /// the total, so they are selected with it or not at all.
-  llvm::SmallPtrSet<llvm::Value *, 8> Summed;
+  llvm::ValueMap<llvm::Value *, bool> Summed;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Improved;
 
 private:
