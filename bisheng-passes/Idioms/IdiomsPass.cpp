@@ -44,7 +44,9 @@ Region::Region(const VectorUnit &Unit, const BasicBlock &Block, const Loop *L,
     else if (Op O = bitsOf(Val) == 1 ? Choose.selectMask(T, Written->Bits)
                                      : Choose.select(T, bitsOf(Val)))
       Selected = {{O, false}};
-    IsComplete &= !Selected.empty();
+    // A padded mask is costly to cut to size.
+    IsComplete &=
+        !Selected.empty() && (bitsOf(Val) > 1 || Written->size() >= 64);
     for (auto [O, Subtracts] : Selected)
       After.push_back(IsSummed ? M.accumulated(O, Subtracts) : O);
   }
@@ -117,8 +119,9 @@ bool Context::decide(const Instruction &Where, unsigned Before, unsigned After,
 
 /// Whether \p I changes width or bends a line, as some part of any idiom does.
 static bool invitesSelection(const Instruction *I) {
-  return isa<CastInst, SelectInst, IntrinsicInst>(I) || I->isIntDivRem() ||
-         I->isArithmeticShift() || I->getOpcode() == Instruction::LShr;
+  return bitsOf(I) > 1 &&
+         (isa<CastInst, SelectInst, IntrinsicInst>(I) || I->isIntDivRem() ||
+          I->isArithmeticShift() || I->getOpcode() == Instruction::LShr);
 }
 
 /// \p Inside is in the order of its block.

@@ -176,6 +176,9 @@ private:
   llvm::DenseMap<Op, llvm::Value *> Emitted;
 };
 
+/// The width of \p V's lanes, which for a mask is that of what was compared.
+unsigned registerBitsOf(const llvm::Value *V);
+
 /// If \p V is every other lane of a vector, that vector, and whether \p V has
 /// the odd ones.
 std::pair<llvm::Value *, bool> everyOtherLaneOf(llvm::Value *V);

@@ -341,7 +341,9 @@ Op Selector::selectMask(const Term *T, unsigned Bits) {
     Best.offer(M.splat(scalars().selectMask(T, Bits), Lanes));
   else
     for (unsigned Other : LaneWidths)
-      Best.offer(M.resizeMask(maskOf(T, Other), Bits));
+      // A vector of under 64 bits is padded, which a mask cannot be cheaply.
+      if (Other == Bits || Lanes == 1 || std::min(Other, Bits) * Lanes >= 64)
+        Best.offer(M.resizeMask(maskOf(T, Other), Bits));
   return Masks[{T, Bits}] = Best;
 }
 
@@ -351,7 +353,10 @@ Op Selector::maskOf(const Term *T, unsigned Bits) {
   };
   switch (T->Kind) {
   case Term::Leaf:
-    return T->Number == 1 ? M.input(T->Val, Bits, Lanes) : nullptr;
+    return T->Number == 1 && (Lanes == 1 || (Bits == registerBitsOf(T->Val) &&
+                                             Bits * Lanes >= 64))
+               ? M.input(T->Val, Bits, Lanes)
+               : nullptr;
   case Term::Less:
     return applyEither(Idiom::SLess, Bits, T->Operands);
   case Term::Equal:

@@ -14,11 +14,18 @@ using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace bisheng::idioms;
 
+unsigned bisheng::idioms::registerBitsOf(const Value *V) {
+  const auto *Compare = dyn_cast<CmpInst>(V);
+  unsigned Bits = bitsOf(Compare ? Compare->getOperand(0) : V);
+  // Pointers have no size here.
+  return Bits ? bit_ceil(std::clamp(Bits, 8U, 64U)) : 64;
+}
+
 Op Machine::transcribe(Value *V, const InstructionSet &Inside, const Loop *L,
                        unsigned Lanes) {
   if (Op Found = Transcribed.lookup(V))
     return Found;
-  unsigned Bits = std::max(bitsOf(V), 8U);
+  unsigned Bits = registerBitsOf(V);
   auto *I = dyn_cast<Instruction>(V);
   Op Result = input(V, Bits, Lanes);
   if (const APInt *C; match(V, m_APInt(C)))

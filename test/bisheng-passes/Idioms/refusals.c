@@ -66,3 +66,11 @@ Words strict(Words A, Words B, float *F) {
   *F *= 3;
   return AVERAGE(A, B);
 }
+
+// Masks of floats would be narrowed to bytes, and widened again.
+void floatMasks(float *restrict Out, const float *A, const float *B, int N) {
+  for (int I = 0; I < N; I++) {
+    float X = A[I], Y = B[I];
+    Out[I] = X > 0 ? (Y > 0 ? X : X + Y) : (Y > 0 ? X : X - Y);
+  }
+}
