@@ -59,7 +59,7 @@ EACH(roundedQ15, int16_t, int16_t,
 EACH(roundedQ31, int32_t, int32_t,
      clamp(((int64_t)A * B + (1 << 30)) >> 31, INT32_MIN, INT32_MAX))
 // CHECK: by255: 16 lanes, 1 raddhn, 1 raddhn2, 1 umull, 1 umull2, 2 usra
-EACH(by255, uint8_t, uint8_t, A * B / 255)
+EACH(by255, uint8_t, uint8_t, (A * B) / 255)
 // CHECK: magnitude: 16 lanes, 2 sqabs
 EACH(magnitude, int16_t, int16_t, clamp(A < 0 ? -A : A, 0, INT16_MAX))
 // CHECK: eightfold: 16 lanes, 2 sqshl
