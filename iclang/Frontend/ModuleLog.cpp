@@ -120,6 +120,10 @@ void ModuleLog::read(const Module &M, Facts &Found,
     Symbol &S = Found.Symbols.emplace_back();
     S.Is = traitsOf(Value);
     Describe(Value.getName(), S);
+    // Only generating a function again shows whether it still causes a static
+    // to be emitted that it does not refer to, such as an empty object.
+    S.Is.Fresh |= isa<GlobalVariable>(Value) && Value.hasLocalLinkage() &&
+                  Value.use_empty() && !S.Origins.empty();
     Indices[&Value] = IndicesByKey[S.Is.Key] = Values.size();
     Values.push_back(&Value);
   }

@@ -136,6 +136,13 @@ class Cases(unittest.TestCase):
             int main() { int first = a(); printf("%d %d", first, b() + before()); }""",
                    ("+ 1;", "+ 2;", REUSES), ("return 1;", "return [] { return 1; }();", REUSES))
 
+    def test_a_static_that_no_code_refers_to(self):
+        self.check("""
+            static auto empty = [] { return 1; };
+            template <class F> static int call(F f) { return f(); }
+            static int user() { return call(empty); }
+            int main() { return user() - 1; }""", ("- 1", "- 2", REUSES))
+
     def test_initialisation_order(self):
         self.check("""
             static int first = printf("first ");

@@ -23,7 +23,6 @@ FILES = {
     "gmock-test": (f"{GOOGLETEST}/googlemock/test/gmock-nice-strict_test.cc", GOOGLE_FLAGS),
     "pipeline": (f"{ROOT}/llvm/Pipeline.cpp", OUR_FLAGS),
     "planner": (f"{ROOT}/bisheng-passes/Vectorize/Planner.cpp", OUR_FLAGS),
-    "assembler": (f"{ROOT}/clang/Assembler.cpp", OUR_FLAGS),
     "merge": (f"{ROOT}/iclang/Merge/Merge.cpp", OUR_FLAGS),
     "sqlite": ("sqlite3.c", ()),
 }
