@@ -67,11 +67,18 @@ Expected<NestPlan> NestOptimizer::planFor(const Region &Code) {
 }
 
 Expected<double> NestOptimizer::gainOf(const Region &Code) {
+  if (Error Refusal = checkRegion(Code, FAM))
+    return Refusal;
+  if (!Shares)
+    Shares.emplace(F, FAM);
+  // Neighbours are common, and fusing them seldom saves much.
+  for (Loop *L : Code.Loops)
+    if (Error Refusal = checkWorthPlanning(
+            *L, Shares->ofNests(Code.Loops) / (Code.Loops.size() > 1 ? 4 : 1)))
+      return Refusal;
   Expected<NestPlan> P = planFor(Code);
   if (!P)
     return P.takeError();
-  if (!Shares)
-    Shares.emplace(F, FAM);
   double Saving = 1 - 1 / P->gain();
   // Most data is too small for its order in the cache to matter.
   if (auto *Waves = std::get_if<Wavefront>(&P->Schedule);

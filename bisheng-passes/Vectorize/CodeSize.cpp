@@ -15,7 +15,7 @@ using namespace llvm;
 using namespace bisheng;
 
 static cl::opt<unsigned> Allowance(
-    "bisheng-size-allowance", cl::init(4000),
+    "bisheng-size-allowance", cl::init(3000),
     cl::desc("The bytes by which a function may grow to save all of its time"));
 
 /// Most searches end during their first scalar steps, but fewer of those that
@@ -27,7 +27,7 @@ static constexpr double SoleShare = 0.75;
 /// Nests that can gain are rare, and a static estimate of a function's time
 /// makes too little of them.
 static constexpr double LeastNestShare = 0.25;
-static constexpr double NestBonus = 1.5;
+static constexpr double NestBonus = 2;
 
 /// A share of main, with all that was inlined into it, is a share of the whole
 /// program, and a program has only one such function to grow.
@@ -39,7 +39,7 @@ static constexpr double CallTime = 30;
 static constexpr double InstructionBytes = 5;
 static constexpr double ConditionBytes = 20;
 static constexpr double CheckBytes = 15;
-static constexpr double DispatchBytes = 80;
+static constexpr double DispatchBytes = 400;
 static constexpr double FinishingBytes = 80;
 static constexpr double EmulatedMaskBytes = 120;
 
@@ -87,7 +87,7 @@ TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
 }
 
 double TimeShares::ofNests(ArrayRef<Loop *> Nests) const {
-  double Share = Weight * LeastNestShare;
+  double Share = Nests.size() == 1 ? Weight * LeastNestShare : 0;
   for (Loop *Outer : Nests)
     for (Loop *L : Outer->getLoopsInPreorder())
       Share += of(*L);
@@ -107,12 +107,23 @@ static double bytesOf(const Plan &P) {
   return Bytes;
 }
 
+Error bisheng::checkWorthPlanning(const Loop &L, double TimeShare) {
+  constexpr double LeastInstructions = 30;
+  constexpr double GoodSaving = 0.75;
+  double Instructions = LeastInstructions;
+  for (const BasicBlock *BB : L.blocks())
+    Instructions += double(BB->size());
+  return checkWorthItsSize(Instructions, TimeShare, GoodSaving);
+}
+
 Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
   double ScalarCopy = 0;
   for (const BasicBlock *BB : All.front()->Cx.Blocks)
     ScalarCopy += InstructionBytes * BB->size() / 2;
-  double Bytes =
-      hasSeveralSegments(All) ? 2 * ScalarCopy + DispatchBytes : ScalarCopy;
+  bool IsSplit = uses(All, Transformation::RangeSplit);
+  double Bytes = hasSeveralSegments(All) || IsSplit
+                     ? 2 * ScalarCopy + DispatchBytes
+                     : ScalarCopy;
   double Long = TimeShare >= SoleShare ? LongSoleSearches : LongSearches;
   double Saving = 0;
   for (const auto &P : All) {
@@ -122,6 +133,9 @@ Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
         any_of(P->G.Effects, [](const Node *N) { return N->isSourceExit(); });
     Saving = std::max(Saving, Searches ? Long * Own : Own);
   }
+  // The original loop is then left with the other range.
+  if (IsSplit && !hasSeveralSegments(All))
+    Saving /= 2;
   return checkWorthItsSize(Bytes / InstructionBytes, TimeShare, Saving);
 }
 

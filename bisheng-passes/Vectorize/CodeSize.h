@@ -29,6 +29,9 @@ private:
   llvm::DenseMap<const llvm::BasicBlock *, double> Shares;
 };
 
+/// Refuses a loop for which even a small and good plan would be too large.
+llvm::Error checkWorthPlanning(const llvm::Loop &L, double TimeShare);
+
 llvm::Error checkWorthItsSize(const Plans &All, double TimeShare);
 
 /// For new code that spares the fraction \p Saving of a loop's time.

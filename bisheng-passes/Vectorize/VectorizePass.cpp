@@ -92,14 +92,16 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   Function &F = *L.getHeader()->getParent();
   if (Error Refusal = admit(L, F, FAM, Changed))
     return Refusal;
+  // Taken before the first rewrite, whose own loops would distort them.
+  if (!Shares)
+    Shares.emplace(F, FAM);
+  if (Error Refusal = checkWorthPlanning(L, Shares->of(L)))
+    return Refusal;
   LoopContext Cx(L, FAM);
   Planner Search(Cx, When);
   Expected<Plans> All = Search.run();
   if (!All)
     return All.takeError();
-  // Taken before the first rewrite, whose own loops would distort them.
-  if (!Shares)
-    Shares.emplace(F, FAM);
   if (Error Refusal = checkWorthItsSize(*All, Shares->of(L)))
     return Refusal;
 
