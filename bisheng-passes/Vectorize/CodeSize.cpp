@@ -15,7 +15,7 @@ using namespace llvm;
 using namespace bisheng;
 
 static cl::opt<unsigned> Allowance(
-    "bisheng-size-allowance", cl::init(3000),
+    "bisheng-size-allowance", cl::init(4000),
     cl::desc("The bytes by which a function may grow to save all of its time"));
 
 /// Most searches end during their first scalar steps, but fewer of those that
@@ -27,7 +27,7 @@ static constexpr double SoleShare = 0.75;
 /// Nests that can gain are rare, and a static estimate of a function's time
 /// makes too little of them.
 static constexpr double LeastNestShare = 0.25;
-static constexpr double NestBonus = 2;
+static constexpr double NestBonus = 1.5;
 
 /// A share of main, with all that was inlined into it, is a share of the whole
 /// program, and a program has only one such function to grow.
@@ -39,7 +39,9 @@ static constexpr double CallTime = 30;
 static constexpr double InstructionBytes = 5;
 static constexpr double ConditionBytes = 20;
 static constexpr double CheckBytes = 15;
-static constexpr double DispatchBytes = 400;
+static constexpr double DispatchBytes = 80;
+/// For the ends of the ranges, and the tables that LLVM's version then needs.
+static constexpr double SplitBytes = 650;
 static constexpr double FinishingBytes = 80;
 static constexpr double EmulatedMaskBytes = 120;
 
@@ -121,9 +123,9 @@ Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
   for (const BasicBlock *BB : All.front()->Cx.Blocks)
     ScalarCopy += InstructionBytes * BB->size() / 2;
   bool IsSplit = uses(All, Transformation::RangeSplit);
-  double Bytes = hasSeveralSegments(All) || IsSplit
-                     ? 2 * ScalarCopy + DispatchBytes
-                     : ScalarCopy;
+  double Bytes =
+      hasSeveralSegments(All) ? 2 * ScalarCopy + DispatchBytes : ScalarCopy;
+  Bytes += IsSplit ? SplitBytes : 0;
   double Long = TimeShare >= SoleShare ? LongSoleSearches : LongSearches;
   double Saving = 0;
   for (const auto &P : All) {
