@@ -25,12 +25,12 @@ _SUITES = {
     "loops": _Suite(partial(random_loops.run_suite, loops.generate),
                     2200, 20_500),
     "nests": _Suite(partial(random_loops.run_suite, nests.generate),
-                    550, 20_500),
+                    1_100, 20_500),
     "torture": _Suite(programs.run_torture, 400, sys.maxsize),
     "csmith": _Suite(programs.run_csmith, 20, 500),
 }
 # With fewer cases, a transformation could be missed by chance.
-_ENOUGH_FOR_COVERAGE = {"loops": 1000, "nests": 550}
+_ENOUGH_FOR_COVERAGE = {"loops": 1000, "nests": 1100}
 
 
 def _parse_options() -> argparse.Namespace:
