@@ -124,6 +124,13 @@ NestLoop &hottestLoopIn(const Nest &N, NestLoop &L) {
   return *Best;
 }
 
+NestLoop &hottestChildOf(const Nest &N, NestLoop &L) {
+  NestLoop *Child = &hottestLoopIn(N, L);
+  while (Child != &L && Child->Parent != &L)
+    Child = Child->Parent;
+  return *Child;
+}
+
 unsigned lanesPerVector(const Nest &N, const NestLoop &L, const Shape &S) {
   unsigned Widest = 0;
   for (const Node *Item : L.contents())

@@ -52,6 +52,9 @@ bool isVectorizable(Nest &N, NestLoop &L);
 /// The innermost loop in \p L that runs the most instructions.
 NestLoop &hottestLoopIn(const Nest &N, NestLoop &L);
 
+/// The child of \p L that is or holds that loop; \p L itself if it has none.
+NestLoop &hottestChildOf(const Nest &N, NestLoop &L);
+
 /// The lanes in a vector of the widest values that \p L loads, stores or
 /// carries.
 unsigned lanesPerVector(const Nest &N, const NestLoop &L, const Shape &S);

@@ -57,9 +57,8 @@ private:
 
 } // namespace
 
+/// \p Code must have passed checkRegion().
 Expected<NestPlan> NestOptimizer::planFor(const Region &Code) {
-  if (Error Refusal = checkRegion(Code, FAM))
-    return Refusal;
   for (Loop *L : Code.Loops)
     formLCSSARecursively(*L, FAM.getResult<DominatorTreeAnalysis>(F), &loops(),
                          &FAM.getResult<ScalarEvolutionAnalysis>(F));
@@ -186,7 +185,10 @@ bool NestOptimizer::rewrite(const Choice &C) {
   while (Code.Loops.size() < C.Loops)
     if (!addNextLoop(Code, loops()))
       return false;
-  Expected<NestPlan> P = planFor(Code);
+  // Earlier rewrites may have changed the code since it was chosen.
+  Error Refusal = checkRegion(Code, FAM);
+  Expected<NestPlan> P =
+      Refusal ? Expected<NestPlan>(std::move(Refusal)) : planFor(Code);
   if (!P) {
     remarkRefused(L, Transformation::OuterVectorize, P.takeError());
     return false;

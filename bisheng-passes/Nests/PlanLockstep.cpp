@@ -201,8 +201,7 @@ static Error checkTiling(Nest &N, Tiling &T, Dependences &Deps) {
 Error planTiles(NestPlan &P) {
   Nest &N = *P.Tree;
   Tiling T = {N.Top.children().front(), nullptr, {}, {}, {}};
-  for (T.Inner = &hottestLoopIn(N, *T.Outer); T.Inner->Parent != T.Outer;)
-    T.Inner = T.Inner->Parent;
+  T.Inner = &hottestChildOf(N, *T.Outer);
   Dependences Deps(N);
   if (Error Refusal = checkTiling(N, T, Deps))
     return Refusal;

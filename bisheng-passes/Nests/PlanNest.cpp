@@ -187,13 +187,7 @@ void NestPlanner::consider(NestPlan P, Error (*Schedule)(NestPlan &)) {
     Obstacle = Why;
 }
 
-/// The child of the root that holds its hottest loop.
-static NestLoop *busiestChild(Nest &N) {
-  NestLoop *Child = &hottestLoopIn(N, *N.Root);
-  while (Child != N.Root && Child->Parent != N.Root)
-    Child = Child->Parent;
-  return Child;
-}
+static NestLoop *busiestChild(Nest &N) { return &hottestChildOf(N, *N.Root); }
 
 Expected<NestPlan> NestPlanner::run() {
   Expected<NestPlan> Plain = describe();

@@ -218,11 +218,9 @@ Error WavefrontPlanner::priceForCache() {
   P.After = P.Before * After / Before;
   P.Size *= 4;
   NestLoop &Largest = hottestLoopIn(N, *W.Outer);
-  NestLoop *Sweep = &Largest;
-  while (Sweep->Parent != W.Outer)
-    Sweep = Sweep->Parent;
+  NestLoop &Sweep = hottestChildOf(N, *W.Outer);
   if (!ignoresCosts())
-    P.Thresholds.push_back(workOf(N, Largest, *Sweep) * Together - CacheBytes);
+    P.Thresholds.push_back(workOf(N, Largest, Sweep) * Together - CacheBytes);
   return Error::success();
 }
 
