@@ -15,6 +15,7 @@ bisheng_add_library(bisheng-passes
   Idioms/Terms.cpp
   Idioms/Totals.cpp
   Idioms/Transcription.cpp
+  Inlining/Limits.cpp
   Loops/AffineForms.cpp
   Loops/Eligibility.cpp
   Loops/IndexTests.cpp

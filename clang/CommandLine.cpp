@@ -30,6 +30,11 @@ Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
   Options Ours;
   if (none_of(Line, [&](StringRef A) { return Options::isOurs(A, Reader); }))
     return Ours;
+  // Upstream would take a separate value for an input, or for an option.
+  while (any_of(parseQuietly(Line, Reader), [&](const opt::Arg *A) {
+    return Options::joinValue(Line, A->getIndex() + 1, Reader);
+  }))
+    ;
   SmallVector<unsigned> Taken;
   for (const opt::Arg *A : parseQuietly(Line, Reader))
     if (Ours.take(Line[A->getIndex() + 1], Reader))

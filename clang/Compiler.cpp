@@ -82,13 +82,15 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   const clang::CodeGenOptions &CodeGen = Invocation.getCodeGenOpts();
   PipelineSettings Settings;
   Settings.Off = Ours.Off;
+  Settings.Inlining = Ours.Inlining;
   Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
   Settings.HasProfile = CodeGen.hasProfileInstr() ||
                         CodeGen.hasProfileIRUse() ||
                         CodeGen.hasProfileClangUse();
-  if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize ||
-      !CodeGen.VectorizeLoop)
+  if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize)
     Settings.Off.set();
+  else if (!CodeGen.VectorizeLoop)
+    Settings.Off |= loopTransformations();
   return Settings;
 }
 
@@ -132,6 +134,8 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
 
   CommandLine Line(Argv);
   Options Ours = takeOurOptions(Line, Program::Compiler);
+  if (!Ours.check("clang"))
+    return 1;
   std::unique_ptr<CompilerInstance> Compiler = createCompiler();
   clang::TextDiagnosticBuffer Held;
   bool Parsed = parse(*Compiler, Line, Held);

@@ -251,6 +251,8 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
   std::unique_ptr<Compilation> C = plan(D, Line, Args);
   Options Chosen = std::exchange(configuredOptions(), Options());
   Chosen.append(Ours);
+  if (!Chosen.check(sys::path::stem(Invoked)))
+    return 1;
   if (isZcc(Invoked))
     usePicolibc(*C);
   editJobs(*C, Chosen);

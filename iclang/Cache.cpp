@@ -1,7 +1,7 @@
 //===- Cache.cpp - The folder beside the object ---------------------------===//
 
 #include "iclang/Cache.h"
-#include "iclang/Archive.h"
+#include "bisheng-passes/Support/Archive.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include <csignal>

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "iclang/IClang.h"
-#include "iclang/Archive.h"
+#include "bisheng-passes/Support/Archive.h"
 #include "iclang/Child.h"
 #include "iclang/Eligibility.h"
 #include "iclang/Steps.h"
@@ -14,6 +14,7 @@
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
+using namespace bisheng;
 using namespace bisheng::iclang;
 
 static bool isSet(const char *Variable) {

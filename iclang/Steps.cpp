@@ -1,12 +1,13 @@
 //===- Steps.cpp - The work that IClang does in a child process -----------===//
 
 #include "iclang/Steps.h"
-#include "iclang/Archive.h"
+#include "bisheng-passes/Support/Archive.h"
 #include "iclang/Merge/Merge.h"
 #include "iclang/Plan.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
+using namespace bisheng;
 using namespace bisheng::iclang;
 namespace iclang = bisheng::iclang;
 

@@ -42,6 +42,8 @@ static SmallVector<const char *> takeOurOptions(ArrayRef<const char *> Argv,
                       .expandResponseFiles(Rest)))
     return SmallVector<const char *>(Argv);
   size_t Before = Rest.size();
+  for (size_t I = 1; I < Rest.size(); ++I)
+    Options::joinValue(Rest, I, Program::Linker);
   erase_if(Rest, [&](const char *Argument) {
     return Ours.take(Argument, Program::Linker);
   });
@@ -132,7 +134,10 @@ void bisheng::runLinker(ArrayRef<const char *> Argv) {
   BumpPtrAllocator Strings;
   Options Ours;
   SmallVector<const char *> Args = takeOurOptions(Argv, Strings, Ours);
+  if (!Ours.check("ld.lld"))
+    lld::exitLld(1);
   pipelineSettings().Off = Ours.Off;
+  pipelineSettings().Inlining = Ours.Inlining;
   if (Error E = prepareLink(Args, Ours, Strings)) {
     WithColor::error(errs(), "ld.lld") << toString(std::move(E)) << '\n';
     lld::exitLld(1);

@@ -2,6 +2,8 @@
 
 #include "llvm/Options.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/StringSaver.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -9,10 +11,10 @@ using namespace bisheng;
 namespace {
 
 /// Which programs read an option.
-enum class Scope { Driver, Compile, Everywhere, Linker };
+enum class Scope { Driver, Compile, Switch, Everywhere, Linker };
 
 struct Option {
-  /// Ends in '=' if a value is joined to it.
+  /// Ends in '=' if it takes a value, which may also be the next word.
   StringLiteral Spelling;
   Scope Where;
   /// Empty if the row before describes this option too.
@@ -27,6 +29,7 @@ struct Option {
       return Reader == Program::Driver;
     case Scope::Compile:
       return Reader != Program::Linker;
+    case Scope::Switch:
     case Scope::Everywhere:
       return true;
     case Scope::Linker:
@@ -35,9 +38,15 @@ struct Option {
     llvm_unreachable("unknown scope");
   }
 
+  bool takesValue() const { return Spelling.ends_with("="); }
+
+  bool lacksValue(StringRef Argument) const {
+    return takesValue() && Argument == Spelling.drop_back();
+  }
+
   bool matches(StringRef Argument) const {
-    return Spelling.ends_with("=") ? Argument.starts_with(Spelling)
-                                   : Argument == Spelling;
+    return takesValue() ? Argument.starts_with(Spelling) || lacksValue(Argument)
+                        : Argument == Spelling;
   }
 
   StringRef synopsis() const { return Synopsis.empty() ? Spelling : Synopsis; }
@@ -49,17 +58,47 @@ template <Transformation T, bool On> static void turn(Options &O, StringRef) {
   O.Off[static_cast<size_t>(T)] = !On;
 }
 
+template <InlineLimit Which> static void limit(Options &O, StringRef Value) {
+  if (unsigned Number = 0; Value.getAsInteger(10, Number))
+    O.reject("expected a whole number from 0 to " + Twine(InlineLimits::None));
+  else
+    O.Inlining.set(Which, Number);
+}
+
+template <InlineLimit Which> static void lift(Options &O, StringRef) {
+  O.Inlining.set(Which, InlineLimits::None);
+}
+
+#define BISHENG_INLINE_LIMIT(Id, Name, Help)                                   \
+  {"-inline-" Name "=", Scope::Everywhere, Help, limit<InlineLimit::Id>,       \
+   "-inline-" Name "=<n>"},                                                    \
+  {                                                                            \
+    "-no-inline-" Name, Scope::Everywhere, "", lift<InlineLimit::Id>           \
+  }
+
 static constexpr Option Table[] = {
-    {"-fbisheng", Scope::Everywhere, "Every transformation below",
+    {"-fbisheng", Scope::Switch, "Every transformation below",
      [](Options &O, StringRef) { O.Off.reset(); }, "-f[no-]bisheng"},
-    {"-fno-bisheng", Scope::Everywhere, "",
+    {"-fno-bisheng", Scope::Switch, "",
      [](Options &O, StringRef) { O.Off.set(); }},
 #define BISHENG_TRANSFORMATION(Id, Name, Help)                                 \
-  {"-fbisheng-" Name, Scope::Everywhere, Help, turn<Transformation::Id, true>, \
+  {"-fbisheng-" Name, Scope::Switch, Help, turn<Transformation::Id, true>,     \
    "-f[no-]bisheng-" Name},                                                    \
-      {"-fno-bisheng-" Name, Scope::Everywhere, "",                            \
+      {"-fno-bisheng-" Name, Scope::Switch, "",                                \
        turn<Transformation::Id, false>},
 #include "bisheng-passes/Transformations.def"
+    BISHENG_INLINE_LIMIT(Factor, "factor",
+                         "Scale the inliner's upper limits, in percent"),
+    BISHENG_INLINE_LIMIT(MinSize, "min-size",
+                         "Inline every function of up to this size"),
+    BISHENG_INLINE_LIMIT(MaxSize, "max-size",
+                         "Inline no function above this size"),
+    BISHENG_INLINE_LIMIT(MaxTotalSize, "max-total-size",
+                         "Grow no function past this size by inlining"),
+    BISHENG_INLINE_LIMIT(MaxPerRoutine, "max-per-routine",
+                         "Inline at most this many calls into one function"),
+    BISHENG_INLINE_LIMIT(MaxPerCompile, "max-per-compile",
+                         "Inline at most this many calls in one module"),
     {"-fkeep-pointer-overflow-checks", Scope::Compile,
      "Do not optimize away a test such as p + n < p (default for OHOS)",
      [](Options &O, StringRef) { O.KeepPointerOverflowChecks = true; },
@@ -97,13 +136,41 @@ bool Options::isOurs(StringRef Argument, Program Reader) {
   return findOption(Argument, Reader);
 }
 
+bool Options::joinValue(SmallVectorImpl<const char *> &Line, size_t Index,
+                        Program Reader) {
+  static BumpPtrAllocator Joined;
+  const Option *Row = findOption(Line[Index], Reader);
+  if (!Row || !Row->lacksValue(Line[Index]) || Index + 1 == Line.size() ||
+      !Line[Index + 1] || Line[Index + 1][0] == '-')
+    return false;
+  Line[Index] =
+      StringSaver(Joined).save(Row->Spelling + Line[Index + 1]).data();
+  Line.erase(Line.begin() + Index + 1);
+  return true;
+}
+
 bool Options::take(const char *Argument, Program Reader) {
   const Option *Row = findOption(Argument, Reader);
   if (!Row)
     return false;
-  Row->Apply(*this, Argument + Row->Spelling.size());
   Taken.push_back(Argument);
+  StringRef Value = StringRef(Argument).substr(Row->Spelling.size());
+  if (Row->takesValue() && Value.empty())
+    reject("it needs a value");
+  else
+    Row->Apply(*this, Value);
   return true;
+}
+
+void Options::reject(const Twine &Why) {
+  Problems.push_back(
+      ("invalid argument '" + Twine(Taken.back()) + "': " + Why).str());
+}
+
+bool Options::check(StringRef Tool) const {
+  for (const std::string &Problem : Problems)
+    WithColor::error(errs(), Tool) << Problem << '\n';
+  return Problems.empty();
 }
 
 void Options::append(const Options &Later) {
@@ -138,7 +205,8 @@ void bisheng::printOptionReference(raw_ostream &OS) {
 <!-- Generated: build/bin/clang --help-bisheng > docs/options.md -->
 
 `clang` and `ld.lld` take the options of Clang 22 and lld 22, and those on this
-page. Ours work in response files and configuration files too.
+page. Ours work in response files and configuration files too. A value follows
+its option after `=`, or as the next word.
 
 ## Defaults that differ from Clang 22's
 
@@ -152,8 +220,8 @@ OHOS targets have [more defaults](ohos-defaults.md).
 
 ## Transformations
 
-All are on at `-O2` and `-O3`. They are off at every other level, and with
-`-fno-vectorize`. The last switch wins, so `-fno-bisheng -fbisheng-<name>` leaves
+All are on at `-O2` and `-O3`. They are off at every other level, and those
+for vector code with `-fno-vectorize`. The last switch wins, so `-fno-bisheng -fbisheng-<name>` leaves
 one on. `-Rpass=bisheng` reports what they did, and `-Rpass-missed=bisheng` why
 they declined.
 
@@ -161,6 +229,8 @@ With LTO, a transformation is off in a function if it was off in the function's
 compile or is off in the link. A function that inlines a loop takes on the
 switches that were off for that loop.
 )";
+  printReferenceTable(OS, Scope::Switch);
+  OS << "\n## Compiler and linker\n";
   printReferenceTable(OS, Scope::Everywhere);
   OS << "\n## Compiler\n";
   printReferenceTable(OS, Scope::Compile);

@@ -8,8 +8,10 @@
 #ifndef BISHENG_LLVM_OPTIONS_H
 #define BISHENG_LLVM_OPTIONS_H
 
+#include "bisheng-passes/Inlining/Limits.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/Twine.h"
 #include "llvm/Support/raw_ostream.h"
 #include <optional>
 #include <vector>
@@ -23,6 +25,7 @@ enum class Program { Driver, Compiler, Linker };
 class Options {
 public:
   TransformationSet Off;
+  InlineLimits Inlining;
   bool KeepPointerOverflowChecks = false;
   bool IClang = false;
   bool CodeSign = false;
@@ -32,6 +35,11 @@ public:
 
   /// Whether \p Argument is an option of ours for \p Reader.
   static bool isOurs(llvm::StringRef Argument, Program Reader);
+
+  /// If Line[Index] is an option of ours for \p Reader whose value is the next
+  /// word, makes one word of the two and returns true.
+  static bool joinValue(llvm::SmallVectorImpl<const char *> &Line, size_t Index,
+                        Program Reader);
 
   /// Applies \p Argument and returns true, if it is ours for \p Reader.
   /// \p Argument has to outlive this object.
@@ -43,8 +51,15 @@ public:
   /// The arguments taken so far that \p Reader also reads, in order.
   llvm::SmallVector<const char *> forwardedTo(Program Reader) const;
 
+  /// Notes that the argument which is being applied is bad.
+  void reject(const llvm::Twine &Why);
+
+  /// Prints an error from \p Tool for each bad argument, or else returns true.
+  bool check(llvm::StringRef Tool) const;
+
 private:
   llvm::SmallVector<const char *> Taken;
+  std::vector<std::string> Problems;
 };
 
 /// Our section of \p Reader's --help.

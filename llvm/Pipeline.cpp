@@ -64,8 +64,10 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
 
   static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     for (Function &F : M)
-      if (!F.isDeclaration())
+      if (!F.isDeclaration()) {
         disableIn(F, pipelineSettings().Off);
+        pipelineSettings().Inlining.recordIn(F);
+      }
     return PreservedAnalyses::all();
   }
 };
@@ -81,11 +83,13 @@ std::string PipelineSettings::cacheKey() const {
   ExitOnError OrExit("cannot read the toolchain's build ID: ");
   auto Self = OrExit(object::ObjectFile::createObjectFile("/proc/self/exe"));
   return "bisheng build=" + toHex(object::getBuildID(Self.getBinary())) +
-         " off=" + spell(Off);
+         " off=" + spell(Off) + Inlining.spell();
 }
 
 static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
-  if (Level != OptimizationLevel::O0 && pipelineSettings().Off.any())
+  const PipelineSettings &Settings = pipelineSettings();
+  if (Level != OptimizationLevel::O0 &&
+      (Settings.Off.any() || Settings.Inlining.anyGiven()))
     MPM.addPass(RecordSwitchesPass());
 }
 
@@ -206,7 +210,7 @@ static PreservedAnalyses runGroup(Function &F, FunctionAnalysisManager &AM) {
 PreservedAnalyses SetLoopStagePass::run(Function &F,
                                         FunctionAnalysisManager &AM) const {
   bool EndsTransforming = CurrentStage == LoopStage::Transform;
-  CurrentStage = disabledIn(F).all() ? LoopStage::AsUpstream : Stage;
+  CurrentStage = hasNoLoopTransformations(F) ? LoopStage::AsUpstream : Stage;
   return EndsTransforming ? runGroup<OnVectors>(F, AM)
                           : PreservedAnalyses::all();
 }
@@ -237,7 +241,8 @@ PreservedAnalyses bisheng::runBeforeSlp(Function &F,
 }
 
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {
-  TransformationSet OffInCalleeOnly = disabledIn(Callee) & ~disabledIn(Caller);
+  TransformationSet OffInCalleeOnly =
+      disabledIn(Callee) & ~disabledIn(Caller) & loopTransformations();
   if (OffInCalleeOnly.none())
     return;
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Backedges;

@@ -3,8 +3,10 @@
 #ifndef BISHENG_LLVM_PIPELINE_H
 #define BISHENG_LLVM_PIPELINE_H
 
+#include "bisheng-passes/Inlining/Limits.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/IR/PassManager.h"
+#include "llvm/LinkPlan.h"
 
 namespace llvm {
 class PassBuilder;
@@ -16,10 +18,18 @@ namespace bisheng {
 struct PipelineSettings {
   /// Turned off in every function, on top of the function's own switches.
   TransformationSet Off;
+  /// Those that are given replace the function's own.
+  InlineLimits Inlining;
+  /// Whether a compile inlines by benefit, as an LTO link always does.
+  bool InlinesByBenefit = false;
   /// Takes effect in the compile, so a link has no need of it.
   bool KeepPointerOverflowChecks = false;
   /// Whether the compile instruments, or uses what such a compile counted.
   bool HasProfile = false;
+  LinkPlan Link;
+
+  /// What a ThinLTO job on another host is sent, for pack() and unpack().
+  auto fields() { return std::tie(Off, Inlining, Link); }
 
   /// Stands for these settings and this build of the toolchain in a cache key.
   std::string cacheKey() const;

@@ -221,7 +221,7 @@ static void cleanUp(Function &F, FunctionAnalysisManager &FAM) {
 PreservedAnalyses NestPass::run(Function &F, FunctionAnalysisManager &FAM) {
   LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
   releaseKeptNests(LI);
-  if (disabledIn(F).all() ||
+  if (hasNoLoopTransformations(F) ||
       (LI.getTopLevelLoops().size() == 1 && (*LI.begin())->isInnermost()))
     return PreservedAnalyses::all();
   // LLVM's vectorizer, which comes next, asks for the same forms.

@@ -12,6 +12,19 @@ static constexpr StringLiteral OffAttribute = "bisheng-off";
 /// Unlike a list of names, this also covers a later release's transformations.
 static constexpr StringLiteral Everything = "all";
 
+TransformationSet bisheng::loopTransformations() {
+  TransformationSet Set;
+#define BISHENG_TRANSFORMATION(Id, Name, Help)                                 \
+  Set.set(to_underlying(Transformation::Id));
+#define BISHENG_PROGRAM_TRANSFORMATION(Id, Name, Help)
+#include "bisheng-passes/Transformations.def"
+  return Set;
+}
+
+bool bisheng::hasNoLoopTransformations(const Function &F) {
+  return (loopTransformations() & ~disabledIn(F)).none();
+}
+
 bool bisheng::isEnabled(const Function &F, Transformation T) {
   return !disabledIn(F)[static_cast<size_t>(T)];
 }

@@ -34,6 +34,12 @@ inline constexpr llvm::StringLiteral TransformationNames[] = {
 /// Indexed by Transformation.
 using TransformationSet = std::bitset<std::size(TransformationNames)>;
 
+/// Those that make vector code or prepare for it.
+TransformationSet loopTransformations();
+
+/// Whether \p F is left to upstream's loop passes.
+bool hasNoLoopTransformations(const llvm::Function &F);
+
 bool isEnabled(const llvm::Function &F, Transformation T);
 
 /// "bisheng-<name>", which lives as long as the program.

@@ -129,7 +129,7 @@ static SmallVector<BasicBlock *> innermostHeaders(LoopInfo &LI) {
 
 PreservedAnalyses VectorizePass::run(Function &F,
                                      FunctionAnalysisManager &FAM) const {
-  if (disabledIn(F).all() ||
+  if (hasNoLoopTransformations(F) ||
       innermostHeaders(FAM.getResult<LoopAnalysis>(F)).empty())
     return PreservedAnalyses::all();
 

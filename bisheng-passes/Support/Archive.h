@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef BISHENG_ICLANG_ARCHIVE_H
-#define BISHENG_ICLANG_ARCHIVE_H
+#ifndef BISHENG_PASSES_SUPPORT_ARCHIVE_H
+#define BISHENG_PASSES_SUPPORT_ARCHIVE_H
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
@@ -15,9 +15,9 @@
 #include <string>
 #include <type_traits>
 
-namespace bisheng::iclang {
+namespace bisheng {
 
-namespace detail {
+namespace packing {
 
 template <typename T> using FieldsOf = decltype(std::declval<T &>().fields());
 
@@ -41,14 +41,14 @@ template <typename T, typename Copier> void transfer(T &Value, Copier &Copy) {
   }
 }
 
-} // namespace detail
+} // namespace packing
 
 template <typename T> std::string pack(T &Value) {
   std::string Bytes;
   auto Append = [&](const void *From, size_t Size) {
     Bytes.append(static_cast<const char *>(From), Size);
   };
-  detail::transfer(Value, Append);
+  packing::transfer(Value, Append);
   return Bytes;
 }
 
@@ -59,10 +59,10 @@ template <typename T> T unpack(llvm::StringRef Bytes) {
       std::memcpy(To, Bytes.data(), Size);
     Bytes = Bytes.drop_front(Size);
   };
-  detail::transfer(Value, Take);
+  packing::transfer(Value, Take);
   return Value;
 }
 
-} // namespace bisheng::iclang
+} // namespace bisheng
 
-#endif // BISHENG_ICLANG_ARCHIVE_H
+#endif // BISHENG_PASSES_SUPPORT_ARCHIVE_H

@@ -1,0 +1,26 @@
+//===- LinkPlan.h - What a link decides for its back ends -------*- C++ -*-===//
+//
+// These choices never enter compiled bitcode. They go to other hosts with each
+// ThinLTO job, so a member holds content and never a path.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LLVM_LINKPLAN_H
+#define LLVM_LINKPLAN_H
+
+#include <string>
+#include <tuple>
+
+namespace bisheng {
+
+struct LinkPlan {
+  /// Whether the loader binds every function before the output runs.
+  bool BindsNow = false;
+
+  /// Every member, for pack() and unpack().
+  auto fields() { return std::tie(BindsNow); }
+};
+
+} // namespace bisheng
+
+#endif // LLVM_LINKPLAN_H
