@@ -195,6 +195,29 @@ def spellings():
                   largest_amount=20)
 
 
+def whole_entries():
+    """Entries that LLVM finds by itself, which we select only beside another idiom. Here that is
+    merely xored into the result, so the entry sees all of its inputs and nothing hides an error.
+    """
+    s16, u16, s32, u32 = lanes(16, 32)
+    u, v = "(uint16_t)a", "(uint16_t)(a * 5u)"
+    average = f"(uint16_t)(({u} >> 1) + ({v} >> 1) + (({u} | {v}) & 1))"
+    rounding, scaled = "(a >> 3) + (a >> 2 & 1)", "((int16_t)a * 2217 + 2048) >> 12"
+    for entry, result, a, b, text, other in [
+        ("SSatSub16", s16, s16, s16, "__builtin_elementwise_sub_sat(a, b)", average),
+        ("SatNegate32", s32, s32, None, "__builtin_elementwise_sub_sat(0, a)",
+         "(a >> 4) + ((a & 15) > 7 + (a < 0))"),
+        ("SHalvingAdd16", s16, s16, s16, "(wa + wb) >> 1", average),
+        ("UHalvingAdd16", u16, u16, u16, "(wa + wb) >> 1", average),
+        ("SMulLong32", s32, s16, s16, "a * b", rounding),
+        ("UMulLong32", u32, u16, u16, "(uint32_t)a * b", rounding),
+        ("SSatNarrow16", s16, s32, None, clamp("a", s16), scaled),
+        ("USatNarrow16", u16, u32, None, clamp("a", u16), average),
+        ("SUSatNarrow16", u16, s32, None, clamp("a", u16), scaled),
+    ]:
+        yield Formula(f"whole_{entry}", result, a, b, f"(uint32_t)({text}) ^ ({other})")
+
+
 def all_formulas():
     for family, widths in (same_width, (8, 16, 32, 64)), (narrowing, (8, 16, 32)), (
             multiplying, (16, 32)):
@@ -202,3 +225,4 @@ def all_formulas():
             yield from family(lane)
     yield from totals()
     yield from spellings()
+    yield from whole_entries()

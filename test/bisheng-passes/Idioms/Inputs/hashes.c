@@ -1,11 +1,9 @@
 // Prints a hash of what each function in Cases computes. Inputs of up to 16
-// bits in all are tried in full; others on edges and at random. With the argument
-// "exhaustive", those of 17 to 32 bits are tried in full instead.
+// bits in all are tried in full; others on edges and at random.
 
 #include "hashes.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { Count = 1 << 16, RunLength = 256, EdgesForBit = 6 };
 
@@ -83,32 +81,12 @@ static uint64_t runSampled(const struct Case *C) {
   return Hash;
 }
 
-static uint64_t runExhaustively(const struct Case *C) {
-  uint64_t Hash = 0;
-  for (unsigned I = 0; I < 2 * Count; I++) {
-    put(First, C->FirstBytes, I, I);
-    put(Second, 2, I, I);
-  }
-  Output[0] = 0;
-  for (unsigned Block = 0; Block < Count; Block++) {
-    C->Function(Output, First, (uint16_t *)Second + Block, 0, Count);
-    Hash = mix(Hash, (C->IsTotal ? 1 : Count) * C->ResultBytes);
-    if (C->FirstBytes == 4)
-      for (unsigned I = 0; I < Count; I++)
-        ((uint32_t *)First)[I] += Count;
-  }
-  return Hash;
-}
-
-int main(int Arguments, char **Words) {
-  int IsExhaustive = Arguments > 1 && !strcmp(Words[1], "exhaustive");
+int main(void) {
   for (const struct Case *C = Cases; C->Name; C++) {
-    if (!IsExhaustive && (C == Cases || C[-1].FirstBytes != C->FirstBytes ||
-                          C[-1].SecondBytes != C->SecondBytes))
+    if (C == Cases || C[-1].FirstBytes != C->FirstBytes ||
+        C[-1].SecondBytes != C->SecondBytes)
       fill(C);
-    printf("%s %016llx\n", C->Name,
-           (unsigned long long)(IsExhaustive ? runExhaustively(C)
-                                             : runSampled(C)));
+    printf("%s %016llx\n", C->Name, (unsigned long long)runSampled(C));
     fflush(stdout);
   }
 }

@@ -110,21 +110,26 @@ def definition(function):
                      f"*({f.result} *)out = total; }}" if f.is_total else "}"])
 
 
+def first_bits(formula):
+    """A short pair counts as one input, so that all pairs are tried."""
+    return formula.a.bits * (2 if "next" in formula.text and formula.a.bits <= 16 else 1)
+
+
 def source(chosen):
     """Function N is on line N + 2."""
-    rows = [f'{{"{each.name}", {each.name}, {f.result.bits // 8}, {f.a.bits // 8}, '
+    rows = [f'{{"{each.name}", {each.name}, {f.result.bits // 8}, {first_bits(f) // 8}, '
             f"{f.b.bits // 8 if f.b else 0}, {f.largest_amount}, {int(f.is_total)}}},"
             for each in chosen for f in [each.formula]]
     return "\n".join(['#include "hashes.h"', *map(definition, chosen),
                       "const struct Case Cases[] = {", *rows, "{0}};\n"])
 
 
-def build(compiler, flags, chosen, program):
+def build(compiler, flags, chosen, program, main="hashes.c"):
     """Returns the entries that each function uses."""
     path = program.with_suffix(".c")
     path.write_text(source(chosen))
     done = subprocess.run([compiler, *flags, "-w", "-fno-strict-aliasing", "-fno-caret-diagnostics",
-                           f"-I{HERE}", path, HERE / "hashes.c", "-o", program],
+                           f"-I{HERE}", path, HERE / main, "-o", program],
                           stderr=subprocess.PIPE, text=True)
     if done.returncode:
         sys.exit(done.stderr)
@@ -143,30 +148,54 @@ def hashes(command, chosen):
     return found
 
 
+def input_bits(name, shape, bits):
+    """What one lane of an entry's result depends on, apart from a constant amount. Zero for the
+    entries that are left to sampling at any width: long sums, and shifts that are never constant.
+    """
+    if re.fullmatch(r"[SU]Shift|.*Dot|SumDistances|MulAddPairs", name):
+        return 0
+    operand = {"Same": bits, "Narrow": 2 * bits}.get(shape, bits // 2)
+    return operand * (1 if re.search("Shift|Narrow|SatAbs|Negate", name) else 2)
+
+
 def entries_of(target):
-    entries = set()
-    for name, rest in re.findall(r"^BISHENG_IDIOM\((\w+),(.*)", TABLE.read_text(), re.MULTILINE):
+    """Each with its bits of input."""
+    entries = {}
+    for name, shape, rest in re.findall(r"^BISHENG_IDIOM\((\w+), *(\w+),(.*)", TABLE.read_text(),
+                                        re.MULTILINE):
         lowering = re.findall(r"NONE|ON\(.*?\)", rest)[target.column]
         costs, _, feature = (re.findall(r'"(.*?)"', lowering) or ["----"]) + [""] * (
             3 - max(1, lowering.count('"') // 2))
         if feature in target.features:
-            entries |= {f"{name}{8 << K}" for K, cost in enumerate(costs) if cost != "-"}
+            entries |= {f"{name}{8 << K}": input_bits(name, shape, 8 << K)
+                        for K, cost in enumerate(costs) if cost != "-"}
     return entries
 
 
-def one_for_each_entry(chosen, used):
-    """Picks functions with 32 bits of input until each entry that they reach is covered."""
-    def is_wanted(each):
+def function_for_each_entry(target, chosen, used):
+    """For each entry with 32 bits of input, a function that gives it all of them, or None."""
+    def is_alone(each):
         f = each.formula
-        return ((f.a.bits, f.b and f.b.bits) in ((16, 16), (32, None)) and each.lanes == 16
-                and not each.misses and not f.largest_amount and "next" not in f.text)
+        return ((first_bits(f), f.b and f.b.bits) in ((16, 16), (32, None)) and each.lanes == 16
+                and len(used[each.name]) == 1 and not each.misses and not f.largest_amount
+                and not f.name.startswith("whole"))
 
-    covered, picked = set(), []
-    for each in filter(is_wanted, chosen):
-        if used[each.name] - covered - {"plain instructions"}:
-            covered |= used[each.name]
-            picked.append(each)
-    return picked
+    def candidates(entry):
+        yield from (each for each in chosen if each.formula.name == f"whole_{entry}"
+                    and each.lanes == 16 and not each.misses)
+        yield from filter(is_alone, chosen)
+
+    return {entry: next((each for each in candidates(entry) if entry in used[each.name]), None)
+            for entry, bits in entries_of(target).items() if bits == 32}
+
+
+def prove_exhaustively(stock, target, flags, chosen, program):
+    build("clang", flags, chosen, program, "exhaust.c")
+    reference = program.with_name("reference")
+    build(stock, ["-O2", "-march=native"], [replace(each, lanes=0) for each in chosen], reference,
+          "exhaust.c")
+    return not subprocess.run([reference, program.with_name("shared"), *target.emulator,
+                               program]).returncode
 
 
 def main():
@@ -183,14 +212,9 @@ def main():
     everything = sorted(functions(options.every_variant), key=lambda each: (
         not each.formula.is_total, each.formula.a.bits,
         each.formula.b.bits if each.formula.b else 0))
-
-    def reference(chosen, *arguments):
-        flags = (["-O2", "-march=native"] if arguments
-                 else ["-O0", "-fsanitize=signed-integer-overflow,shift-exponent"])
-        build(options.stock, flags, [replace(each, lanes=0, block=0) for each in chosen], scalar)
-        return hashes([scalar, *arguments], chosen)
-
-    expected = reference(everything)
+    build(options.stock, ["-O0", "-fsanitize=signed-integer-overflow,shift-exponent"],
+          [replace(each, lanes=0, block=0) for each in everything], scalar)
+    expected = hashes([scalar], everything)
     everything = [each for each in everything if each.name in expected or not each.misses]
     misses = [each for each in everything if each.misses]
     distinct = sum(expected[each.name] != expected.get(each.misses) for each in misses)
@@ -202,15 +226,17 @@ def main():
         used = build("clang", flags, chosen, program)
         reached = set().union(*(used[each.name] for each in chosen if not each.misses))
         faults += [f"{name}: nothing reaches {entry}"
-                   for entry in sorted(entries_of(target) - reached)]
-        found, wanted = hashes([*target.emulator, program], chosen), expected
-        if options.exhaustive:
-            chosen = one_for_each_entry(chosen, used)
-            build("clang", flags, chosen, program)
-            found = hashes([*target.emulator, program, "exhaustive"], chosen)
-            wanted = reference(chosen, "exhaustive")
+                   for entry in sorted(entries_of(target).keys() - reached)]
+        found = hashes([*target.emulator, program], chosen)
         faults += [f"{name}: {each.name} is wrong: {each.formula.text}"
-                   for each in chosen if found[each.name] != wanted.get(each.name)]
+                   for each in chosen if found[each.name] != expected.get(each.name)]
+        if options.exhaustive:
+            provers = function_for_each_entry(target, chosen, used)
+            faults += [f"{name}: nothing gives {entry} all of its inputs"
+                       for entry, each in provers.items() if not each]
+            chosen = list(dict.fromkeys(filter(None, provers.values())))
+            if not prove_exhaustively(options.stock, target, flags, chosen, program):
+                faults.append(f"{name}: some function is wrong on some of all inputs")
         print(f"{name}: {len(chosen)} functions, {len(entries_of(target))} entries")
     sys.exit("\n".join(faults) or None)
 
