@@ -59,7 +59,7 @@ Error bisheng::checkFunction(const Function &F,
   return Error::success();
 }
 
-static bool hasPragma(const Loop &L) {
+static bool hasOwnPragma(const Loop &L) {
   static constexpr StringLiteral Requests[] = {
       "llvm.loop.vectorize.enable",  "llvm.loop.vectorize.width",
       "llvm.loop.interleave.count",  "llvm.loop.distribute.enable",
@@ -69,6 +69,11 @@ static bool hasPragma(const Loop &L) {
          any_of(Requests, [&](StringRef Name) {
            return findOptionMDForLoop(&L, Name) != nullptr;
          });
+}
+
+bool bisheng::hasPragma(const Loop &L) {
+  return any_of(L.getLoopsInPreorder(),
+                [](const Loop *Own) { return hasOwnPragma(*Own); });
 }
 
 static bool isCold(const Loop &L, Function &F, FunctionAnalysisManager &FAM) {
@@ -153,7 +158,7 @@ Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM,
   Function &F = *L.getHeader()->getParent();
   if (Error Refusal = checkFunction(F, FAM.getResult<TargetIRAnalysis>(F)))
     return Refusal;
-  if (any_of(L.getLoopsInPreorder(), [](Loop *Own) { return hasPragma(*Own); }))
+  if (hasPragma(L))
     return refuse(Reason::LoopPragma);
   if (Error Refusal = checkBody(L, FAM.getResult<LoopAnalysis>(F), AlsoAllowed))
     return Refusal;

@@ -28,6 +28,9 @@ llvm::Error checkEligibility(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM,
 llvm::Error checkFunction(const llvm::Function &F,
                           const llvm::TargetTransformInfo &TTI);
 
+/// Whether a pragma says how \p L, or a loop in it, is to be optimized.
+bool hasPragma(const llvm::Loop &L);
+
 /// The part that holds for each instruction.
 llvm::Error checkInstruction(const llvm::Instruction &I, CallTest AlsoAllowed);
 

@@ -105,19 +105,27 @@ bool Hoisting::mayBeStale(Value *V) const {
       return true;
     if (Value *Same = N.Equals.lookup(Input))
       Inputs.insert(Same);
-    else if (isInside(Input))
+    if (isInside(Input))
       Inputs.insert_range(cast<Instruction>(Input)->operand_values());
   }
   return false;
 }
 
+/// If so, nothing that comes later in the nest runs before \p Load first does.
+bool Hoisting::runsInEveryIteration(const LoadInst &Load) const {
+  const BasicBlock *BB = Load.getParent();
+  for (Loop *L = N.Cx.LI.getLoopFor(BB); N.Root && N.Cx.L.contains(L);
+       L = L->getParentLoop())
+    if (!N.Cx.DT.dominates(BB, L->getLoopLatch()))
+      return false;
+  return N.Root;
+}
+
 bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
   std::optional<Place> Where = placeOf(Load);
   auto IsSafe = [&] {
-    bool IsReached =
-        (Unguarded && OnTrack) ||
-        (N.Root && N.Cx.DT.dominates(Load.getParent(), N.Cx.L.getLoopLatch()));
-    if (IsReached && !mayBeStale(std::get<0>(*Where)))
+    if (((Unguarded && OnTrack) || runsInEveryIteration(Load)) &&
+        !mayBeStale(Load.getPointerOperand()))
       return true;
     return !N.Cx.isMemoryChecked() && !isInside(std::get<0>(*Where)) &&
            isDereferenceableAndAlignedPointer(
@@ -126,6 +134,9 @@ bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
   };
   if (!Where || !(Read.contains(*Where) || IsSafe())) {
     Mistaken |= Known.try_emplace(&Load, nullptr).first->second != nullptr;
+    // A phi may pass this on before it is known to equal what stands for it.
+    if (Value *Content = Where ? Contents.lookup(*Where) : nullptr)
+      Stale.insert(Content);
     return false;
   }
   Known.erase(&Load);
@@ -140,6 +151,8 @@ bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
 void Hoisting::visit(PHINode &Phi, Value *Only) {
   if (Value *Same = invariantOf(Only); Same && !Known.lookup(&Phi))
     Known[&Phi] = N.Equals[&Phi] = Same;
+  if (!OnTrack && !Phi.hasConstantValue())
+    Stale.insert(&Phi);
 }
 
 void Hoisting::assume(Value *Test, bool Outcome) {

@@ -49,6 +49,7 @@ private:
   std::optional<Place> placeOf(llvm::LoadInst &Load);
   void findSteadyPhis(llvm::PHINode &Header);
   bool mayBeStale(llvm::Value *V) const;
+  bool runsInEveryIteration(const llvm::LoadInst &Load) const;
 
   Nest &N;
   bool OnTrack = true;
@@ -59,7 +60,9 @@ private:
   llvm::DenseMap<Place, llvm::Value *> Contents;
   llvm::DenseSet<Place> Read;
   llvm::SmallVector<Place> Presumed;
-  /// Early loads that a store of the first iteration may come before.
+  /// What the first iteration may find other than we do before the nest: early
+  /// loads that a store may come before, and phis that it may reach another
+  /// way.
   llvm::SmallPtrSet<llvm::Value *, 8> Stale;
   llvm::SmallVector<EntryStep> Comparisons;
 };

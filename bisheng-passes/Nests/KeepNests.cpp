@@ -31,13 +31,26 @@ static bool walksColumns(Instruction &Access, const Loop &Outer,
          Down->getStepRecurrence(SE) != Size;
 }
 
+static void release(Loop &L) {
+  if (getBooleanLoopAttribute(&L, KeptTag))
+    L.setLoopID(makePostTransformationMetadata(L.getHeader()->getContext(),
+                                               L.getLoopID(),
+                                               {KeptTag, NoUnrollTag}, {}));
+}
+
 PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
                                      LoopStandardAnalysisResults &Analyses,
                                      LPMUpdater &) {
   const Function &F = *L.getHeader()->getParent();
-  if (L.isInnermost() || !isEnabled(F, Transformation::OuterVectorize) ||
-      errorToBool(checkFunction(F, Analyses.TTI)) ||
-      hasUnrollTransformation(&L) != TM_Unspecified)
+  // A link's switches, or a caller's, may differ from those that it was kept
+  // by.
+  if (!isEnabled(F, Transformation::OuterVectorize) ||
+      errorToBool(checkFunction(F, Analyses.TTI))) {
+    release(L);
+    return PreservedAnalyses::all();
+  }
+  if (L.isInnermost() || F.getDataLayout().getIndexSizeInBits(0) != 64 ||
+      hasUnrollTransformation(&L) != TM_Unspecified || hasPragma(L))
     return PreservedAnalyses::all();
   unsigned Trips = Analyses.SE.getSmallConstantTripCount(&L);
   if (Trips < LeastTrips || Trips > MostTrips)
@@ -59,8 +72,5 @@ PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
 
 void bisheng::releaseKeptNests(LoopInfo &LI) {
   for (Loop *L : LI.getLoopsInPreorder())
-    if (getBooleanLoopAttribute(L, KeptTag))
-      L->setLoopID(makePostTransformationMetadata(L->getHeader()->getContext(),
-                                                  L->getLoopID(),
-                                                  {KeptTag, NoUnrollTag}, {}));
+    release(*L);
 }

@@ -68,8 +68,8 @@ int main(int Arguments, char **Words) {
   const char *Path = Arguments > 1 ? Words[1] : getenv("SHARED_FILE");
   int File = open(Path, O_RDWR | O_CREAT, 0600);
   if (File < 0 || ftruncate(File, sizeof *Shared) ||
-      (Shared = mmap(0, sizeof *Shared, PROT_READ | PROT_WRITE, MAP_SHARED, File,
-                     0)) == MAP_FAILED)
+      (Shared = mmap(0, sizeof *Shared, PROT_READ | PROT_WRITE, MAP_SHARED,
+                     File, 0)) == MAP_FAILED)
     err(1, "%s", Path);
   if (Arguments == 1) {
     serve();
