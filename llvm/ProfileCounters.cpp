@@ -148,8 +148,12 @@ static bool advances(const SCEV *Address, const Loop &L, ScalarEvolution &SE) {
     return Recurrence && Recurrence->getLoop() == &L &&
            SE.getTypeSizeInBits(Part->getType()) >= 32;
   };
+  auto MayStall = [&](const SCEV *Part) {
+    return isa<SCEVUDivExpr, SCEVMinMaxExpr, SCEVSequentialMinMaxExpr>(Part) &&
+           !SE.isLoopInvariant(Part, &L);
+  };
   return SCEVExprContains(Address, Steps) &&
-         !SCEVExprContains(Address, IsaPred<SCEVUDivExpr>);
+         !SCEVExprContains(Address, MayStall);
 }
 
 static bool endsSoon(const Loop &L, ScalarEvolution &SE, DominatorTree &DT) {

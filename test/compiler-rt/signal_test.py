@@ -177,6 +177,15 @@ class Signals(InFolder):
         self.assertEqual(self.steps("a"), 1110)
         self.assertEqual(list(OUT.glob("remainder_*liba*")), [])
 
+    def test_a_library_may_go_without_its_atexit_functions_running(self):
+        Path("ohos.c").write_text("int atexit(void (*forgotten)(void)) { return 0; }")
+        build_all(link_flags=("ohos.c", "-fvisibility=hidden"))
+        host = Host(self)
+        host("open a", "open b", "work a 1 11", "work b 2 11", "close a")
+        host.signal()
+        self.assertEqual(self.steps("b"), 2)
+        self.assertEqual(read(*OUT.glob("default_*_0.profraw"))["one_step"].counts, [1])
+
     def test_the_first_library_stays_where_code_cannot_be_made(self):
         build_all()
         host = Host(self, NO_NEW_CODE="1")

@@ -12,7 +12,8 @@
 #include "upstream.h"
 #include "window.h"
 
-int atexit(void (*Run)(void));
+int __cxa_atexit(void (*Run)(void *), void *Argument, void *Library);
+extern char __dso_handle HIDDEN;
 char *getenv(const char *Name);
 void free(void *Block);
 int *__errno_location(void);
@@ -120,8 +121,8 @@ static void followUpstreamsName(void) {
     free(Name);
 }
 
-static void leave(void) {
-  Hub *Left = Shared;
+static void leave(void *Joined) {
+  Hub *Left = Joined;
   uint64_t Mask = bishengLockHub(Left);
   Member **Link = &Left->Members;
   while (*Link != &Self)
@@ -146,7 +147,8 @@ static void join(void) {
   // Another thread may fork at any moment.
   __atomic_store_n(&Shared->Members, &Self, __ATOMIC_RELEASE);
   bishengUnlockHub(Shared, Mask);
-  atexit(leave);
+  // OHOS unloads a library without running what it gave to atexit().
+  __cxa_atexit(leave, Shared, &__dso_handle);
 }
 
 static int chooseSignal(int Linked) {
