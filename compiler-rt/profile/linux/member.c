@@ -13,7 +13,7 @@
 #include "window.h"
 
 int __cxa_atexit(void (*Run)(void *), void *Argument, void *Library);
-extern char __dso_handle HIDDEN;
+extern char ThisLibrary SYMBOL("__dso_handle");
 char *getenv(const char *Name);
 void free(void *Block);
 int *__errno_location(void);
@@ -148,7 +148,7 @@ static void join(void) {
   __atomic_store_n(&Shared->Members, &Self, __ATOMIC_RELEASE);
   bishengUnlockHub(Shared, Mask);
   // OHOS unloads a library without running what it gave to atexit().
-  __cxa_atexit(leave, Shared, &__dso_handle);
+  __cxa_atexit(leave, Shared, &ThisLibrary);
 }
 
 static int chooseSignal(int Linked) {

@@ -58,7 +58,7 @@ static uint32_t compare(uint32_t Case, int Requests, int Replies) {
       errx(1, "the tested program ended in %s", C->Name);
     run(R, Expected);
     if (memcmp(Expected, Shared->Output,
-               (C->IsTotal ? 1 : Count) * C->ResultBytes))
+               (C->IsTotal ? 1 : Count) * C->ResultBytes) != 0)
       break;
   }
   return R.Block;
