@@ -2,10 +2,43 @@
 
 import subprocess
 import tarfile
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from harness.tools import run
+
+
+def _private_apt(state: Path, more: Mapping[str, object]) -> list[str]:
+    """Returns the start of a command for an apt that keeps its lists in `state`."""
+    (state / "lists/partial").mkdir(parents=True)
+    settings = {
+        "Dir::State::Lists": state / "lists",
+        "Dir::State::status": "/dev/null",
+        "Dir::Cache": state,
+        "Acquire::Languages": "none",
+        "Acquire::Retries": 3,
+        **more,
+    }
+    apt = ["apt-get", "-qq"]
+    for name, value in settings.items():
+        apt += ["-o", f"{name}={value}"]
+    run([*apt, "update"])
+    return apt
+
+
+def unpack_source(package: str, into: Path) -> None:
+    """Unpacks a source package as its authors released it, from the archives that apt uses."""
+    archives = run(["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
+                    "Origin: Debian", "Component: main", "Identifier: Packages"])
+    with tempfile.TemporaryDirectory() as name:
+        state = Path(name)
+        (state / "sources.list").write_text("\n".join(sorted(set(archives.splitlines()))))
+        apt = _private_apt(state, {"Dir::Etc::SourceList": state / "sources.list",
+                                   "Dir::Etc::SourceParts": "-"})
+        run([*apt, "source", "--download-only", package], state)
+        into.mkdir(parents=True)
+        run(["tar", "--strip-components=1", "-xf", *state.glob("*.orig.tar.?z")], into)
 
 
 def unpack(packages: Mapping[str, Sequence[str]], into: Path,
@@ -15,20 +48,8 @@ def unpack(packages: Mapping[str, Sequence[str]], into: Path,
     `keeps` chooses among their files, by path.
     """
     state = into / "apt"
-    (state / "lists/partial").mkdir(parents=True)
-    settings = {
-        "Dir::State::Lists": state / "lists",
-        "Dir::State::status": "/dev/null",
-        "Dir::Cache": state,
-        "APT::Architectures": ",".join(packages),
-        "Acquire::Languages": "none",
-        "Acquire::Retries": 3,
-    }
-    apt = ["apt-get", "-qq"]
-    for name, value in settings.items():
-        apt += ["-o", f"{name}={value}"]
+    apt = _private_apt(state, {"APT::Architectures": ",".join(packages)})
     names = [f"{name}:{arch}" for arch in packages for name in packages[arch]]
-    run([*apt, "update"])
     run([*apt, "download", *names], state)
     for package in sorted(state.glob("*.deb")):
         arch = package.stem.rpartition("_")[2]

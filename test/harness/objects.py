@@ -3,15 +3,13 @@
 import functools
 import hashlib
 import json
-import os
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.cache import cache_folder, digest, replacing, write_text
-from harness.tools import ROOT, HarnessError, identity, quote, run
+from harness.tools import ROOT, cost_of, identity, run
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Source:
 
     @property
     def language_flags(self) -> tuple[str, ...]:
-        if self.path.suffix == ".cpp":
+        if self.path.suffix in (".cpp", ".cc"):
             return ("-std=c++17", f"-I{ROOT}")
         return ("-x", "c", "-std=gnu17") if self.path.suffix != ".s" else ()
 
@@ -59,23 +57,11 @@ def _prerequisites(makefile: Path) -> list[Path]:
             for word in re.findall(r"(?:\\.|\S)+", rule)]
 
 
-def _processor_seconds(command: list[str]) -> float:
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True,
-                          errors="replace") as process:
-        assert process.stderr
-        errors = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise HarnessError(f"this command failed:\n{quote(command)}\n"
-                           + errors[-4000:])
-    return float(usage.ru_utime + usage.ru_stime)
-
-
 def compile_source(program: Path, flags: Sequence[str], source: Source,
                    afresh: bool = False) -> Object:
     """Compiles a file. A rebuilt compiler replaces its own older objects."""
     command = [str(program), *flags, *source.language_flags, *source.flags,
-               "-fPIC", "-c", str(source.path)]
+               *["-fPIC"] * ("-fPIE" not in flags), "-c", str(source.path)]
     output = cache_folder() / "objects" / f"{digest(command)}.o"
     record = output.with_suffix(".json")
     if afresh or not output.exists() or not _is_current(record, program):
@@ -83,8 +69,8 @@ def compile_source(program: Path, flags: Sequence[str], source: Source,
         program_identity = identity(program)
         with replacing(output) as draft:
             makefile = draft.with_suffix(".d")
-            seconds = _processor_seconds([*command, "-o", str(draft), "-MD",
-                                          "-MT", "o", "-MF", str(makefile)])
+            seconds = cost_of([*command, "-o", draft, "-MD", "-MT", "o",
+                               "-MF", makefile]).seconds
             inputs = [source.path, *_prerequisites(makefile)]
         write_text(record, json.dumps({
             "program": program_identity, "seconds": seconds,

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from harness.cache import installed
+from harness.debian import unpack_source
 from harness.tools import HarnessError, find_program, note, run
 
 SQLITE_PACKAGE = "better-sqlite3@12.4.1"
@@ -32,6 +33,15 @@ def gcc_tests() -> Path:
             folder)
 
     return installed("gcc-12-testsuite", unpack)
+
+
+def debian_source(package: str) -> Path:
+    """Returns the folder of a source package of Debian's."""
+    def download(folder: Path) -> None:
+        note(f"Fetching the source of Debian's {package}")
+        unpack_source(package, folder)
+
+    return installed(f"sources/{package}", download)
 
 
 def sqlite() -> Path:

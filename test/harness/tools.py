@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 ROOT = Path(__file__).resolve().parents[2]
 STOCK_CLANG = "clang-22"
@@ -47,6 +47,26 @@ def run(command: Command, folder: Path | None = None) -> str:
         raise HarnessError(f"this command failed with status {done.returncode}:"
                            f"\n{quote(command)}\n{done.stderr[-4000:]}")
     return done.stdout
+
+
+class Cost(NamedTuple):
+    """What a command and its children used."""
+
+    seconds: float
+    peak_kilobytes: int
+
+
+def cost_of(command: Command, folder: Path | None = None, output: Path | None = None) -> Cost:
+    """Runs a command that must succeed, and returns its processor time and memory."""
+    with open(output or os.devnull, "wb") as written, subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=written,
+            stderr=subprocess.PIPE, text=True, errors="replace") as process:
+        assert process.stderr
+        errors = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise HarnessError(f"this command failed:\n{quote(command)}\n" + errors[-4000:])
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 
 
 def note(message: str) -> None:
