@@ -1,6 +1,7 @@
 bisheng_add_library(bisheng-passes
   Idioms/Blocks.cpp
   Idioms/Emitter.cpp
+  Idioms/Extremes.cpp
   Idioms/Identities.cpp
   Idioms/IdiomsPass.cpp
   Idioms/Joining.cpp
@@ -15,6 +16,7 @@ bisheng_add_library(bisheng-passes
   Idioms/Terms.cpp
   Idioms/Totals.cpp
   Idioms/Transcription.cpp
+  Idioms/Versions.cpp
   Inlining/Limits.cpp
   Loops/AffineForms.cpp
   Loops/Eligibility.cpp

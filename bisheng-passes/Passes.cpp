@@ -38,6 +38,7 @@ FunctionPassManager bisheng::passesBeforeSlpVectorizer() {
 
 FunctionPassManager bisheng::passesOnVectorCode() {
   FunctionPassManager FPM;
+  FPM.addPass(IdiomVersionsPass());
   FPM.addPass(IdiomsPass(IdiomsPass::Everything));
   return FPM;
 }
@@ -65,6 +66,8 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(NestPass());
         else if (Name == IdiomsPass::name())
           FPM.addPass(IdiomsPass(IdiomsPass::Everything));
+        else if (Name == IdiomVersionsPass::name())
+          FPM.addPass(IdiomVersionsPass());
         else if (Name == IdiomBlocksPass::name())
           FPM.addPass(IdiomBlocksPass());
         else

@@ -12,6 +12,7 @@
 #include "bisheng-passes/Idioms/Terms.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 using namespace bisheng::idioms;
@@ -259,11 +260,74 @@ static const Term *recognizeReciprocal(Algebra &A, const Term *T) {
              : T;
 }
 
+/// Whether \p T has a value whatever the program's inputs are.
+static bool isNeverPoison(const Term *T, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 4;
+  if (T->Kind == Term::Leaf)
+    return isGuaranteedNotToBePoison(T->Val);
+  return T->Kind != Term::Fits && Depth < MaxDepth &&
+         all_of(
+             T->Operands,
+             [&](const Term *Operand) {
+               return isNeverPoison(Operand, Depth + 1);
+             });
+}
+
+/// The limit that \p T applies to \p X from the side that \p Kind tells, or
+/// null.
+static const Term *limitOn(Algebra &A, const Term *T, const Term *X,
+                           Term::KindType Kind) {
+  if (T->Kind == Term::Clamp) {
+    const Term *Limit =
+        A.constant(Kind == Term::Min ? T->Bounds.Hi : T->Bounds.Lo);
+    return A.extreme(Kind, X, Limit) == T ? Limit : nullptr;
+  }
+  for (unsigned K : {0, 1})
+    if (T->Kind == Kind && (*T)[K] == X)
+      return (*T)[1 - K];
+  return nullptr;
+}
+
+/// x < low ? low : min(x, high) is max(min(x, high), low) if the limits are in
+/// order, and likewise from above. Piecewise.cpp needs them to be constants.
+static const Term *recognizeLimits(Algebra &A, const Term *T, unsigned Bits) {
+  const Term *Test = (*T)[0];
+  if (Test->Kind != Term::Less)
+    return T;
+  for (unsigned Side : {0, 1})
+    for (bool IsThen : {true, false}) {
+      const Term *X = (*Test)[Side], *Limit = A.lowBits((*T)[2 - IsThen], Bits);
+      const Term *Rest = A.lowBits((*T)[1 + IsThen], Bits);
+      // At the limit itself, either arm will do.
+      const Term *Gap = A.subtract((*Test)[1 - Side], Limit);
+      if (!Limit->IsInvariant || !(Gap->is(0) || Gap->is(Side ? -1 : 1)))
+        continue;
+      bool IsLow = IsThen == (Side == 0);
+      Term::KindType Inner = IsLow ? Term::Min : Term::Max;
+      const Term *Other = limitOn(A, Rest, X, Inner);
+      // Above a limit that is not negative, LLVM compares as unsigned.
+      for (unsigned Width : {32, 64})
+        if (!Other && IsLow && Limit->Bounds.Lo >= 0 &&
+            X->Bounds.fits(Width, true))
+          Other = limitOn(A, Rest, A.wrap(X, Width, false), Inner);
+      if (Other && !(Other->isConstant() && Limit->isConstant()) &&
+          (IsLow ? Limit->Bounds.Hi <= Other->Bounds.Lo
+                 : Other->Bounds.Hi <= Limit->Bounds.Lo) &&
+          isNeverPoison(Other))
+        return A.extreme(IsLow ? Term::Max : Term::Min,
+                         A.extreme(Inner, X, Other), Limit);
+    }
+  return T;
+}
+
 const Term *bisheng::idioms::recognizeIdentities(Algebra &A, const Term *T,
                                                  unsigned Bits) {
   if (T->Kind == Term::Shr)
     return recognizeReciprocal(A, T);
   if (T->Kind == Term::Sum)
     return recognizeInSum(A, T, Bits);
-  return T->Kind == Term::Select ? recognizeGuardedProduct(A, T, Bits) : T;
+  if (T->Kind != Term::Select)
+    return T;
+  const Term *Limited = recognizeLimits(A, T, Bits);
+  return Limited != T ? Limited : recognizeGuardedProduct(A, T, Bits);
 }

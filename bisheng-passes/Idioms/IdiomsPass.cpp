@@ -26,6 +26,28 @@ using namespace llvm::PatternMatch;
 using namespace bisheng;
 using namespace bisheng::idioms;
 
+/// The invariants of \p L that \p Root depends on whatever its selects choose.
+/// If one is poison then so is \p Root, so any part of it may use them.
+static SmallVector<Value *> sureInvariantsOf(Value *Root, const Loop &L,
+                                             const InstructionSet &Inside) {
+  SmallVector<Value *> Found;
+  SmallSetVector<Value *, 16> Reached;
+  Reached.insert(Root);
+  for (size_t K = 0; K < Reached.size(); ++K) {
+    auto *I = dyn_cast<Instruction>(Reached[K]);
+    if (I && Inside.contains(I)) {
+      Reached.insert_range(
+          make_range(I->value_op_begin(), isa<SelectInst>(I)
+                                              ? std::next(I->value_op_begin())
+                                              : I->value_op_end()));
+    } else if (Value *Scalar = I && lanesOf(I) > 1 ? getSplatValue(I) : nullptr;
+               Scalar && bitsOf(Scalar) > 1 && L.isLoopInvariant(Scalar)) {
+      Found.push_back(Scalar);
+    }
+  }
+  return Found;
+}
+
 Region::Region(const VectorUnit &Unit, const BasicBlock &Block, const Loop *L,
                const InstructionSet &Inside, ArrayRef<Result> Wanted,
                unsigned Lanes)
@@ -35,6 +57,12 @@ Region::Region(const VectorUnit &Unit, const BasicBlock &Block, const Loop *L,
   Selector Choose(A, M, Lanes);
   SmallVector<Op> Before, After;
   bool IsComplete = true;
+  if (L && Results.size() == 1) {
+    // Terms are numbered, and so chosen among, in the order of the arithmetic.
+    Meaning.lift(Results[0].Val);
+    for (Value *V : sureInvariantsOf(Results[0].Val, *L, Inside))
+      Choose.reuse(Meaning.lift(V), V);
+  }
   for (auto &[Val, IsSummed, Selected] : Results) {
     const Term *T = Meaning.lift(Val);
     Op Written = M.transcribe(Val, Inside, L, Lanes);
@@ -124,14 +152,19 @@ static bool invitesSelection(const Instruction *I) {
           I->isArithmeticShift() || I->getOpcode() == Instruction::LShr);
 }
 
-/// \p Inside is in the order of its block.
-static bool selectRegion(Context &Cx, const InstructionSet &Inside,
-                         IdiomsPass::Scope Which) {
+SmallVector<Result> idioms::resultsOf(const InstructionSet &Inside) {
   SmallVector<Result> Wanted;
   for (Instruction *I : Inside)
     if (any_of(I->users(),
                [&](User *U) { return !Inside.contains(cast<Instruction>(U)); }))
       Wanted.push_back({I});
+  return Wanted;
+}
+
+/// \p Inside is in the order of its block.
+static bool selectRegion(Context &Cx, const InstructionSet &Inside,
+                         IdiomsPass::Scope Which) {
+  SmallVector<Result> Wanted = resultsOf(Inside);
   // The back end makes dot products of these, as long as they look as they do.
   auto IsLeftToTotal = [&](const Result &R) {
     return Cx.Summed.count(R.Val) || any_of(R.Val->users(), [](User *U) {
@@ -179,9 +212,8 @@ static bool selectRegion(Context &Cx, const InstructionSet &Inside,
   return true;
 }
 
-static bool selectInBlock(Context &Cx, BasicBlock &Block,
-                          IdiomsPass::Scope Which) {
-  const Loop *L = Cx.LI.getLoopFor(&Block);
+SmallVector<Members, 0> idioms::connectedArithmetic(BasicBlock &Block,
+                                                    const Loop *L) {
   EquivalenceClasses<Instruction *> Connected;
   for (Instruction &I : Block) {
     if (!I.getType()->isVectorTy() || !isLiftable(&I, L))
@@ -192,29 +224,43 @@ static bool selectInBlock(Context &Cx, BasicBlock &Block,
           Input && Connected.contains(Input))
         Connected.unionSets(Input, &I);
   }
-  MapVector<Instruction *, SmallVector<WeakVH>> Regions;
+  MapVector<Instruction *, Members> Regions;
   for (Instruction &I : Block)
     if (Connected.contains(&I))
       Regions[Connected.getLeaderValue(&I)].push_back(&I);
+  return SmallVector<Members, 0>(make_second_range(Regions));
+}
 
+InstructionSet idioms::survivorsOf(const Members &All) {
+  InstructionSet Inside;
+  for (Value *Member : All)
+    if (Member)
+      Inside.insert(cast<Instruction>(Member));
+  return Inside;
+}
+
+static bool selectInBlock(Context &Cx, BasicBlock &Block,
+                          IdiomsPass::Scope Which) {
   bool Changed = false;
-  for (auto &Members : make_second_range(Regions)) {
-    // An earlier region may have been the last to need some of these.
-    InstructionSet Inside;
-    for (Value *Member : Members)
-      if (Member)
-        Inside.insert(cast<Instruction>(Member));
-    Changed |= selectRegion(Cx, Inside, Which);
-  }
+  // An earlier region may have been the last to need some of a later one.
+  for (const Members &All :
+       connectedArithmetic(Block, Cx.LI.getLoopFor(&Block)))
+    Changed |= selectRegion(Cx, survivorsOf(All), Which);
   return Changed;
 }
 
 static bool isReduction(const Instruction &I) {
-  return match(&I, m_Intrinsic<Intrinsic::vector_reduce_add>()) &&
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call &&
+         is_contained(
+             {Intrinsic::vector_reduce_add, Intrinsic::vector_reduce_smin,
+              Intrinsic::vector_reduce_umin, Intrinsic::vector_reduce_smax,
+              Intrinsic::vector_reduce_umax},
+             Call->getIntrinsicID()) &&
          hasIntegerLanes(I.getOperand(0)->getType());
 }
 
-static bool isVectorized(const Loop *L) {
+bool idioms::isVectorized(const Loop *L) {
   return L && getBooleanLoopAttribute(L, "llvm.loop.isvectorized");
 }
 
@@ -254,9 +300,11 @@ PreservedAnalyses IdiomsPass::run(Function &F,
   Context Cx(*Unit, FAM.getResult<LoopAnalysis>(F), ORE);
   bool Changed = false;
   for (Value *V : Reductions)
-    if (auto *Reduce = cast_if_present<Instruction>(V);
+    if (auto *Reduce = cast_if_present<IntrinsicInst>(V);
         Reduce && Which == Everything && Blocks.contains(Reduce->getParent()))
-      Changed |= selectReduction(Cx, *Reduce);
+      Changed |= Reduce->getIntrinsicID() == Intrinsic::vector_reduce_add
+                     ? selectReduction(Cx, *Reduce)
+                     : selectExtreme(Cx, *Reduce);
   for (BasicBlock *Block : Blocks) {
     const Loop *L = Cx.LI.getLoopFor(Block);
     if (Which == Everything || isVectorized(L))

@@ -31,6 +31,14 @@ struct IdiomBlocksPass : llvm::PassInfoMixin<IdiomBlocksPass> {
                                      llvm::FunctionAnalysisManager &FAM);
 };
 
+/// Copies vector loops for which IdiomsPass will have better idioms if their
+/// gains and limits turn out to be small.
+struct IdiomVersionsPass : llvm::PassInfoMixin<IdiomVersionsPass> {
+  static llvm::StringRef name() { return "bisheng-idiom-versions"; }
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &FAM);
+};
+
 /// Calls \p Vectorize, which is LLVM's loop vectorizer, so that it prices each
 /// idiom as one instruction.
 llvm::PreservedAnalyses

@@ -22,6 +22,7 @@
 
 #include "llvm/IR/Module.h"
 #include "llvm/IR/VFABIDemangler.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -31,6 +32,8 @@ using namespace bisheng::idioms;
 static constexpr int64_t MaxStride = 4;
 /// The lanes of the vector loop that LLVM puts after the main one.
 static constexpr unsigned RemainderLanes = 4;
+/// LLVM makes that loop only after one that takes this many.
+static constexpr unsigned LeastLanesForRemainder = 16;
 /// The instructions that it takes to enter one more of those loops.
 static constexpr unsigned LoopSetUp = 6;
 
@@ -41,6 +44,8 @@ struct Hidden {
   InstructionSet Inside;
   SmallVector<Result> Roots;
   unsigned Lanes = 0;
+  /// Whether LLVM's main loop is to take one register at a time, not two.
+  bool TakesOneRegister = false;
 };
 
 /// An instruction that has been taken out of its function.
@@ -145,7 +150,8 @@ static std::optional<Hidden> findArithmetic(Loop &L) {
 
 /// LLVM will take two registers at a time, where it might have taken
 /// one. What one register would have held must not cost more in the remainder.
-static bool pays(const Hidden &Arithmetic, Loop &L, const VectorUnit &Unit) {
+/// Where that is too close to call, LLVM is kept to one.
+static bool pays(Hidden &Arithmetic, Loop &L, const VectorUnit &Unit) {
   unsigned Lanes = Arithmetic.Lanes;
   BasicBlock &Body = *L.getHeader();
   Region Main(Unit, Body, &L, Arithmetic.Inside, Arithmetic.Roots, Lanes);
@@ -167,9 +173,16 @@ static bool pays(const Hidden &Arithmetic, Loop &L, const VectorUnit &Unit) {
   unsigned Otherwise =
       (Main.PriceBefore + Narrowed.PriceAfter.value_or(Main.PriceBefore)) / 2;
   unsigned Overhead = 2 + count_if(Body, IsaPred<LoadInst, StoreInst>);
-  return Remainder.PriceAfter &&
-         Lanes / RemainderLanes * (*Remainder.PriceAfter + Overhead) <=
-             Otherwise + Overhead + LoopSetUp;
+  if (!Remainder.PriceAfter)
+    return false;
+  unsigned InRemainder =
+      Lanes / RemainderLanes * (*Remainder.PriceAfter + Overhead);
+  // A total needs two registers, to hide its latency.
+  Arithmetic.TakesOneRegister =
+      InRemainder > Otherwise + Overhead - LoopSetUp &&
+      Lanes >= LeastLanesForRemainder &&
+      none_of(Arithmetic.Roots, std::mem_fn(&Result::IsSummed));
+  return InRemainder <= Otherwise + Overhead + LoopSetUp;
 }
 
 static std::optional<Hidden> planFor(Loop &L, const VectorUnit &Unit,
@@ -305,10 +318,17 @@ bisheng::vectorizeWithIdioms(Function &F, FunctionAnalysisManager &FAM,
     return Vectorize();
   Placeholders All;
   bool HidAny = false;
+  SmallVector<std::tuple<WeakVH, MDNode *, MDNode *>> Hinted;
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (std::optional<Hidden> Arithmetic = planFor(*L, *Unit, FAM)) {
       All.hide(*Arithmetic);
       HidAny = true;
+      if (!Arithmetic->TakesOneRegister)
+        continue;
+      MDNode *Before = L->getLoopID();
+      addStringMetadataToLoop(L, "llvm.loop.interleave.count", 1);
+      Hinted.emplace_back(L->getHeader()->getTerminator(), Before,
+                          L->getLoopID());
     }
   if (!HidAny)
     return Vectorize();
@@ -317,6 +337,12 @@ bisheng::vectorizeWithIdioms(Function &F, FunctionAnalysisManager &FAM,
   FAM.invalidate(F, SameBlocks);
   PreservedAnalyses AfterUpstream = Vectorize();
   All.restore(F);
+  // On a loop that stays scalar, the hint would pass for the user's pragma.
+  for (auto &[Handle, Before, Ours] : Hinted)
+    if (auto *Latch =
+            cast_if_present<Instruction>(static_cast<Value *>(Handle));
+        Latch && Latch->getMetadata(LLVMContext::MD_loop) == Ours)
+      Latch->setMetadata(LLVMContext::MD_loop, Before);
   FAM.invalidate(F, AfterUpstream);
   FAM.invalidate(F, SameBlocks);
   return AfterUpstream;

@@ -7,6 +7,7 @@
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ValueMap.h"
 
 namespace bisheng::idioms {
@@ -76,6 +77,22 @@ void remarkRefusal(llvm::OptimizationRemarkEmitter &ORE,
 /// Selects what is added up into the call of vector.reduce.add \p Reduce.
 /// Returns whether it changed anything.
 bool selectReduction(Context &Cx, llvm::Instruction &Reduce);
+
+/// Likewise for a call that reduces to the minimum or the maximum.
+bool selectExtreme(Context &Cx, llvm::IntrinsicInst &Reduce);
+
+/// Instructions in the order of their block, some of which may since have gone.
+using Members = llvm::SmallVector<llvm::WeakVH>;
+
+/// The liftable vector instructions of \p Block, by which use which.
+llvm::SmallVector<Members, 0> connectedArithmetic(llvm::BasicBlock &Block,
+                                                  const llvm::Loop *L);
+InstructionSet survivorsOf(const Members &All);
+
+/// Those of \p Inside that other instructions use.
+llvm::SmallVector<Result> resultsOf(const InstructionSet &Inside);
+
+bool isVectorized(const llvm::Loop *L);
 
 /// Joins neighbouring vector loads, and stores, of the loop body \p Block.
 bool joinAccesses(llvm::BasicBlock &Block);

@@ -53,6 +53,10 @@ Selector &Selector::scalars() {
   return *ForInvariants;
 }
 
+void Selector::reuse(const Term *T, Value *V) {
+  scalars().AtWidth[{T, bitsOf(V)}] = M.input(V, bitsOf(V), 1);
+}
+
 Op Selector::select(const Term *T, unsigned Bits) {
   if (T->isConstant())
     return constant(T->Number, Bits);
@@ -109,9 +113,8 @@ Op Selector::applyRules(const Term *T, unsigned Bits) {
   case Term::Abs:
     return selectAbs((*T)[0], Bits);
   case Term::Min:
-    return applyEither(Idiom::SMin, Bits, T->Operands);
   case Term::Max:
-    return applyEither(Idiom::SMax, Bits, T->Operands);
+    return selectExtreme(T, T->Bounds, Bits);
   case Term::And:
     return applyModular(Idiom::And, Bits, T->Operands);
   case Term::Or:
@@ -303,6 +306,19 @@ Op Selector::selectQuotient(const Term *T, unsigned Bits) {
         Bits));
     break;
   }
+  return Best;
+}
+
+/// The minimum or maximum \p T, clamped. With an invariant limit the clamp may
+/// come first, where it is apt to be a saturation.
+Op Selector::selectExtreme(const Term *T, Range To, unsigned Bits) {
+  Idiom Id = T->Kind == Term::Min ? Idiom::SMin : Idiom::SMax;
+  const Term *X = (*T)[0], *Y = (*T)[1];
+  Choice Best(M);
+  if (To.contains(T->Bounds))
+    Best.offer(applyEither(Id, Bits, {X, Y}));
+  if (X->IsInvariant != Y->IsInvariant)
+    Best.offer(applyEither(Id, Bits, {A.clamp(X, To), A.clamp(Y, To)}));
   return Best;
 }
 

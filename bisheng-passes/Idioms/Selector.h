@@ -33,6 +33,8 @@ public:
   /// The sum of all lanes of \p T, modulo 2^Bits. Empty if there is no way.
   Addends selectTotal(const Term *T, unsigned Bits);
   unsigned price(const Addends &All);
+  /// Lets the scalar \p V stand for the invariant \p T.
+  void reuse(const Term *T, llvm::Value *V);
 
 private:
   /// The cheapest of the operations that it is shown.
@@ -87,6 +89,7 @@ private:
                      Addends &Found);
   Op selectProduct(const Term *X, const Term *Y, unsigned Bits);
   Op selectQuotient(const Term *T, unsigned Bits);
+  Op selectExtreme(const Term *T, Range To, unsigned Bits);
   Op selectAbs(const Term *T, unsigned Bits);
   Op selectChoice(const Term *T, unsigned Bits);
   Op maskOf(const Term *T, unsigned Bits);

@@ -199,6 +199,8 @@ Op Selector::selectShiftBy(const Term *T, unsigned Bits) {
 Op Selector::selectClamp(const Term *T, unsigned Bits) {
   const Term *X = (*T)[0];
   Choice Best(M);
+  if (X->Kind == Term::Min || X->Kind == Term::Max)
+    Best.offer(selectExtreme(X, T->Bounds, Bits));
   if (Wide Offset = withoutFits(X)->offset(); Offset && Lanes > 1)
     Best.offer(
         applyModular(Idiom::Add, Bits,

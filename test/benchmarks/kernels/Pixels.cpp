@@ -141,3 +141,24 @@ KERNEL size_t countOverexposed(const uint8_t *Pixels, uint8_t Limit, size_t N) {
                        [=](uint8_t Each) { return Each > Limit; });
 }
 ARGUMENTS(countOverexposed, values(0, 255), 240, Size);
+
+KERNEL void addDeepResidual(uint16_t *Pixels, const int16_t *Residual,
+                            int Depth, int N) {
+  for (int I = 0; I < N; I++)
+    Pixels[I] = std::clamp(Pixels[I] + Residual[I], 0, (1 << Depth) - 1);
+}
+ARGUMENTS(addDeepResidual, values(0, 1023), values(-300, 300), 10, N);
+
+KERNEL void changeContrast(uint8_t *Out, const uint8_t *In, int Gain, int N) {
+  for (int I = 0; I < N; I++)
+    Out[I] = std::clamp((In[I] * Gain + 128) >> 8, 0, 255);
+}
+ARGUMENTS(changeContrast, output(), values(0, 255), 300, N);
+
+KERNEL int largestChange(const uint8_t *Now, const uint8_t *Before, int N) {
+  int Largest = 0;
+  for (int I = 0; I < N; I++)
+    Largest = std::max(Largest, std::abs(Now[I] - Before[I]));
+  return Largest;
+}
+ARGUMENTS(largestChange, values(0, 255), values(0, 255), N);

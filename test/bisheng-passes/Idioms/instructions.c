@@ -34,9 +34,9 @@ static int withoutBranches(int V) { return (V & ~(V >> 31)) | (255 - V) >> 31; }
 
 // CHECK: clamped: 32 lanes, 2 sqrshrun, 2 sqrshrun2
 EACH(clamped, uint8_t, int16_t, clamp(((int64_t)A + 32) >> 6, 0, 255))
-// CHECK: masked: 32 lanes, 2 sqrshrun, 2 sqrshrun2
+// CHECK: masked: 16 lanes, 1 sqrshrun, 1 sqrshrun2
 EACH(masked, uint8_t, int16_t, byMask(((A >> 5) + 1) >> 1))
-// CHECK: branchless: 32 lanes, 2 sqrshrun, 2 sqrshrun2
+// CHECK: branchless: 16 lanes, 1 sqrshrun, 1 sqrshrun2
 EACH(branchless, uint8_t, int16_t, withoutBranches((A + 32) >> 6))
 // CHECK: shifted: 16 lanes, 2 sqshrn, 2 sqshrn2
 EACH(shifted, int16_t, int32_t, clamp(A >> 5, INT16_MIN, INT16_MAX))
@@ -79,6 +79,28 @@ TOTAL(distance, int, uint8_t, A > B ? A - B : B - A)
 TOTAL(count, uint64_t, uint8_t, A == 10)
 // CHECK: sum: 8 lanes, 2 sadalp
 TOTAL(sum, int64_t, int32_t, A)
+
+// CHECK: peak: 16 lanes, 2 abs, 2 umax
+int peak(const int16_t *In, int N) {
+  int Best = 0;
+  for (int I = 0; I < N; I++)
+    Best = __builtin_abs(In[I]) > Best ? __builtin_abs(In[I]) : Best;
+  return Best;
+}
+// CHECK: darkest: 32 lanes, 2 umin
+int darkest(const uint8_t *In, int N, int Best) {
+  for (int I = 0; I < N; I++)
+    Best = In[I] < Best ? In[I] : Best;
+  return Best;
+}
+
+// CHECK: limited: 16 lanes, 2 umin, 2 usqadd
+void limited(uint16_t *restrict Out, const int16_t *In, uint16_t Most, int N) {
+  for (int I = 0; I < N; I++) {
+    int V = Out[I] + In[I];
+    Out[I] = V < 0 ? 0 : V > Most ? Most : V;
+  }
+}
 
 // CHECK: pairs: 32 lanes, 4 uaddlp
 void pairs(uint16_t *restrict Out, const uint8_t *In, int N) {

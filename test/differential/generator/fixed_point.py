@@ -31,6 +31,13 @@ class _Computation:
         self.lines.append(f"{name} = {text};")
         return name
 
+    def _run_time_number(self) -> str:
+        """A gain or a limit, whose range may be wider than its usual values."""
+        b = self._b
+        return self.named(b.pick(
+            f"{b.scalar(I32)} % 70000", f"{b.scalar(I32)} % 70000",
+            f"(1 << ({b.scalar(U32)} % 19)) - 1", b.scalar(b.weighted(_NARROW))))
+
     def element(self) -> str:
         b = self._b
         kind = self.narrow if b.chance(85) else b.weighted(_NARROW)
@@ -43,7 +50,8 @@ class _Computation:
     def combined(self) -> str:
         b, x, y = self._b, self.element(), self.element()
         one = _near(b, 1)
-        weight = b.pick(2, 3, 5, 20, 77, 150, 255, 2217, 35468)
+        weight = (self._run_time_number() if b.chance(20)
+                  else b.pick(2, 3, 5, 20, 77, 150, 255, 2217, 35468))
         return self.named(b.pick(
             x, x, f"{x} + {y}", f"{x} + {y}", f"{x} - {y}", f"{x} * {y}",
             f"{x} * {y}", f"2 * {x} * {y}", f"{x} * {weight}", f"-{x}",
@@ -79,6 +87,9 @@ class _Computation:
         b, bits = self._b, 8 * to.size
         least = -(1 << (bits - 1)) if to.is_signed else 0
         low, high = _near(b, least), _near(b, least + (1 << bits) - 1)
+        if b.chance(20):
+            high = self._run_time_number()
+            low = self._run_time_number() if b.chance(25) else low
         sign = 8 * max(self.wide.size, 4) - 1
         outside = f"({v} - {low}) & ~{_near(b, (1 << bits) - 1)}"
         return self.named(b.pick(
@@ -108,6 +119,9 @@ def widened_total(b: Builder) -> list[str]:
     value = work.combined()
     if b.chance(25):
         value = work.scaled(value)
+    if b.chance(25):
+        best = b.state(b.pick(work.wide, I32, U32))
+        return [*work.lines, f"if ({value} {b.pick(*'<>')} {best}) {best} = {value};"]
     total = b.state(b.pick(U32, U32, U64, I64, U16))
     return [*work.lines, f"{total} {b.pick('+=', '+=', '+=', '-=')} {value};"]
 

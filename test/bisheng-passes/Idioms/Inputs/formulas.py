@@ -195,6 +195,41 @@ def spellings():
                   largest_amount=20)
 
 
+def run_time_operands():
+    """Limits and gains that change with `k`, on each side of what fits in 16 bits."""
+    s8, u8, s16, u16, s32, _ = lanes(8, 16, 32)
+    edge = "((k & 7) - 4 + (k >> 3) * 32768 - 32768)"
+    depth, short, gain = "((1 << k) - 1)", "(uint16_t)(k * 2100)", "((k - 15) * 2341)"
+    for name, high in ("depth", depth), ("edge", edge), ("short", short):
+        for result, a, b, v in ((u16, u16, s16, "(a + b)"), (u16, s32, None, "(a >> 4)"),
+                                (s16, s16, s16, "((a + b + 16) >> 5)")):
+            for order, text in enumerate([
+                f"{v} < 0 ? 0 : {v} > {high} ? {high} : {v}",
+                f"{v} > {high} ? {high} : {v} < 0 ? 0 : {v}",
+                f"__builtin_elementwise_max(__builtin_elementwise_min((int){v}, (int){high}), 0)",
+            ]):
+                yield Formula(f"limit_{name}{order}", result, a, b, text,
+                              largest_amount=30 if high == depth else 31)
+    yield Formula("two_limits", s8, s32, None, "__builtin_elementwise_min("
+                  f"__builtin_elementwise_max((int)a >> 8, -{edge}), {gain})", largest_amount=31)
+    for name, factor in ("gain", gain), ("edge_gain", edge):
+        yield Formula(name, u8, u8, None, clamp(f"(a * {factor} + 128) >> 8", u8),
+                      largest_amount=31)
+        yield Formula(name, s16, s16, None, clamp(f"((int64_t)a * {factor} + 16384) >> 15", s16),
+                      largest_amount=31)
+
+
+def extremes():
+    """Each adds what takes its total, which starts at zero, to the new extreme."""
+    s8, u8, s16, u16, s32, u32 = lanes(8, 16, 32)
+    for total in s32, u32:
+        for a, b, value in ((u8, None, "a"), (s8, None, "a"), (s16, None, "__builtin_abs(a)"),
+                            (u16, None, "a - 40000"), (u8, u8, "a - b")):
+            for pick in "min", "max":
+                yield Formula(pick, total, a, b, f"__builtin_elementwise_{pick}("
+                              f"({total})({value}), total) - total", is_total=True)
+
+
 def whole_entries():
     """Entries that LLVM finds by itself, which we select only beside another idiom. Here that is
     merely xored into the result, so the entry sees all of its inputs and nothing hides an error.
@@ -225,4 +260,6 @@ def all_formulas():
             yield from family(lane)
     yield from totals()
     yield from spellings()
+    yield from run_time_operands()
+    yield from extremes()
     yield from whole_entries()
