@@ -12,7 +12,8 @@
 //     }                               }
 //   }
 //
-// Any other loop that only computes is first cut into runs that do end soon.
+// Any other loop that only computes is first cut into runs that do end soon,
+// after it has been copied for the times when its count shows that it will.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +29,10 @@
 #include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Instrumentation/InstrProfiling.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
@@ -43,6 +47,9 @@ static constexpr unsigned FewIterations = 1 << 16;
 /// Each counter in a register has to be added at each of the loop's exits.
 static constexpr unsigned MostCounters = 20;
 static constexpr unsigned MostAdditions = 60;
+
+/// Each copy of a loop has the function's dominators computed anew.
+static constexpr unsigned MostCopies = 64;
 
 static bool isBareMetal(const Triple &T) {
   return T.isOSBinFormatELF() && T.isOSUnknown() &&
@@ -300,6 +307,39 @@ static Value *expandBackedges(const Loop &L, ScalarEvolution &SE) {
   return IRBuilder<>(Place).CreateFreeze(Expanded);
 }
 
+/// Returns a copy of \p L that runs instead unless there are many \p Backedges.
+/// That needs no cut, and so is as fast as upstream's loop.
+static Loop *copyForShortRuns(Loop &L, Value *Backedges, LoopInfo &Loops,
+                              DominatorTree &DT, ScalarEvolution &SE) {
+  formLCSSA(L, DT, &Loops, &SE);
+  BasicBlock *Test = L.getLoopPreheader();
+  BasicBlock *Long = SplitBlock(Test, Test->getTerminator(), &DT, &Loops);
+  ValueToValueMapTy Copies;
+  SmallVector<BasicBlock *> Blocks;
+  Loop *Short = cloneLoopWithPreheader(Long, Test, &L, Copies, ".short", &Loops,
+                                       &DT, Blocks);
+  remapInstructionsInBlocks(Blocks, Copies);
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  for (auto [From, To] : Exits)
+    for (PHINode &Phi : To->phis()) {
+      Value *V = Phi.getIncomingValueForBlock(From), *Copy = Copies.lookup(V);
+      Phi.addIncoming(Copy ? Copy : V, cast<BasicBlock>(Copies[From]));
+      SE.forgetLcssaPhiWithNewPredecessor(&L, &Phi);
+    }
+
+  Test->getTerminator()->eraseFromParent();
+  IRBuilder<> B(Test);
+  B.CreateCondBr(
+      B.CreateICmpULT(Backedges,
+                      ConstantInt::get(Backedges->getType(), FewIterations)),
+      Blocks.front(), Long);
+  DT.recalculate(*Test->getParent());
+  for (Loop *Each : {&L, Short})
+    formDedicatedExitBlocks(Each, &DT, &Loops, nullptr, /*PreserveLCSSA=*/true);
+  return Short;
+}
+
 namespace {
 
 struct Promotion {
@@ -318,6 +358,7 @@ struct PromoteCountersPass : PassInfoMixin<PromoteCountersPass> {
     auto &DT = AM.getResult<DominatorTreeAnalysis>(F);
     SmallVector<Promotion> Chosen;
     bool Reshaped = false;
+    unsigned Copies = 0;
     for (Loop *L : Loops.getLoopsInPreorder()) {
       if (!L->isInnermost() || updatesIn(*L).empty())
         continue;
@@ -326,12 +367,20 @@ struct PromoteCountersPass : PassInfoMixin<PromoteCountersPass> {
                                /*PreserveLCSSA=*/false);
       if (!L->isInnermost() || !L->isLoopSimplifyForm())
         continue;
-      if (endsSoon(*L, SE, DT))
+      if (endsSoon(*L, SE, DT)) {
         Chosen.push_back({L, false, nullptr});
+        continue;
+      }
       // A cut would keep a loop from being rotated, so it waits for that.
-      else if (L->isRotatedForm() &&
-               isa<BranchInst>(L->getLoopLatch()->getTerminator()))
-        Chosen.push_back({L, true, expandBackedges(*L, SE)});
+      if (!L->isRotatedForm() ||
+          !isa<BranchInst>(L->getLoopLatch()->getTerminator()))
+        continue;
+      Value *Backedges = expandBackedges(*L, SE);
+      Chosen.push_back({L, true, Backedges});
+      if (Backedges && !F.hasOptSize() && L->isSafeToClone() &&
+          ++Copies <= MostCopies)
+        Chosen.push_back(
+            {copyForShortRuns(*L, Backedges, Loops, DT, SE), false, nullptr});
     }
     if (Chosen.empty())
       return Reshaped ? PreservedAnalyses::none() : PreservedAnalyses::all();

@@ -149,6 +149,17 @@ static bool doesVectorWork(const Plan &P) {
   });
 }
 
+/// Whether lanes would need a scan to tell each time that a float takes the
+/// lead, as when that is counted. It is rare, and x86's scalar loop has a
+/// well-predicted branch for it.
+static bool tracksEachWinner(const Plan &P) {
+  return !isAArch64(P.Cx) && any_of(P.G.nodes(), [](const Node *N) {
+    return N->Kind == Node::Selection;
+  }) && any_of(P.G.nodes(), [](const Node *N) {
+    return N->Kind == Node::Scan && N->Ty->isFloatingPointTy();
+  });
+}
+
 static Error checkGain(const Plan &P) {
   const Timing &Old = P.Before;
   const Timing &New = P.After;
@@ -157,6 +168,8 @@ static Error checkGain(const Plan &P) {
     return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()
                       ? Reason::AllInCycles
                       : Reason::NotProfitable);
+  if (tracksEachWinner(P))
+    return refuse(Reason::NotProfitable);
   bool NoSlower =
       New.Large <= Old.Large && New.Small <= Old.Small && New.Idle <= Old.Idle;
   if (NoSlower && (Old.Large >= MinGainOnLargeCore * New.Large ||
