@@ -9,6 +9,8 @@
 
 #include <cmath>
 
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
 using namespace llvm;
 
 namespace bisheng::nests {
@@ -30,11 +32,18 @@ static constexpr double CallCost = 40;
 static constexpr double DivisionCost = 16;
 static constexpr double EmulatedMaskCost = 6;
 
+std::optional<unsigned> profiledTripsOf(const Nest &N, const NestLoop &L) {
+  return L.Source && N.Cx.F.hasProfileData()
+             ? getLoopEstimatedTripCount(L.Source)
+             : std::nullopt;
+}
+
 double tripsOf(const Nest &N, const NestLoop &L) {
   Requirements Ignored;
   std::optional<int64_t> Most = N.greatest(L.count(), Ignored).asConstant();
   if (!Most)
-    return UnknownTrips;
+    return std::clamp<double>(profiledTripsOf(N, L).value_or(UnknownTrips), 1,
+                              UnknownTrips);
   return std::max(1.0, double(*Most) /
                            (L.count().asConstant() && !L.Continues ? 1 : 2));
 }

@@ -56,6 +56,30 @@ static void addBreakEven(NestPlan &P) {
                          int64_t(std::min(Entry / Saving, 1e6)));
 }
 
+/// Whether constant sizes, or those in the profile, would send the nest to the
+/// source's loops.
+static bool isUsuallyTooSmall(const NestPlan &P) {
+  const Nest &N = *P.Tree;
+  std::map<Symbol, int64_t> Sizes;
+  for (const Node *Item : N.Top.contents()) {
+    const NestLoop *L = Item->asLoop();
+    std::optional<unsigned> Trips =
+        L && !L->Continues ? profiledTripsOf(N, *L) : std::nullopt;
+    if (!Trips)
+      continue;
+    Polynomial Count = L->count();
+    for (const auto &Term : Count.terms())
+      for (Symbol Size : Term.first)
+        if (auto Extra = (Count - Polynomial::of(Size)).asConstant())
+          Sizes[Size] = std::max(Sizes[Size], *Trips - *Extra);
+  }
+  return any_of(P.Thresholds, [&](Polynomial Margin) {
+    for (auto [Size, Value] : Sizes)
+      Margin = Margin.replacing(Size, Value);
+    return Margin.asConstant().value_or(0) < 0;
+  });
+}
+
 static Error planInOrder(NestPlan &P) {
   Nest &N = *P.Tree;
   Shape Source;
@@ -145,9 +169,7 @@ Error NestPlanner::finish(NestPlan &P) const {
       return refuse(Reason::NotProfitable);
     addBreakEven(P);
   }
-  if (any_of(P.Thresholds, [](const Polynomial &T) {
-        return T.asConstant().value_or(0) < 0;
-      }))
+  if (isUsuallyTooSmall(P))
     return refuse(Reason::FewIterations);
   erase_if(P.Thresholds,
            [](const Polynomial &T) { return !T.isKnown() || T.asConstant(); });
