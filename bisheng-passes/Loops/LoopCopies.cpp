@@ -3,6 +3,7 @@
 #include "bisheng-passes/Loops/LoopCopies.h"
 
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -110,6 +111,18 @@ static LoopCopy copyLoop(LoopContext &Cx, Builder &B, ArrayRef<Value *> Phis) {
 void bisheng::emitCompactCopy(LoopContext &Cx, Builder &B,
                               ArrayRef<Value *> Phis) {
   markAsFinished(*copyLoop(Cx, B, Phis).Latch->getTerminator(), Cx.L);
+}
+
+void bisheng::emitCopyForLLVM(LoopContext &Cx, Builder &B,
+                              ArrayRef<Value *> Phis) {
+  SmallVector<std::pair<Loop *, MDNode *>> Hints;
+  for (Loop *L : Cx.L.getLoopsInPreorder()) {
+    Hints.emplace_back(L, L->getLoopID());
+    addStringMetadataToLoop(L, RewrittenTag, 1);
+  }
+  copyLoop(Cx, B, Phis);
+  for (auto [L, Before] : Hints)
+    L->setLoopID(Before);
 }
 
 SmallVector<Value *> bisheng::emitBoundedCopy(LoopContext &Cx, Builder &B,

@@ -42,10 +42,14 @@ private:
 void emitCompactCopy(LoopContext &Cx, Builder &B,
                      llvm::ArrayRef<llvm::Value *> Phis);
 
-/// The same, but the copy stops after \p Iterations, which must not be zero,
-/// unless it takes an exit first. \p LatchStays promises that the latch takes
-/// none before the last of those. Leaves \p B after the copy, and returns the
-/// next values of the phis.
+/// Likewise for a loop with loops inside, all of which LLVM may still take.
+void emitCopyForLLVM(LoopContext &Cx, Builder &B,
+                     llvm::ArrayRef<llvm::Value *> Phis);
+
+/// As emitCompactCopy(), but the copy stops after \p Iterations, which must not
+/// be zero, unless it takes an exit first. \p LatchStays promises that the
+/// latch takes none before the last of those. Leaves \p B after the copy, and
+/// returns the next values of the phis.
 llvm::SmallVector<llvm::Value *>
 emitBoundedCopy(LoopContext &Cx, Builder &B, llvm::ArrayRef<llvm::Value *> Phis,
                 llvm::Value *Iterations, bool LatchStays);

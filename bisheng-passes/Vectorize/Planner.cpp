@@ -245,20 +245,42 @@ static size_t awkwardNodes(const Plan &P) {
   });
 }
 
+/// Whether \p Store starts past the one element that \p Other reads, and moves
+/// away from it. LLVM's vectorizer needs no ranges for that.
+static bool leavesBehind(const LoopContext &Cx, Instruction *Store,
+                         Instruction *Other) {
+  if (!isa_and_present<StoreInst>(Store) || !isa_and_present<LoadInst>(Other))
+    return false;
+  ScalarEvolution &SE = Cx.SE;
+  const SCEV *Fixed = SE.getSCEV(getLoadStorePointerOperand(Other));
+  const auto *Walk =
+      dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(Store)));
+  if (!Walk || Walk->getLoop() != &Cx.L || !SE.isLoopInvariant(Fixed, &Cx.L))
+    return false;
+  std::optional<APInt> Gap =
+      SE.computeConstantDifference(Walk->getStart(), Fixed);
+  const SCEV *Step = Walk->getStepRecurrence(SE);
+  return Gap && ((Gap->isStrictlyPositive() && SE.isKnownPositive(Step)) ||
+                 (Gap->isNegative() && SE.isKnownNegative(Step)));
+}
+
 /// Whether a store and another access walk one array at different speeds.
-static bool walksArrayTwice(Plan &P) {
+static bool walksArrayTwice(Plan &P, Stage When) {
   ScalarEvolution &SE = P.Cx.SE;
-  SmallVector<AffineForm> Walks;
+  SmallVector<std::pair<Instruction *, AffineForm>> Walks;
   for (LoadInst *Load : P.Fixed.loads())
-    Walks.push_back(P.Forms.formOf(Load->getPointerOperand()));
+    Walks.emplace_back(Load, P.Forms.formOf(Load->getPointerOperand()));
   for (const Node *N : P.G.Effects)
-    Walks.push_back(N->Form);
+    Walks.emplace_back(N->Origin, N->Form);
   return any_of(P.G.Effects, [&](const Node *Store) {
     return Store->Kind == Node::Store && Store->Form &&
-           any_of(Walks, [&](AffineForm Other) {
+           any_of(Walks, [&](auto Walk) {
+             auto [Access, Other] = Walk;
              return Other && Other.Step != Store->Form.Step &&
                     SE.getPointerBase(Other.Start) ==
-                        SE.getPointerBase(Store->Form.Start);
+                        SE.getPointerBase(Store->Form.Start) &&
+                    (When == Stage::AfterLLVM ||
+                     !leavesBehind(P.Cx, Store->Origin, Access));
            });
   });
 }
@@ -315,7 +337,7 @@ static bool mayBeatLLVM(const Plan &P) {
 Expected<Plans> Planner::run() {
   std::unique_ptr<Plan> Whole = start(Assumptions());
   std::unique_ptr<Plan> Split;
-  bool Crosses = walksArrayTwice(*Whole);
+  bool Crosses = walksArrayTwice(*Whole, When);
   if (isEnabled(Cx.F, Transformation::RangeSplit)) {
     Assumptions InRanges;
     InRanges.SplitRanges = true;

@@ -18,11 +18,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Rewrite.h"
+#include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Thresholds.h"
 
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -412,3 +415,66 @@ void Rewriter::run() {
 }
 
 void bisheng::rewriteLoop(const Plans &All) { Rewriter(All).run(); }
+
+/// The back edges that \p L takes, if that is the same in each iteration of a
+/// small loop around it and nothing else.
+static const SCEV *lengthOfRows(Loop &L, FunctionAnalysisManager &FAM) {
+  constexpr size_t MostInstructions = 60;
+  Loop *Rows = L.getParentLoop();
+  if (!Rows || Rows->getSubLoops().size() != 1 || !Rows->isLoopSimplifyForm() ||
+      errorToBool(checkEligibility(*Rows, FAM)))
+    return nullptr;
+  size_t Instructions = 0;
+  for (const BasicBlock *BB : Rows->blocks())
+    Instructions += BB->size();
+  auto &SE =
+      FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
+  const SCEV *Count = SE.getBackedgeTakenCount(&L);
+  return Instructions <= MostInstructions &&
+                 !isa<SCEVCouldNotCompute, SCEVConstant>(Count) &&
+                 SE.getTypeSizeInBits(Count->getType()) >= 32 &&
+                 SE.isLoopInvariant(Count, Rows) &&
+                 SCEVExpander(SE, "rows")
+                     .isSafeToExpandAt(
+                         Count, Rows->getLoopPreheader()->getTerminator())
+             ? Count
+             : nullptr;
+}
+
+void bisheng::rewriteSparingShortRows(const Plans &All,
+                                      FunctionAnalysisManager &FAM) {
+  // A vector loop that starts with rows this short leaves too few to matter.
+  constexpr uint64_t ShortRow = 16;
+  LoopContext &Cx = All.front()->Cx;
+  uint64_t Needed = UINT64_MAX;
+  for (const auto &P : All)
+    Needed = std::min(Needed, P->ReadsAhead ? 0 : P->MinIterations);
+  const SCEV *Count =
+      hasSeveralSegments(All) && (Needed > ShortRow || ignoresCosts()) && Needed
+          ? lengthOfRows(Cx.L, FAM)
+          : nullptr;
+  if (!Count)
+    return rewriteLoop(All);
+
+  LoopContext Rows(*Cx.L.getParentLoop(), FAM);
+  formLCSSA(Rows.L, Cx.DT, &Cx.LI, &Cx.SE);
+  BasicBlock *Before = Rows.L.getLoopPreheader(), *Header = Rows.L.getHeader();
+  Builder B(Before->getTerminator());
+  // With no row, or none that is entered, the source never looks at the length.
+  Value *Length = B.CreateFreeze(
+      SCEVExpander(Cx.SE, "rows", /*PreserveLCSSA=*/false)
+          .expandCodeFor(Count, Count->getType(), Before->getTerminator()));
+  Value *AreShort =
+      B.CreateICmpULT(Length, ConstantInt::get(Length->getType(), Needed - 1));
+  SmallVector<Value *> Phis;
+  for (PHINode &Phi : Header->phis())
+    Phis.push_back(Phi.getIncomingValueForBlock(Before));
+  BasicBlock *Short = addBlockAfter(B, "short.rows");
+  B.SetInsertPoint(Short);
+  emitCopyForLLVM(Rows, B, Phis);
+
+  // The analyses know nothing of the copy, so it is entered only afterwards.
+  rewriteLoop(All);
+  ReplaceInstWithInst(Before->getTerminator(),
+                      BranchInst::Create(Short, Header, AreShort));
+}

@@ -10,6 +10,11 @@ namespace bisheng {
 /// Cannot fail. Invalidates every analysis of the function.
 void rewriteLoop(const Plans &All);
 
+/// The same. But if the loop goes through rows of one length, and is all that
+/// the loop over them does, short rows get a copy of both that tests nothing.
+void rewriteSparingShortRows(const Plans &All,
+                             llvm::FunctionAnalysisManager &FAM);
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_VECTORIZE_REWRITE_H

@@ -20,6 +20,9 @@ using namespace bisheng;
 /// Refusals.def quotes this.
 static constexpr unsigned MaxRewritesInFunction = 256;
 
+/// Only a loop that is most of its function is worth one more copy.
+static constexpr double ShareForShortRows = 0.75;
+
 static constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
 
 static void remarkDone(OptimizationRemarkEmitter &ORE, const Loop &L,
@@ -106,7 +109,10 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
     return Refusal;
 
   remarkDone(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), L, *All);
-  rewriteLoop(*All);
+  if (Shares->of(L) >= ShareForShortRows)
+    rewriteSparingShortRows(*All, FAM);
+  else
+    rewriteLoop(*All);
   // Where our loops decline at run time, the program must get what it had.
   const Plan &Last = *All->back();
   bool SeldomDeclines =
