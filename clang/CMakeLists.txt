@@ -1,5 +1,6 @@
 bisheng_add_library(bisheng-clang
   Assembler.cpp
+  BlockOptions.cpp
   CommandLine.cpp
   Compiler.cpp
   Driver.cpp

@@ -1,6 +1,7 @@
 //===- CommandLine.cpp - Takes our options off Clang's command lines ------===//
 
 #include "clang/CommandLine.h"
+#include "clang/BlockOptions.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Options/Options.h"
 
@@ -28,6 +29,8 @@ opt::InputArgList bisheng::parseQuietly(const CommandLine &Line,
 
 Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
   Options Ours;
+  if (Reader == Program::Driver)
+    translateBlockLabels(Line);
   if (none_of(Line, [&](StringRef A) { return Options::isOurs(A, Reader); }))
     return Ours;
   // Upstream would take a separate value for an input, or for an option.

@@ -16,12 +16,14 @@
 #include "clang/TargetQueries.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Pipeline.h"
+#include "llvm/Propeller/Propeller.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/Timer.h"
+#include "llvm/Support/WithColor.h"
 #include <sys/resource.h>
 #include <sysexits.h>
 
@@ -162,6 +164,14 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
   }
 
   pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
+  // Bitcode is labelled and laid out by the link.
+  const clang::CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
+  if (!CodeGen.PrepareForLTO || CodeGen.FatLTO) {
+    if (Error E = propeller::configure(Ours)) {
+      WithColor::error(errs(), "clang") << toString(std::move(E)) << '\n';
+      return 1;
+    }
+  }
   auto Compile = [&] { return compile(*Compiler); };
   bool Succeeded = Ours.IClang
                        ? iclang::compile({*Compiler, Argv, ownExecutable(),

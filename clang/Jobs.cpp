@@ -1,6 +1,7 @@
 //===- Jobs.cpp - Our edits to the jobs that the driver plans -------------===//
 
 #include "clang/Jobs.h"
+#include "clang/BlockOptions.h"
 #include "clang/CommandLine.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
@@ -114,6 +115,8 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
       else if (!Ours.Off.all() && usesLTO(C.getDriver(), Job))
         warnOfForeignLTO(C.getDriver(), Job);
     }
+    applyBlockOptions(
+        C, Job, Job.getCreator().isLinkJob() && runsOurLinker(Job), Ours, Args);
     Job.replaceArguments(std::move(Args));
   }
 }

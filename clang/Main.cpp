@@ -2,6 +2,7 @@
 
 #include "lld/Linker.h"
 #include "clang/EntryPoints.h"
+#include "llvm/Propeller/Propeller.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -18,6 +19,7 @@ int main(int Argc, const char **Argv) {
   setBugReportMsg("PLEASE report this crash to the Open BiSheng project, with "
                   "the backtrace and any reproducer files named below. If it "
                   "also happens with stock LLVM 22, report it to LLVM.\n");
+  bisheng::propeller::registerWithCodeGenerator();
   ArrayRef<const char *> Args(Argv, Argc);
   if (sys::path::filename(Args[0]).contains("scan-deps"))
     return bisheng::runScanDeps(Args);

@@ -18,7 +18,7 @@ static constexpr StringLiteral Excluded[] = {
     "-fpatchable-function-entry", "-funique-internal-linkage-names",
     "-fbasic-block", "-fsplit-machine-functions", "-fno-unique-section-names",
     "-fno-function-sections", "-fno-data-sections", "-fsplit-stack",
-    "-fptrauth", "-mcmodel=", "-fembed-",
+    "-fpropeller", "-fptrauth", "-mcmodel=", "-fembed-",
     // They write another file, or print what each function gives.
     "-split-dwarf", "-stack-usage-file", "-opt-record", "-serialize-diagnostic",
     "-diagnostic-log-file", "-header-include", "-H", "--show-includes",

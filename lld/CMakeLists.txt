@@ -1,5 +1,6 @@
 bisheng_add_library(bisheng-lld
   ElfEdits.cpp
+  FunctionOrder.cpp
   LinkInputs.cpp
   Linker.cpp
   ProfileRuntime.cpp

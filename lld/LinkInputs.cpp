@@ -58,6 +58,8 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
       DefaultScript = *Default;
     } else if (auto Root = takeValue(Rest, "", "sysroot")) {
       Sysroot = *Root;
+    } else if (auto Order = takeValue(Rest, "", "symbol-ordering-file")) {
+      SymbolOrder = *Order;
     } else if (auto Format = takeValue(Rest, "-b", "format")) {
       IsData = *Format == "binary";
     } else if (!takeValue(Rest, "-o", "output")) {

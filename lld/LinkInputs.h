@@ -23,6 +23,8 @@ public:
   llvm::SmallVector<std::string> Files;
   /// Those of -T, and the inputs that are named like scripts.
   llvm::SmallVector<std::string> Scripts;
+  /// The value of --symbol-ordering-file.
+  llvm::StringRef SymbolOrder;
   llvm::StringSaver Saver;
 
   /// Whether one of \p Names is given, after one dash or two.

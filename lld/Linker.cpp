@@ -4,6 +4,7 @@
 #include "lld/Common/Driver.h"
 #include "lld/Common/ErrorHandler.h"
 #include "lld/ElfEdits.h"
+#include "lld/FunctionOrder.h"
 #include "lld/ProfileRuntime.h"
 #include "lld/Scripts.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -127,7 +128,9 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   Scripts &Read = scriptsOfLink();
   Read.load(Inputs);
   Read.replaceAlignWithInput();
-  return addProfileRuntime(Inputs, Read, Ours, Args);
+  if (Error E = addProfileRuntime(Inputs, Read, Ours, Args))
+    return E;
+  return functionOrderOfLink().prepare(Inputs, Ours, Args);
 }
 
 void bisheng::runLinker(ArrayRef<const char *> Argv) {
@@ -147,12 +150,17 @@ void bisheng::runLinker(ArrayRef<const char *> Argv) {
   bool HasEdits = Ours.CodeSign || !Ours.WeakLibraries.empty();
   StringRef Output = outputPath(Args);
   auto Before = fileStamp(Output);
+  const FunctionOrder &Order = functionOrderOfLink();
   int ExitCode = lld::unsafeLldMain(Args, outs(), errs(), LLD_ALL_DRIVERS,
-                                    /*ExitEarly=*/!WantsHelp && !HasEdits);
+                                    /*ExitEarly=*/!WantsHelp && !HasEdits &&
+                                        !Order.isActive());
   if (WantsHelp)
     printOptionHelp(outs(), Program::Linker);
-  if (auto After = fileStamp(Output);
-      ExitCode == 0 && HasEdits && After && After != Before)
+  auto After = fileStamp(Output);
+  bool HasLinked = ExitCode == 0 && After && After != Before;
+  if (HasLinked && Order.isActive())
+    Order.summarize();
+  if (HasLinked && HasEdits)
     ExitCode = finishOutput(Output, Ours);
   outs().flush();
   lld::exitLld(ExitCode);

@@ -1,11 +1,16 @@
+bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
+
 bisheng_add_library(bisheng-llvm
   Options.cpp
   Pipeline.cpp
   PointerChecks.cpp
   ProfileCounters.cpp
   ProfileUse.cpp
+  Propeller/Annotate.cpp
+  Propeller/Arrange.cpp
+  Propeller/Propeller.cpp
   Wraps.cpp)
-target_link_libraries(bisheng-llvm PUBLIC bisheng-passes)
+target_link_libraries(bisheng-llvm PUBLIC bisheng-layout bisheng-passes)
 bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
 
 add_subdirectory(tools/bisheng)

@@ -16,9 +16,15 @@ namespace bisheng {
 struct LinkPlan {
   /// Whether the loader binds every function before the output runs.
   bool BindsNow = false;
+  /// Whether code gets Propeller's labels.
+  bool Labels = false;
+  /// Whether the link discards the labels that its objects have.
+  bool DropsLabels = false;
+  /// The text of Propeller's layout, if there is one.
+  std::string Layout;
 
   /// Every member, for pack() and unpack().
-  auto fields() { return std::tie(BindsNow); }
+  auto fields() { return std::tie(BindsNow, Labels, DropsLabels, Layout); }
 };
 
 } // namespace bisheng

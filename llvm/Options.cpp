@@ -99,6 +99,18 @@ static constexpr Option Table[] = {
                          "Inline at most this many calls into one function"),
     BISHENG_INLINE_LIMIT(MaxPerCompile, "max-per-compile",
                          "Inline at most this many calls in one module"),
+    {"-fpropeller-label", Scope::Everywhere,
+     "Add the labels with which 'bisheng propeller' reads a profile",
+     [](Options &O, StringRef) { O.PropellerLabels = true; }},
+    {"-fpropeller-optimize=", Scope::Everywhere,
+     "Lay the code out as this output of 'bisheng propeller' says",
+     [](Options &O, StringRef Path) { O.PropellerLayout = Path; },
+     "-fpropeller-optimize=<layout>"},
+    {"-fno-propeller", Scope::Everywhere, "Cancel the two options above",
+     [](Options &O, StringRef) {
+       O.PropellerLabels = false;
+       O.PropellerLayout = "";
+     }},
     {"-fkeep-pointer-overflow-checks", Scope::Compile,
      "Do not optimize away a test such as p + n < p (default for OHOS)",
      [](Options &O, StringRef) { O.KeepPointerOverflowChecks = true; },

@@ -28,6 +28,8 @@ public:
   InlineLimits Inlining;
   bool KeepPointerOverflowChecks = false;
   bool IClang = false;
+  bool PropellerLabels = false;
+  llvm::StringRef PropellerLayout;
   bool CodeSign = false;
   std::vector<llvm::StringRef> WeakLibraries;
   std::optional<llvm::StringRef> ProfileSignal;

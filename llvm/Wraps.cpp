@@ -13,6 +13,7 @@
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/ProfileCounters.h"
 #include "llvm/ProfileUse.h"
+#include "llvm/Propeller/Propeller.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Wrap.h"
 
@@ -110,6 +111,8 @@ BISHENG_WRAP(Error, moveModule,
              "functionIFvRS7_St8functionIFvSB_EEEEEb") {
   if (Error E = bisheng::agreeOnProfiles(This->getModule(), *Source, IsImport))
     return E;
+  if (!IsImport)
+    bisheng::propeller::recordSource(*Source);
   return moveModuleUpstream(This, std::move(Source), Values, std::move(AddLazy),
                             IsImport);
 }
@@ -118,6 +121,8 @@ BISHENG_WRAP(Error, moveModule,
 // A link uses the second constructor (C2) when it is distributed.
 static lto::Config withOurCacheKey(lto::Config Config) {
   Config.MllvmArgs.push_back(bisheng::pipelineSettings().cacheKey());
+  Config.MllvmArgs.push_back(
+      bisheng::propeller::describeBlockSections(Config.Options));
   bisheng::allowForNewProfiles(Config);
   return Config;
 }
@@ -138,4 +143,31 @@ BISHENG_WRAP(void, constructLTOBase,
              "7LTOKindE") {
   constructLTOBaseUpstream(This, withOurCacheKey(std::move(Config)),
                            std::move(Backend), Threads, Kind);
+}
+
+BISHENG_WRAP(Error, addInput,
+             (lto::LTO * This, std::unique_ptr<lto::InputFile> Input,
+              ArrayRef<lto::SymbolResolution> Resolutions),
+             "_ZN4llvm3lto3LTO3addESt10unique_ptrINS0_9InputFileESt14default_"
+             "deleteIS3_EENS_8ArrayRefINS0_16SymbolResolutionEEE") {
+  bisheng::propeller::noteModule(Input->getName(), Input->getSourceFileName());
+  return addInputUpstream(This, std::move(Input), Resolutions);
+}
+
+BISHENG_WRAP(Expected<FileCache>, openCache,
+             (const Twine &Name, const Twine &Prefix, const Twine &Folder,
+              AddBufferFn AddBuffer),
+             "_ZN4llvm10localCacheERKNS_5TwineES2_S2_St8functionIFvjS2_St10"
+             "unique_ptrINS_12MemoryBufferESt14default_deleteIS5_EEEE") {
+  Expected<FileCache> Cache =
+      openCacheUpstream(Name, Prefix, Folder, std::move(AddBuffer));
+  if (!Cache)
+    return Cache;
+  return bisheng::propeller::saltCache(std::move(*Cache));
+}
+
+BISHENG_WRAP(bool, startPrinter, (AsmPrinter * This, Module &M),
+             "_ZN4llvm10AsmPrinter16doInitializationERNS_6ModuleE") {
+  bisheng::propeller::extendPrinter(*This);
+  return startPrinterUpstream(This, M);
 }

@@ -22,7 +22,7 @@ _UNITS = {"time": "ns", "size": "bytes", "compile-time": "s"}
 _FEW_FUNCTIONS = 20
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, *rows]
     widths = [max(3, *map(len, column)) for column in zip(*lines)]
     lines.insert(1, ["-" * widths[0],
@@ -78,15 +78,15 @@ class _CaseReport:
             kernels.setdefault(f"{each.case.function}, {each.case.variant}",
                                []).append(each)
         typical = variants.pop("typical", [])
-        yield _table([self._suite.trip_count_title, *columns], [
+        yield table([self._suite.trip_count_title, *columns], [
             *([name, *self._by_trip_count(typical, name)]
               for name in self._compilers),
             *([f"{OURS}, {variant}", *self._by_trip_count(results, OURS)]
               for variant, results in sorted(variants.items()))])
         if in_detail:
-            yield _table([f"Kernel, built by {OURS}", *columns],
-                         ([label, *self._by_trip_count(results, OURS)]
-                          for label, results in kernels.items()))
+            yield table([f"Kernel, built by {OURS}", *columns],
+                        ([label, *self._by_trip_count(results, OURS)]
+                         for label, results in kernels.items()))
 
     def _function_table(self, in_detail: bool) -> str:
         baseline = self._suite.baseline
@@ -97,7 +97,7 @@ class _CaseReport:
         rows.append([f"Geometric mean of {len(self._results)}", "",
                      *(self._mean(self._results, name)
                        for name in self._compilers)])
-        return _table(["", f"{baseline}, {self._unit}", *self._compilers], rows)
+        return table(["", f"{baseline}, {self._unit}", *self._compilers], rows)
 
     def _worse_cases(self, is_worse: Callable[[float, float], bool],
                      claim: str, smallest: int = 0) -> Iterator[str]:
@@ -110,8 +110,8 @@ class _CaseReport:
                 for each, stock, ours in pairs if is_worse(ours, stock)]
         yield f"{len(rows)} of {len(pairs)} cases {claim}."
         if rows:
-            yield _table(["Slower case", f"{baseline}, {self._unit}",
-                          f"{OURS}, {self._unit}", "Speed"], rows)
+            yield table(["Slower case", f"{baseline}, {self._unit}",
+                         f"{OURS}, {self._unit}", "Speed"], rows)
 
     def _slower_cases(self) -> Iterator[str]:
         suite = self._suite
@@ -143,14 +143,14 @@ def _module_table(metric: str, modules: dict[str, dict[str, float]],
                   compilers: list[str]) -> str:
     baseline, *others = [name for name in compilers
                          if all(name in each for each in modules.values())]
-    return _table(["", f"{baseline}, {_UNITS[metric]}", *others], (
+    return table(["", f"{baseline}, {_UNITS[metric]}", *others], (
         [module, _amount(costs[baseline]),
          *(f"{costs[name] / costs[baseline]:.2f}" for name in others)]
         for module, costs in modules.items()))
 
 
 def _vectorized(loops: dict[str, list[str]], in_detail: bool) -> Iterator[str]:
-    yield _table(["", *loops], [["Loops vectorized", *(
+    yield table(["", *loops], [["Loops vectorized", *(
         str(len(names)) for names in loops.values())]])
     missed = set().union(*loops.values()) - set(loops[OURS])
     if in_detail and missed:

@@ -2,7 +2,7 @@
 
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,6 +42,14 @@ def _build_with_stock(sources: list[Source], flags: list[str],
     return link(stock, objects, [*flags, "-fuse-ld=lld", *link_flags])
 
 
+def under_qemu(emulator: Sequence[str], plugin_source: str) -> list[str]:
+    """Returns the start of a command that runs a program with one of our plug-ins."""
+    plugin = _build_with_stock([Source(HERE / "runner" / plugin_source)], [],
+                               ["-shared", "-lstdc++"])
+    return [str(find_program(emulator[0])), *emulator[1:],
+            "-plugin", "file=" + str(plugin).replace(",", ",,")]
+
+
 class Runner:
     """Times code on this machine, or counts its instructions under QEMU."""
 
@@ -52,12 +60,7 @@ class Runner:
         self._counts = bool(target.emulator)
         self.command = [str(program)]
         if self._counts:
-            plugin = _build_with_stock(
-                [Source(HERE / "runner/CountInstructions.cpp")], [],
-                ["-shared"])
-            self.command[:0] = [
-                str(find_program(target.emulator[0])), *target.emulator[1:],
-                "-plugin", "file=" + str(plugin).replace(",", ",,")]
+            self.command[:0] = under_qemu(target.emulator, "CountInstructions.cpp")
 
     def cases(self) -> list[Case]:
         """Lists each function's variants, at its largest trip count."""

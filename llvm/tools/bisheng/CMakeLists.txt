@@ -3,10 +3,19 @@ bisheng_add_executable(bisheng
   Files.cpp
   Install.cpp
   Main.cpp
+  Propeller/Binary.cpp
+  Propeller/Command.cpp
+  Propeller/Flow.cpp
+  Propeller/Input.cpp
+  Propeller/PerfData.cpp
+  Propeller/PerfScript.cpp
+  Propeller/Plan.cpp
+  Propeller/Samples.cpp
   Record.cpp
   Sdk.cpp
   Slot.cpp
   TreePlan.cpp)
-target_link_libraries(bisheng PRIVATE LLVMBinaryFormat LLVMSupport)
+target_link_libraries(bisheng PRIVATE
+  bisheng-layout ZLIB::ZLIB zstd::libzstd_shared)
 set_property(SOURCE Main.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")

@@ -12,6 +12,7 @@ llvm::Error installIntoSdk(const Path &Home, const Path &SdkFolder,
                            bool ReplaceLlvm);
 llvm::Error restoreSdk(const Path &SdkFolder);
 llvm::Error runDoctor(const Path &Home, const Path &SdkFolder);
+llvm::Error runPropeller(llvm::ArrayRef<llvm::StringRef> Args);
 
 } // namespace bisheng
 

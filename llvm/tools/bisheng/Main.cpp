@@ -67,7 +67,7 @@ struct Command {
 };
 } // namespace
 
-static constexpr std::array<Command, 3> Commands{{
+static constexpr std::array<Command, 4> Commands{{
     {"sdk install", "[--replace-llvm] [SDK]",
      "Install or upgrade this toolchain at hms/native/BiSheng, or in place of "
      "llvm/.",
@@ -76,6 +76,9 @@ static constexpr std::array<Command, 3> Commands{{
     {"doctor", "[SDK]",
      "Build for every architecture, and say what is wrong and how to mend it.",
      doctor},
+    {"propeller", "--binary FILE --profile PROFILE... -o LAYOUT",
+     "Make a layout for -fpropeller-optimize from samples of a labelled build.",
+     runPropeller},
 }};
 
 static void printUsage(raw_ostream &OS) {

@@ -1,0 +1,58 @@
+//===- Input.cpp - A profile's bytes, a window at a time ------------------===//
+
+#include "llvm/tools/bisheng/Propeller/Input.h"
+#include <unistd.h>
+
+using namespace llvm;
+using namespace bisheng::propeller;
+
+Expected<Input> Input::open(StringRef Path) {
+  Input Opened;
+  Opened.File = {Path == "-" ? gzdopen(dup(STDIN_FILENO), "rb")
+                             : gzopen(Path.str().c_str(), "rb"),
+                 gzclose};
+  if (!Opened.File)
+    return errorCodeToError(errnoAsErrorCode());
+  return Opened;
+}
+
+void Input::refill() {
+  std::memmove(Buffer.data(), Buffer.data() + Next, End - Next);
+  Start += Next;
+  End -= std::exchange(Next, 0);
+  End += std::max(gzread(File.get(), Buffer.data() + End, Window - End), 0);
+}
+
+StringRef Input::takeLine() {
+  auto FindEnd = [&] {
+    return StringRef(Buffer.data() + Next, End - Next).find('\n');
+  };
+  size_t Last = FindEnd();
+  if (Last == StringRef::npos) {
+    refill();
+    Last = FindEnd();
+  }
+  return take(Last == StringRef::npos ? End - Next : Last + 1);
+}
+
+bool Input::seek(uint64_t Position) {
+  if (Position - Start <= End) {
+    Next = Position - Start;
+    return true;
+  }
+  // A seek past the end succeeds, so the byte before the place is read.
+  Start = Position ? Position - 1 : 0;
+  Next = End = 0;
+  return isUInt<62>(Start) && gzseek(File.get(), Start, SEEK_SET) >= 0 &&
+         (!Position || !take(1).empty());
+}
+
+Error Input::fault() const {
+  int Code = Z_OK;
+  // The message begins with the path.
+  StringRef Message = gzerror(File.get(), &Code);
+  if (Code == Z_OK)
+    return Error::success();
+  return createStringError(Code == Z_BUF_ERROR ? "it is cut short"
+                                               : Message.rsplit(": ").second);
+}

@@ -1,0 +1,6 @@
+#define SHIFT 17
+#include "../helper.h"
+
+__attribute__((noinline)) unsigned first(unsigned x, unsigned turns) {
+  return helper(x, turns) + 1;
+}
