@@ -1,4 +1,5 @@
 bisheng_add_library(bisheng-passes
+  Calls/PltInlining.cpp
   Idioms/Blocks.cpp
   Idioms/Emitter.cpp
   Idioms/Extremes.cpp
@@ -17,7 +18,15 @@ bisheng_add_library(bisheng-passes
   Idioms/Totals.cpp
   Idioms/Transcription.cpp
   Idioms/Versions.cpp
+  Inlining/Advisor.cpp
+  Inlining/Benefit.cpp
+  Inlining/EarlyPaths.cpp
+  Inlining/Heat.cpp
+  Inlining/Import.cpp
   Inlining/Limits.cpp
+  Inlining/Predict.cpp
+  Inlining/Session.cpp
+  Inlining/Specialize.cpp
   Loops/AffineForms.cpp
   Loops/Eligibility.cpp
   Loops/IndexTests.cpp
@@ -56,6 +65,9 @@ bisheng_add_library(bisheng-passes
   Nests/Scope.cpp
   Nests/Shape.cpp
   Passes.cpp
+  Prefetch/CodePrefetch.cpp
+  Prefetch/DataPrefetch.cpp
+  Prefetch/Streams.cpp
   Support/MinCut.cpp
   Support/Refusal.cpp
   Support/Switches.cpp

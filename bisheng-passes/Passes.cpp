@@ -4,6 +4,7 @@
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Nests/NestPass.h"
+#include "bisheng-passes/Prefetch/Passes.h"
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -17,9 +18,11 @@ static FunctionPassManager vectorizerAt(Stage When) {
   return FPM;
 }
 
-FunctionPassManager bisheng::passesBeforeLoopVectorizer() {
+FunctionPassManager bisheng::passesBeforeLoopVectorizer(bool Prefetches) {
   FunctionPassManager FPM;
   FPM.addPass(NestPass());
+  if (Prefetches)
+    FPM.addPass(DataPrefetchPass());
   FPM.addPass(vectorizerAt(Stage::BeforeLLVM));
   return FPM;
 }

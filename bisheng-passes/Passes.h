@@ -15,7 +15,7 @@ namespace bisheng {
 void addPassesBeforeFullUnroller(llvm::LoopPassManager &LPM);
 
 /// The passes that reshape loops, to run just before LLVM's loop vectorizer.
-llvm::FunctionPassManager passesBeforeLoopVectorizer();
+llvm::FunctionPassManager passesBeforeLoopVectorizer(bool Prefetches);
 
 /// The passes that take the loops that LLVM's loop vectorizer left scalar, to
 /// run just after it.

@@ -24,7 +24,8 @@ void bisheng::translateBlockLabels(CommandLine &Line) {
     Line[A->getIndex() + 1] = "-fpropeller-label";
 }
 
-static void refuse(Compilation &C, StringRef Option, const Triple &Target) {
+static void rejectOption(Compilation &C, StringRef Option,
+                         const Triple &Target) {
   if (!C.containsError())
     C.getDriver().Diag(clang::diag::err_drv_unsupported_opt_for_target)
         << Option << Target.str();
@@ -45,7 +46,7 @@ static void forwardToLTO(Compilation &C, const Triple &Target,
       C.setContainsError();
     } else if (IsList ? !Target.isX86() && !Target.isAArch64()
                       : !Target.isX86() && Value == "all") {
-      refuse(C, A->getAsString(Args), Target);
+      rejectOption(C, A->getAsString(Args), Target);
     }
     // The linker would take a file named "all" for the keyword.
     bool IsBareName = IsList && !Value.contains('/');
@@ -69,9 +70,9 @@ void bisheng::applyBlockOptions(Compilation &C, const Command &Job,
   bool IsElf = Target.isOSBinFormatELF();
   bool HasLayout = !Ours.PropellerLayout.empty();
   if (Ours.PropellerLabels && !IsElf)
-    refuse(C, "-fpropeller-label", Target);
+    rejectOption(C, "-fpropeller-label", Target);
   if (HasLayout && !(IsElf && (Target.isX86_64() || Target.isAArch64())))
-    refuse(C, "-fpropeller-optimize=", Target);
+    rejectOption(C, "-fpropeller-optimize=", Target);
 
   const Driver &D = C.getDriver();
   if (IsOurLinker && IsElf)

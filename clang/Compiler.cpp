@@ -1,5 +1,6 @@
 //===- Compiler.cpp - The entry point of clang -cc1 -----------------------===//
 
+#include "bisheng-passes/Inlining/Import.h"
 #include "iclang/IClang.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticFrontend.h"
@@ -85,6 +86,7 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   PipelineSettings Settings;
   Settings.Off = Ours.Off;
   Settings.Inlining = Ours.Inlining;
+  Settings.JobCount = Ours.JobCount;
   Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
   Settings.HasProfile = CodeGen.hasProfileInstr() ||
                         CodeGen.hasProfileIRUse() ||
@@ -172,6 +174,8 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
       return 1;
     }
   }
+  if (!pipelineSettings().Off[to_underlying(Transformation::Import)])
+    recordCallFrequencies();
   auto Compile = [&] { return compile(*Compiler); };
   bool Succeeded = Ours.IClang
                        ? iclang::compile({*Compiler, Argv, ownExecutable(),

@@ -194,6 +194,18 @@ static std::unique_ptr<Compilation> plan(Driver &D, const CommandLine &Line,
   return C;
 }
 
+/// Upstream knows how to tell any linker of -flto-jobs, but warns of it where
+/// there is no LTO link.
+static void returnJobCountToLink(CommandLine &Line, const Options &Ours,
+                                 StringSet<> &Strings) {
+  if (!Ours.JobCount.empty())
+    Line.insert(Line.begin() + 1,
+                {"--start-no-unused-arguments",
+                 Strings.insert(("-flto-jobs=" + Ours.JobCount).str())
+                     .first->getKeyData(),
+                 "--end-no-unused-arguments"});
+}
+
 int bisheng::runDriver(ArrayRef<const char *> Argv) {
   return planJobs(Argv, execute);
 }
@@ -225,6 +237,7 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
     printOptionReference(outs());
     return 0;
   }
+  returnJobCountToLink(Line, Ours, Strings);
   bool IsOhos = targetsOhos(Line);
   if (IsOhos)
     ohos::translateFlags(Line, Strings);

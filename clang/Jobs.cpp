@@ -3,6 +3,7 @@
 #include "clang/Jobs.h"
 #include "clang/BlockOptions.h"
 #include "clang/CommandLine.h"
+
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Tool.h"
@@ -102,6 +103,7 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
     if (isCompile(Job)) {
       turnContractionOff(C.getArgs(), Args);
       dependOnProfile(C.getArgs(), Args);
+
       if (IsOhos)
         ohos::editCompile(Job, C.getArgs(), Args);
       Args.append(Ours.forwardedTo(Program::Compiler));

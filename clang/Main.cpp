@@ -1,6 +1,8 @@
 //===- Main.cpp - One program for the compiler and the linker -------------===//
 
 #include "lld/Linker.h"
+#include "lld/Remote/Distributor.h"
+#include "lld/Remote/Job.h"
 #include "clang/EntryPoints.h"
 #include "llvm/Propeller/Propeller.h"
 #include "llvm/Support/InitLLVM.h"
@@ -21,6 +23,10 @@ int main(int Argc, const char **Argv) {
                   "also happens with stock LLVM 22, report it to LLVM.\n");
   bisheng::propeller::registerWithCodeGenerator();
   ArrayRef<const char *> Args(Argv, Argc);
+  if (Argc > 1 && Args[1] == bisheng::remote::DistributorMode)
+    return bisheng::remote::distribute(Args.drop_front(2));
+  if (Argc > 1 && Args[1] == bisheng::remote::WorkerMode)
+    return bisheng::remote::serve();
   if (sys::path::filename(Args[0]).contains("scan-deps"))
     return bisheng::runScanDeps(Args);
   if (namesLinker(Args[0]))

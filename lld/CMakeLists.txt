@@ -1,9 +1,13 @@
 bisheng_add_library(bisheng-lld
   ElfEdits.cpp
   FunctionOrder.cpp
+  Imports.cpp
+  JobCount.cpp
   LinkInputs.cpp
   Linker.cpp
   ProfileRuntime.cpp
+  Remote/Distributor.cpp
+  Remote/Job.cpp
   Scripts.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-lld PUBLIC

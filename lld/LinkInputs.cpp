@@ -56,6 +56,8 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
       ScriptNames.push_back(*Script);
     } else if (auto Default = takeValue(Rest, "-dT", "default-script")) {
       DefaultScript = *Default;
+    } else if (auto Keyword = takeValue(Rest, "-z", "z")) {
+      Keywords.push_back(*Keyword);
     } else if (auto Root = takeValue(Rest, "", "sysroot")) {
       Sysroot = *Root;
     } else if (auto Order = takeValue(Rest, "", "symbol-ordering-file")) {
@@ -114,8 +116,8 @@ std::string LinkInputs::findScript(StringRef Name) const {
                                         : findInFolders(Name.str());
 }
 
-static void visitFile(MemoryBufferRef File,
-                      function_ref<void(MemoryBufferRef)> Visit) {
+void bisheng::forEachObjectIn(MemoryBufferRef File,
+                              function_ref<void(MemoryBufferRef)> Visit) {
   file_magic Kind = identify_magic(File.getBuffer());
   if (Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode ||
       Kind == file_magic::elf_shared_object)
@@ -128,7 +130,7 @@ static void visitFile(MemoryBufferRef File,
   Error Damage = Error::success();
   for (const object::Archive::Child &Each : (*Archive)->children(Damage))
     if (auto Member = expectedToOptional(Each.getMemoryBufferRef()))
-      visitFile(*Member, Visit);
+      forEachObjectIn(*Member, Visit);
   consumeError(std::move(Damage));
 }
 
@@ -137,5 +139,5 @@ void LinkInputs::forEachObject(
   for (const std::string &Path : Files)
     if (auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false))
-      visitFile(**File, Visit);
+      forEachObjectIn(**File, Visit);
 }

@@ -25,6 +25,8 @@ public:
   llvm::SmallVector<std::string> Scripts;
   /// The value of --symbol-ordering-file.
   llvm::StringRef SymbolOrder;
+  /// The values of -z, in order.
+  llvm::SmallVector<llvm::StringRef> Keywords;
   llvm::StringSaver Saver;
 
   /// Whether one of \p Names is given, after one dash or two.
@@ -43,6 +45,10 @@ private:
 
   llvm::SmallVector<std::string> Folders;
 };
+
+/// As LinkInputs::forEachObject(), for one file.
+void forEachObjectIn(llvm::MemoryBufferRef File,
+                     llvm::function_ref<void(llvm::MemoryBufferRef)> Visit);
 
 } // namespace bisheng
 

@@ -5,7 +5,10 @@
 #include "lld/Common/ErrorHandler.h"
 #include "lld/ElfEdits.h"
 #include "lld/FunctionOrder.h"
+#include "lld/Imports.h"
+#include "lld/JobCount.h"
 #include "lld/ProfileRuntime.h"
+#include "lld/Remote/Distributor.h"
 #include "lld/Scripts.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Options.h"
@@ -121,6 +124,17 @@ fileStamp(StringRef Path) {
   return std::pair(Status.getUniqueID(), Status.getLastModificationTime());
 }
 
+static void prepareLTO(LinkInputs &Inputs, const Options &Ours,
+                       SmallVector<const char *> &Args) {
+  pipelineSettings().Link.BindsNow = bindsNow(Inputs);
+  inheritJobCount(Inputs, Args);
+  if (!Ours.Hosts.empty() &&
+      !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"})) {
+    remote::useHosts(Ours.Hosts, Args, Inputs.Saver);
+    pipelineSettings().ReviewLTO = remote::checkConfig;
+  }
+}
+
 /// Looks at the inputs, and adds to \p Args what they need.
 static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
                          BumpPtrAllocator &Strings) {
@@ -130,7 +144,10 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   Read.replaceAlignWithInput();
   if (Error E = addProfileRuntime(Inputs, Read, Ours, Args))
     return E;
-  return functionOrderOfLink().prepare(Inputs, Ours, Args);
+  if (Error E = functionOrderOfLink().prepare(Inputs, Ours, Args))
+    return E;
+  prepareLTO(Inputs, Ours, Args);
+  return Error::success();
 }
 
 void bisheng::runLinker(ArrayRef<const char *> Argv) {

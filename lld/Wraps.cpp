@@ -1,12 +1,16 @@
 //===- Wraps.cpp - Every hook into upstream lld ---------------------------===//
 //
-// As llvm/Wraps.cpp. test/lld/scripts.test and test/propeller/stale.test fail
-// if these stop firing.
+// As llvm/Wraps.cpp. A test in test/lld, test/lto or test/propeller fails if
+// one of these stops firing.
 //
 //===----------------------------------------------------------------------===//
 
 #include "lld/FunctionOrder.h"
+#include "lld/Imports.h"
+#include "lld/Remote/Distributor.h"
 #include "lld/Scripts.h"
+#include "llvm/Pipeline.h"
+#include "llvm/Support/Caching.h"
 #include "llvm/Wrap.h"
 
 using namespace llvm;
@@ -19,6 +23,7 @@ BISHENG_WRAP(std::optional<MemoryBufferRef>, readFile,
   std::optional<MemoryBufferRef> File = readFileUpstream(Context, Path);
   if (!File)
     return File;
+  bisheng::noteFileOfLink(*File);
   return bisheng::functionOrderOfLink().edited(
       bisheng::scriptsOfLink().edited(*File));
 }
@@ -38,4 +43,16 @@ BISHENG_WRAP(void, checkOrdered,
       Order.isActive())
     Order.noteFound(lld::elf::toStr(Context, *Symbol));
   checkOrderedUpstream(Context, Symbol);
+}
+
+// By now lld has read all the inputs, and some of them are bitcode.
+BISHENG_WRAP(Error, runLTO,
+             (void *This, AddStreamFn AddStream, FileCache Cache),
+             "_ZN4llvm3lto3LTO3runESt8functionIFNS_8ExpectedISt10unique_ptrINS_"
+             "16CachedFileStreamESt14default_deleteIS5_EEEEjRKNS_5TwineEEENS_"
+             "9FileCacheE") {
+  bisheng::pipelineSettings().Link.ImportedFunctions =
+      bisheng::findImportedFunctions();
+  bisheng::remote::leaveOrders();
+  return runLTOUpstream(This, std::move(AddStream), std::move(Cache));
 }

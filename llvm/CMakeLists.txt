@@ -1,6 +1,8 @@
 bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
 
 bisheng_add_library(bisheng-llvm
+  InlinerPipeline.cpp
+  LinkPipeline.cpp
   Options.cpp
   Pipeline.cpp
   PointerChecks.cpp

@@ -10,12 +10,15 @@
 
 #include <string>
 #include <tuple>
+#include <vector>
 
 namespace bisheng {
 
 struct LinkPlan {
   /// Whether the loader binds every function before the output runs.
   bool BindsNow = false;
+  /// The functions that it takes from other libraries, sorted.
+  std::vector<std::string> ImportedFunctions;
   /// Whether code gets Propeller's labels.
   bool Labels = false;
   /// Whether the link discards the labels that its objects have.
@@ -24,7 +27,9 @@ struct LinkPlan {
   std::string Layout;
 
   /// Every member, for pack() and unpack().
-  auto fields() { return std::tie(BindsNow, Labels, DropsLabels, Layout); }
+  auto fields() {
+    return std::tie(BindsNow, ImportedFunctions, Labels, DropsLabels, Layout);
+  }
 };
 
 } // namespace bisheng

@@ -3,6 +3,7 @@
 #include "llvm/Options.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/StringSaver.h"
+#include "llvm/Support/Threading.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -69,6 +70,12 @@ template <InlineLimit Which> static void lift(Options &O, StringRef) {
   O.Inlining.set(Which, InlineLimits::None);
 }
 
+static void takeJobCount(Options &O, StringRef Count) {
+  O.JobCount = Count;
+  if (!get_threadpool_strategy(Count))
+    O.reject("expected a number of jobs, or 'all'");
+}
+
 #define BISHENG_INLINE_LIMIT(Id, Name, Help)                                   \
   {"-inline-" Name "=", Scope::Everywhere, Help, limit<InlineLimit::Id>,       \
    "-inline-" Name "=<n>"},                                                    \
@@ -111,6 +118,13 @@ static constexpr Option Table[] = {
        O.PropellerLabels = false;
        O.PropellerLayout = "";
      }},
+    {"-flto-hosts=", Scope::Everywhere,
+     "Run ThinLTO's jobs on these hosts, over SSH",
+     [](Options &O, StringRef Hosts) { O.Hosts = Hosts; },
+     "-flto-hosts=<host>,..."},
+    {"-flto-jobs=", Scope::Compile,
+     "As Clang's, but a compile passes it on to a link that has none",
+     takeJobCount, "-flto-jobs=<n>"},
     {"-fkeep-pointer-overflow-checks", Scope::Compile,
      "Do not optimize away a test such as p + n < p (default for OHOS)",
      [](Options &O, StringRef) { O.KeepPointerOverflowChecks = true; },

@@ -26,6 +26,8 @@ class Options {
 public:
   TransformationSet Off;
   InlineLimits Inlining;
+  llvm::StringRef Hosts;
+  llvm::StringRef JobCount;
   bool KeepPointerOverflowChecks = false;
   bool IClang = false;
   bool PropellerLabels = false;

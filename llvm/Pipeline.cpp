@@ -17,6 +17,8 @@
 #include "bisheng-passes/Passes.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/InlinerPipeline.h"
+#include "llvm/LinkPipeline.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -37,12 +39,19 @@ static cl::opt<bool>
 namespace {
 
 /// What is to happen to the loops of the function that is being vectorized.
-enum class LoopStage { AsUpstream, Transform, LeaveForLink };
-constexpr StringLiteral LoopStageNames[] = {"as-upstream", "transform",
-                                            "leave-for-link"};
+enum class LoopStage {
+  AsUpstream,
+  LeaveForLink,
+  Transform,
+  TransformAndPrefetch
+};
+constexpr StringLiteral LoopStageNames[] = {
+    "as-upstream", "leave-for-link", "transform", "transform-and-prefetch"};
 
 /// A thread takes one function from VectorizerStart to VectorizerEnd at a time.
 thread_local LoopStage CurrentStage = LoopStage::AsUpstream;
+
+bool isTransforming() { return CurrentStage >= LoopStage::Transform; }
 
 struct SetLoopStagePass : PassInfoMixin<SetLoopStagePass> {
   LoopStage Stage;
@@ -79,11 +88,24 @@ PipelineSettings &bisheng::pipelineSettings() {
   return Settings;
 }
 
-std::string PipelineSettings::cacheKey() const {
+bool bisheng::runsOurPasses(const OptimizationLevel &Level) {
+  return Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3;
+}
+
+std::string bisheng::buildId() {
   ExitOnError OrExit("cannot read the toolchain's build ID: ");
   auto Self = OrExit(object::ObjectFile::createObjectFile("/proc/self/exe"));
-  return "bisheng build=" + toHex(object::getBuildID(Self.getBinary())) +
+  return toHex(object::getBuildID(Self.getBinary()));
+}
+
+std::string PipelineSettings::cacheKey() const {
+  return "bisheng build=" + buildId() + (Link.BindsNow ? " now" : "") +
          " off=" + spell(Off) + Inlining.spell();
+}
+
+void bisheng::verifyAfter(StringRef Pass, const Module &M) {
+  if (VerifyOurPasses && verifyModule(M, &errs()))
+    reportFatalInternalError("bad IR after " + Pass);
 }
 
 static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
@@ -94,10 +116,12 @@ static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
 }
 
 static LoopStage stageFor(OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-  if (Level != OptimizationLevel::O2 && Level != OptimizationLevel::O3)
+  if (!runsOurPasses(Level))
     return LoopStage::AsUpstream;
-  return Phase == ThinOrFullLTOPhase::FullLTOPreLink ? LoopStage::LeaveForLink
-                                                     : LoopStage::Transform;
+  if (Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+    return LoopStage::LeaveForLink;
+  return Phase == ThinOrFullLTOPhase::None ? LoopStage::Transform
+                                           : LoopStage::TransformAndPrefetch;
 }
 
 static bool isLeftForLink(StringRef Pass) {
@@ -122,6 +146,8 @@ static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
 
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
+  addInlinerCallbacks(PB);
+  addLinkCallbacks(PB);
   addCounterPasses(PB);
   PB.registerPipelineParsingCallback(parseLoopStage);
 
@@ -148,7 +174,7 @@ void bisheng::extendPipelines(PassBuilder &PB) {
       });
   PB.registerLateLoopOptimizationsEPCallback(
       [](LoopPassManager &LPM, OptimizationLevel Level) {
-        if (Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3)
+        if (runsOurPasses(Level))
           addPassesBeforeFullUnroller(LPM);
       });
   PB.registerVectorizerStartEPCallback(
@@ -180,7 +206,10 @@ template <typename GroupT> struct GroupPass : PassInfoMixin<GroupT> {
 
 struct BeforeVectorizer : GroupPass<BeforeVectorizer> {
   static StringRef name() { return "bisheng-before-vectorizer"; }
-  static FunctionPassManager passes() { return passesBeforeLoopVectorizer(); }
+  static FunctionPassManager passes() {
+    return passesBeforeLoopVectorizer(CurrentStage ==
+                                      LoopStage::TransformAndPrefetch);
+  }
 };
 
 struct AfterVectorizer : GroupPass<AfterVectorizer> {
@@ -209,8 +238,12 @@ static PreservedAnalyses runGroup(Function &F, FunctionAnalysisManager &AM) {
 
 PreservedAnalyses SetLoopStagePass::run(Function &F,
                                         FunctionAnalysisManager &AM) const {
-  bool EndsTransforming = CurrentStage == LoopStage::Transform;
-  CurrentStage = hasNoLoopTransformations(F) ? LoopStage::AsUpstream : Stage;
+  bool EndsTransforming = isTransforming();
+  bool Prefetches = Stage == LoopStage::TransformAndPrefetch &&
+                    isEnabled(F, Transformation::Prefetch);
+  CurrentStage = hasNoLoopTransformations(F) && !Prefetches
+                     ? LoopStage::AsUpstream
+                     : Stage;
   return EndsTransforming ? runGroup<OnVectors>(F, AM)
                           : PreservedAnalyses::all();
 }
@@ -218,8 +251,7 @@ PreservedAnalyses SetLoopStagePass::run(Function &F,
 PreservedAnalyses
 bisheng::runAroundVectorizer(Function &F, FunctionAnalysisManager &AM,
                              function_ref<PreservedAnalyses()> Vectorize) {
-  if (CurrentStage != LoopStage::Transform ||
-      AM.getResult<LoopAnalysis>(F).empty())
+  if (!isTransforming() || AM.getResult<LoopAnalysis>(F).empty())
     return Vectorize();
 
   PreservedAnalyses PA = runGroup<BeforeVectorizer>(F, AM);
@@ -236,8 +268,8 @@ bisheng::runAroundVectorizer(Function &F, FunctionAnalysisManager &AM,
 
 PreservedAnalyses bisheng::runBeforeSlp(Function &F,
                                         FunctionAnalysisManager &AM) {
-  return CurrentStage == LoopStage::Transform ? runGroup<BeforeSlp>(F, AM)
-                                              : PreservedAnalyses::all();
+  return isTransforming() ? runGroup<BeforeSlp>(F, AM)
+                          : PreservedAnalyses::all();
 }
 
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {

@@ -9,7 +9,12 @@
 #include "llvm/LinkPlan.h"
 
 namespace llvm {
+class OptimizationLevel;
 class PassBuilder;
+namespace lto {
+struct Config;
+struct ThinBackend;
+} // namespace lto
 } // namespace llvm
 
 namespace bisheng {
@@ -26,7 +31,12 @@ struct PipelineSettings {
   bool KeepPointerOverflowChecks = false;
   /// Whether the compile instruments, or uses what such a compile counted.
   bool HasProfile = false;
+  /// The value of -flto-jobs, which a compile leaves for the link.
+  std::string JobCount;
   LinkPlan Link;
+  /// The linker's own look at what lld has chosen for LTO.
+  void (*ReviewLTO)(const llvm::lto::Config &,
+                    llvm::lto::ThinBackend &) = nullptr;
 
   /// What a ThinLTO job on another host is sent, for pack() and unpack().
   auto fields() { return std::tie(Off, Inlining, Link); }
@@ -38,6 +48,24 @@ struct PipelineSettings {
 /// The settings of this process. Upstream builds its pipelines out of our
 /// sight, so they cannot be handed down.
 PipelineSettings &pipelineSettings();
+
+bool runsOurPasses(const llvm::OptimizationLevel &Level);
+
+/// Tells this build of the toolchain from any other.
+std::string buildId();
+
+/// Under -bisheng-verify, stops the program if \p M is bad IR.
+void verifyAfter(llvm::StringRef Pass, const llvm::Module &M);
+
+/// Runs as \p PassT does, and then calls verifyAfter().
+template <typename PassT> struct Verified : PassT {
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &MAM) {
+    llvm::PreservedAnalyses PA = PassT::run(M, MAM);
+    verifyAfter(PassT::name(), M);
+    return PA;
+  }
+};
 
 /// Adds our passes to the pipelines that \p PB goes on to build.
 void extendPipelines(llvm::PassBuilder &PB);

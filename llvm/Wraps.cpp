@@ -6,8 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Inlining/Import.h"
 #include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/InlinerPipeline.h"
 #include "llvm/LTO/LTO.h"
+#include "llvm/LinkPipeline.h"
 #include "llvm/Linker/IRMover.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -15,6 +18,7 @@
 #include "llvm/ProfileUse.h"
 #include "llvm/Propeller/Propeller.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/Inliner.h"
 #include "llvm/Wrap.h"
 
 using namespace llvm;
@@ -58,6 +62,39 @@ BISHENG_WRAP(void, mergeInlined, (Function & Caller, const Function &Callee),
              "8FunctionERKS1_") {
   mergeInlinedUpstream(Caller, Callee);
   bisheng::inheritSwitches(Caller, Callee);
+}
+
+// No extension point lies between the inliner and the passes that tidy up.
+BISHENG_WRAP(void, constructInliner,
+             (ModuleInlinerWrapperPass * This, InlineParams Params,
+              bool MandatoryFirst, InlineContext Context,
+              InliningAdvisorMode Mode, unsigned Repeats),
+             "_ZN4llvm24ModuleInlinerWrapperPassC1ENS_12InlineParamsEbNS_"
+             "13InlineContextENS_19InliningAdvisorModeEj") {
+  constructInlinerUpstream(This, Params, MandatoryFirst, Context, Mode,
+                           Repeats);
+  bisheng::extendInliner(*This, Params, Context);
+}
+
+using PrevailingTest =
+    function_ref<bool(GlobalValue::GUID, const GlobalValueSummary *)>;
+BISHENG_WRAP(
+    void, computeImports,
+    (ModuleSummaryIndex & Index,
+     const bisheng::DefinitionsByModule &Definitions,
+     PrevailingTest IsPrevailing, FunctionImporter::ImportListsTy &Imports,
+     bisheng::ExportsByModule &Exports),
+    "_ZN4llvm24ComputeCrossModuleImportERKNS_18ModuleSummaryIndexERKNS_"
+    "8DenseMapINS_9StringRefENS3_ImPNS_18GlobalValueSummaryENS_"
+    "12DenseMapInfoImvEENS_6detail12DenseMapPairImS6_EEEENS7_IS4_vEENSA_IS4_SC_"
+    "EEEENS_12function_refIFbmPKS5_EEERNS_"
+    "16FunctionImporter13ImportListsTyERNS3_IS4_NS_8DenseSetINS_9ValueInfoENS7_"
+    "ISR_vEEEESD_NSA_IS4_ST_EEEE") {
+  const bisheng::PipelineSettings &Settings = bisheng::pipelineSettings();
+  if (!Settings.Off[to_underlying(bisheng::Transformation::Import)])
+    bisheng::chooseImports(Index, Settings.Inlining);
+  computeImportsUpstream(Index, Definitions, IsPrevailing, Imports, Exports);
+  bisheng::keyByImportedFunctions(Index, Definitions, Imports, Exports);
 }
 
 // The OHOS SDK's compiler passes an __int128 on x86-64 as two unrelated words:
@@ -141,6 +178,8 @@ BISHENG_WRAP(void, constructLTOBase,
               unsigned Threads, lto::LTO::LTOKind Kind),
              "_ZN4llvm3lto3LTOC2ENS0_6ConfigENS0_11ThinBackendEjNS1_"
              "7LTOKindE") {
+  if (auto *Review = bisheng::pipelineSettings().ReviewLTO)
+    Review(Config, Backend);
   constructLTOBaseUpstream(This, withOurCacheKey(std::move(Config)),
                            std::move(Backend), Threads, Kind);
 }

@@ -57,3 +57,21 @@ unsigned InlineLimits::operator[](InlineLimit Which) const {
     return Value;
   return std::min<uint64_t>(Value * (*this)[InlineLimit::Factor] / 100, None);
 }
+
+std::optional<Reason> InlineLimits::exceededBy(State Now,
+                                               bool OnlyGiven) const {
+  const std::tuple<InlineLimit, uint64_t, Reason> Amounts[] = {
+      {InlineLimit::MaxSize, Now.CalleeSize, Reason::OverMaxSize},
+      {InlineLimit::MaxTotalSize, Now.CallerSize + Now.CalleeSize,
+       Reason::OverMaxTotalSize},
+      {InlineLimit::MaxPerRoutine, Now.InlinedIntoCaller + 1ULL,
+       Reason::OverMaxPerRoutine},
+      {InlineLimit::MaxPerCompile, Now.InlinedInAll + 1ULL,
+       Reason::OverMaxPerCompile}};
+  for (auto [Limit, Amount, Why] : Amounts) {
+    bool Applies = !OnlyGiven || isGiven(Limit) || isGiven(InlineLimit::Factor);
+    if (Applies && (*this)[Limit] != None && Amount > (*this)[Limit])
+      return Why;
+  }
+  return std::nullopt;
+}

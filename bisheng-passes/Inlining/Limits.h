@@ -8,7 +8,7 @@
 #ifndef BISHENG_PASSES_INLINING_LIMITS_H
 #define BISHENG_PASSES_INLINING_LIMITS_H
 
-#include "llvm/ADT/StringRef.h"
+#include "bisheng-passes/Support/Refusal.h"
 #include <array>
 #include <limits>
 #include <optional>
@@ -60,6 +60,17 @@ public:
 
   /// What was given or else the default, scaled by the factor; or None.
   unsigned operator[](InlineLimit Which) const;
+
+  /// How things stand before a call is inlined.
+  struct State {
+    unsigned CalleeSize;
+    unsigned CallerSize;
+    unsigned InlinedIntoCaller;
+    unsigned InlinedInAll;
+  };
+
+  /// The limit that would be passed. \p OnlyGiven leaves the defaults out.
+  std::optional<Reason> exceededBy(State Now, bool OnlyGiven) const;
 
 private:
   std::array<std::optional<unsigned>, std::size(InlineLimitNames)> Given;

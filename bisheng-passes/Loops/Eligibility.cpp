@@ -76,7 +76,8 @@ bool bisheng::hasPragma(const Loop &L) {
                 [](const Loop *Own) { return hasOwnPragma(*Own); });
 }
 
-static bool isCold(const Loop &L, Function &F, FunctionAnalysisManager &FAM) {
+bool bisheng::isColdLoop(const Loop &L, FunctionAnalysisManager &FAM) {
+  Function &F = *L.getHeader()->getParent();
   auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(F)
                       .getCachedResult<ProfileSummaryAnalysis>(*F.getParent());
   return Summary && Summary->hasProfileSummary() &&
@@ -162,7 +163,7 @@ Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM,
     return refuse(Reason::LoopPragma);
   if (Error Refusal = checkBody(L, FAM.getResult<LoopAnalysis>(F), AlsoAllowed))
     return Refusal;
-  if (isCold(L, F, FAM))
+  if (isColdLoop(L, FAM))
     return refuse(Reason::ColdLoop);
   return Error::success();
 }

@@ -31,6 +31,9 @@ llvm::Error checkFunction(const llvm::Function &F,
 /// Whether a pragma says how \p L, or a loop in it, is to be optimized.
 bool hasPragma(const llvm::Loop &L);
 
+/// Whether a profile shows that \p L should rather be small.
+bool isColdLoop(const llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
+
 /// The part that holds for each instruction.
 llvm::Error checkInstruction(const llvm::Instruction &I, CallTest AlsoAllowed);
 

@@ -90,5 +90,5 @@ bool Invariants::canLoadEarly(LoadInst &Load) const {
   });
   return AlwaysRuns || (Cx.L.isLoopInvariant(Address) &&
                         (Cx.isAlwaysReadable(Load) ||
-                         (!Cx.isMemoryChecked() && wasReadBefore(Cx, Load))));
+                         (!isMemoryChecked(Cx.F) && wasReadBefore(Cx, Load))));
 }

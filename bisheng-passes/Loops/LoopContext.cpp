@@ -54,11 +54,11 @@ bool LoopContext::mayShareObject(const Value *A, const Value *B) {
 }
 
 bool LoopContext::isAlwaysReadable(LoadInst &Load) const {
-  return !isMemoryChecked() &&
+  return !isMemoryChecked(F) &&
          isDereferenceableAndAlignedInLoop(&Load, &L, SE, DT, &AC);
 }
 
-bool LoopContext::isMemoryChecked() const {
+bool bisheng::isMemoryChecked(const Function &F) {
   static constexpr Attribute::AttrKind Sanitizers[] = {
       Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
       Attribute::SanitizeMemory,  Attribute::SanitizeMemTag,
@@ -68,8 +68,9 @@ bool LoopContext::isMemoryChecked() const {
   });
 }
 
-bool LoopContext::allowsReadAhead() const {
-  return allowsScratchBuffers() && !isMemoryChecked() && !hasFeature("+mte");
+bool bisheng::allowsReadAhead(const Function &F) {
+  return allowsScratchBuffers(F) && !isMemoryChecked(F) &&
+         !hasTargetFeature(F, "+mte");
 }
 
 bool LoopContext::isRecursive() const {
@@ -100,7 +101,7 @@ bool bisheng::hasTargetFeature(const Function &F, StringRef Feature) {
   return is_contained(split(Features, ','), Feature);
 }
 
-bool LoopContext::allowsScratchBuffers() const {
+bool bisheng::allowsScratchBuffers(const Function &F) {
   const Triple &Target = F.getParent()->getTargetTriple();
   bool HasPages = Target.isOSLinux() || Target.isOSDarwin() ||
                   Target.isOSWindows() || Target.isOSFreeBSD() ||

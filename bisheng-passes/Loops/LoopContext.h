@@ -39,16 +39,6 @@ public:
   /// Whether \p Load could run in every iteration, whatever guards it.
   bool isAlwaysReadable(llvm::LoadInst &Load) const;
 
-  /// Whether a sanitizer or memory tagging watches the function's accesses.
-  bool isMemoryChecked() const;
-
-  /// Whether bytes that the source does not read may be read from a page that
-  /// it does.
-  bool allowsReadAhead() const;
-
-  /// Whether a transformation may keep a buffer on the stack.
-  bool allowsScratchBuffers() const;
-
   /// Whether the function reaches itself through direct calls.
   bool isRecursive() const;
 
@@ -58,6 +48,16 @@ private:
   llvm::BatchAAResults AA;
   bool DeclaresAliasScopes = false;
 };
+
+/// Whether a sanitizer or memory tagging watches \p F's accesses.
+bool isMemoryChecked(const llvm::Function &F);
+
+/// Whether bytes that the source does not read may be read from a page that it
+/// does.
+bool allowsReadAhead(const llvm::Function &F);
+
+/// Whether a transformation may keep a buffer on the stack.
+bool allowsScratchBuffers(const llvm::Function &F);
 
 /// Whether \p F's target features list \p Feature, with its sign.
 bool hasTargetFeature(const llvm::Function &F, llvm::StringRef Feature);

@@ -127,7 +127,7 @@ bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
     if (((Unguarded && OnTrack) || runsInEveryIteration(Load)) &&
         !mayBeStale(Load.getPointerOperand()))
       return true;
-    return !N.Cx.isMemoryChecked() && !isInside(std::get<0>(*Where)) &&
+    return !isMemoryChecked(N.Cx.F) && !isInside(std::get<0>(*Where)) &&
            isDereferenceableAndAlignedPointer(
                Load.getPointerOperand(), Load.getType(), Load.getAlign(),
                N.Cx.DL, N.Cx.L.getLoopPreheader()->getTerminator());

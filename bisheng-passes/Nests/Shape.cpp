@@ -37,7 +37,7 @@ static void spread(NodeSet &Varying, const NestLoop &Across,
 Shape::Shape(Nest &N, NestLoop *LaneLoop, unsigned Lanes, NestLoop *CopyLoop,
              unsigned Copies)
     : LaneLoop(LaneLoop), Lanes(Lanes), CopyLoop(CopyLoop), Copies(Copies),
-      MayReadGaps(!N.Cx.isMemoryChecked()) {
+      MayReadGaps(!isMemoryChecked(N.Cx.F)) {
   if (LaneLoop)
     Serial = LaneLoop->Body.size();
   if (Lanes > 1) {

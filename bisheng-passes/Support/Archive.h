@@ -52,14 +52,18 @@ template <typename T> std::string pack(T &Value) {
   return Bytes;
 }
 
-template <typename T> T unpack(llvm::StringRef Bytes) {
-  T Value{};
+template <typename T> void unpackInto(T &Value, llvm::StringRef Bytes) {
   auto Take = [&](void *To, size_t Size) {
     if (Size)
       std::memcpy(To, Bytes.data(), Size);
     Bytes = Bytes.drop_front(Size);
   };
   packing::transfer(Value, Take);
+}
+
+template <typename T> T unpack(llvm::StringRef Bytes) {
+  T Value{};
+  unpackInto(Value, Bytes);
   return Value;
 }
 

@@ -181,7 +181,7 @@ static ConstantRange iterationNumbers(const Plan &P) {
 bool bisheng::staysInsideObject(Plan &P, const Node &Load) {
   ScalarEvolution &SE = P.Cx.SE;
   const Value *Base = Load.Form ? baseOf(P, Load) : nullptr;
-  if (!Base || Load.Packed || P.Cx.isMemoryChecked())
+  if (!Base || Load.Packed || isMemoryChecked(P.Cx.F))
     return false;
   bool CanBeNull = false;
   bool CanBeFreed = false;

@@ -105,7 +105,7 @@ static Error allowEarlyLoad(Plan &P, Node &Load) {
     orderAfterEarlierExits(P, Load);
     return Error::success();
   }
-  if (!P.Cx.allowsReadAhead())
+  if (!allowsReadAhead(P.Cx.F))
     return refuse(Reason::ReadAheadForbidden);
 
   if (Load.Mask && readBesideNeighbour(P, Load))

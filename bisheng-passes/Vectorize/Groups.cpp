@@ -260,7 +260,7 @@ static void groupLoads(Plan &P, Node *Seed) {
   bool IsTested = any_of(P.G.Effects, [&](Node *N) {
     return N->isSourceExit() && dependsOn(N, Fields.front());
   });
-  if (!canShuffle(Fields) || (HasGaps && P.Cx.isMemoryChecked()) ||
+  if (!canShuffle(Fields) || (HasGaps && isMemoryChecked(P.Cx.F)) ||
       (!Fields.back() && P.hasExits() && !IsTested))
     return;
   Node *Wide = join(P, Fields);

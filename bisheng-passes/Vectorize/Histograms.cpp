@@ -72,7 +72,7 @@ void bisheng::privatizeHistograms(Plan &P) {
   if (Counts.empty() || Bytes > MaxScratchBytes || P.hasExits() ||
       P.Assumed.SplitRanges ||
       any_of(P.G.Effects, [](const Node *N) { return N->Packed; }) ||
-      !P.Cx.allowsScratchBuffers() || P.Cx.isMemoryChecked() ||
+      !allowsScratchBuffers(P.Cx.F) || isMemoryChecked(P.Cx.F) ||
       !P.use(Transformation::Histogram))
     return;
 

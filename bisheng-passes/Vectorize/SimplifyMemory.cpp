@@ -57,7 +57,7 @@ static bool isTouchedAnyway(Plan &P, const Node &Load) {
 
 static void unmaskLoads(Plan &P) {
   for (Node *Load : effectsOfKind(P.G, Node::Load))
-    if (Load->Mask && Load->Form && !P.Cx.isMemoryChecked() &&
+    if (Load->Mask && Load->Form && !isMemoryChecked(P.Cx.F) &&
         (staysInsideObject(P, *Load) || isTouchedAnyway(P, *Load)))
       Load->Mask = nullptr;
 }

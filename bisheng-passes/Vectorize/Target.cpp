@@ -60,7 +60,7 @@ bool bisheng::hasMaskedAccess(const LoopContext &Cx, const Node &Access) {
 }
 
 bool bisheng::readsPastMask(const LoopContext &Cx, const Node &Load) {
-  return !hasMaskedAccess(Cx, Load) && Cx.allowsReadAhead();
+  return !hasMaskedAccess(Cx, Load) && allowsReadAhead(Cx.F);
 }
 
 bool bisheng::mayTagPointers(const LoopContext &Cx) {
@@ -85,8 +85,8 @@ bool bisheng::canPack(const LoopContext &Cx, const Node &Access) {
   if (hasMaskedAccess(Cx, Access))
     return permuteFor(Cx, Access) != Permute::None;
   return Access.Kind == Node::Store
-             ? Cx.allowsScratchBuffers()
-             : Cx.allowsReadAhead() && permuteFor(Cx, Access) != Permute::None;
+             ? allowsScratchBuffers(Cx.F)
+             : allowsReadAhead(Cx.F) && permuteFor(Cx, Access) != Permute::None;
 }
 
 unsigned bisheng::scratchBytesFor(const Plan &P, const Node &Access) {
@@ -117,6 +117,6 @@ bool bisheng::areAlternatives(const Plan &P, const Node &A, const Node &B) {
 }
 
 bool bisheng::loopsOverMask(const Plan &P, const Node &Store) {
-  return !isAArch64(P.Cx) && P.Cx.allowsScratchBuffers() &&
+  return !isAArch64(P.Cx) && allowsScratchBuffers(P.Cx.F) &&
          !rivalMasks(P, Store);
 }

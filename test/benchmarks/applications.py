@@ -75,7 +75,8 @@ def _sqlite() -> Application:
     return Application(
         "sqlite", (Source(sqlite() / "sqlite3.c", flags),
                    Source(debian_source("sqlite3") / "test/speedtest1.c", flags)),
-        (*common, "--size", "2", "--without-rowid"), (*common, "--size", "5"), noise=rb" *\d+\.\d+s")
+        (*common, "--size", "2", "--without-rowid"), (*common, "--size", "5"),
+        noise=rb" *\d+\.\d+s")
 
 
 def _lua() -> Application:

@@ -52,11 +52,11 @@ class Compiler:
     flags: tuple[str, ...] = ()
     verifies: bool = False
 
-    def command(self, target: Target, flags: Iterable[str]) -> list[str]:
-        """Returns the start of a command that builds a static program."""
+    def command(self, target: Target, flags: Iterable[str], static: bool = True) -> list[str]:
+        """Returns the start of a command that builds a program."""
         verify = ["-mllvm", _VERIFY, f"-Wl,-mllvm,{_VERIFY}"]
         return [str(self.program), *target.flags, *flags, "-ffp-contract=off",
-                "-w", "-Qunused-arguments", "-static", "-fuse-ld=lld",
+                "-w", "-Qunused-arguments", *["-static"] * static, "-fuse-ld=lld",
                 *self.flags, *(verify if self.verifies else [])]
 
 

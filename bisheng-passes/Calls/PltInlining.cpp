@@ -1,0 +1,194 @@
+//===- PltInlining.cpp - Calls other libraries without a stub -------------===//
+//
+//   loop:                              adrp x20, :got:step
+//     bl step@plt    // 1 + 4    =>    ldr  x20, [x20, :got_lo12:step]
+//     b.ne loop                      loop:
+//                                      blr  x20
+//                                      b.ne loop
+//
+// The back ends make such a call to a function that is marked nonlazybind, and
+// hoist the load if they have a register for it. So that other calls keep their
+// shorter form, hot ones go to a second declaration of the same symbol.
+//
+// The loader fills the GOT entry as it would have filled the stub's, so
+// interposed, weak and optional symbols resolve as before.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Calls/PltInlining.h"
+#include "bisheng-passes/Inlining/Benefit.h"
+#include "bisheng-passes/Loops/LoopContext.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Support/Switches.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BuildLibCalls.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static constexpr StringLiteral ImportedMark = "bisheng-imported";
+/// Before a name, this says that it is the symbol as it stands.
+static constexpr StringLiteral Verbatim = "\1";
+
+static bool isImported(StringRef Name, const ImportedFunctions &Imports) {
+  return std::binary_search(Imports.Names.begin(), Imports.Names.end(),
+                            GlobalValue::dropLLVMManglingEscape(Name));
+}
+
+PreservedAnalyses MarkImportsPass::run(Module &M,
+                                       ModuleAnalysisManager &) const {
+  for (Function &F : M)
+    if (F.isDeclarationForLinker() && !F.use_empty() &&
+        isImported(F.getName(), Imports))
+      F.addFnAttr(ImportedMark);
+  return PreservedAnalyses::all();
+}
+
+static LibFunc libraryFunctionOf(const MemIntrinsic &Call) {
+  return isa<MemSetInst>(Call)    ? LibFunc_memset
+         : isa<MemMoveInst>(Call) ? LibFunc_memmove
+                                  : LibFunc_memcpy;
+}
+
+/// The symbol of another library that \p I will call, or nothing.
+static StringRef importCalledBy(Instruction &I,
+                                const ImportedFunctions &Imports,
+                                const TargetLibraryInfo &Library) {
+  if (!isRealCall(I))
+    return "";
+  if (auto *Memory = dyn_cast<MemIntrinsic>(&I)) {
+    LibFunc Which = libraryFunctionOf(*Memory);
+    bool IsCall = !Memory->isVolatile() && !Memory->isForceInlined() &&
+                  !hasTargetFeature(*I.getFunction(), "+mops") &&
+                  all_of(Memory->args(), [](Value *Given) {
+                    return !Given->getType()->isPointerTy() ||
+                           !Given->getType()->getPointerAddressSpace();
+                  });
+    return IsCall && Library.has(Which) &&
+                   isImported(Library.getName(Which), Imports)
+               ? Library.getName(Which)
+               : "";
+  }
+  Function *Callee = cast<CallBase>(I).getCalledFunction();
+  return Callee && Callee->hasFnAttribute(ImportedMark) &&
+                 Callee->isDeclaration() && !Callee->isDSOLocal() &&
+                 !Callee->hasFnAttribute(Attribute::NonLazyBind)
+             ? Callee->getName()
+             : "";
+}
+
+static bool isHot(BasicBlock &Block, ProfileSummaryInfo &Profile,
+                  FunctionAnalysisManager &FAM) {
+  Function &F = *Block.getParent();
+  if (Profile.hasProfileSummary() && F.hasProfileData())
+    return Profile.isHotBlock(&Block,
+                              &FAM.getResult<BlockFrequencyAnalysis>(F));
+  return FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
+}
+
+static Error checkCall(CallBase &Call, const ImportedFunctions &Imports) {
+  Function &Caller = *Call.getCaller();
+  if (!Imports.BindsNow)
+    return refuse(Reason::LazyBinding);
+  if (Caller.hasOptSize())
+    return refuse(Reason::BuiltForSize);
+  // Streaming mode needs its own memory functions and its own calls.
+  bool IsSpecial = hasTargetFeature(Caller, "+retpoline-indirect-calls") ||
+                   hasTargetFeature(Caller, "+sme") ||
+                   Caller.hasFnAttribute("ptrauth-calls") ||
+                   Call.hasFnAttr(Attribute::ReturnsTwice);
+  return IsSpecial ? refuse(Reason::GuardedCalls) : Error::success();
+}
+
+/// A twin of \p Callee that is bound through the GOT, or null.
+static Function *eagerTwin(Function &Callee) {
+  StringRef Name = Callee.getName();
+  std::string Other = Name.starts_with(Verbatim) ? Name.drop_front().str()
+                                                 : (Verbatim + Name).str();
+  Module &M = *Callee.getParent();
+  if (GlobalValue *Existing = M.getNamedValue(Other)) {
+    auto *Twin = dyn_cast<Function>(Existing);
+    return Twin && Twin->hasFnAttribute(Attribute::NonLazyBind) &&
+                   Twin->getFunctionType() == Callee.getFunctionType()
+               ? Twin
+               : nullptr;
+  }
+  Function *Twin =
+      Function::Create(Callee.getFunctionType(), Callee.getLinkage(),
+                       Callee.getAddressSpace(), Other, &M);
+  Twin->copyAttributesFrom(&Callee);
+  Twin->addFnAttr(Attribute::NonLazyBind);
+  return Twin;
+}
+
+/// Makes the call that the back end would have made.
+static CallBase *spellOut(MemIntrinsic &Memory,
+                          const TargetLibraryInfo &Library) {
+  Module &M = *Memory.getModule();
+  LibFunc Which = libraryFunctionOf(Memory);
+  if (!isLibFuncEmittable(&M, &Library, Which))
+    return nullptr;
+  IRBuilder<> B(&Memory);
+  Value *Source = Memory.getArgOperand(1);
+  if (Which == LibFunc_memset)
+    Source = B.CreateZExt(Source, B.getIntNTy(Library.getIntSize()));
+  Value *Length =
+      B.CreateZExtOrTrunc(Memory.getLength(), Library.getSizeTType(M));
+  CallInst *Call = B.CreateCall(
+      getOrInsertLibFunc(&M, Library, Which, B.getPtrTy(), B.getPtrTy(),
+                         Source->getType(), Length->getType()),
+      {Memory.getRawDest(), Source, Length});
+  Call->setDoesNotThrow();
+  Call->setTailCallKind(Memory.getTailCallKind());
+  Memory.eraseFromParent();
+  return Call;
+}
+
+PreservedAnalyses InlinePltPass::run(Module &M,
+                                     ModuleAnalysisManager &MAM) const {
+  const Triple &Target = M.getTargetTriple();
+  if (Imports.Names.empty() || !Target.isOSBinFormatELF() ||
+      !(Target.isAArch64() || Target.isX86_64()))
+    return PreservedAnalyses::all();
+  auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  auto &Profile = MAM.getResult<ProfileSummaryAnalysis>(M);
+  const char *Pass = remarkPassName(Transformation::PltInlining);
+  bool Changed = false;
+  for (Function &F : M) {
+    if (F.isDeclarationForLinker() || F.hasOptNone() ||
+        !isEnabled(F, Transformation::PltInlining))
+      continue;
+    auto &Library = FAM.getResult<TargetLibraryAnalysis>(F);
+    auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      StringRef Name = importCalledBy(I, Imports, Library);
+      if (Name.empty() || !isHot(*I.getParent(), Profile, FAM))
+        continue;
+      auto *Call = cast<CallBase>(&I);
+      if (Error Refusal = checkCall(*Call, Imports)) {
+        Reason Why = reasonOf(std::move(Refusal));
+        ORE.emit([&] {
+          return OptimizationRemarkMissed(Pass, nameOf(Why), Call)
+                 << "'" << ore::NV("Callee", Name)
+                 << "' is called through its stub: " << messageOf(Why);
+        });
+        continue;
+      }
+      Changed = true;
+      if (auto *Memory = dyn_cast<MemIntrinsic>(Call))
+        Call = spellOut(*Memory, Library);
+      if (Function *Twin =
+              Call ? eagerTwin(*Call->getCalledFunction()) : nullptr) {
+        Call->setCalledFunction(Twin);
+        ORE.emit([&] {
+          return OptimizationRemark(Pass, "CalledThroughGot", Call)
+                 << "'" << ore::NV("Callee", Name)
+                 << "' is called without its stub";
+        });
+      }
+    }
+  }
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}

@@ -1,0 +1,410 @@
+//===- DataPrefetch.cpp - Prefetches in a copy of a loop ------------------===//
+//
+//   for (I = 0; I < N; I++)        I = 0;
+//     use(Table[Keys[I]]);   =>    if (N is large)
+//                                    for (; I < N - 32; I++) {
+//                                      use(Table[Keys[I]]);
+//                                      if (I == 3 && the next keys are close)
+//                                        break;
+//                                      prefetch(&Table[Keys[I + 32]]);
+//                                    }
+//                                  for (; I < N; I++)
+//                                    use(Table[Keys[I]]);
+//
+// A table that fits the cache is thus walked by the source's own loop, which
+// the vectorizers then have as usual.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Inlining/Tune.h"
+#include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Prefetch/Passes.h"
+#include "bisheng-passes/Prefetch/Streams.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Vectorize/CodeSize.h"
+#include "bisheng-passes/Vectorize/Plan.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static constexpr unsigned PageBytes = 4096;
+/// The iteration after which the copy looks at the addresses to come.
+static constexpr unsigned DecidingIteration = 3;
+static constexpr unsigned Samples = 4;
+/// The instructions that a loop must execute to hide the cost of deciding.
+static constexpr unsigned LeastWork = 8192;
+/// So many objects cannot all be in the cache, however small they are.
+static constexpr unsigned LeastObjects = 32768;
+/// A strided walk takes one line from each step, so it must span much more.
+static constexpr uint64_t LeastSpan = 16 * CacheBytes;
+/// For the tests around the copy.
+static constexpr unsigned AddedInstructions = 30;
+
+static bool hasOnly(const PrefetchPlan &Plan, Stream::KindType Kind) {
+  return all_of(Plan.Streams,
+                [&](const Stream &Each) { return Each.Kind == Kind; });
+}
+
+static uint64_t leastBackedges(const PrefetchPlan &Plan) {
+  unsigned Least = Plan.Distance + DecidingIteration + Samples;
+  if (ignoresCosts())
+    return Least + 1;
+  return hasOnly(Plan, Stream::Pointed)
+             ? LeastObjects
+             : std::max(4 * Least, LeastWork / Plan.Size);
+}
+
+namespace {
+
+/// Values that were computed before any loop was changed.
+struct Invariants {
+  Value *Backedges;
+  /// The start and the step of each counter.
+  MapVector<Value *, std::pair<Value *, Value *>> Counters;
+};
+
+class Rewriter {
+public:
+  Rewriter(const PrefetchPlan &Plan, ScalarEvolution &SE);
+  void run();
+
+private:
+  Value *isWorthEntering();
+  void copyLoop(BasicBlock *Entry);
+  Value *counterAt(Value *Counter, Value *Iteration);
+  Value *readIndex(LoadInst &Load, Value *Now, Value *Ahead);
+  SmallVector<Value *> addressesAt(Value *Now, Value *Ahead);
+  Value *areAddressesFarApart();
+
+  Value *number(uint64_t N) { return B.getInt64(N); }
+
+  const PrefetchPlan &Plan;
+  Loop &L;
+  Builder B;
+  Invariants Known;
+  /// From the source's loop to the copy.
+  ValueToValueMapTy Copies;
+};
+
+} // namespace
+
+Rewriter::Rewriter(const PrefetchPlan &Plan, ScalarEvolution &SE)
+    : Plan(Plan), L(*Plan.L), B(L.getLoopPreheader()->getTerminator()) {
+  SCEVExpander Expander(SE, "prefetch");
+  // An exit that is never reached may have poison for its count.
+  auto Expand = [&](const SCEV *S) {
+    Value *V = Expander.expandCodeFor(S, S->getType(), B.GetInsertPoint());
+    return isGuaranteedNotToBeUndefOrPoison(V) ? V : B.CreateFreeze(V);
+  };
+  Known.Backedges = B.CreateZExt(Expand(Plan.Backedges), B.getInt64Ty());
+  for (auto [Counter, Form] : Plan.Counters)
+    Known.Counters[Counter] = {Expand(Form->getStart()),
+                               Expand(Form->getOperand(1))};
+}
+
+Value *Rewriter::isWorthEntering() {
+  Value *Worth = B.CreateICmpUGE(Known.Backedges, number(leastBackedges(Plan)));
+  if (hasOnly(Plan, Stream::Strided) && !ignoresCosts()) {
+    Value *Stride = number(0);
+    for (const Stream &Each : Plan.Streams) {
+      Value *Step =
+          B.CreateSExt(Known.Counters[Each.Address].second, B.getInt64Ty());
+      Stride = B.CreateBinaryIntrinsic(
+          Intrinsic::umax, Stride,
+          B.CreateBinaryIntrinsic(Intrinsic::abs, Step, B.getFalse()));
+    }
+    Worth = B.CreateAnd({Worth, B.CreateICmpUGE(Stride, number(LargeStride)),
+                         B.CreateICmpUGE(B.CreateMul(Stride, Known.Backedges),
+                                         number(LeastSpan))});
+  }
+  // Tagged memory faults in granules, and not only in pages.
+  if (!Plan.RunsToEnd &&
+      L.getHeader()->getModule()->getTargetTriple().isAArch64()) {
+    for (auto *Load : make_filter_range(Plan.Slice, IsaPred<LoadInst>)) {
+      Value *Start = Known.Counters[getLoadStorePointerOperand(Load)].first;
+      Worth =
+          B.CreateAnd(Worth, B.CreateIsNull(B.CreateLShr(
+                                 B.CreatePtrToInt(Start, B.getInt64Ty()), 56)));
+    }
+  }
+  return Worth;
+}
+
+void Rewriter::copyLoop(BasicBlock *Entry) {
+  Copies[L.getLoopPreheader()] = Entry;
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock *Block : L.blocks()) {
+    Blocks.push_back(
+        CloneBasicBlock(Block, Copies, ".prefetching", Block->getParent()));
+    Copies[Block] = Blocks.back();
+  }
+
+  remapInstructionsInBlocks(Blocks, Copies);
+
+  SmallVector<Loop::Edge> Exits;
+  L.getExitEdges(Exits);
+  for (auto [From, To] : Exits) {
+    for (PHINode &Phi : To->phis()) {
+      Value *Given = Phi.getIncomingValueForBlock(From);
+      Value *Copy = Copies.lookup(Given);
+      Phi.addIncoming(Copy ? Copy : Given, cast<BasicBlock>(Copies[From]));
+    }
+  }
+}
+
+Value *Rewriter::counterAt(Value *Counter, Value *Iteration) {
+  auto [Start, Step] = Known.Counters[Counter];
+  Value *Offset =
+      B.CreateMul(B.CreateZExtOrTrunc(Iteration, Step->getType()), Step);
+  return Start->getType()->isPointerTy() ? B.CreatePtrAdd(Start, Offset)
+                                         : B.CreateAdd(Start, Offset);
+}
+
+Value *Rewriter::readIndex(LoadInst &Load, Value *Now, Value *Ahead) {
+  Value *Address = counterAt(Load.getPointerOperand(), Ahead);
+  if (!Plan.RunsToEnd) {
+    Value *Read = counterAt(Load.getPointerOperand(), Now);
+    auto Differences = [&](uint64_t Offset) {
+      return B.CreateXor(B.CreatePtrToInt(Read, B.getInt64Ty()),
+                         B.CreateAdd(B.CreatePtrToInt(Address, B.getInt64Ty()),
+                                     number(Offset)));
+    };
+    uint64_t Bytes = Load.getDataLayout().getTypeStoreSize(Load.getType());
+    Value *Both = Differences(0);
+    if (Load.getAlign() < Bytes)
+      Both = B.CreateOr(Both, Differences(Bytes - 1));
+    Address =
+        B.CreateSelect(B.CreateICmpULT(Both, number(PageBytes)), Address, Read);
+  }
+  return B.CreateFreeze(
+      B.CreateAlignedLoad(Load.getType(), Address, Load.getAlign()));
+}
+
+/// The source has just finished iteration \p Now.
+SmallVector<Value *> Rewriter::addressesAt(Value *Now, Value *Ahead) {
+  DenseMap<Value *, Value *> Later;
+  auto ValueOf = [&](Value *V) {
+    while (Value *Start = Plan.Starts.lookup(V))
+      V = Start;
+    if (Value *Computed = Later.lookup(V))
+      return Computed;
+    if (Known.Counters.contains(V))
+      return Later[V] = counterAt(V, Ahead);
+    Value *Copy = Copies.lookup(V);
+    return Copy ? Copy : V;
+  };
+  for (Instruction *I : Plan.Slice) {
+    if (auto *Load = dyn_cast<LoadInst>(I)) {
+      Later[I] = readIndex(*Load, Now, Ahead);
+      continue;
+    }
+    Instruction *Copy = I->clone();
+    for (Use &Operand : Copy->operands())
+      Operand = ValueOf(Operand);
+    if (Copy->isIntDivRem())
+      Copy->setOperand(
+          1, B.CreateBinaryIntrinsic(Intrinsic::smax,
+                                     B.CreateFreeze(Copy->getOperand(1)),
+                                     ConstantInt::get(Copy->getType(), 1)));
+    Copy->dropPoisonGeneratingAnnotations();
+    Copy->dropUBImplyingAttrsAndMetadata();
+    Later[I] = B.Insert(Copy);
+  }
+  return map_to_vector(Plan.Streams, [&](const Stream &Each) -> Value * {
+    return B.CreateFreeze(ValueOf(Each.Address));
+  });
+}
+
+/// Emits a loop over the next few iterations' addresses.
+Value *Rewriter::areAddressesFarApart() {
+  if (hasOnly(Plan, Stream::Strided))
+    return B.getTrue();
+  SmallVector<Value *> Initial = {number(DecidingIteration + 1)};
+  for (size_t Count = Plan.Streams.size(); Count; --Count)
+    Initial.append({number(-1), number(0)});
+  Junction Head(addBlockAfter(B, "sample"), Initial);
+  Head.enter(B, Initial);
+  B.SetInsertPoint(Head.block());
+
+  ArrayRef<Value *> Bounds = Head.values().drop_front();
+  SmallVector<Value *> Next = {B.CreateAdd(Head.values().front(), number(1))};
+  Value *IsFar = B.getInt1(ignoresCosts());
+  for (Value *Address :
+       addressesAt(number(DecidingIteration), Head.values().front())) {
+    Value *Place = B.CreatePtrToInt(Address, B.getInt64Ty());
+    Value *Low =
+        B.CreateBinaryIntrinsic(Intrinsic::umin, Bounds.consume_front(), Place);
+    Value *High =
+        B.CreateBinaryIntrinsic(Intrinsic::umax, Bounds.consume_front(), Place);
+    Next.append({Low, High});
+    IsFar = B.CreateOr(
+        B.CreateICmpUGE(B.CreateSub(High, Low), number(TUNE(FAR, CacheBytes))),
+        IsFar);
+  }
+  Head.enterIf(
+      B, B.CreateICmpULE(Next.front(), number(DecidingIteration + Samples)),
+      Next);
+  markAsFinished(*Head.block()->getTerminator(), L);
+  return IsFar;
+}
+
+void Rewriter::run() {
+  BasicBlock *Preheader = L.getLoopPreheader();
+  BasicBlock *Latch = L.getLoopLatch();
+  B.SetInsertPoint(Preheader->getTerminator());
+  B.SetCurrentDebugLocation(L.getStartLoc());
+  Value *Enters = isWorthEntering();
+  Value *LastIteration = B.CreateSub(Known.Backedges, number(Plan.Distance));
+  BasicBlock *Entry = addBlockAfter(B, "prefetch");
+  copyLoop(Entry);
+  auto *Header = cast<BasicBlock>(Copies[L.getHeader()]);
+  BranchInst::Create(Header, Entry);
+
+  // The source's loop starts where the copy stops.
+  SmallVector<Value *> Starts;
+  SmallVector<Value *> Nexts;
+  for (auto [Phi, Copy] : zip_equal(L.getHeader()->phis(), Header->phis())) {
+    Starts.push_back(Phi.getIncomingValueForBlock(Preheader));
+    Nexts.push_back(
+        Copy.getIncomingValueForBlock(cast<BasicBlock>(Copies[Latch])));
+  }
+  Junction Rest(addBlockAfter(B, "rest"), Starts);
+  for (auto [Phi, Start] : zip_equal(L.getHeader()->phis(), Rest.values()))
+    Phi.setIncomingValueForBlock(Preheader, Start);
+  L.getHeader()->replacePhiUsesWith(Preheader, Rest.block());
+  BranchInst::Create(L.getHeader(), Rest.block());
+  Preheader->getTerminator()->eraseFromParent();
+  B.SetInsertPoint(Preheader);
+  Rest.enterIf(B, B.CreateNot(Enters), Starts);
+  // Most runs are short, so the source's loop keeps its share of the time.
+  Preheader->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(B.getContext()).createBranchWeights(7, 1));
+  B.CreateBr(Entry);
+
+  Builder Phis(Header, Header->begin());
+  PHINode *Iteration = Phis.CreatePHI(B.getInt64Ty(), 2, "iteration");
+  PHINode *Stop = Phis.CreatePHI(B.getInt64Ty(), 2, "stop");
+  Iteration->addIncoming(number(0), Entry);
+  Stop->addIncoming(number(DecidingIteration), Entry);
+
+  auto *CopiedLatch = cast<BasicBlock>(Copies[Latch]);
+  B.SetInsertPoint(CopiedLatch->getTerminator());
+  B.SetCurrentDebugLocation(L.getStartLoc());
+  BasicBlock *Backedge = addBlockAfter(B, "ahead");
+  CopiedLatch->getTerminator()->replaceSuccessorWith(Header, Backedge);
+  CopiedLatch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+  B.SetInsertPoint(Backedge);
+  Junction Fetch(addBlockAfter(B, "fetch"), {Stop});
+  Fetch.enterIf(B, B.CreateICmpNE(Iteration, Stop), {Stop});
+  Backedge->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(B.getContext()).createLikelyBranchWeights());
+  Rest.enterIf(B, B.CreateICmpNE(Iteration, number(DecidingIteration)), Nexts);
+  Rest.enterIf(B, B.CreateNot(areAddressesFarApart()), Nexts);
+  Fetch.enter(B, {LastIteration});
+
+  B.SetInsertPoint(Fetch.block());
+  Value *Ahead = B.CreateAdd(Iteration, number(Plan.Distance));
+  constexpr unsigned KeepInAllCaches = 3;
+  constexpr unsigned DataCache = 1;
+  for (auto [Each, Address] :
+       zip_equal(Plan.Streams, addressesAt(Iteration, Ahead)))
+    B.CreateIntrinsic(Intrinsic::prefetch, B.getPtrTy(),
+                      {Address, B.getInt32(Each.IsWritten),
+                       B.getInt32(KeepInAllCaches), B.getInt32(DataCache)});
+  Header->replacePhiUsesWith(CopiedLatch, Fetch.block());
+  Iteration->addIncoming(B.CreateAdd(Iteration, number(1)), Fetch.block());
+  Stop->addIncoming(Fetch.values().front(), Fetch.block());
+  markAsFinished(*B.CreateBr(Header), L);
+}
+
+static Error checkWorthIt(const PrefetchPlan &Plan, ScalarEvolution &SE,
+                          const TimeShares &Shares) {
+  if (SE.getUnsignedRangeMax(Plan.Backedges).ult(leastBackedges(Plan)))
+    return refuse(Reason::TooShortToPrefetch);
+  double Share = 0;
+  for (Loop *Each : Plan.L->getLoopsInPreorder())
+    Share += Shares.of(*Each);
+  // What is saved when the data is far away, by the chance that it is.
+  double Saving = hasOnly(Plan, Stream::Strided)   ? 0.1
+                  : hasOnly(Plan, Stream::Pointed) ? 0.15
+                                                   : 0.25;
+  return checkWorthItsSize(Plan.Size + 2 * Plan.Slice.size() +
+                               AddedInstructions,
+                           std::min(Share, 1.0), Saving);
+}
+
+/// Loops that lie outside each other, inner ones preferred.
+static std::vector<PrefetchPlan> planLoops(Function &F,
+                                           FunctionAnalysisManager &FAM) {
+  auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  const char *Pass = remarkPassName(Transformation::Prefetch);
+  std::optional<TimeShares> Shares;
+  std::vector<PrefetchPlan> Plans;
+  SmallPtrSet<Loop *, 8> Enclosing;
+  auto Loops = FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder();
+  for (Loop *L : reverse(Loops)) {
+    if (Enclosing.contains(L) || !L->isLoopSimplifyForm() ||
+        getBooleanLoopAttribute(L, RewrittenTag) ||
+        getBooleanLoopAttribute(L, "llvm.loop.isvectorized"))
+      continue;
+    Expected<PrefetchPlan> Plan = planPrefetch(*L, FAM);
+    if (Plan && Plan->Streams.empty())
+      continue;
+    if (Plan && !Shares)
+      Shares.emplace(F, FAM);
+    if (Error Refusal =
+            Plan
+                ? checkWorthIt(*Plan, FAM.getResult<ScalarEvolutionAnalysis>(F),
+                               *Shares)
+                : Plan.takeError()) {
+      Reason Why = reasonOf(std::move(Refusal));
+      ORE.emit([&] {
+        return OptimizationRemarkMissed(Pass, nameOf(Why), L->getStartLoc(),
+                                        L->getHeader())
+               << "nothing prefetched: " << messageOf(Why);
+      });
+      continue;
+    }
+    ORE.emit([&] {
+      return OptimizationRemark(Pass, "Prefetched", L->getStartLoc(),
+                                L->getHeader())
+             << "prefetched " << ore::NV("Streams", Plan->Streams.size())
+             << " of the loop's addresses, "
+             << ore::NV("Distance", Plan->Distance) << " iterations ahead";
+    });
+    for (Loop *Outer = L; Outer; Outer = Outer->getParentLoop())
+      Enclosing.insert(Outer);
+    Plans.push_back(std::move(*Plan));
+  }
+  return Plans;
+}
+
+PreservedAnalyses DataPrefetchPass::run(Function &F,
+                                        FunctionAnalysisManager &FAM) {
+  const Triple &Target = F.getParent()->getTargetTriple();
+  if (!isEnabled(F, Transformation::Prefetch) ||
+      !(Target.isAArch64() || Target.isX86_64()) ||
+      F.getDataLayout().getPointerSizeInBits() != 64)
+    return PreservedAnalyses::all();
+  PreservedAnalyses Simplified = LoopSimplifyPass().run(F, FAM);
+  FAM.invalidate(F, Simplified);
+  std::vector<PrefetchPlan> Plans = planLoops(F, FAM);
+  if (Plans.empty())
+    return Simplified;
+
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  std::vector<std::unique_ptr<Rewriter>> Rewriters;
+  for (const PrefetchPlan &Plan : Plans)
+    Rewriters.push_back(std::make_unique<Rewriter>(Plan, SE));
+  for (const PrefetchPlan &Plan : Plans)
+    formLCSSARecursively(*Plan.L, FAM.getResult<DominatorTreeAnalysis>(F),
+                         &FAM.getResult<LoopAnalysis>(F), &SE);
+  for (const std::unique_ptr<Rewriter> &Each : Rewriters)
+    Each->run();
+  return PreservedAnalyses::none();
+}

@@ -1,0 +1,35 @@
+//===- Distributor.h - Sends jobs to other hosts ----------------*- C++ -*-===//
+
+#ifndef LLD_REMOTE_DISTRIBUTOR_H
+#define LLD_REMOTE_DISTRIBUTOR_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/StringSaver.h"
+
+namespace llvm::lto {
+struct Config;
+struct ThinBackend;
+} // namespace llvm::lto
+
+namespace bisheng::remote {
+
+/// The first arguments that make this program a distributor, or a worker.
+inline constexpr llvm::StringLiteral DistributorMode = "-cc1distribute";
+inline constexpr llvm::StringLiteral WorkerMode = "-cc1thinlto";
+
+/// Adds to lld's \p Args what makes it start our distributor for \p Hosts.
+void useHosts(llvm::StringRef Hosts, llvm::SmallVectorImpl<const char *> &Args, llvm::StringSaver &Saver);
+
+/// Makes \p Backend a local one if \p Config cannot be sent.
+void checkConfig(const llvm::lto::Config &Config, llvm::lto::ThinBackend &Backend);
+
+/// Leaves that configuration and the link's finished plan for the distributor.
+void leaveOrders();
+
+/// Takes the arguments that follow DistributorMode, and returns an exit code.
+int distribute(llvm::ArrayRef<const char *> Arguments);
+
+} // namespace bisheng::remote
+
+#endif // LLD_REMOTE_DISTRIBUTOR_H

@@ -1,0 +1,79 @@
+//===- InlinerPipeline.cpp - Our passes around LLVM's inliner -------------===//
+//
+//                         predict  specialize  advisor     early paths
+//   Compile for LTO       yes                  by benefit
+//   LTO link                       yes         by benefit  yes
+//   Compile with -ip      yes      yes         by benefit  yes
+//   Any other compile                          limits only
+//
+// The inliner that runs before a profile is applied stays as LLVM has it, so
+// that one profile fits all these builds.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm/InlinerPipeline.h"
+#include "bisheng-passes/Inlining/Passes.h"
+#include "llvm/PassNames.h"
+#include "llvm/Pipeline.h"
+#include "llvm/Transforms/IPO/Inliner.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+namespace {
+
+struct InstallAdvisorPass : PassInfoMixin<InstallAdvisorPass> {
+  InlineParams Params = getInlineParams();
+  InlineContext Context{};
+  bool ByBenefit = false;
+
+  static StringRef name() { return "bisheng-inline-advisor"; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) const {
+    installInlineAdvisor(M, MAM, Params, Context, ByBenefit);
+    return PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+static bool isLink(ThinOrFullLTOPhase Phase) {
+  return Phase == ThinOrFullLTOPhase::ThinLTOPostLink ||
+         Phase == ThinOrFullLTOPhase::FullLTOPostLink;
+}
+
+static bool inlinesByBenefit(ThinOrFullLTOPhase Phase) {
+  return Phase != ThinOrFullLTOPhase::None ||
+         pipelineSettings().InlinesByBenefit || getenv("T_PLAIN");
+}
+
+void bisheng::extendInliner(ModuleInlinerWrapperPass &Inliner,
+                            const InlineParams &Params, InlineContext Context) {
+  if (Context.Pass != InlinePass::CGSCCInliner)
+    return;
+  ThinOrFullLTOPhase Phase = Context.LTOPhase;
+  bool ByBenefit = inlinesByBenefit(Phase);
+  if (ByBenefit && (isLink(Phase) || Phase == ThinOrFullLTOPhase::None)) {
+    Inliner.addModulePass(Verified<SpecializePass>());
+    Inliner.addLateModulePass(Verified<InlineEarlyPathsPass>());
+  }
+  Inliner.addModulePass(InstallAdvisorPass{{}, Params, Context, ByBenefit});
+}
+
+void bisheng::addInlinerCallbacks(PassBuilder &PB) {
+  auto Predicts = std::make_shared<bool>(false);
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [Predicts](ModulePassManager &, OptimizationLevel,
+                 ThinOrFullLTOPhase Phase) {
+        *Predicts = inlinesByBenefit(Phase) && !isLink(Phase);
+      });
+  // Here a function has its small callees inlined, and still its own returns.
+  PB.registerScalarOptimizerLateEPCallback(
+      [Predicts](FunctionPassManager &FPM, OptimizationLevel) {
+        if (*Predicts)
+          FPM.addPass(PredictBranchesPass());
+      });
+  registerByName<Function, PredictBranchesPass>(PB);
+  registerByName<Module, SpecializePass, InstallAdvisorPass,
+                 InlineEarlyPathsPass>(PB);
+}

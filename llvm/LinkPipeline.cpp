@@ -1,0 +1,111 @@
+//===- LinkPipeline.cpp - Passes that need a link's facts -----------------===//
+
+#include "llvm/LinkPipeline.h"
+#include "bisheng-passes/Calls/PltInlining.h"
+#include "bisheng-passes/Prefetch/Passes.h"
+#include "llvm/PassNames.h"
+#include "llvm/Pipeline.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static constexpr StringLiteral JobCountName = "bisheng.lto.jobs";
+
+namespace {
+
+struct RecordJobCountPass : PassInfoMixin<RecordJobCountPass> {
+  static StringRef name() { return "bisheng-record-job-count"; }
+
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    M.getOrInsertNamedMetadata(JobCountName)
+        ->addOperand(MDNode::get(
+            M.getContext(),
+            MDString::get(M.getContext(), pipelineSettings().JobCount)));
+    return PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+StringRef bisheng::recordedJobCount(const Module &M) {
+  if (const NamedMDNode *Counts = M.getNamedMetadata(JobCountName))
+    for (const MDNode *Count : Counts->operands())
+      for (const MDOperand &Value : Count->operands())
+        if (auto *Text = dyn_cast_or_null<MDString>(Value))
+          return Text->getString();
+  return "";
+}
+
+static ImportedFunctions importedFunctions() {
+  const LinkPlan &Plan = pipelineSettings().Link;
+  return {Plan.ImportedFunctions, Plan.BindsNow};
+}
+
+static void addFirstPasses(ModulePassManager &MPM, OptimizationLevel Level) {
+  if (runsOurPasses(Level))
+    MPM.addPass(MarkImportsPass{{}, importedFunctions()});
+}
+
+static void addLastPasses(ModulePassManager &MPM, OptimizationLevel Level) {
+  if (!runsOurPasses(Level))
+    return;
+  MPM.addPass(Verified<CodePrefetchPass>());
+  MPM.addPass(Verified<InlinePltPass>{{{}, importedFunctions()}});
+}
+
+static auto onlyInThinLink(void (*Add)(ModulePassManager &,
+                                       OptimizationLevel)) {
+  return [Add](ModulePassManager &MPM, OptimizationLevel Level,
+               ThinOrFullLTOPhase Phase) {
+    if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+      Add(MPM, Level);
+  };
+}
+
+void bisheng::addLinkCallbacks(PassBuilder &PB) {
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) {
+        if (!pipelineSettings().JobCount.empty())
+          MPM.addPass(RecordJobCountPass());
+      });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(addFirstPasses);
+  PB.registerFullLinkTimeOptimizationLastEPCallback(addLastPasses);
+  PB.registerPipelineEarlySimplificationEPCallback(
+      onlyInThinLink(addFirstPasses));
+  PB.registerOptimizerLastEPCallback(onlyInThinLink(addLastPasses));
+  registerByName<Function, DataPrefetchPass>(PB);
+  registerByName<Module, CodePrefetchPass, MarkImportsPass, InlinePltPass,
+                 RecordJobCountPass>(PB);
+}
+
+// The key holds a module's exports, and exporting what the module does not
+// define has no other effect.
+void bisheng::keyByImportedFunctions(
+    ModuleSummaryIndex &Index, const DefinitionsByModule &Definitions,
+    const FunctionImporter::ImportListsTy &Imports, ExportsByModule &Exports) {
+  DenseSet<GlobalValue::GUID> Foreign;
+  for (const std::string &Name : pipelineSettings().Link.ImportedFunctions)
+    Foreign.insert(GlobalValue::getGUIDAssumingExternalLinkage(Name));
+  if (Foreign.empty())
+    return;
+
+  for (const auto &[Module, Own] : Definitions) {
+    FunctionImporter::ExportSetTy &Key = Exports[Module];
+    auto Note = [&](ValueInfo Symbol) {
+      if (Foreign.contains(Symbol.getGUID()))
+        Key.insert(Symbol);
+    };
+    auto NoteUsesOf = [&](const GlobalValueSummary *User) {
+      if (User)
+        for_each(User->refs(), Note);
+      if (const auto *Body = dyn_cast_or_null<FunctionSummary>(User))
+        for_each(make_first_range(Body->calls()), Note);
+    };
+    for_each(make_second_range(Own), NoteUsesOf);
+    for (auto [From, Symbol, Kind] : Imports.lookup(Module))
+      NoteUsesOf(Index.findSummaryInModule(Symbol, From));
+    for (StringRef Name : MemoryFunctions)
+      Note(Index.getOrInsertValueInfo(
+          GlobalValue::getGUIDAssumingExternalLinkage(Name)));
+  }
+}
