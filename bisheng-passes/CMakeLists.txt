@@ -1,4 +1,5 @@
 bisheng_add_library(bisheng-passes
+  Calls/Branches.cpp
   Calls/PltInlining.cpp
   Idioms/Blocks.cpp
   Idioms/Emitter.cpp

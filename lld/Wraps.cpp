@@ -9,6 +9,7 @@
 #include "lld/Imports.h"
 #include "lld/Remote/Distributor.h"
 #include "lld/Scripts.h"
+#include "llvm/LinkPipeline.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Support/Caching.h"
 #include "llvm/Wrap.h"
@@ -53,6 +54,7 @@ BISHENG_WRAP(Error, runLTO,
              "9FileCacheE") {
   bisheng::pipelineSettings().Link.ImportedFunctions =
       bisheng::findImportedFunctions();
+  bisheng::setUpBackEnd();
   bisheng::remote::leaveOrders();
   return runLTOUpstream(This, std::move(AddStream), std::move(Cache));
 }

@@ -1,6 +1,7 @@
 //===- LinkPipeline.cpp - Passes that need a link's facts -----------------===//
 
 #include "llvm/LinkPipeline.h"
+#include "bisheng-passes/Calls/Branches.h"
 #include "bisheng-passes/Calls/PltInlining.h"
 #include "bisheng-passes/Prefetch/Passes.h"
 #include "llvm/PassNames.h"
@@ -49,6 +50,7 @@ static void addFirstPasses(ModulePassManager &MPM, OptimizationLevel Level) {
 static void addLastPasses(ModulePassManager &MPM, OptimizationLevel Level) {
   if (!runsOurPasses(Level))
     return;
+  MPM.addPass(PrepareBranchesPass());
   MPM.addPass(Verified<CodePrefetchPass>());
   MPM.addPass(Verified<InlinePltPass>{{{}, importedFunctions()}});
 }
@@ -60,6 +62,11 @@ static auto onlyInThinLink(void (*Add)(ModulePassManager &,
     if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
       Add(MPM, Level);
   };
+}
+
+void bisheng::setUpBackEnd() {
+  if (!pipelineSettings().Off[to_underlying(Transformation::BlockLayout)])
+    enableBlockLayout();
 }
 
 void bisheng::addLinkCallbacks(PassBuilder &PB) {
@@ -74,8 +81,8 @@ void bisheng::addLinkCallbacks(PassBuilder &PB) {
       onlyInThinLink(addFirstPasses));
   PB.registerOptimizerLastEPCallback(onlyInThinLink(addLastPasses));
   registerByName<Function, DataPrefetchPass>(PB);
-  registerByName<Module, CodePrefetchPass, MarkImportsPass, InlinePltPass,
-                 RecordJobCountPass>(PB);
+  registerByName<Module, CodePrefetchPass, PrepareBranchesPass, MarkImportsPass,
+                 InlinePltPass, RecordJobCountPass>(PB);
 }
 
 // The key holds a module's exports, and exporting what the module does not

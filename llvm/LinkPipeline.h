@@ -12,6 +12,9 @@ class PassBuilder;
 
 namespace bisheng {
 
+/// Sets the options of LLVM's that a link needs, once its own have been parsed.
+void setUpBackEnd();
+
 /// Adds PLT inlining and code prefetching to the links that \p PB builds.
 void addLinkCallbacks(llvm::PassBuilder &PB);
 

@@ -6,7 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Calls/Branches.h"
 #include "bisheng-passes/Inlining/Import.h"
+#include "llvm/CodeGen/SwitchLoweringUtils.h"
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/InlinerPipeline.h"
 #include "llvm/LTO/LTO.h"
@@ -95,6 +97,20 @@ BISHENG_WRAP(
     bisheng::chooseImports(Index, Settings.Inlining);
   computeImportsUpstream(Index, Definitions, IsPrevailing, Imports, Exports);
   bisheng::keyByImportedFunctions(Index, Definitions, Imports, Exports);
+}
+
+BISHENG_WRAP(
+    void, findJumpTables,
+    (SwitchCG::SwitchLowering * This, SwitchCG::CaseClusterVector &Ranges,
+     const SwitchInst *Switch, std::optional<SDLoc> Where,
+     MachineBasicBlock *Default, ProfileSummaryInfo *Profile,
+     BlockFrequencyInfo *Frequencies),
+    "_ZN4llvm8SwitchCG14SwitchLowering14findJumpTablesERSt6vectorINS0_"
+    "11CaseClusterESaIS3_EEPKNS_10SwitchInstESt8optionalINS_5SDLocEEPNS_"
+    "17MachineBasicBlockEPNS_18ProfileSummaryInfoEPNS_18BlockFrequencyInfoE") {
+  if (!bisheng::prefersComparisons(*Switch, Ranges.size()))
+    findJumpTablesUpstream(This, Ranges, Switch, std::move(Where), Default,
+                           Profile, Frequencies);
 }
 
 // The OHOS SDK's compiler passes an __int128 on x86-64 as two unrelated words:

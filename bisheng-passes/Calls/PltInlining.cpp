@@ -6,9 +6,10 @@
 //                                      blr  x20
 //                                      b.ne loop
 //
-// The back ends make such a call to a function that is marked nonlazybind, and
-// hoist the load if they have a register for it. So that other calls keep their
-// shorter form, hot ones go to a second declaration of the same symbol.
+// The back ends call a function that is marked nonlazybind through the GOT. So
+// that other calls keep their shorter form, hot ones go to a second declaration
+// of the same symbol. On x86-64 that is one instruction. On AArch64 it is
+// three, so we load the address before the loop.
 //
 // The loader fills the GOT entry as it would have filled the stub's, so
 // interposed, weak and optional symbols resolve as before.
@@ -17,11 +18,13 @@
 
 #include "bisheng-passes/Calls/PltInlining.h"
 #include "bisheng-passes/Inlining/Benefit.h"
+#include "bisheng-passes/Inlining/Heat.h"
 #include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BuildLibCalls.h"
 
@@ -146,6 +149,47 @@ static CallBase *spellOut(MemIntrinsic &Memory,
   return Call;
 }
 
+/// Whether the back end puts instructions in the place of some such calls.
+static bool mayBeExpanded(const CallBase &Call,
+                          const TargetLibraryInfo &Library) {
+  LibFunc Which;
+  if (!Library.getLibFunc(Call, Which) || !Library.hasOptimizedCodeGen(Which))
+    return false;
+  return Call.getArgOperand(0)->getType()->isFloatingPointTy() ||
+         isa<ConstantInt>(Call.getArgOperand(Call.arg_size() - 1));
+}
+
+using HoistedAddresses = DenseMap<std::pair<Loop *, Value *>, Value *>;
+
+static void hoistAddress(CallBase &Call, HoistedAddresses &Hoisted,
+                         FunctionAnalysisManager &FAM) {
+  constexpr double LeastShare = 0.25;
+  Function &F = *Call.getCaller();
+  Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(Call.getParent());
+  if (!L || frequencyOf(*Call.getParent(), FAM) <
+                LeastShare * frequencyOf(*L->getHeader(), FAM))
+    return;
+  L = L->getOutermostLoop();
+  Instruction *Before = FAM.getResult<DominatorTreeAnalysis>(F)[L->getHeader()]
+                            ->getIDom()
+                            ->getBlock()
+                            ->getTerminator();
+  Value *Callee = Call.getCalledOperand();
+  Value *&Address = Hoisted[{L, Callee}];
+  if (!Address) {
+    // The back end would compute a plain constant again at each use.
+    auto *Opaque = InlineAsm::get(
+        FunctionType::get(Callee->getType(), Callee->getType(), false), "",
+        "=r,0", /*hasSideEffects=*/false);
+    CallInst *Loaded = IRBuilder<>(Before).CreateCall(Opaque, Callee);
+    Loaded->setDoesNotAccessMemory();
+    Loaded->setDoesNotThrow();
+
+    Address = Loaded;
+  }
+  Call.setCalledOperand(Address);
+}
+
 PreservedAnalyses InlinePltPass::run(Module &M,
                                      ModuleAnalysisManager &MAM) const {
   const Triple &Target = M.getTargetTriple();
@@ -162,6 +206,7 @@ PreservedAnalyses InlinePltPass::run(Module &M,
       continue;
     auto &Library = FAM.getResult<TargetLibraryAnalysis>(F);
     auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+    HoistedAddresses Hoisted;
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       StringRef Name = importCalledBy(I, Imports, Library);
       if (Name.empty() || !isHot(*I.getParent(), Profile, FAM))
@@ -181,7 +226,10 @@ PreservedAnalyses InlinePltPass::run(Module &M,
         Call = spellOut(*Memory, Library);
       if (Function *Twin =
               Call ? eagerTwin(*Call->getCalledFunction()) : nullptr) {
+        bool Hoists = Target.isAArch64() && !mayBeExpanded(*Call, Library);
         Call->setCalledFunction(Twin);
+        if (Hoists)
+          hoistAddress(*Call, Hoisted, FAM);
         ORE.emit([&] {
           return OptimizationRemark(Pass, "CalledThroughGot", Call)
                  << "'" << ore::NV("Callee", Name)

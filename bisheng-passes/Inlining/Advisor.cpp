@@ -217,6 +217,8 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
       return Refuse(*Why);
     if (Session.routine(*Call.getCalledFunction()).StackBytes > LargestFrame)
       return Refuse(Reason::LargeFrame);
+    if (Session.routine(*Call.getCalledFunction()).MayDefineLabel)
+      return Refuse(Reason::CannotBeCopied);
     if (!Session.canGrowBy(Made.CalleeSize))
       return Refuse(Reason::ModuleHasGrown);
   }

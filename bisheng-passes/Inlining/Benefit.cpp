@@ -3,7 +3,7 @@
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
 #include "bisheng-passes/Inlining/Tune.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/InlineAsm.h"
 #include <cmath>
 
 using namespace llvm;
@@ -123,6 +123,15 @@ static double savingIfVariable(Argument &Known, FunctionAnalysisManager &FAM) {
   return Saving;
 }
 
+static bool mayDefineLabel(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  auto *Assembly =
+      Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  // Directives can define a symbol too, and macros cannot be defined twice.
+  return Assembly &&
+         Assembly->getAsmString().find_first_of(":=.") != StringRef::npos;
+}
+
 Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
   Routine R;
   R.IsLaneWise = FAM.getResult<LoopAnalysis>(F).empty();
@@ -132,6 +141,7 @@ Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
     for (Instruction &I : Block) {
       bool IsCall = isRealCall(I);
       MakesCalls |= IsCall;
+      R.MayDefineLabel |= mayDefineLabel(I);
       R.CallsItself |= definedCallee(I) == &F;
       if (auto *Variable = dyn_cast<AllocaInst>(&I))
         R.StackBytes += Variable->getAllocationSize(F.getDataLayout())

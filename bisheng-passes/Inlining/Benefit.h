@@ -37,6 +37,9 @@ struct Routine {
   unsigned Size = 0;
   uint64_t StackBytes = 0;
   bool CallsItself = false;
+  /// Whether it has inline assembly that may define a label, which a second
+  /// copy would define again.
+  bool MayDefineLabel = false;
   /// Of one call, with its own calls but not what they do.
   double Time = 0;
   /// Of the call, the arguments, and the registers that are saved.

@@ -68,12 +68,11 @@ static Function &calleeOf(const Signature &Known) {
   return *cast<Function>(Known.back());
 }
 
-/// Inline assembly may define a label, and the others mean this very function.
+/// These mean this very function.
 static bool mustNotBeCopied(const Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   return I.getParent()->hasAddressTaken() ||
-         (Call && (Call->isInlineAsm() || Call->cannotDuplicate() ||
-                   Call->isMustTailCall() ||
+         (Call && (Call->cannotDuplicate() || Call->isMustTailCall() ||
                    Call->getIntrinsicID() == Intrinsic::localescape));
 }
 
@@ -111,8 +110,8 @@ void Specializer::consider(CallBase &Call, CandidateMap &Candidates) {
 
 Error Specializer::checkCopy(Function &F, const Candidate &Group) {
   unsigned Size = Session.routine(F).Size;
-  if (F.hasPrefixData() || F.hasPrologueData() ||
-      any_of(instructions(F), mustNotBeCopied))
+  if (Session.routine(F).MayDefineLabel || F.hasPrefixData() ||
+      F.hasPrologueData() || any_of(instructions(F), mustNotBeCopied))
     return refuse(Reason::CannotBeCopied);
   if (Size > LargestCopy || Size > Group.Affordable)
     return refuse(Reason::TooLittleGain);

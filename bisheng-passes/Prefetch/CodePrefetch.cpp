@@ -5,8 +5,8 @@
 //                             handle(Event);
 //
 // A callee has left the instruction cache if more code than fits there runs
-// between two of its calls. A profile's summary tells that: it is all the code
-// that runs at least as often as the callee does.
+// between two of its calls. A profile's summary tells how much: all the code
+// that runs as often as the callee does, and a share of what runs less often.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,15 +29,16 @@ static const uint64_t CounterBytes = TUNE(CB, 32);
 static constexpr unsigned LeastLead = 8;
 static constexpr unsigned AmpleLead = 32;
 
-/// The highest count that a function can have and still be evicted, or 0.
-static uint64_t countOfEvictedCode(const Module &M) {
-  std::unique_ptr<ProfileSummary> Summary(ProfileSummary::getFromMD(M.getProfileSummary(/*IsCS=*/false)));
-  if (!Summary)
-    return 0;
-  for (const ProfileSummaryEntry &Entry : Summary->getDetailedSummary())
-    if (Entry.NumCounts * CounterBytes > InstructionCacheBytes)
-      return Entry.MinCount;
-  return 0;
+/// The bytes of code that run between two runs of something with \p Count.
+static double codeBetweenRuns(uint64_t Count, ProfileSummary &Summary) {
+  double Bytes = 0;
+  uint64_t Hotter = 0;
+  for (const ProfileSummaryEntry &Entry : Summary.getDetailedSummary()) {
+    Bytes += double(CounterBytes * (Entry.NumCounts - Hotter)) *
+             std::min(double(Entry.MinCount) / double(Count), 1.0);
+    Hotter = Entry.NumCounts;
+  }
+  return Bytes;
 }
 
 /// A place ahead of \p Call that runs about as often, and not for long.
@@ -50,8 +51,12 @@ static Instruction *placeBefore(CallBase &Call, FunctionAnalysisManager &FAM) {
   while (Lead < AmpleLead) {
     Instruction *Earlier = Place->getPrevNode();
     if (!Earlier || isa<PHINode, AllocaInst>(Earlier) || Earlier->isEHPad()) {
-      DomTreeNode *Above = FAM.getResult<DominatorTreeAnalysis>(F)[Place->getParent()]->getIDom();
-      if (!Above || Loops.getLoopFor(Above->getBlock()) != Loops.getLoopFor(Call.getParent()) ||
+      DomTreeNode *Above =
+          FAM.getResult<DominatorTreeAnalysis>(F)[Place->getParent()]
+              ->getIDom();
+      if (!Above ||
+          Loops.getLoopFor(Above->getBlock()) !=
+              Loops.getLoopFor(Call.getParent()) ||
           Above->getBlock()->getTerminator()->isEHPad() ||
           Frequencies.getBlockFreq(Above->getBlock()).getFrequency() / 2 >
               Frequencies.getBlockFreq(Call.getParent()).getFrequency())
@@ -64,11 +69,14 @@ static Instruction *placeBefore(CallBase &Call, FunctionAnalysisManager &FAM) {
   return Lead >= LeastLead ? Place : nullptr;
 }
 
-static Expected<Instruction *> planFor(CallBase &Call, uint64_t Count, uint64_t Evicted, FunctionAnalysisManager &FAM) {
+static Expected<Instruction *> planFor(CallBase &Call, uint64_t Count,
+                                       ProfileSummary &Summary,
+                                       FunctionAnalysisManager &FAM) {
   const Function &Callee = *Call.getCalledFunction();
   if (Callee.hasProfileData())
     Count = std::max(Count, Callee.getEntryCount()->getCount());
-  if (Count > Evicted || &Callee == Call.getCaller())
+  if (codeBetweenRuns(Count, Summary) < InstructionCacheBytes ||
+      &Callee == Call.getCaller())
     return refuse(Reason::StaysInCache);
   if (Instruction *Place = placeBefore(Call, FAM))
     return Place;
@@ -77,32 +85,44 @@ static Expected<Instruction *> planFor(CallBase &Call, uint64_t Count, uint64_t 
 
 PreservedAnalyses CodePrefetchPass::run(Module &M, ModuleAnalysisManager &MAM) {
   auto &Profile = MAM.getResult<ProfileSummaryAnalysis>(M);
-  if (!M.getTargetTriple().isAArch64() || !Profile.hasProfileSummary())
+  std::unique_ptr<ProfileSummary> Summary(
+      ProfileSummary::getFromMD(M.getProfileSummary(/*IsCS=*/false)));
+  if (!M.getTargetTriple().isAArch64() || !Summary)
     return PreservedAnalyses::all();
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   const char *Pass = remarkPassName(Transformation::CodePrefetch);
-  uint64_t Evicted = countOfEvictedCode(M);
+
   SmallVector<std::pair<Instruction *, Function *>> Fetches;
   for (Function &F : M) {
-    if (!F.hasProfileData() || F.isDeclarationForLinker() || F.hasOptSize() || !isEnabled(F, Transformation::CodePrefetch))
+    if (!F.hasProfileData() || F.isDeclarationForLinker() || F.hasOptSize() ||
+        !isEnabled(F, Transformation::CodePrefetch))
       continue;
     auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
     for (Instruction &I : instructions(F)) {
-      Function *Callee = isRealCall(I) ? cast<CallBase>(I).getCalledFunction() : nullptr;
+      Function *Callee =
+          isRealCall(I) ? cast<CallBase>(I).getCalledFunction() : nullptr;
       if (!Callee || Callee->isIntrinsic() || !Callee->isDSOLocal())
         continue;
-      uint64_t Count = FAM.getResult<BlockFrequencyAnalysis>(F).getBlockProfileCount(I.getParent()).value_or(0);
+      uint64_t Count = FAM.getResult<BlockFrequencyAnalysis>(F)
+                           .getBlockProfileCount(I.getParent())
+                           .value_or(0);
       if (!Count || !Profile.isHotCount(Count))
         continue;
-      Expected<Instruction *> Place = planFor(cast<CallBase>(I), Count, Evicted, FAM);
+      Expected<Instruction *> Place =
+          planFor(cast<CallBase>(I), Count, *Summary, FAM);
       if (Place) {
         Fetches.emplace_back(*Place, Callee);
-        ORE.emit([&] { return OptimizationRemark(Pass, "Prefetched", &I) << "prefetched '" << ore::NV("Callee", Callee) << "'"; });
+        ORE.emit([&] {
+          return OptimizationRemark(Pass, "Prefetched", &I)
+                 << "prefetched '" << ore::NV("Callee", Callee) << "'";
+        });
         continue;
       }
       Reason Why = reasonOf(Place.takeError());
       ORE.emit([&] {
-        return OptimizationRemarkMissed(Pass, nameOf(Why), &I) << "'" << ore::NV("Callee", Callee) << "' not prefetched: " << messageOf(Why);
+        return OptimizationRemarkMissed(Pass, nameOf(Why), &I)
+               << "'" << ore::NV("Callee", Callee)
+               << "' not prefetched: " << messageOf(Why);
       });
     }
   }
@@ -112,7 +132,8 @@ PreservedAnalyses CodePrefetchPass::run(Module &M, ModuleAnalysisManager &MAM) {
   for (auto [Place, Callee] : Fetches) {
     IRBuilder<> B(Place);
     B.CreateIntrinsic(Intrinsic::prefetch, Callee->getType(),
-                      {Callee, B.getInt32(0), B.getInt32(KeepInAllCaches), B.getInt32(InstructionCache)});
+                      {Callee, B.getInt32(0), B.getInt32(KeepInAllCaches),
+                       B.getInt32(InstructionCache)});
   }
   return Fetches.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
 }

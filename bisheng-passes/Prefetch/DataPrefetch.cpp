@@ -4,9 +4,10 @@
 //     use(Table[Keys[I]]);   =>    if (N is large)
 //                                    for (; I < N - 32; I++) {
 //                                      use(Table[Keys[I]]);
-//                                      if (I == 3 && the next keys are close)
+//                                      if (I == 15 && the next keys are close)
 //                                        break;
-//                                      prefetch(&Table[Keys[I + 32]]);
+//                                      if (I >= 15)
+//                                        prefetch(&Table[Keys[I + 32]]);
 //                                    }
 //                                  for (; I < N; I++)
 //                                    use(Table[Keys[I]]);
@@ -31,15 +32,17 @@ using namespace llvm;
 using namespace bisheng;
 
 static constexpr unsigned PageBytes = 4096;
-/// The iteration after which the copy looks at the addresses to come.
-static constexpr unsigned DecidingIteration = 3;
+/// The iteration after which the copy looks at the addresses to come. Most
+/// searches that will end early have ended by then.
+static constexpr unsigned DecidingIteration = 15;
 static constexpr unsigned Samples = 4;
 /// The instructions that a loop must execute to hide the cost of deciding.
 static constexpr unsigned LeastWork = 8192;
 /// So many objects cannot all be in the cache, however small they are.
 static constexpr unsigned LeastObjects = 32768;
-/// A strided walk takes one line from each step, so it must span much more.
-static constexpr uint64_t LeastSpan = 16 * CacheBytes;
+/// While a strided walk's lines fit the last cache, the processor's own
+/// prefetcher does better than we do.
+static constexpr unsigned LeastStrides = 1 << 18;
 /// For the tests around the copy.
 static constexpr unsigned AddedInstructions = 30;
 
@@ -52,7 +55,9 @@ static uint64_t leastBackedges(const PrefetchPlan &Plan) {
   unsigned Least = Plan.Distance + DecidingIteration + Samples;
   if (ignoresCosts())
     return Least + 1;
-  return hasOnly(Plan, Stream::Pointed)
+  if (hasOnly(Plan, Stream::Strided))
+ return LeastStrides;
+ return hasOnly(Plan, Stream::Pointed)
              ? LeastObjects
              : std::max(4 * Least, LeastWork / Plan.Size);
 }
@@ -116,9 +121,7 @@ Value *Rewriter::isWorthEntering() {
           Intrinsic::umax, Stride,
           B.CreateBinaryIntrinsic(Intrinsic::abs, Step, B.getFalse()));
     }
-    Worth = B.CreateAnd({Worth, B.CreateICmpUGE(Stride, number(LargeStride)),
-                         B.CreateICmpUGE(B.CreateMul(Stride, Known.Backedges),
-                                         number(LeastSpan))});
+    Worth = B.CreateAnd(Worth, B.CreateICmpUGE(Stride, number(LargeStride)));
   }
   // Tagged memory faults in granules, and not only in pages.
   if (!Plan.RunsToEnd &&
@@ -241,7 +244,7 @@ Value *Rewriter::areAddressesFarApart() {
         B.CreateBinaryIntrinsic(Intrinsic::umax, Bounds.consume_front(), Place);
     Next.append({Low, High});
     IsFar = B.CreateOr(
-        B.CreateICmpUGE(B.CreateSub(High, Low), number(TUNE(FAR, CacheBytes))),
+        B.CreateICmpUGE(B.CreateSub(High, Low), number(CacheBytes)),
         IsFar);
   }
   Head.enterIf(
@@ -299,8 +302,13 @@ void Rewriter::run() {
   CopiedLatch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
   B.SetInsertPoint(Backedge);
   Junction Fetch(addBlockAfter(B, "fetch"), {Stop});
+  Junction Continue(
+      BasicBlock::Create(B.getContext(), "next", Header->getParent()), {Stop});
+  Continue.enterIf(B, B.CreateICmpULT(Iteration, number(DecidingIteration)),
+                   {Stop});
+  BasicBlock *Decided = B.GetInsertBlock();
   Fetch.enterIf(B, B.CreateICmpNE(Iteration, Stop), {Stop});
-  Backedge->getTerminator()->setMetadata(
+  Decided->getTerminator()->setMetadata(
       LLVMContext::MD_prof,
       MDBuilder(B.getContext()).createLikelyBranchWeights());
   Rest.enterIf(B, B.CreateICmpNE(Iteration, number(DecidingIteration)), Nexts);
@@ -316,15 +324,20 @@ void Rewriter::run() {
     B.CreateIntrinsic(Intrinsic::prefetch, B.getPtrTy(),
                       {Address, B.getInt32(Each.IsWritten),
                        B.getInt32(KeepInAllCaches), B.getInt32(DataCache)});
-  Header->replacePhiUsesWith(CopiedLatch, Fetch.block());
-  Iteration->addIncoming(B.CreateAdd(Iteration, number(1)), Fetch.block());
-  Stop->addIncoming(Fetch.values().front(), Fetch.block());
+  Continue.enter(B, Fetch.values());
+
+  B.SetInsertPoint(Continue.block());
+  Header->replacePhiUsesWith(CopiedLatch, Continue.block());
+  Iteration->addIncoming(B.CreateAdd(Iteration, number(1)), Continue.block());
+  Stop->addIncoming(Continue.values().front(), Continue.block());
   markAsFinished(*B.CreateBr(Header), L);
 }
 
 static Error checkWorthIt(const PrefetchPlan &Plan, ScalarEvolution &SE,
                           const TimeShares &Shares) {
-  if (SE.getUnsignedRangeMax(Plan.Backedges).ult(leastBackedges(Plan)))
+  auto *Most =
+      dyn_cast<SCEVConstant>(SE.getConstantMaxBackedgeTakenCount(Plan.L));
+  if (Most && Most->getAPInt().ult(leastBackedges(Plan)))
     return refuse(Reason::TooShortToPrefetch);
   double Share = 0;
   for (Loop *Each : Plan.L->getLoopsInPreorder())

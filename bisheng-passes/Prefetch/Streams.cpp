@@ -3,6 +3,7 @@
 #include "bisheng-passes/Prefetch/Streams.h"
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
+#include "bisheng-passes/Inlining/Tune.h"
 #include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
@@ -42,7 +43,8 @@ public:
 private:
   bool addToSlice(Value *V, PrefetchPlan &Into, unsigned Depth = 0) const;
   bool runsEachIteration(const Instruction &I) const;
-  bool isNearOneOf(Value *Address, ArrayRef<Stream> Others) const;
+  bool joinsOneOf(Value *Address, bool IsWritten,
+                  MutableArrayRef<Stream> Others) const;
   bool isInSmallTable(Value *Address) const;
 
   PrefetchPlan &Plan;
@@ -129,12 +131,17 @@ bool StreamFinder::addToSlice(Value *V, PrefetchPlan &Into,
   return true;
 }
 
-bool StreamFinder::isNearOneOf(Value *Address, ArrayRef<Stream> Others) const {
-  return any_of(Others, [&](const Stream &Other) {
+bool StreamFinder::joinsOneOf(Value *Address, bool IsWritten,
+                              MutableArrayRef<Stream> Others) const {
+  for (Stream &Other : Others) {
     std::optional<APInt> Gap = SE.computeConstantDifference(
         SE.getSCEV(Address), SE.getSCEV(Other.Address));
-    return Gap && Gap->abs().ult(LineBytes);
-  });
+    if (Gap && Gap->abs().ult(LineBytes)) {
+      Other.IsWritten |= IsWritten;
+      return true;
+    }
+  }
+  return false;
 }
 
 bool StreamFinder::isInSmallTable(Value *Address) const {
@@ -153,15 +160,15 @@ void StreamFinder::consider(Value *Address, bool IsWritten) {
   if (const SCEVAddRecExpr *Walk = asCounter(Address)) {
     ConstantRange Stride = SE.getSignedRange(Walk->getOperand(1)).abs();
     if (Stride.getUnsignedMax().uge(LargeStride) &&
-        !isNearOneOf(Address, Strided) && !isInSmallTable(Address) &&
+        !joinsOneOf(Address, IsWritten, Strided) && !isInSmallTable(Address) &&
         Strided.size() < MaxStreams)
       Strided.push_back({Stream::Strided, Address, IsWritten});
     return;
   }
 
   PrefetchPlan Own;
-  if (isNearOneOf(Address, Plan.Streams) || Plan.Streams.size() == MaxStreams ||
-      !addToSlice(Address, Own))
+  if (joinsOneOf(Address, IsWritten, Plan.Streams) ||
+      Plan.Streams.size() == MaxStreams || !addToSlice(Address, Own))
     return;
   // Without an index or a product, addresses are too orderly to need us.
   bool IsScattered =
@@ -294,6 +301,7 @@ Expected<PrefetchPlan> bisheng::planPrefetch(Loop &L,
   findStreams(Finder, L, FAM);
   if (Plan.Streams.empty()) {
     Plan.Streams = Finder.Strided;
+    
     for (const Stream &Each : Plan.Streams)
       Plan.Counters[Each.Address] = Finder.asCounter(Each.Address);
   }

@@ -9,9 +9,11 @@
 #include "lld/Remote/Job.h"
 #include "bisheng-passes/Support/Archive.h"
 #include "lld/Common/TargetOptionsCommandFlags.h"
+#include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/LTO/LTOBackend.h"
+#include "llvm/LinkPipeline.h"
 #include "llvm/Pipeline.h"
 #include "llvm/ProfileUse.h"
 #include "llvm/Support/Base64.h"
@@ -131,6 +133,7 @@ static void collect(const DiagnosticInfo &Info) {
 }
 
 static void configure(lto::Config &Config, const Job &First) {
+  static codegen::RegisterCodeGenFlags Flags;
   InitializeAllTargets();
   InitializeAllTargetMCs();
   InitializeAllAsmPrinters();
@@ -143,6 +146,7 @@ static void configure(lto::Config &Config, const Job &First) {
   for (const std::string &Word : Config.MllvmArgs)
     Words.push_back(Word.c_str());
   cl::ParseCommandLineOptions(Words.size(), Words.data());
+  setUpBackEnd();
   BasicBlockSection Sections = Config.Options.BBSections;
   TargetOptions &Target = Config.Options =
       lld::initTargetOptionsFromCodeGenFlags();

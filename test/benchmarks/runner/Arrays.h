@@ -161,6 +161,22 @@ struct Rows {
   }
 };
 
+/// Pointers to the elements of an array, in no order.
+struct Scattered {
+  Array Objects;
+
+  template <class T> operator T **() const {
+    constexpr size_t Prime = 2654435761;
+    ArrayMaker &Maker = ArrayMaker::current();
+    T *First = Objects;
+    auto **Pointers = static_cast<T **>(Maker.allocate(
+        output(), sizeof(T *), ElementType::of<uintptr_t>(), false));
+    for (size_t I = 0; I < Maker.tripCount(); ++I)
+      Pointers[I] = First + I * Prime % Maker.tripCount();
+    return Pointers;
+  }
+};
+
 /// The end of the array before it, for kernels that take two pointers.
 struct EndOfPrevious {
   template <class T> operator T *() const {

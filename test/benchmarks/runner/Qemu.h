@@ -33,6 +33,7 @@ size_t qemu_plugin_tb_n_insns(const qemu_plugin_tb *);
 uint64_t qemu_plugin_tb_vaddr(const qemu_plugin_tb *);
 qemu_plugin_insn *qemu_plugin_tb_get_insn(const qemu_plugin_tb *, size_t Index);
 uint64_t qemu_plugin_insn_vaddr(const qemu_plugin_insn *);
+const void *qemu_plugin_insn_data(const qemu_plugin_insn *);
 size_t qemu_plugin_insn_size(const qemu_plugin_insn *);
 void qemu_plugin_outs(const char *);
 

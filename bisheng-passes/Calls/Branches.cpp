@@ -1,0 +1,70 @@
+//===- Branches.cpp - Has the back end take fewer jumps -------------------===//
+//
+// Two choices, both of which LLVM offers and leaves off:
+//
+// - Blocks are ordered by ext-TSP, which counts every jump, and not greedily.
+//   LLVM does that only for a function with a profile, so a function whose
+//   branches we have guessed is given an empty one.
+// - On x86-64, a switch of a few cases is a tree of comparisons. LLVM's limit
+// is
+//   4 cases there, and 13 on AArch64.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Calls/Branches.h"
+#include "bisheng-passes/Inlining/Tune.h"
+#include "bisheng-passes/Support/Switches.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static constexpr StringLiteral FewTablesMark = "bisheng-few-jump-tables";
+static const size_t SmallestTable = TUNE(JT, 10);
+/// Ext-TSP's time grows faster than a function does.
+static constexpr unsigned MostBlocks = 5000;
+
+template <typename T> static void setUnlessGiven(StringRef Name, T Value) {
+  cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+  if (!Option->getNumOccurrences())
+    static_cast<cl::opt<T> *>(Option)->setValue(Value);
+}
+
+void bisheng::enableBlockLayout() {
+  setUnlessGiven("enable-ext-tsp-block-placement", bool(TUNE(TSP, 1)));
+  setUnlessGiven("ext-tsp-apply-without-profile", false);
+  setUnlessGiven("ext-tsp-block-placement-max-blocks", MostBlocks);
+}
+
+bool bisheng::prefersComparisons(const SwitchInst &Switch, size_t Ranges) {
+  constexpr size_t SmallestOfLLVM = 4;
+  const Function &F = *Switch.getFunction();
+  if (Ranges < SmallestOfLLVM || Ranges >= SmallestTable ||
+      !F.hasFnAttribute(FewTablesMark))
+    return false;
+  F.getContext().diagnose(
+      OptimizationRemark(remarkPassName(Transformation::SmallSwitch),
+                         "NoJumpTable", &Switch)
+      << "a switch of '" << ore::NV("Function", &F) << "' becomes comparisons");
+  return true;
+}
+
+PreservedAnalyses PrepareBranchesPass::run(Module &M, ModuleAnalysisManager &) {
+  bool HasProfile = M.getProfileSummary(/*IsCS=*/false);
+  for (Function &F : M) {
+    if (F.isDeclarationForLinker() || F.hasOptSize() || F.hasOptNone())
+      continue;
+    if (F.size() > 2 && F.size() <= MostBlocks &&
+        isEnabled(F, Transformation::BlockLayout)) {
+      if (!HasProfile && !F.hasProfileData())
+        F.setEntryCount(0);
+      M.getContext().diagnose(
+          OptimizationRemark(remarkPassName(Transformation::BlockLayout),
+                             "Ordered", &F)
+          << "ordered the blocks of '" << ore::NV("Function", &F) << "'");
+    }
+    if (M.getTargetTriple().isX86_64() &&
+        isEnabled(F, Transformation::SmallSwitch))
+      F.addFnAttr(FewTablesMark);
+  }
+  return PreservedAnalyses::none();
+}

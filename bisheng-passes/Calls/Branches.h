@@ -1,0 +1,29 @@
+//===- Branches.h - Has the back end take fewer jumps -----------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_CALLS_BRANCHES_H
+#define BISHENG_PASSES_CALLS_BRANCHES_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class SwitchInst;
+} // namespace llvm
+
+namespace bisheng {
+
+/// Marks the functions whose blocks and switches the back end treats our way.
+struct PrepareBranchesPass : llvm::PassInfoMixin<PrepareBranchesPass> {
+  static llvm::StringRef name() { return "bisheng-prepare-branches"; }
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &MAM);
+};
+
+/// Lets this process lay out by ext-TSP the functions that have a profile.
+void enableBlockLayout();
+
+/// Whether \p Switch, which has \p Ranges of cases, should have no jump table.
+bool prefersComparisons(const llvm::SwitchInst &Switch, size_t Ranges);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_CALLS_BRANCHES_H
