@@ -44,7 +44,7 @@ static bool isLink(ThinOrFullLTOPhase Phase) {
 
 static bool inlinesByBenefit(ThinOrFullLTOPhase Phase) {
   return Phase != ThinOrFullLTOPhase::None ||
-         pipelineSettings().InlinesByBenefit || getenv("T_PLAIN");
+         pipelineSettings().InlinesByBenefit;
 }
 
 void bisheng::extendInliner(ModuleInlinerWrapperPass &Inliner,

@@ -12,14 +12,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Calls/Branches.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "bisheng-passes/Support/Switches.h"
 
 using namespace llvm;
 using namespace bisheng;
 
 static constexpr StringLiteral FewTablesMark = "bisheng-few-jump-tables";
-static const size_t SmallestTable = TUNE(JT, 10);
+static constexpr size_t SmallestTable = 10;
 /// Ext-TSP's time grows faster than a function does.
 static constexpr unsigned MostBlocks = 5000;
 
@@ -30,7 +29,7 @@ template <typename T> static void setUnlessGiven(StringRef Name, T Value) {
 }
 
 void bisheng::enableBlockLayout() {
-  setUnlessGiven("enable-ext-tsp-block-placement", bool(TUNE(TSP, 1)));
+  setUnlessGiven("enable-ext-tsp-block-placement", true);
   setUnlessGiven("ext-tsp-apply-without-profile", false);
   setUnlessGiven("ext-tsp-block-placement-max-blocks", MostBlocks);
 }

@@ -12,7 +12,6 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/EphemeralValuesCache.h"
 #include "llvm/Analysis/InlineAdvisor.h"
@@ -23,10 +22,12 @@ using namespace llvm;
 using namespace bisheng;
 
 /// How much a module may grow by what LLVM's thresholds would refuse.
-static const double GrowthPercent = TUNE(IG, 20);
+static constexpr double GrowthPercent = 20;
 /// Even a cold call is inlined for this growth, as later passes win it back.
-static const double LeastGrowth = TUNE(L, 9);
+static constexpr double LeastGrowth = 9;
 
+/// For a callee that is declared inline.
+static constexpr double WeightOfHint = 1.5;
 /// A caller may be part of a deep recursion. Refusals.def quotes this.
 static constexpr unsigned LargestFrame = 256;
 
@@ -224,9 +225,9 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
   }
   Benefit Gain = benefitOfInlining(Call, FAM);
   double Growth = Session.affordableAt(Call, Gain.Time);
-  static const double Hint = TUNE(HINT, 1.5);
+
   if (Call.getCalledFunction()->hasFnAttribute(Attribute::InlineHint))
-    Growth *= Hint;
+    Growth *= WeightOfHint;
   InlineCost Ours = costUnder(Call, allowing(std::max(Growth, LeastGrowth)));
   if (Ours && Ours.isVariable() && !Upstream)
     Made.Excess = double(Ours.getCost()) / InlineConstants::getInstrCost();

@@ -2,7 +2,6 @@
 
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "llvm/IR/InlineAsm.h"
 #include <cmath>
 
@@ -10,7 +9,7 @@ using namespace llvm;
 using namespace bisheng;
 
 /// What a typical call of unknown heat may add, which is about LLVM's limit.
-static const double TypicalGrowth = TUNE(G, 45);
+static constexpr double TypicalGrowth = 45;
 /// No one instruction is trusted to run more often than this in a call.
 static constexpr double MostRepeats = 16;
 static constexpr unsigned MostSavedRegisters = 6;
@@ -26,9 +25,9 @@ static constexpr double IndirectCallTime = 20;
 
 double bisheng::affordableGrowth(double Time, double Heat) {
   // Heat is too rough a guess to be taken in proportion.
-  static const double Alpha = TUNE(A, 0.5);
+
   return TypicalGrowth * Time / TypicalCallTime *
-         std::pow(Heat / HeatOfUnknown, Alpha);
+         std::sqrt(Heat / HeatOfUnknown);
 }
 
 Function *bisheng::definedCallee(const Instruction &I) {
@@ -209,7 +208,7 @@ Benefit bisheng::benefitOfInlining(CallBase &Call,
   };
 
   // Beside a long callee, the call itself hardly shows.
-  static const double Short = TUNE(S, 100);
+  constexpr double Short = 100;
   Add(Callee.Overhead * std::min(1.0, Short / Callee.Time),
       "the call's overhead");
   for (auto [Index, If] : enumerate(Callee.Arguments)) {

@@ -17,7 +17,6 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -25,10 +24,10 @@
 using namespace llvm;
 using namespace bisheng;
 
-static const double GrowthPercent = TUNE(PG, 5);
-static const unsigned LargestPath = TUNE(PL, 60);
+static constexpr double GrowthPercent = 5;
+static constexpr unsigned LargestPath = 60;
 /// A path that fewer calls stay on would cost the rest more than it saves.
-static const double LeastShare = TUNE(PS, 0.3);
+static constexpr double LeastShare = 0.3;
 
 namespace {
 
@@ -260,9 +259,8 @@ static void planFor(Function &F, InliningSession &Session,
         {Path->Size, Session.routine(Caller).Size, InlineLimits::None,
          InlineLimits::None},
         /*OnlyGiven=*/false);
-    static const double Scale = TUNE(PM, 1);
-    double Merit =
-        Scale * Session.affordableAt(*Call, Path->Saving) / Path->Size;
+
+    double Merit = Session.affordableAt(*Call, Path->Saving) / Path->Size;
     if (Limit)
       Refuse(Call, *Limit);
     else if (Merit < 1)

@@ -1,7 +1,6 @@
 //===- Heat.cpp - How often each call runs --------------------------------===//
 
 #include "bisheng-passes/Inlining/Heat.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
@@ -12,11 +11,11 @@ using namespace bisheng;
 
 // LLVM expects 32 iterations of any loop, so that a few levels of calls would
 // make all code seem hot. These keep an estimate from outrunning its evidence.
-static const double HottestFunction = TUNE(HF, 32);
-static const double HottestCall = TUNE(HC, 256);
+static constexpr double HottestFunction = 32;
+static constexpr double HottestCall = 256;
 static constexpr double RecursionFactor = 8;
 /// Of a call whose count is at a profile's threshold for hot code.
-static const double HeatOfProfiledHot = TUNE(HP, 256);
+static constexpr double HeatOfProfiledHot = 256;
 
 template <> struct llvm::GraphTraits<HeatNode *> {
   using NodeRef = HeatNode *;

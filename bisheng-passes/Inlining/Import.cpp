@@ -10,7 +10,6 @@
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
 #include "bisheng-passes/Inlining/Limits.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "llvm/IR/ModuleSummaryIndex.h"
 
 using namespace llvm;
@@ -18,7 +17,7 @@ using namespace bisheng;
 
 /// The index shows no arguments and no early paths, so a call is given the
 /// benefit of the doubt.
-static const double HopedForTime = TUNE(IT, 2.5) * TypicalCallTime;
+static constexpr double HopedForTime = 2.5 * TypicalCallTime;
 /// So small a function is inlined even where it is cold.
 static constexpr unsigned AlwaysImported = 20;
 

@@ -229,32 +229,6 @@ Evidence Predictor::evidenceFor(const BranchInst &Branch) const {
   return Found;
 }
 
-static void dump(Function &F, FunctionAnalysisManager &FAM) {
-  SmallVector<std::tuple<BranchInst *, uint64_t, uint64_t>> Real;
-  for (BasicBlock &B : F)
-    if (auto *Br = dyn_cast<BranchInst>(B.getTerminator())) {
-      uint64_t T, N;
-      if (Br->isConditional() && extractBranchWeights(*Br, T, N) &&
-          !hasBranchWeightOrigin(*Br)) {
-        Real.emplace_back(Br, T, N);
-        Br->setMetadata(LLVMContext::MD_prof, nullptr);
-      }
-    }
-  FAM.invalidate(F, PreservedAnalyses::none());
-  Predictor P(F, FAM);
-  auto &BPI = FAM.getResult<BranchProbabilityAnalysis>(F);
-  for (auto [Br, T, N] : Real)
-    if (P.isOpen(*Br)) {
-      outs() << "BR " << T << ' ' << N << ' '
-             << double(BPI.getEdgeProbability(Br->getParent(), 0U)
-                           .getNumerator()) /
-                    (1U << 31);
-      for (double E : P.evidenceFor(*Br))
-        outs() << ' ' << format("%g", E);
-      outs() << '\n';
-    }
-}
-
 static bool predict(Function &F, FunctionAnalysisManager &FAM) {
   Predictor Guesses(F, FAM);
   unsigned Count = 0;
@@ -283,10 +257,6 @@ static bool predict(Function &F, FunctionAnalysisManager &FAM) {
 
 PreservedAnalyses PredictBranchesPass::run(Function &F,
                                            FunctionAnalysisManager &FAM) {
-  if (getenv("T_DUMP")) {
-    dump(F, FAM);
-    return PreservedAnalyses::none();
-  }
   if (!isEnabled(F, Transformation::Predict) || F.hasOptSize() ||
       F.hasProfileData() || F.hasFnAttribute("use-sample-profile") ||
       !predict(F, FAM))

@@ -14,18 +14,17 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace bisheng;
 
-static const double GrowthPercent = TUNE(SG, 5);
+static constexpr double GrowthPercent = 5;
 /// The inliner takes care of smaller functions, unless they are recursive.
 static constexpr unsigned SmallestCopy = 50;
 static constexpr unsigned LargestCopy = 3000;
 /// A copy must run at least this much faster.
-static const double LeastSpeedup = TUNE(SS, 0.1);
+static constexpr double LeastSpeedup = 0.1;
 /// How many levels of calls a constant is followed through.
 static constexpr unsigned Rounds = 3;
 
@@ -104,8 +103,8 @@ void Specializer::consider(CallBase &Call, CandidateMap &Candidates) {
                                  reasonOf(std::move(Refusal)));
   Candidate &Group = Candidates[Known];
   Group.Calls.push_back(&Call);
-  static const double Scale = TUNE(SM, 1);
-  Group.Affordable += Scale * Session.affordableAt(Call, Saving);
+
+  Group.Affordable += Session.affordableAt(Call, Saving);
 }
 
 Error Specializer::checkCopy(Function &F, const Candidate &Group) {

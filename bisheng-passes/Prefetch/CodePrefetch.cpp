@@ -11,7 +11,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Inlining/Benefit.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "bisheng-passes/Prefetch/Passes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
@@ -24,7 +23,7 @@ using namespace bisheng;
 
 static constexpr uint64_t InstructionCacheBytes = 64 << 10;
 /// The code that one of a profile's counters stands for.
-static const uint64_t CounterBytes = TUNE(CB, 32);
+static constexpr uint64_t CounterBytes = 32;
 /// In instructions before the call: what hides a part of a miss, and all of it.
 static constexpr unsigned LeastLead = 8;
 static constexpr unsigned AmpleLead = 32;

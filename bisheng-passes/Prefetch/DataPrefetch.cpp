@@ -17,7 +17,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Inlining/Tune.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Prefetch/Passes.h"
 #include "bisheng-passes/Prefetch/Streams.h"
@@ -56,8 +55,8 @@ static uint64_t leastBackedges(const PrefetchPlan &Plan) {
   if (ignoresCosts())
     return Least + 1;
   if (hasOnly(Plan, Stream::Strided))
- return LeastStrides;
- return hasOnly(Plan, Stream::Pointed)
+    return LeastStrides;
+  return hasOnly(Plan, Stream::Pointed)
              ? LeastObjects
              : std::max(4 * Least, LeastWork / Plan.Size);
 }
@@ -244,8 +243,7 @@ Value *Rewriter::areAddressesFarApart() {
         B.CreateBinaryIntrinsic(Intrinsic::umax, Bounds.consume_front(), Place);
     Next.append({Low, High});
     IsFar = B.CreateOr(
-        B.CreateICmpUGE(B.CreateSub(High, Low), number(CacheBytes)),
-        IsFar);
+        B.CreateICmpUGE(B.CreateSub(High, Low), number(CacheBytes)), IsFar);
   }
   Head.enterIf(
       B, B.CreateICmpULE(Next.front(), number(DecidingIteration + Samples)),

@@ -3,7 +3,6 @@
 #include "bisheng-passes/Prefetch/Streams.h"
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
-#include "bisheng-passes/Inlining/Tune.h"
 #include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
@@ -301,7 +300,7 @@ Expected<PrefetchPlan> bisheng::planPrefetch(Loop &L,
   findStreams(Finder, L, FAM);
   if (Plan.Streams.empty()) {
     Plan.Streams = Finder.Strided;
-    
+
     for (const Stream &Each : Plan.Streams)
       Plan.Counters[Each.Address] = Finder.asCounter(Each.Address);
   }

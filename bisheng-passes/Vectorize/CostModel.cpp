@@ -64,6 +64,9 @@ static Cost scalarCost(unsigned Opcode, Type *Ty, Type *OperandTy,
                        Intrinsic::ID ID, bool ByConstant) {
   if (Instruction::isIntDivRem(Opcode))
     return ByConstant ? Plain * 4 : Division;
+  // Dividers are quick on floats, and work beside the other units.
+  if (Opcode == Instruction::FDiv && Ty->isFloatTy())
+    return {1, 6, 0};
   if (Opcode == Instruction::FDiv || ID == Intrinsic::sqrt)
     return {1, 12, 0};
   switch (ID) {
