@@ -1,6 +1,7 @@
 """Compares Propeller with llvm-bolt, from the same samples of the same binary."""
 
 import argparse
+import filecmp
 import json
 import re
 import shutil
@@ -15,8 +16,8 @@ from benchmarks.report import table
 from benchmarks.runs import under_qemu
 from harness.cache import cache_folder, digest, write_text
 from harness.packages import debian_file
-from harness.tools import (Command, Cost, add_compiler_options, check_names, cost_of, find_program,
-                           identity, note, positive, quote, run)
+from harness.tools import (Command, Cost, HarnessError, add_compiler_options, check_names, cost_of,
+                           find_program, identity, note, positive, quote, run)
 
 _PROGRAMS = APPLICATIONS | {"tcl": tcl.application}
 _BUILDS = ("plain", "bolt", "ours")
@@ -81,9 +82,12 @@ class Trial:
              f"for run in $(seq {_TRAINING_RUNS}); do {training}; done"])
         self.convert_for_bolt()
         self.convert()
-        return seconds | {"cold": link("ours", optimize),
-                          "after the labelled link": link("ours", optimize, cache),
-                          "again": link("ours", optimize, cache)}
+        seconds |= {"cold": link("ours", optimize),
+                    "after the labelled link": link("cached", optimize, cache),
+                    "again": link("cached", optimize, cache)}
+        if not filecmp.cmp(self.folder / "ours", self.folder / "cached", shallow=False):
+            raise HarnessError(f"the cache changed the relink of {self.name}")
+        return seconds
 
     def convert(self, profile: str = "perf.data") -> Cost:
         return cost_of([self._clang.with_name("bisheng"), "propeller", "--binary", "labelled",

@@ -23,10 +23,11 @@ _SYNCHRONOUS = "-fno-asynchronous-unwind-tables"
 _ALL_SECTIONS = "-fbasic-block-sections=all"
 # One of each row.
 _OPTIONS = [
-    ["-O2"] * 4 + ["-O3", "-O1", "-Os"], ["-g", ""], ["-flto", "-flto=thin", "", ""],
+    ["-O2"] * 4 + ["-O3", "-O1", "-Os"], ["-g", "-g", "-gdwarf-4", "", ""],
+    ["-flto", "-flto=thin", "", ""],
     ["-fPIC", "-fno-pic", ""], ["-fomit-frame-pointer", "-fno-omit-frame-pointer"],
     [_SYNCHRONOUS, "", ""], ["-ffunction-sections -Wl,--gc-sections", ""],
-    ["-fstack-protector-strong", "-fstack-clash-protection", "", ""]]
+    ["-fstack-protector-strong", "-fstack-clash-protection", "-fpatchable-function-entry=2", "", ""]]
 _TARGET_OPTIONS = {
     "x86-64": ["-fcf-protection", "-march=x86-64-v3", _ALL_SECTIONS, "", ""],
     "aarch64": ["-mbranch-protection=standard", "-mbranch-protection=pac-ret+b-key",
@@ -120,7 +121,7 @@ class _Case:
         found = self._run(arranged)
         if expected.status or found != expected:
             return f"it {found.describe()} after '{found.output.strip()}', not '{expected.output}'"
-        if "-g" in flags and (faults := _debug_faults(arranged) - _debug_faults(labelled)):
+        if faults := _debug_faults(arranged) - _debug_faults(labelled):
             return f"its debug information has new faults: {faults}"
         return _wrong_unwinding(labelled, arranged, _SYNCHRONOUS in flags)
 

@@ -57,6 +57,7 @@ Error Binary::readSegments() {
     return failure("it is not for x86-64 or AArch64");
   if (Elf->isRelocatableObject())
     return failure("it is not linked yet");
+  IsAArch64 = Elf->getArch() == Triple::aarch64;
   HasFixedAddress = Elf->getELFFile().getHeader().e_type == ELF::ET_EXEC;
   auto Headers = Elf->getELFFile().program_headers();
   if (!Headers)

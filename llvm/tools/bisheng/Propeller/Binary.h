@@ -39,7 +39,7 @@ public:
   llvm::StringRef Path;
   /// In lower-case hexadecimal; empty if there is none.
   std::string BuildID;
-  bool HasFixedAddress = false;
+  bool HasFixedAddress = false, IsAArch64 = false;
   /// The part of the file that no stripping removes.
   uint64_t LoadedBytes = 0;
   /// The paths of its modules.

@@ -1,18 +1,20 @@
 //===- Input.cpp - A profile's bytes, a window at a time ------------------===//
 
 #include "llvm/tools/bisheng/Propeller/Input.h"
+#include <fcntl.h>
 #include <unistd.h>
 
 using namespace llvm;
 using namespace bisheng::propeller;
 
 Expected<Input> Input::open(StringRef Path) {
+  int Descriptor = Path == "-" ? dup(STDIN_FILENO)
+                               : ::open(Path.str().c_str(), O_RDONLY);
   Input Opened;
-  Opened.File = {Path == "-" ? gzdopen(dup(STDIN_FILENO), "rb")
-                             : gzopen(Path.str().c_str(), "rb"),
-                 gzclose};
+  Opened.File = {gzdopen(Descriptor, "rb"), gzclose};
   if (!Opened.File)
     return errorCodeToError(errnoAsErrorCode());
+  Opened.IsPipe = lseek(Descriptor, 0, SEEK_CUR) < 0;
   return Opened;
 }
 

@@ -34,8 +34,9 @@ public:
   /// With its '\n', if it has one.
   llvm::StringRef takeLine();
 
+  bool isPipe() const { return IsPipe; }
   uint64_t position() const { return Start + Next; }
-  /// Returns false if there is no such place, or no way back to it.
+  /// Returns false if there is no such place.
   bool seek(uint64_t Position);
 
   /// What has made reading end early, if anything has.
@@ -50,6 +51,7 @@ private:
   /// Where in the file the buffer starts.
   uint64_t Start = 0;
   size_t Next = 0, End = 0;
+  bool IsPipe = false;
 };
 
 } // namespace bisheng::propeller

@@ -300,7 +300,7 @@ Error Reader::unpack(Record &Packed, ZSTD_DStream *Stream, Visitor Visit) {
 
 Error Reader::forEachRecord(Visitor Visit) {
   if (!File.seek(DataStart))
-    return failure("perf.data has to be read twice, so it cannot be a pipe");
+    return cutShort();
   Visited = 0;
   std::unique_ptr<ZSTD_DStream, size_t (*)(ZSTD_DStream *)> Stream(
       ZSTD_createDStream(), ZSTD_freeDStream);
@@ -473,6 +473,8 @@ void Reader::readSample(Record &R) {
 }
 
 Error Reader::read() {
+  if (File.isPipe())
+    return failure("perf.data is read twice, so it has to be a file");
   if (Error E = readHeader())
     return E;
   if (Error E = forEachRecord([&](Record &R) { noteChange(R); }))

@@ -64,7 +64,7 @@ private:
   uint64_t Agreeing = 0, Disagreeing = 0, Placed = 0, Unplaced = 0;
 
   /// The sample that is being read.
-  bool IsOpen = false, HasLocation = false;
+  bool InChain = false, HasLocation = false;
   Place Current;
   SmallVector<Branch, 32> Stack;
 };
@@ -238,7 +238,7 @@ void Reader::readBranches(StringRef Text) {
 void Reader::finishSample() {
   if (HasLocation || !Stack.empty())
     Into.add(Current, Stack);
-  IsOpen = HasLocation = false;
+  InChain = HasLocation = false;
   Current.reset();
   Stack.clear();
 }
@@ -247,12 +247,14 @@ void Reader::readLine(StringRef Line) {
   if (Line.contains("PERF_RECORD_"))
     return readMapping(Line);
   StringRef Branches = takeBranches(Line);
-  // The branches of a sample with a call chain follow its frames.
-  if (!IsOpen ||
-      (!Line.starts_with("\t") && !(Line.empty() && !Branches.empty())))
+  // A call chain runs on through its source lines and its branches.
+  bool IsIndented = Line.starts_with(" ") || (Line.empty() && !Branches.empty());
+  if (!InChain || !(IsIndented || Line.starts_with("\t")))
     finishSample();
-  IsOpen |= Line.ends_with(":") || Line.starts_with("\t");
-  if (!HasLocation && !Line.ends_with(":") && !Line.starts_with("#")) {
+  InChain |= Line.starts_with("\t");
+  // The frame that holds an inlined one comes next, with the same address.
+  if (!HasLocation && !Line.starts_with("#") && !Line.ends_with(":") &&
+      !Line.ends_with("(inlined)")) {
     Location Where = parseLocation(Line);
     HasLocation = Where.Address.has_value();
     Current = HasLocation ? placeOf(Where) : std::nullopt;

@@ -21,10 +21,10 @@ static constexpr double Resolution = 1 << 16;
 /// Noise alone is not to undo a fall-through that the compiler chose.
 static constexpr double FallThroughBonus = 1.1;
 /// What a cold part adds to the file besides its name: a symbol, and an unwind
-/// entry with its index. Each branch to or from it grows too.
-static constexpr uint64_t BytesPerSplit = 72, BytesPerCrossing = 2;
+/// entry with its index.
+static constexpr uint64_t BytesPerSplit = 72;
 /// All splits together may add this share to the file, or this many bytes.
-static constexpr double MostGrowth = 0.018, LeastAllowance = 1024;
+static constexpr double MostGrowth = 0.025, LeastAllowance = 1024;
 static constexpr uint64_t FewestColdBytes = 32;
 /// A loop is aligned if it turns this many times for each that it is entered,
 /// and has this share of all the program's blocks that are run.
@@ -38,7 +38,6 @@ struct Placed {
   FunctionLayout Chosen;
   /// The bytes of its live blocks, and of all that stay in its section.
   uint64_t LiveSize = 0, Size = 0;
-  uint64_t CostOfSplit = 0;
   double Work = 0;
 };
 
@@ -156,28 +155,40 @@ static Placed placeBlocks(const Flow &F, double AllRuns, Plan &Made) {
     New.LiveSize += F.IsLive[Index] ? B.Size : 0;
     New.Work += F.BlockCounts[Index] * B.Instructions;
   }
-  New.CostOfSplit = BytesPerSplit + New.Chosen.Name.size();
-  forEachBranch(F, [&](unsigned From, unsigned To, double) {
-    New.CostOfSplit += F.IsLive[From] == F.IsLive[To] ? 0 : BytesPerCrossing;
-  });
   return New;
 }
 
+/// AArch64 needs a second branch to get to another section. x86 needs a longer
+/// one, unless it was long already.
+static uint64_t costOfSplit(const Flow &F, bool IsAArch64) {
+  constexpr uint64_t Growth = 4, ShortReach = 128;
+  uint64_t Cost = BytesPerSplit + F.Function->Name.size();
+  forEachBranch(F, [&](unsigned From, unsigned To, double) {
+    const Block &Source = F.Blocks[From];
+    bool Grows = IsAArch64 ? Source.Successors.size() > 1
+                           : AbsoluteDifference(Source.end(), F.Blocks[To].Address) < ShortReach;
+    Cost += Grows && F.IsLive[From] != F.IsLive[To] ? Growth : 0;
+  });
+  return Cost;
+}
+
 /// Splits first the functions that shed the most code for what they cost.
-static void chooseSplits(MutableArrayRef<Placed> Functions, uint64_t FileSize) {
-  std::vector<std::pair<double, size_t>> ByYield;
-  for (auto [Index, F] : enumerate(Functions))
+static void chooseSplits(MutableArrayRef<Placed> Functions,
+                         const Binary &Labelled) {
+  std::vector<std::tuple<double, uint64_t, size_t>> ByYield;
+  for (auto [Index, F] : enumerate(Functions)) {
+    uint64_t Cost = costOfSplit(*F.Function, Labelled.IsAArch64);
     if (uint64_t Cold = F.Size - F.LiveSize; Cold >= FewestColdBytes)
-      ByYield.emplace_back(double(Cold) / F.CostOfSplit, Index);
+      ByYield.emplace_back(double(Cold) / Cost, Cost, Index);
+  }
   sort(ByYield, std::greater<>());
-  double Allowance = std::max(FileSize * MostGrowth, LeastAllowance);
-  for (auto [Yield, Index] : ByYield) {
-    Placed &F = Functions[Index];
-    if (F.CostOfSplit > Allowance)
+  double Allowance = std::max(Labelled.LoadedBytes * MostGrowth, LeastAllowance);
+  for (auto [Yield, Cost, Index] : ByYield) {
+    if (Cost > Allowance)
       continue;
-    Allowance -= F.CostOfSplit;
-    F.Chosen.IsSplit = true;
-    F.Size = F.LiveSize;
+    Allowance -= Cost;
+    Functions[Index].Chosen.IsSplit = true;
+    Functions[Index].Size = Functions[Index].LiveSize;
   }
 }
 
@@ -209,7 +220,7 @@ Plan propeller::planLayout(const Binary &Labelled, const ProgramFlow &Program) {
   Functions.reserve(Program.Functions.size());
   for (const Flow &F : Program.Functions)
     Functions.push_back(placeBlocks(F, AllRuns, Made));
-  chooseSplits(Functions, Labelled.LoadedBytes);
+  chooseSplits(Functions, Labelled);
 
   Footprint Before, After;
   uint64_t Address = 0;
