@@ -158,16 +158,20 @@ static Placed placeBlocks(const Flow &F, double AllRuns, Plan &Made) {
   return New;
 }
 
-/// AArch64 needs a second branch to get to another section. x86 needs a longer
-/// one, unless it was long already.
+/// AArch64 needs a mapping symbol, and one or two more branches each way. x86
+/// needs a longer branch, unless it was long already.
 static uint64_t costOfSplit(const Flow &F, bool IsAArch64) {
-  constexpr uint64_t Growth = 4, ShortReach = 128;
-  uint64_t Cost = BytesPerSplit + F.Function->Name.size();
+  constexpr uint64_t MappingSymbol = 24, MoreBranches = 6;
+  constexpr uint64_t LongerBranch = 4, ShortReach = 128;
+  uint64_t Cost = BytesPerSplit + F.Function->Name.size() +
+                  (IsAArch64 ? MappingSymbol : 0);
   forEachBranch(F, [&](unsigned From, unsigned To, double) {
-    const Block &Source = F.Blocks[From];
-    bool Grows = IsAArch64 ? Source.Successors.size() > 1
-                           : AbsoluteDifference(Source.end(), F.Blocks[To].Address) < ShortReach;
-    Cost += Grows && F.IsLive[From] != F.IsLive[To] ? Growth : 0;
+    if (F.IsLive[From] == F.IsLive[To])
+      return;
+    if (IsAArch64)
+      Cost += MoreBranches;
+    else if (AbsoluteDifference(F.Blocks[From].end(), F.Blocks[To].Address) < ShortReach)
+      Cost += LongerBranch;
   });
   return Cost;
 }
