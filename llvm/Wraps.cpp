@@ -10,6 +10,7 @@
 #include "bisheng-passes/Inlining/Import.h"
 #include "llvm/CodeGen/SwitchLoweringUtils.h"
 #include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/DTLTO/DTLTO.h"
 #include "llvm/InlinerPipeline.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/LinkPipeline.h"
@@ -205,8 +206,15 @@ BISHENG_WRAP(Error, addInput,
               ArrayRef<lto::SymbolResolution> Resolutions),
              "_ZN4llvm3lto3LTO3addESt10unique_ptrINS0_9InputFileESt14default_"
              "deleteIS3_EENS_8ArrayRefINS0_16SymbolResolutionEEE") {
-  bisheng::propeller::noteModule(Input->getName(), Input->getSourceFileName());
-  return addInputUpstream(This, std::move(Input), Resolutions);
+  const lto::InputFile *File = Input.get();
+  std::string Name = File->getName().str();
+  std::string Source = File->getSourceFileName().str();
+  if (Error E = addInputUpstream(This, std::move(Input), Resolutions))
+    return E;
+  // Only a distributed link keeps the file, and it renames an archive's member.
+  bisheng::propeller::noteModule(
+      dynamic_cast<lto::DTLTO *>(This) ? File->getName() : Name, Source);
+  return Error::success();
 }
 
 BISHENG_WRAP(Expected<FileCache>, openCache,

@@ -8,8 +8,8 @@ using namespace llvm;
 using namespace bisheng::propeller;
 
 Expected<Input> Input::open(StringRef Path) {
-  int Descriptor = Path == "-" ? dup(STDIN_FILENO)
-                               : ::open(Path.str().c_str(), O_RDONLY);
+  int Descriptor =
+      Path == "-" ? dup(STDIN_FILENO) : ::open(Path.str().c_str(), O_RDONLY);
   Input Opened;
   Opened.File = {gzdopen(Descriptor, "rb"), gzclose};
   if (!Opened.File)

@@ -248,7 +248,8 @@ void Reader::readLine(StringRef Line) {
     return readMapping(Line);
   StringRef Branches = takeBranches(Line);
   // A call chain runs on through its source lines and its branches.
-  bool IsIndented = Line.starts_with(" ") || (Line.empty() && !Branches.empty());
+  bool IsIndented =
+      Line.starts_with(" ") || (Line.empty() && !Branches.empty());
   if (!InChain || !(IsIndented || Line.starts_with("\t")))
     finishSample();
   InChain |= Line.starts_with("\t");

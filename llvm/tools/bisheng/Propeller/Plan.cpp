@@ -163,14 +163,15 @@ static Placed placeBlocks(const Flow &F, double AllRuns, Plan &Made) {
 static uint64_t costOfSplit(const Flow &F, bool IsAArch64) {
   constexpr uint64_t MappingSymbol = 24, MoreBranches = 6;
   constexpr uint64_t LongerBranch = 4, ShortReach = 128;
-  uint64_t Cost = BytesPerSplit + F.Function->Name.size() +
-                  (IsAArch64 ? MappingSymbol : 0);
+  uint64_t Cost =
+      BytesPerSplit + F.Function->Name.size() + (IsAArch64 ? MappingSymbol : 0);
   forEachBranch(F, [&](unsigned From, unsigned To, double) {
     if (F.IsLive[From] == F.IsLive[To])
       return;
     if (IsAArch64)
       Cost += MoreBranches;
-    else if (AbsoluteDifference(F.Blocks[From].end(), F.Blocks[To].Address) < ShortReach)
+    else if (AbsoluteDifference(F.Blocks[From].end(), F.Blocks[To].Address) <
+             ShortReach)
       Cost += LongerBranch;
   });
   return Cost;
@@ -186,7 +187,8 @@ static void chooseSplits(MutableArrayRef<Placed> Functions,
       ByYield.emplace_back(double(Cold) / Cost, Cost, Index);
   }
   sort(ByYield, std::greater<>());
-  double Allowance = std::max(Labelled.LoadedBytes * MostGrowth, LeastAllowance);
+  double Allowance =
+      std::max(Labelled.LoadedBytes * MostGrowth, LeastAllowance);
   for (auto [Yield, Cost, Index] : ByYield) {
     if (Cost > Allowance)
       continue;
