@@ -68,13 +68,14 @@ struct SetLoopStagePass : PassInfoMixin<SetLoopStagePass> {
 };
 
 struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
+  TransformationSet Off;
   static StringRef name() { return "bisheng-record-switches"; }
   static bool isRequired() { return true; }
 
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     for (Function &F : M)
       if (!F.isDeclaration()) {
-        disableIn(F, pipelineSettings().Off);
+        disableIn(F, Off);
         pipelineSettings().Inlining.recordIn(F);
       }
     return PreservedAnalyses::all();
@@ -110,9 +111,11 @@ void bisheng::verifyAfter(StringRef Pass, const Module &M) {
 
 static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
   const PipelineSettings &Settings = pipelineSettings();
+  TransformationSet Off =
+      runsOurPasses(Level) ? Settings.Off : ~TransformationSet();
   if (Level != OptimizationLevel::O0 &&
-      (Settings.Off.any() || Settings.Inlining.anyGiven()))
-    MPM.addPass(RecordSwitchesPass());
+      (Off.any() || Settings.Inlining.anyGiven()))
+    MPM.addPass(RecordSwitchesPass{{}, Off});
 }
 
 static LoopStage stageFor(OptimizationLevel Level, ThinOrFullLTOPhase Phase) {

@@ -30,16 +30,14 @@ void bisheng::recordCallFrequencies() {
     static_cast<cl::opt<bool> *>(Switch)->setValue(true);
 }
 
-/// Another compiler's summary gives no frequency, and ours none for a call that
-/// hardly runs. Only the latter has calls that do have one.
-static double recordedFrequency(const CalleeInfo &Call,
-                                const FunctionSummary &Caller) {
-  bool IsKnown = Call.RelBlockFreq || any_of(make_second_range(Caller.calls()),
-                                             [](const CalleeInfo &Other) {
-                                               return Other.RelBlockFreq;
-                                             });
-  return IsKnown ? double(Call.RelBlockFreq) / (1 << CalleeInfo::ScaleShift)
-                 : 1;
+/// Not if another compiler made \p Caller, or ours with the switch off.
+static bool hasFrequencies(const FunctionSummary &Caller) {
+  return any_of(make_second_range(Caller.calls()),
+                [](const CalleeInfo &Call) { return Call.RelBlockFreq; });
+}
+
+static double recordedFrequency(const CalleeInfo &Call) {
+  return double(Call.RelBlockFreq) / (1 << CalleeInfo::ScaleShift);
 }
 
 static FunctionSummary *bodyOf(ValueInfo Callee) {
@@ -52,13 +50,29 @@ static FunctionSummary *bodyOf(ValueInfo Callee) {
   return nullptr;
 }
 
-void bisheng::chooseImports(ModuleSummaryIndex &Index,
-                            const InlineLimits &Limits) {
+namespace {
+
+/// The heat of each function of a program.
+class IndexHeat {
+public:
+  explicit IndexHeat(const ModuleSummaryIndex &Index);
+
+  double of(const FunctionSummary *Body) const {
+    return Nodes[Bodies.lookup(Body)].Heat;
+  }
+
+private:
+  MapVector<const FunctionSummary *, size_t> Bodies;
+  std::vector<HeatNode> Nodes;
+};
+
+} // namespace
+
+IndexHeat::IndexHeat(const ModuleSummaryIndex &Index) {
+  DenseSet<const FunctionSummary *> Called;
+  DenseSet<const FunctionSummary *> Referenced;
   // The index is ordered by GUID.
-  MapVector<FunctionSummary *, size_t> Bodies;
-  DenseSet<FunctionSummary *> Called;
-  DenseSet<FunctionSummary *> Referenced;
-  for (auto &Entry : Index) {
+  for (const auto &Entry : Index) {
     ValueInfo Symbol = Index.getValueInfo(Entry);
     if (FunctionSummary *Body = bodyOf(Symbol)) {
       Bodies.insert({Body, Bodies.size()});
@@ -70,43 +84,47 @@ void bisheng::chooseImports(ModuleSummaryIndex &Index,
         Referenced.insert(bodyOf(Target));
   }
 
-  std::vector<HeatNode> Nodes(Bodies.size());
-  FunctionSummary *Main = nullptr;
-  if (ValueInfo Symbol = Index.getValueInfo(
-          GlobalValue::getGUIDAssumingExternalLinkage("main")))
-    Main = bodyOf(Symbol);
+  ValueInfo Main =
+      Index.getValueInfo(GlobalValue::getGUIDAssumingExternalLinkage("main"));
+  Nodes.resize(Bodies.size());
   for (auto [Body, Number] : Bodies) {
-    Nodes[Number].Heat = Body == Main ? 1
-                         : Referenced.contains(Body) || !Called.contains(Body)
-                             ? HeatOfUnknown
-                             : 0;
+    if (Main && Body == bodyOf(Main))
+      Nodes[Number].Heat = 1;
+    else if (Referenced.contains(Body) || !Called.contains(Body))
+      Nodes[Number].Heat = HeatOfUnknown;
+    bool IsRecorded = hasFrequencies(*Body);
     for (auto [Callee, Call] : Body->calls())
       if (auto *Found = Bodies.find(bodyOf(Callee)); Found != Bodies.end())
-        Nodes[Number].Callees.emplace_back(&Nodes[Found->second],
-                                           recordedFrequency(Call, *Body));
+        Nodes[Number].Callees.emplace_back(
+            &Nodes[Found->second], IsRecorded ? recordedFrequency(Call) : 1);
   }
   spreadHeat(Nodes);
+}
 
-  for (auto &Entry : Index) {
-    FunctionSummary *Body = bodyOf(Index.getValueInfo(Entry));
-    for (const auto &Copy : Entry.second.getSummaryList()) {
-      auto *Caller = dyn_cast<FunctionSummary>(Copy.get());
-      if (!Body || !Caller)
-        continue;
-      for (auto &[Callee, Call] : Caller->mutableCalls()) {
-        FunctionSummary *Target = bodyOf(Callee);
-        if (!Target || Call.getHotness() != Hotness::Unknown)
-          continue;
-        double Heat = heatOfCall(Nodes[Bodies[Body]].Heat,
-                                 recordedFrequency(Call, *Caller));
-        double Largest = affordableGrowth(HopedForTime, Heat) *
-                         Limits[InlineLimit::Factor] / 100;
-        bool IsWorthIt =
-            Target->instCount() <=
-            std::max<double>({Largest, AlwaysImported,
-                              double(Limits[InlineLimit::MinSize])});
-        Call.Hotness = to_underlying(IsWorthIt ? Hotness::Hot : Hotness::Cold);
-      }
-    }
+static void markCalls(FunctionSummary &Caller, double Heat,
+                      const InlineLimits &Limits) {
+  for (auto &[Callee, Call] : Caller.mutableCalls()) {
+    const FunctionSummary *Target = bodyOf(Callee);
+    if (!Target || Call.getHotness() != Hotness::Unknown)
+      continue;
+    double Affordable =
+        affordableGrowth(HopedForTime,
+                         heatOfCall(Heat, recordedFrequency(Call))) *
+        Limits[InlineLimit::Factor] / 100;
+    bool IsWorthIt = Target->instCount() <= Affordable ||
+                     Target->instCount() <=
+                         std::max(AlwaysImported, Limits[InlineLimit::MinSize]);
+    Call.Hotness = to_underlying(IsWorthIt ? Hotness::Hot : Hotness::Cold);
   }
+}
+
+void bisheng::chooseImports(ModuleSummaryIndex &Index,
+                            const InlineLimits &Limits) {
+  IndexHeat Heats(Index);
+  for (const auto &Entry : Index)
+    if (const FunctionSummary *Body = bodyOf(Index.getValueInfo(Entry)))
+      for (const auto &Copy : Entry.second.getSummaryList())
+        if (auto *Caller = dyn_cast<FunctionSummary>(Copy.get());
+            Caller && hasFrequencies(*Caller))
+          markCalls(*Caller, Heats.of(Body), Limits);
 }
