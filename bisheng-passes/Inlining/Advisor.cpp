@@ -56,6 +56,18 @@ public:
 
   void onPassEntry(LazyCallGraph::SCC *) override { CallerSizes.clear(); }
 
+  /// An imported function was simplified where it came from, so that need not
+  /// be done again unless something is inlined into it.
+  void onPassExit(LazyCallGraph::SCC *Functions) override {
+    if (!ByBenefit || !Functions ||
+        IC->LTOPhase != ThinOrFullLTOPhase::ThinLTOPostLink)
+      return;
+    for (LazyCallGraph::Node &Each : *Functions)
+      if (Function &F = Each.getFunction();
+          F.hasAvailableExternallyLinkage() && !InlinedInto.count(&F))
+        FAM.getResult<ShouldNotRunFunctionPassesAnalysis>(F);
+  }
+
   void record(Function &Caller, const Decision &Made) {
     ++InlinedInto[&Caller];
     ++InlinedInAll;

@@ -17,9 +17,11 @@ using namespace bisheng;
 
 /// The index shows no arguments and no early paths, so a call is given the
 /// benefit of the doubt.
-static constexpr double HopedForTime = 2.5 * TypicalCallTime;
+static constexpr double HopedForTime = 1.5 * TypicalCallTime;
 /// So small a function is inlined even where it is cold.
-static constexpr unsigned AlwaysImported = 20;
+static constexpr double AlwaysImported = 20;
+/// A constant argument may shrink a function of this size to little.
+static constexpr double ImportedUnlessCold = 100;
 
 using Hotness = CalleeInfo::HotnessType;
 
@@ -107,13 +109,13 @@ static void markCalls(FunctionSummary &Caller, double Heat,
     const FunctionSummary *Target = bodyOf(Callee);
     if (!Target || Call.getHotness() != Hotness::Unknown)
       continue;
-    double Affordable =
-        affordableGrowth(HopedForTime,
-                         heatOfCall(Heat, recordedFrequency(Call))) *
-        Limits[InlineLimit::Factor] / 100;
-    bool IsWorthIt = Target->instCount() <= Affordable ||
-                     Target->instCount() <=
-                         std::max(AlwaysImported, Limits[InlineLimit::MinSize]);
+    double CallHeat = heatOfCall(Heat, recordedFrequency(Call));
+    double Affordable = std::max(
+        affordableGrowth(HopedForTime, CallHeat),
+        CallHeat >= HeatOfUnknown / 4 ? ImportedUnlessCold : AlwaysImported);
+    bool IsWorthIt =
+        Target->instCount() <= Affordable * Limits[InlineLimit::Factor] / 100 ||
+        Target->instCount() <= Limits[InlineLimit::MinSize];
     Call.Hotness = to_underlying(IsWorthIt ? Hotness::Hot : Hotness::Cold);
   }
 }
