@@ -28,6 +28,18 @@ bisheng_add_library(bisheng-passes
   Inlining/Predict.cpp
   Inlining/Session.cpp
   Inlining/Specialize.cpp
+  Layout/Bounds.cpp
+  Layout/Calls.cpp
+  Layout/Costs.cpp
+  Layout/DebugInfo.cpp
+  Layout/Family.cpp
+  Layout/Heap.cpp
+  Layout/LayoutPass.cpp
+  Layout/Legality.cpp
+  Layout/Plan.cpp
+  Layout/Rewrite.cpp
+  Layout/Storage.cpp
+  Layout/Wrappers.cpp
   Loops/AffineForms.cpp
   Loops/Eligibility.cpp
   Loops/IndexTests.cpp
@@ -104,4 +116,14 @@ bisheng_add_library(bisheng-passes
   Vectorize/Target.cpp
   Vectorize/Thresholds.cpp
   Vectorize/Updates.cpp
-  Vectorize/VectorizePass.cpp)
+  Vectorize/VectorizePass.cpp
+  WholeProgram/AliasFacts.cpp
+  WholeProgram/Arithmetic.cpp
+  WholeProgram/Census.cpp
+  WholeProgram/Constraints.cpp
+  WholeProgram/Devirtualize.cpp
+  WholeProgram/Library.cpp
+  WholeProgram/Marks.cpp
+  WholeProgram/Memory.cpp
+  WholeProgram/PointsTo.cpp
+  WholeProgram/Records.cpp)

@@ -5,6 +5,7 @@ bisheng_add_library(bisheng-clang
   Compiler.cpp
   Driver.cpp
   Environment.cpp
+  Ipo.cpp
   Jobs.cpp
   OHOS/CallingConvention.cpp
   OHOS/Defaults.cpp
@@ -17,6 +18,7 @@ bisheng_add_library(bisheng-clang
 target_link_libraries(bisheng-clang PUBLIC
   bisheng-iclang bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling)
 bisheng_wrap_symbols(bisheng-clang Wraps.cpp)
+bisheng_wrap_symbols(bisheng-clang Ipo.cpp)
 set_property(SOURCE Driver.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")
 

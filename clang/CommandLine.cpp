@@ -47,6 +47,16 @@ Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
   return Ours;
 }
 
+void bisheng::addImpliedOptions(CommandLine &Line, const Options &Ours) {
+  if (!Ours.Ipo.optimizes())
+    return;
+  CommandLine Implied = {"--start-no-unused-arguments", "-O2"};
+  if (Ours.Ipo.AcrossFiles)
+    Implied.push_back("-flto=full");
+  Implied.push_back("--end-no-unused-arguments");
+  Line.insert(Line.begin() + 1, Implied.begin(), Implied.end());
+}
+
 Options &bisheng::configuredOptions() {
   static Options Configured;
   return Configured;
@@ -56,6 +66,7 @@ void bisheng::takeConfiguredOptions(SmallVectorImpl<const char *> &Words) {
   CommandLine Line = {"clang"};
   Line.append(Words);
   configuredOptions().append(takeOurOptions(Line, Program::Driver));
+  addImpliedOptions(Line, configuredOptions());
   Words.assign(Line.begin() + 1, Line.end());
 }
 

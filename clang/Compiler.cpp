@@ -11,6 +11,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/TextDiagnosticBuffer.h"
 #include "clang/FrontendTool/Utils.h"
+#include "clang/Ipo.h"
 #include "clang/OHOS/Defaults.h"
 #include "clang/Options/OptionUtils.h"
 #include "clang/Serialization/ObjectFilePCHContainerReader.h"
@@ -87,6 +88,7 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   Settings.Off = Ours.Off;
   Settings.Inlining = Ours.Inlining;
   Settings.JobCount = Ours.JobCount;
+  Settings.InlinesByBenefit = Ours.Ipo.optimizes() && !CodeGen.PrepareForLTO;
   Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
   Settings.HasProfile = CodeGen.hasProfileInstr() ||
                         CodeGen.hasProfileIRUse() ||
@@ -176,6 +178,10 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
   }
   if (!pipelineSettings().Off[to_underlying(Transformation::Import)])
     recordCallFrequencies();
+  if (Error E = ipo::prepareCompile(*Compiler, Ours.Ipo)) {
+    WithColor::error(errs(), "clang") << toString(std::move(E)) << '\n';
+    return 1;
+  }
   auto Compile = [&] { return compile(*Compiler); };
   bool Succeeded = Ours.IClang
                        ? iclang::compile({*Compiler, Argv, ownExecutable(),

@@ -238,6 +238,7 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
     return 0;
   }
   returnJobCountToLink(Line, Ours, Strings);
+  addImpliedOptions(Line, Ours);
   bool IsOhos = targetsOhos(Line);
   if (IsOhos)
     ohos::translateFlags(Line, Strings);

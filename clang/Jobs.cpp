@@ -96,6 +96,11 @@ static void applyIClang(const Compilation &C, opt::ArgStringList &JobArgs) {
 }
 
 void bisheng::editJobs(Compilation &C, const Options &Ours) {
+  // The jobs of one command share the report's file.
+  auto ShareReport = [&, IsStarted = false](opt::ArgStringList &Args) mutable {
+    if (Ours.Ipo.Reports && std::exchange(IsStarted, true))
+      Args.push_back("-opt-report-append");
+  };
   for (Command &Job : C.getJobs()) {
     const ToolChain &TC = Job.getCreator().getToolChain();
     bool IsOhos = TC.getTriple().isOHOSFamily();
@@ -107,15 +112,18 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
       if (IsOhos)
         ohos::editCompile(Job, C.getArgs(), Args);
       Args.append(Ours.forwardedTo(Program::Compiler));
+      ShareReport(Args);
       if (Ours.IClang)
         applyIClang(C, Args);
     } else if (Job.getCreator().isLinkJob()) {
       if (IsOhos)
         ohos::editLink(TC, C.getArgs(), Args);
-      if (runsOurLinker(Job))
+      if (runsOurLinker(Job)) {
         Args.append(Ours.forwardedTo(Program::Linker));
-      else if (!Ours.Off.all() && usesLTO(C.getDriver(), Job))
+        ShareReport(Args);
+      } else if (!Ours.Off.all() && usesLTO(C.getDriver(), Job)) {
         warnOfForeignLTO(C.getDriver(), Job);
+      }
     }
     applyBlockOptions(
         C, Job, Job.getCreator().isLinkJob() && runsOurLinker(Job), Ours, Args);

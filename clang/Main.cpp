@@ -29,6 +29,9 @@ int main(int Argc, const char **Argv) {
     return bisheng::remote::serve();
   if (sys::path::filename(Args[0]).contains("scan-deps"))
     return bisheng::runScanDeps(Args);
+  // lld would not know what kind of linker Intel's name stands for.
+  if (sys::path::filename(Args[0]) == "xild")
+    Argv[0] = "ld.lld";
   if (namesLinker(Args[0]))
     bisheng::runLinker(Args);
   return bisheng::runDriver(Args);

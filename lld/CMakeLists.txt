@@ -2,6 +2,7 @@ bisheng_add_library(bisheng-lld
   ElfEdits.cpp
   FunctionOrder.cpp
   Imports.cpp
+  Ipo.cpp
   JobCount.cpp
   LinkInputs.cpp
   Linker.cpp

@@ -6,6 +6,7 @@
 #include "lld/ElfEdits.h"
 #include "lld/FunctionOrder.h"
 #include "lld/Imports.h"
+#include "lld/Ipo.h"
 #include "lld/JobCount.h"
 #include "lld/ProfileRuntime.h"
 #include "lld/Remote/Distributor.h"
@@ -142,6 +143,8 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   Scripts &Read = scriptsOfLink();
   Read.load(Inputs);
   Read.replaceAlignWithInput();
+  if (Error E = ipo::prepareLink(Inputs, Ours.Ipo, Args))
+    return E;
   if (Error E = addProfileRuntime(Inputs, Read, Ours, Args))
     return E;
   if (Error E = functionOrderOfLink().prepare(Inputs, Ours, Args))

@@ -78,6 +78,19 @@ bool Scripts::hasWord(function_ref<bool(StringRef)> Matches) const {
       All, [&](const Script &Each) { return any_of(Each.Words, Matches); });
 }
 
+std::string Scripts::pathNaming(StringRef Symbol) const {
+  auto Names = [&](StringRef Word) {
+    if (!Word.consume_front(".bss.") && !Word.consume_front(".data."))
+      return Word == Symbol;
+    auto Pattern = expectedToOptional(GlobPattern::create(Word));
+    return Word != "*" && Pattern && Pattern->match(Symbol);
+  };
+  for (const Script &Each : All)
+    if (any_of(Each.Words, Names))
+      return Each.Path;
+  return "";
+}
+
 /// The name of the output section whose heading \p Before ends in. An address
 /// and a type may come between it and the colon.
 static StringRef sectionBeingDefined(ArrayRef<StringRef> Before) {

@@ -26,6 +26,9 @@ public:
   /// start-up code initializes. The error shows the lines to add by hand.
   llvm::Error placeProfileSections();
 
+  /// A script that names \p Symbol or the section of its own, or "".
+  std::string pathNaming(llvm::StringRef Symbol) const;
+
   /// What lld is to read in place of \p File.
   llvm::MemoryBufferRef edited(llvm::MemoryBufferRef File) const;
 

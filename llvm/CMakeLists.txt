@@ -2,6 +2,10 @@ bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
 
 bisheng_add_library(bisheng-llvm
   InlinerPipeline.cpp
+  Ipo/Parts.cpp
+  Ipo/Pipeline.cpp
+  Ipo/Report.cpp
+  Ipo/Wraps.cpp
   LinkPipeline.cpp
   Options.cpp
   Pipeline.cpp
@@ -14,6 +18,7 @@ bisheng_add_library(bisheng-llvm
   Wraps.cpp)
 target_link_libraries(bisheng-llvm PUBLIC bisheng-layout bisheng-passes)
 bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
+bisheng_wrap_symbols(bisheng-llvm Ipo/Wraps.cpp)
 
 add_subdirectory(tools/bisheng)
 add_subdirectory(tools/llvm-profdata)

@@ -1,6 +1,7 @@
 //===- Options.cpp - The options that we add to Clang's and lld's ---------===//
 
 #include "llvm/Options.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/StringSaver.h"
 #include "llvm/Support/Threading.h"
@@ -21,7 +22,8 @@ struct Option {
   /// Empty if the row before describes this option too.
   StringLiteral Help;
   void (*Apply)(Options &, StringRef Value);
-  /// What the manual shows, if not the spelling.
+  /// What the manual shows, if not the spelling. "<N>" at its end stands for
+  /// digits that follow the spelling at once.
   StringLiteral Synopsis = "";
 
   bool isReadBy(Program Reader) const {
@@ -46,6 +48,9 @@ struct Option {
   }
 
   bool matches(StringRef Argument) const {
+    if (Synopsis.ends_with("<N>"))
+      return Argument.consume_front(Spelling) && !Argument.empty() &&
+             isDigit(Argument.front());
     return takesValue() ? Argument.starts_with(Spelling) || lacksValue(Argument)
                         : Argument == Spelling;
   }
@@ -82,6 +87,40 @@ static void takeJobCount(Options &O, StringRef Count) {
   {                                                                            \
     "-no-inline-" Name, Scope::Everywhere, "", lift<InlineLimit::Id>           \
   }
+
+static void generateInParts(Options &O, StringRef Count) {
+  constexpr unsigned MostParts = 4096;
+  O.Ipo.AcrossFiles = true;
+  O.Ipo.PartForEachFile = false;
+  if (Count.getAsInteger(10, O.Ipo.Parts) || O.Ipo.Parts > MostParts)
+    O.reject("expected a number of parts from 0 to " + Twine(MostParts));
+}
+
+static void report(Options &O, StringRef Level) {
+  O.Ipo.Reports = Level != "0";
+  if (Level.size() > 1 || Level.find_first_not_of("012345") == 0)
+    O.reject("expected a level from 0 to 5");
+}
+
+static void reportOn(Options &O, StringRef Phases) {
+  O.Ipo.Reports = true;
+  for (StringRef Name : split(Phases, ',')) {
+    unsigned Phase = StringSwitch<unsigned>(Name)
+                         .Case("ipo", IpoOptions::Ipo)
+                         .Case("loop", IpoOptions::Loop)
+                         .Case("vec", IpoOptions::Vec)
+                         .Case("all", IpoOptions::All)
+                         .Default(0);
+    if (!Phase)
+      return O.reject("expected ipo, loop, vec or all");
+    O.Ipo.Phases |= Phase;
+  }
+}
+
+static void reportTo(Options &O, StringRef File) {
+  O.Ipo.Reports = true;
+  O.Ipo.ReportFile = File;
+}
 
 static constexpr Option Table[] = {
     {"-fbisheng", Scope::Switch, "Every transformation below",
@@ -125,6 +164,40 @@ static constexpr Option Table[] = {
     {"-flto-jobs=", Scope::Compile,
      "As Clang's, but a compile passes it on to a link that has none",
      takeJobCount, "-flto-jobs=<n>"},
+    {"-ip", Scope::Everywhere, "Optimize across the functions of each file",
+     [](Options &O, StringRef) { O.Ipo.WithinFile = true; }, "-[no-]ip"},
+    {"-no-ip", Scope::Everywhere, "",
+     [](Options &O, StringRef) { O.Ipo.WithinFile = false; }},
+    {"-ipo", Scope::Everywhere, "Optimize across files, at the link",
+     [](Options &O, StringRef) { O.Ipo.AcrossFiles = true; }, "-[no-]ipo"},
+    {"-no-ipo", Scope::Everywhere, "",
+     [](Options &O, StringRef) { O.Ipo.AcrossFiles = false; }},
+    {"-ipo", Scope::Everywhere, "-ipo, generating code in this many parts",
+     generateInParts, "-ipo<N>"},
+    {"-ipo-separate", Scope::Everywhere,
+     "-ipo, generating code in a part for each source file",
+     [](Options &O, StringRef) {
+       generateInParts(O, "0");
+       O.Ipo.PartForEachFile = true;
+     }},
+    {"-opt-report", Scope::Everywhere,
+     "Report what was optimized, and why the rest was not", report,
+     "-[q]opt-report[=<level>]"},
+    {"-opt-report=", Scope::Everywhere, "", report},
+    {"-opt-report", Scope::Everywhere, "", report, "-opt-report<N>"},
+    {"-qopt-report", Scope::Everywhere, "", report},
+    {"-qopt-report=", Scope::Everywhere, "", report},
+    {"-opt-report-phase=", Scope::Everywhere,
+     "Report on these of ipo, loop, vec and all (default: all)", reportOn,
+     "-[q]opt-report-phase=<a,b>"},
+    {"-qopt-report-phase=", Scope::Everywhere, "", reportOn},
+    {"-opt-report-file=", Scope::Everywhere,
+     "Report to this file, not to standard error", reportTo,
+     "-[q]opt-report-file=<file>"},
+    {"-qopt-report-file=", Scope::Everywhere, "", reportTo},
+    {"-opt-report-append", Scope::Everywhere,
+     "Keep what the report's file holds already",
+     [](Options &O, StringRef) { O.Ipo.AppendsReport = true; }},
     {"-fkeep-pointer-overflow-checks", Scope::Compile,
      "Do not optimize away a test such as p + n < p (default for OHOS)",
      [](Options &O, StringRef) { O.KeepPointerOverflowChecks = true; },

@@ -12,6 +12,7 @@
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/Twine.h"
+#include "llvm/Ipo/Settings.h"
 #include "llvm/Support/raw_ostream.h"
 #include <optional>
 #include <vector>
@@ -28,6 +29,7 @@ public:
   InlineLimits Inlining;
   llvm::StringRef Hosts;
   llvm::StringRef JobCount;
+  IpoOptions Ipo;
   bool KeepPointerOverflowChecks = false;
   bool IClang = false;
   bool PropellerLabels = false;

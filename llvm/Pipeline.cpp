@@ -18,6 +18,7 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/InlinerPipeline.h"
+#include "llvm/Ipo/Pipeline.h"
 #include "llvm/LinkPipeline.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
@@ -152,6 +153,7 @@ void bisheng::extendPipelines(PassBuilder &PB) {
   addInlinerCallbacks(PB);
   addLinkCallbacks(PB);
   addCounterPasses(PB);
+  ipo::addPasses(PB);
   PB.registerPipelineParsingCallback(parseLoopStage);
 
   // The phase of the pipeline that is being built. A fat object has two.

@@ -12,6 +12,7 @@
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/DTLTO/DTLTO.h"
 #include "llvm/InlinerPipeline.h"
+#include "llvm/Ipo/Pipeline.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/LinkPipeline.h"
 #include "llvm/Linker/IRMover.h"
@@ -165,8 +166,10 @@ BISHENG_WRAP(Error, moveModule,
              "functionIFvRS7_St8functionIFvSB_EEEEEb") {
   if (Error E = bisheng::agreeOnProfiles(This->getModule(), *Source, IsImport))
     return E;
-  if (!IsImport)
+  if (!IsImport) {
     bisheng::propeller::recordSource(*Source);
+    bisheng::ipo::noteLinkedModule(*Source);
+  }
   return moveModuleUpstream(This, std::move(Source), Values, std::move(AddLazy),
                             IsImport);
 }

@@ -11,6 +11,7 @@
 #include "lld/Common/TargetOptionsCommandFlags.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/Ipo/Pipeline.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/LTO/LTOBackend.h"
 #include "llvm/LinkPipeline.h"
@@ -66,7 +67,8 @@ StringRef remote::obstacleIn(const lto::Config &C) {
   if (!C.DwoDir.empty())
     return "split debug information";
   if (!C.RemarksFilename.empty() || !C.StatsFile.empty() ||
-      C.TimeTraceEnabled || C.DebugPassManager)
+      C.TimeTraceEnabled || C.DebugPassManager ||
+      ipo::thisJob().Options.Reports)
     return "a record of what its passes do";
   if (!C.PassPlugins.empty())
     return "a plug-in";

@@ -1,0 +1,154 @@
+//===- Family.cpp - Objects that must share a layout ----------------------===//
+
+#include "bisheng-passes/Layout/Family.h"
+#include "bisheng-passes/Support/SortBy.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace bisheng;
+using namespace bisheng::ipo;
+
+/// Returns 0 for an object that can be in no family.
+static int64_t elementSizeOf(const MemoryObject &O) {
+  constexpr int64_t Smallest = 8;
+  if (!O.Site || O.Escape || isa<Function, Argument>(O.Site))
+    return 0;
+  if (const auto *Global = dyn_cast<GlobalVariable>(O.Site);
+      Global && !O.Period && !Global->getInitializer()->isNullValue())
+    return 0;
+  int64_t Size = O.Period ? O.Period : O.Size;
+  return Size >= Smallest && Size != Unbounded ? Size : 0;
+}
+
+namespace {
+
+class Grouping {
+public:
+  explicit Grouping(const PointsTo &Pointers)
+      : Classes(Pointers.objects().size()), Pointers(Pointers) {}
+
+  void add(const Instruction &I) {
+    for (const Value *Operand : I.operands())
+      joinAll(Pointers.placesOf(Operand));
+    // Only a copy between objects of one layout can be of any length.
+    if (const auto *Copy = dyn_cast<MemTransferInst>(&I)) {
+      ArrayRef<Place> To = Pointers.placesOf(Copy->getRawDest());
+      ArrayRef<Place> From = Pointers.placesOf(Copy->getRawSource());
+      if (!To.empty() && !From.empty() &&
+          blockSize(*Copy) > MostElementsInPieces * sizeAt(To.front()))
+        join(To.front(), From.front());
+    }
+  }
+
+  IntEqClasses Classes;
+
+private:
+  int64_t sizeAt(const Place &P) const {
+    return elementSizeOf(Pointers.objects()[P.Object]);
+  }
+
+  bool join(const Place &A, const Place &B) {
+    const MemoryObject &First = Pointers.objects()[A.Object];
+    const MemoryObject &Second = Pointers.objects()[B.Object];
+    // A lone variable would keep an array from being split. Left apart, it only
+    // makes the pointers that it shares plain.
+    auto IsLoneBeside = [](const MemoryObject &O, const MemoryObject &Other) {
+      return !O.Period && Other.Period && !isa<CallBase>(O.Site);
+    };
+    int64_t Size = sizeAt(A);
+    if (!Size || Size != sizeAt(B) || A.isInArray() || B.isInArray() ||
+        (A.Offset - B.Offset) % Size != 0 || IsLoneBeside(First, Second) ||
+        IsLoneBeside(Second, First))
+      return false;
+    Classes.join(A.Object, B.Object);
+    return true;
+  }
+
+  void joinAll(ArrayRef<Place> Places) {
+    for (auto [Index, P] : enumerate(Places))
+      for (const Place &Earlier : Places.take_front(Index))
+        if (join(P, Earlier))
+          break;
+  }
+
+  const PointsTo &Pointers;
+};
+
+/// What the code says that a class of objects is made of.
+struct Evidence {
+  MapVector<const Record *, unsigned> Votes;
+  bool IsRows = false;
+  Instruction *FirstUse = nullptr;
+};
+
+} // namespace
+
+Families::Families(Module &M, const PointsTo &Pointers,
+                   const RecordTable &Table)
+    : Pointers(Pointers), ByObject(Pointers.objects().size()) {
+  ArrayRef<MemoryObject> Objects = Pointers.objects();
+  Grouping Groups(Pointers);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      Groups.add(I);
+  Groups.Classes.compress();
+
+  MapVector<unsigned, Evidence> Found;
+  for (Function &F : M) {
+    for (Instruction &I : instructions(F)) {
+      std::optional<Mark> Marked = markOf(I);
+      const Value *Address =
+          Marked ? I.getOperand(0) : getLoadStorePointerOperand(&I);
+      for (const Place &P : Pointers.placesOf(Address)) {
+        int64_t Size = elementSizeOf(Objects[P.Object]);
+        if (!Size)
+          continue;
+        Evidence &Seen = Found[Groups.Classes[P.Object]];
+        Seen.FirstUse = Seen.FirstUse ? Seen.FirstUse : &I;
+        Seen.IsRows |= Marked && Marked->What == Mark::Row &&
+                       Marked->Extent == Size && !P.isInArray();
+        for (const Record *R : Table.usedAt(I))
+          if (R->Size == Size)
+            ++Seen.Votes[R];
+      }
+    }
+  }
+
+  DenseMap<unsigned, Family *> ByClass;
+  for (auto &[Class, Seen] : Found) {
+    if (!Seen.IsRows && Seen.Votes.empty())
+      continue;
+    Family &New = *(ByClass[Class] = &All.emplace_back());
+    New.IsRows = Seen.IsRows;
+    New.FirstUse = Seen.FirstUse;
+    auto Votes = Seen.Votes.takeVector();
+    sortBy(Votes, [](const auto &Vote) { return -int64_t(Vote.second); });
+    append_range(New.Records, make_first_range(Votes));
+  }
+  for (auto [Index, O] : enumerate(Objects)) {
+    if (Family *F = ByObject[Index] = ByClass.lookup(Groups.Classes[Index])) {
+      F->Objects.push_back(Index);
+      F->ElementSize = elementSizeOf(O);
+    }
+  }
+}
+
+SmallVector<Family *, 1> Families::reachedBy(const Value *V) const {
+  SmallVector<Family *, 1> Reached;
+  for (const Place &P : Pointers.placesOf(V))
+    if (Family *F = of(P); F && !is_contained(Reached, F))
+      Reached.push_back(F);
+  return Reached;
+}
+
+std::optional<int64_t> Families::handleOffset(ArrayRef<Place> Places,
+                                              const Family &F) const {
+  std::optional<int64_t> Offset;
+  for (const Place &P : Places) {
+    if (of(P) != &F || P.isInArray() || (Offset && Offset != F.offsetOf(P)))
+      return std::nullopt;
+    Offset = F.offsetOf(P);
+  }
+  return Offset;
+}

@@ -1,0 +1,149 @@
+//===- Family.h - Objects that must share a layout --------------*- C++ -*-===//
+//
+// A family is a set of objects made of elements of one size, joined because one
+// pointer can refer to several of them. An element is a structure or a row.
+//
+// Each pointer into a family takes one of two forms:
+//
+// - A *handle* can only point to one known offset of the family's elements. It
+//   is made to stand for the element, and the offset is applied where it is
+//   used.
+// - Any other is *plain*, and stays the true address of a byte. It is made from
+//   a handle where one flows into it, which is an *exposure*. All the bytes
+//   that it can then reach stay together.
+//
+// The sets of the points-to analysis only grow along the flow of values, so a
+// handle is never made from a plain pointer.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_LAYOUT_FAMILY_H
+#define BISHENG_PASSES_LAYOUT_FAMILY_H
+
+#include "bisheng-passes/WholeProgram/PointsTo.h"
+
+namespace bisheng::ipo {
+
+/// One use of the bytes [Begin, End) of an element.
+struct Touch {
+  enum Kind {
+    // These keep the bytes together.
+    Read,
+    Write,
+    Address,
+    // These can be done piece by piece.
+    CopyOut,
+    CopyIn
+  };
+
+  const llvm::Use *Pointer;
+  int64_t Begin, End;
+  Kind What;
+  bool IsByHandle;
+  /// Whether it is somewhere within a marked array that fills the range.
+  bool IsInArray;
+  /// Whether it needs the bytes of an object that is not on the heap.
+  bool ReachesVariable;
+
+  llvm::Instruction &instruction() const {
+    return *llvm::cast<llvm::Instruction>(Pointer->getUser());
+  }
+};
+
+/// What has to be rewritten if the layout changes. Offsets are the declared.
+struct Edits {
+  /// A GEP from a handle to a handle.
+  struct Step {
+    llvm::GetElementPtrInst *GEP;
+    int64_t From, To;
+  };
+  /// The operand is to be the address of the byte at Offset, less Back.
+  struct Exposure {
+    llvm::Use *Handle;
+    int64_t Offset, Back;
+    bool MayBeNull;
+  };
+  /// An operand of a memcpy, memmove or memset, or an argument passed by value.
+  struct Block {
+    llvm::Use *Handle;
+    int64_t Offset;
+    bool IsWholeElements;
+    /// Whether it is a memset that reaches nothing on the heap.
+    bool FillsVariable;
+  };
+  /// An access that may lie in another row than the one that Row marks.
+  struct Overrun {
+    llvm::Use *Pointer;
+    llvm::Instruction *Row;
+  };
+
+  std::vector<Step> Steps;
+  std::vector<Exposure> Exposures;
+  std::vector<Block> Blocks;
+  std::vector<Overrun> Overruns;
+  /// Each with its left offset less its right.
+  std::vector<std::pair<llvm::Instruction *, int64_t>> Differences;
+  std::vector<llvm::Use *> Assumptions;
+  /// The calls that allocate, reallocate or free.
+  llvm::SetVector<llvm::CallBase *> HeapCalls;
+};
+
+struct Family {
+  int64_t ElementSize = 0;
+  llvm::SmallVector<unsigned> Objects;
+  bool IsRows = false;
+  /// The structures that the elements may be, the likeliest first.
+  llvm::SmallVector<const Record *, 1> Records;
+  /// Where remarks go.
+  llvm::Instruction *FirstUse = nullptr;
+
+  std::optional<Cause> Stop;
+  std::vector<Touch> Touches;
+  Edits ToDo;
+  /// The instructions and arguments that can point into it.
+  llvm::SetVector<llvm::Value *> Pointers;
+  llvm::SetVector<llvm::Function *> Functions;
+  /// Whether the program asks which of two elements comes first.
+  bool IsOrdered = false;
+
+  int64_t offsetOf(const Place &P) const {
+    return (P.Offset % ElementSize + ElementSize) % ElementSize;
+  }
+};
+
+/// The families of a module that are arrays of rows or of known structures.
+class Families {
+public:
+  Families(llvm::Module &M, const PointsTo &Pointers, const RecordTable &Table);
+
+  std::deque<Family> &all() { return All; }
+  Family *of(const Place &P) const { return ByObject[P.Object]; }
+
+  /// Those into which \p V can point.
+  llvm::SmallVector<Family *, 1> reachedBy(const llvm::Value *V) const;
+
+  /// The offset at which \p V points, if it is a handle of \p F.
+  std::optional<int64_t> handleOffset(const llvm::Value *V,
+                                      const Family &F) const {
+    return handleOffset(Pointers.placesOf(V), F);
+  }
+  std::optional<int64_t> handleOffset(llvm::ArrayRef<Place> Places,
+                                      const Family &F) const;
+
+private:
+  const PointsTo &Pointers;
+  std::deque<Family> All;
+  std::vector<Family *> ByObject;
+};
+
+/// Checks every use of every family against the list of those that are
+/// understood. Fills in each family's Stop, or else its touches and edits.
+void checkUses(llvm::Module &M, Families &All, const PointsTo &Pointers,
+               llvm::FunctionAnalysisManager &FAM);
+
+/// The most elements that a block operation is taken apart for.
+inline constexpr int64_t MostElementsInPieces = 4;
+
+} // namespace bisheng::ipo
+
+#endif // BISHENG_PASSES_LAYOUT_FAMILY_H

@@ -1,0 +1,221 @@
+//===- LayoutPass.cpp - Splits, reorders and pads data --------------------===//
+
+#include "bisheng-passes/Layout/LayoutPass.h"
+#include "bisheng-passes/Layout/Plan.h"
+#include "bisheng-passes/Support/SortBy.h"
+#include "bisheng-passes/WholeProgram/Census.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace bisheng;
+using namespace bisheng::ipo;
+using ore::NV;
+
+static std::string describe(const Record &R) {
+  return ("'" + R.Name + "' (" + sys::path::remove_leading_dotslash(R.File) +
+          ":" + Twine(R.Line) + ")")
+      .str();
+}
+
+static std::string describe(const Value &At) {
+  if (isa<GlobalValue>(At))
+    return "'" + demangle(At.getName()) + "'";
+  const auto &I = cast<Instruction>(At);
+  std::string Text;
+  if (const auto *Call = dyn_cast<CallBase>(&I);
+      Call && Call->getCalledFunction() && !isa<IntrinsicInst>(I))
+    Text = describe(*Call->getCalledFunction()) + ", ";
+  std::string Where = fileAndLine(I.getDebugLoc());
+  return Text + (Where.empty() ? "in " + describe(*I.getFunction()) : Where);
+}
+
+static std::string describeArray(const Value &Site) {
+  if (const auto *A = dyn_cast<Argument>(&Site))
+    return "an argument of " + describe(*A->getParent());
+  return isa<GlobalValue>(Site) ? describe(Site)
+                                : "the array from " + describe(Site);
+}
+
+static std::string describe(const Family &F, const PointsTo &Pointers) {
+  return F.IsRows ? describeArray(*Pointers.objects()[F.Objects.front()].Site)
+                  : describe(*F.Records.front());
+}
+
+static void remarkOnRefusal(Instruction &At, bool IsRows, StringRef Subject,
+                            Obstacle What, StringRef Where) {
+  OptimizationRemarkMissed Remark(
+      remarkPassName(IsRows ? Transformation::ArrayPadding
+                            : Transformation::StructSplit),
+      nameOf(What), &At);
+  Remark << NV("Subject", Subject)
+         << " keeps its layout: " << NV("Reason", messageOf(What));
+  if (!Where.empty())
+    Remark << " (" << NV("Where", Where) << ")";
+  At.getContext().diagnose(Remark);
+}
+
+/// The fields that have a byte in \p Plane, or else those that are in none.
+static std::string fieldsIn(const Record &R, const Layout &L,
+                            std::optional<unsigned> Plane) {
+  SmallVector<std::pair<int64_t, StringRef>> Found;
+  for (const Record::Field &Field : R.Fields) {
+    auto Holder = find_if(L.Atoms, [&](const Atom &A) {
+      return A.Begin < Field.End && Field.Begin < A.End &&
+             A.Plane == Plane.value_or(A.Plane);
+    });
+    if ((Holder != L.Atoms.end()) == Plane.has_value())
+      Found.emplace_back(Plane ? Holder->Offset : 0, Field.Name);
+  }
+  sortBy(Found, [](const auto &Field) { return Field.first; });
+  return join(to_vector(make_second_range(Found)), ", ");
+}
+
+static void remarkOnChange(const Family &F, const Layout &L,
+                           const PointsTo &Pointers) {
+  static constexpr StringLiteral Schemes[] = {"InPlace", "Static", "Single",
+                                              "Tagged", "Pool"};
+  OptimizationRemark Remark(remarkPassName(L.What),
+                            Schemes[to_underlying(L.How)], F.FirstUse);
+  NV Subject("Subject", describe(F, Pointers)), Size("Size", F.ElementSize);
+  if (F.IsRows) {
+    Remark << "padded each row of " << Subject << " from " << Size << " to "
+           << NV("NewSize", L.totalStride()) << " bytes";
+    return F.FirstUse->getContext().diagnose(Remark);
+  }
+  Remark << (L.What == Transformation::StructSplit ? "split " : "reordered ")
+         << Subject << " of " << Size << " bytes into";
+  const Record &R = *F.Records.front();
+  for (auto [Plane, Stride] : enumerate(L.Strides))
+    Remark << " {" << NV("Fields", fieldsIn(R, L, Plane)) << ": "
+           << NV("NewSize", Stride) << "}";
+  if (std::string Dropped = fieldsIn(R, L, std::nullopt); !Dropped.empty())
+    Remark << "; dropped unread " << NV("Dropped", Dropped);
+  if (L.How == Scheme::Pool)
+    Remark << "; nodes come from a pool";
+  F.FirstUse->getContext().diagnose(Remark);
+}
+
+/// Why the memory at \p P is in no family.
+static Cause causeAt(const Place &P, const PointsTo &Pointers, int64_t Size) {
+  if (P.isOutside())
+    return Pointers.objects()[P.Offset].Escape.value_or(
+        Cause{Obstacle::UnknownOrigin, nullptr});
+  const MemoryObject &O = Pointers.objects()[P.Object];
+  bool IsWalked = O.Period && O.Period < Size;
+  return {IsWalked ? Obstacle::FlatWalk : Obstacle::Embedded, nullptr};
+}
+
+/// Gives one reason for each structure and array that is in no family.
+static void remarkOnTheRest(Module &M, const RecordTable &Table, Families &All,
+                            const PointsTo &Pointers) {
+  DenseSet<const void *> Done;
+  for (const Family &F : All.all())
+    if (F.Stop.value_or(Cause{}).What != Obstacle::Embedded)
+      Done.insert_range(F.Records);
+  MapVector<const Record *, std::pair<Instruction *, Cause>> Refused;
+  for (Function &Code : M) {
+    for (Instruction &I : instructions(Code)) {
+      std::optional<Mark> Marked = markOf(I);
+      ArrayRef<Place> Places = Pointers.placesOf(
+          Marked ? I.getOperand(0) : getLoadStorePointerOperand(&I));
+      if (Places.empty())
+        continue;
+      const Place &P = Places.back();
+      const MemoryObject &Reached =
+          Pointers.objects()[P.isOutside() ? P.Offset : P.Object];
+      for (const Record *R : Table.usedAt(I)) {
+        // All that a macro expands to has one position.
+        if (Reached.Size < R->Size)
+          continue;
+        Cause Why = causeAt(P, Pointers, R->Size);
+        auto &Kept = Refused.try_emplace(R, &I, Why).first->second;
+        if (!Kept.second.At && Why.What != Obstacle::Embedded)
+          Kept = {&I, Why};
+      }
+      const Value *Site = Reached.Site;
+      if (!Marked || Marked->What != Mark::Row || !Site || P.isInArray() ||
+          (All.of(P) && All.of(P)->IsRows) || !Done.insert(Site).second)
+        continue;
+      Cause Why = causeAt(P, Pointers, Marked->Extent);
+      remarkOnRefusal(I, /*IsRows=*/true, describeArray(*Site), Why.What,
+                      Why.At ? describe(*Why.At) : "");
+    }
+  }
+  for (auto &[R, Found] : Refused) {
+    auto [At, Why] = Found;
+    if (!Done.contains(R))
+      remarkOnRefusal(*At, /*IsRows=*/false, describe(*R),
+                      R->Pin.value_or(Why.What),
+                      R->Pin   ? R->PinnedAt
+                      : Why.At ? describe(*Why.At)
+                               : "");
+  }
+}
+
+static void applyPins(Family &F, const PointsTo &Pointers, Surroundings *Around,
+                      std::string &Where) {
+  for (const Record *R : F.Records) {
+    if (R->Pin) {
+      F.Stop = {*R->Pin, nullptr};
+      Where = R->PinnedAt;
+    }
+  }
+  for (unsigned Index : F.Objects) {
+    const auto *Global =
+        dyn_cast<GlobalVariable>(Pointers.objects()[Index].Site);
+    if (Global && Around && !F.Stop &&
+        !(Where = Around->scriptNaming(Global->getName())).empty())
+      F.Stop = {Obstacle::LinkerScript, nullptr};
+  }
+}
+
+bool ipo::changeLayouts(Module &M, const PointsTo &Pointers,
+                        FunctionAnalysisManager &FAM, Surroundings *Around) {
+  RecordTable Table(M);
+  Families All(M, Pointers, Table);
+  std::vector<std::string> PinnedAt(All.all().size());
+  for (auto [F, Where] : zip(All.all(), PinnedAt))
+    applyPins(F, Pointers, Around, Where);
+  checkUses(M, All, Pointers, FAM);
+
+  Calls Graph(M, Pointers, FAM, Around);
+  PlanningContext Context = {Pointers, Graph, FAM};
+  std::vector<std::pair<Family *, Layout>> Plans;
+  for (Family &F : All.all())
+    if (!F.Stop)
+      if (std::optional<Layout> L = planLayout(F, Context))
+        Plans.emplace_back(&F, std::move(*L));
+
+  if (M.getContext().getLLVMRemarkStreamer() ||
+      M.getContext().getDiagHandlerPtr()->isAnyRemarkEnabled()) {
+    for (const auto &[F, L] : Plans)
+      remarkOnChange(*F, L, Pointers);
+    StringSet<> Said;
+    for (auto [F, Where] : zip(All.all(), PinnedAt)) {
+      // A variable of the type beside its arrays is of no interest.
+      if (F.Stop && all_of(F.Objects, [&](unsigned Index) {
+            const MemoryObject &O = Pointers.objects()[Index];
+            return !O.Period && !isa<CallBase>(O.Site);
+          }))
+        F.Stop = {Obstacle::Embedded, nullptr};
+      std::string Subject = describe(F, Pointers);
+      if (F.Stop && F.Stop->What != Obstacle::Embedded &&
+          Said.insert(Subject + nameOf(F.Stop->What).str()).second)
+        remarkOnRefusal(*F.FirstUse, F.IsRows, Subject, F.Stop->What,
+                        F.Stop->At ? describe(*F.Stop->At) : Where);
+    }
+    remarkOnTheRest(M, Table, All, Pointers);
+  }
+  if (!Plans.empty())
+    applyLayouts(M, Plans, All, Context);
+  return !Plans.empty();
+}
+
+void ipo::remarkOnNoAnalysis(Module &M, Obstacle Why) {
+  auto Defined = find_if(M, [](const Function &F) { return !F.empty(); });
+  if (Defined != M.end())
+    remarkOnRefusal(Defined->front().front(), /*IsRows=*/false, "all data", Why,
+                    "");
+}

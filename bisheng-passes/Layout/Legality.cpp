@@ -1,0 +1,461 @@
+//===- Legality.cpp - The uses under which a layout may change ------------===//
+//
+// No code that we cannot see has a pointer into a family, or the points-to
+// analysis would have let its objects escape. So each use is an operand in this
+// module, and check() below is the whole list of those that are understood. The
+// proof rests on offsets and sizes, never on types. Nothing here changes the
+// IR.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Layout/Bounds.h"
+#include "bisheng-passes/Layout/Family.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/InstIterator.h"
+#include <numeric>
+
+using namespace llvm;
+using namespace bisheng;
+using namespace bisheng::ipo;
+
+namespace {
+
+/// Checks one operand that can point into one family.
+class UseChecker {
+public:
+  UseChecker(Use &U, Family &F, const Families &All, const PointsTo &Pointers,
+             FunctionAnalysisManager &FAM)
+      : U(U), I(*cast<Instruction>(U.getUser())), F(F), All(All),
+        Pointers(Pointers), FAM(FAM), Here(placesIn(U)),
+        Handle(All.handleOffset(U, F)) {}
+
+  void check();
+
+private:
+  SmallVector<Place> placesIn(const Value *V) const {
+    return filter_to_vector(Pointers.placesOf(V),
+                            [&](const Place &P) { return All.of(P) == &F; });
+  }
+  void stop(Obstacle What) { F.Stop = F.Stop.value_or(Cause{What, &I}); }
+  bool isVariable(const Place &P) const {
+    return !isa<CallBase>(Pointers.objects()[P.Object].Site);
+  }
+  bool fillsVariable() const {
+    return isa<MemSetInst>(I) &&
+           all_of(Here, [&](const Place &P) { return isVariable(P); });
+  }
+  void touch(const Place &P, int64_t Begin, int64_t End, Touch::Kind What);
+  void touchAll(int64_t Size, Touch::Kind What);
+  void expose(bool MayBeNull);
+  const Record::Field *textAt(int64_t Offset) const;
+
+  void checkContainment(const Place &P, Value &Length);
+  void checkAccess(Value &Length, Touch::Kind What);
+  void checkFlow(bool StaysHandle);
+  void checkMark();
+  void checkMovement(GetElementPtrInst &GEP);
+  bool checkSameArray(Value *Left, Value *Right);
+  void checkComparison(ICmpInst &Compare);
+  void checkDifference(Instruction &Sub);
+  void checkPieces(int64_t Size, Touch::Kind What);
+  void checkBlock(MemIntrinsic &Block);
+  void checkText(CallBase &Call, const LibraryCall &Known);
+  void checkLibraryCall(CallBase &Call, const LibraryCall &Known);
+  void checkArgument(CallBase &Call);
+
+  Use &U;
+  Instruction &I;
+  Family &F;
+  const Families &All;
+  const PointsTo &Pointers;
+  FunctionAnalysisManager &FAM;
+  SmallVector<Place> Here;
+  std::optional<int64_t> Handle;
+};
+
+} // namespace
+
+static ConstantInt &bytes(const Value &Beside, int64_t Count) {
+  return *ConstantInt::get(Type::getInt64Ty(Beside.getContext()), Count);
+}
+
+static int64_t divisorOfSize(Value *Size, const PointsTo &Pointers) {
+  using namespace PatternMatch;
+  // new[] asks for -1 bytes if its size overflows, and does not get them.
+  if (Value *Fitting = nullptr;
+      match(Size, m_c_Select(m_AllOnes(), m_Value(Fitting))))
+    Size = Fitting;
+  return Pointers.divisorOf(*Size);
+}
+
+void UseChecker::touch(const Place &P, int64_t Begin, int64_t End,
+                       Touch::Kind What) {
+  if (Begin < 0 || End > F.ElementSize)
+    return stop(Obstacle::FlatWalk);
+  bool IsVariable = isVariable(P) && !(Handle && fillsVariable());
+  for (Touch &Known : reverse(F.Touches)) {
+    if (Known.Pointer != &U)
+      break;
+    if (Known.Begin == Begin && Known.End == End && Known.What == What) {
+      Known.ReachesVariable |= IsVariable;
+      return;
+    }
+  }
+  F.Touches.push_back(
+      {&U, Begin, End, What, Handle.has_value(), P.isInArray(), IsVariable});
+}
+
+void UseChecker::touchAll(int64_t Size, Touch::Kind What) {
+  for (const Place &P : Here)
+    touch(P, F.offsetOf(P), F.offsetOf(P) + (P.isInArray() ? P.Extent : Size),
+          What);
+}
+
+void UseChecker::expose(bool MayBeNull) {
+  if (!Handle)
+    return;
+  if (!U->getType()->isPointerTy())
+    return stop(Obstacle::MixedPointers);
+  F.ToDo.Exposures.push_back({&U, *Handle, 0, MayBeNull && *Handle == 0});
+}
+
+const Record::Field *UseChecker::textAt(int64_t Offset) const {
+  if (F.Records.size() != 1)
+    return nullptr;
+  for (const Record::Field &Field : F.Records.front()->Fields)
+    if (Field.IsText && Field.Begin <= Offset && Offset < Field.End)
+      return &Field;
+  return nullptr;
+}
+
+void UseChecker::checkContainment(const Place &P, Value &Length) {
+  Containment Found = containmentOf(U, Length, P, Pointers, FAM);
+  if (Found == Containment::Proved ||
+      (Found != Containment::Disproved && P.How == Mark::Subscript) ||
+      (Found == Containment::InString && textAt(F.offsetOf(P))))
+    return;
+  // What runs on from a fixed row can still be sent to the right one.
+  Value *Row = originOf(U, *I.getFunction(), FAM);
+  std::vector<Edits::Overrun> &Overruns = F.ToDo.Overruns;
+  if (Found == Containment::Disproved || P.How != Mark::SubscriptOfFixedRow ||
+      !F.IsRows || !markOf(*Row) ||
+      !All.handleOffset(cast<Instruction>(Row)->getOperand(0), F) ||
+      !isa<LoadInst, StoreInst>(I))
+    return stop(Obstacle::FlatWalk);
+  if (Overruns.empty() || Overruns.back().Pointer != &U)
+    Overruns.push_back({&U, cast<Instruction>(Row)});
+}
+
+void UseChecker::checkAccess(Value &Length, Touch::Kind What) {
+  if (I.isVolatile() || I.isAtomic())
+    return stop(Obstacle::VolatileOrAtomic);
+  auto *Fixed = dyn_cast<ConstantInt>(&Length);
+  for (const Place &P : Here) {
+    if (P.isInArray())
+      checkContainment(P, Length);
+    else if (!Fixed)
+      return stop(Obstacle::BlockCopy);
+  }
+  touchAll(Fixed ? Fixed->getLimitedValue(Unbounded) : 0, What);
+  expose(/*MayBeNull=*/false);
+}
+
+/// The pointer goes on unchanged into another value.
+void UseChecker::checkFlow(bool StaysHandle) {
+  if (!Handle || StaysHandle)
+    return;
+  touchAll(1, Touch::Address);
+  expose(/*MayBeNull=*/true);
+}
+
+void UseChecker::checkMark() {
+  if (All.handleOffset(&I, F))
+    return;
+  for (const Place &P : Here)
+    if (!P.isInArray())
+      touch(P, F.offsetOf(P), F.offsetOf(P) + markOf(I)->Extent,
+            Touch::Address);
+  expose(/*MayBeNull=*/true);
+}
+
+void UseChecker::checkMovement(GetElementPtrInst &GEP) {
+  if (std::optional<int64_t> To = All.handleOffset(&GEP, F))
+    return F.ToDo.Steps.push_back({&GEP, *Handle, *To});
+  Movement By = Pointers.movementOf(cast<GEPOperator>(GEP));
+  auto [Least, Most] =
+      std::minmax_element(By.Distances.begin(), By.Distances.end());
+  // A handle can start from the nearest byte; a plain pointer is where it is.
+  int64_t First = Handle ? *Least : std::min<int64_t>(*Least, 0);
+  int64_t Last = Handle ? *Most : std::max<int64_t>(*Most, 0);
+  for (const Place &P : Here) {
+    if (P.isInArray())
+      continue;
+    if (By.Stride)
+      return stop(Obstacle::MixedPointers);
+    touch(P, F.offsetOf(P) + First, F.offsetOf(P) + Last + 1, Touch::Address);
+  }
+  if (Handle)
+    F.ToDo.Exposures.push_back({&U, *Handle + First, First, false});
+}
+
+/// Whether both point into one and the same marked array.
+bool UseChecker::checkSameArray(Value *Left, Value *Right) {
+  auto Origin = [&](Value *V) {
+    V = originOf(V, *I.getFunction(), FAM);
+    if (auto *Call = dyn_cast<CallBase>(V);
+        Call && Pointers.libraryCall(*Call).ReturnsFirst)
+      V = originOf(Call->getArgOperand(0), *I.getFunction(), FAM);
+    return V;
+  };
+  return all_of(Here, [](const Place &P) { return P.isInArray(); }) &&
+         Origin(Left) == Origin(Right);
+}
+
+void UseChecker::checkComparison(ICmpInst &Compare) {
+  Value *Other = Compare.getOperand(1 - U.getOperandNo());
+  if (Handle && Handle == All.handleOffset(Other, F)) {
+    F.IsOrdered |= !Compare.isEquality();
+    return;
+  }
+  SmallVector<Place> There = placesIn(Other);
+  if (checkSameArray(U, Other) || (Compare.isEquality() && There.empty()))
+    return;
+  if (!Compare.isEquality() ||
+      any_of(concat<Place>(Here, There), [&](const Place &P) {
+        return P.isInArray() || F.offsetOf(P) != F.offsetOf(Here.front());
+      }))
+    return stop(Obstacle::Compared);
+  checkFlow(/*StaysHandle=*/false);
+}
+
+void UseChecker::checkDifference(Instruction &Sub) {
+  Difference D = *differenceOf(Sub, I.getDataLayout());
+  std::optional<int64_t> Left = All.handleOffset(D.Left, F);
+  std::optional<int64_t> Right = All.handleOffset(D.Right, F);
+  if (!Left || !Right) {
+    if (!checkSameArray(D.Left, D.Right))
+      stop(Obstacle::Compared);
+    return;
+  }
+  std::pair<Instruction *, int64_t> Edit = {&Sub, *Left - *Right};
+  if (!is_contained(F.ToDo.Differences, Edit))
+    F.ToDo.Differences.push_back(Edit);
+}
+
+void UseChecker::checkPieces(int64_t Size, Touch::Kind What) {
+  if (Size > MostElementsInPieces * F.ElementSize)
+    return stop(Obstacle::BlockCopy);
+  for (const Place &P : Here)
+    for (int64_t Begin = *Handle, End = Begin + Size; End > 0;
+         Begin = 0, End -= F.ElementSize)
+      touch(P, Begin, std::min(End, F.ElementSize), What);
+  F.ToDo.Blocks.push_back({&U, *Handle, false, fillsVariable()});
+}
+
+void UseChecker::checkBlock(MemIntrinsic &Block) {
+  bool IsSource = U.getOperandNo() == 1;
+  if (!U->getType()->isPointerTy())
+    return stop(Obstacle::AddressAsNumber);
+  if (!Handle || Block.isVolatile())
+    return checkAccess(*Block.getLength(),
+                       IsSource ? Touch::Read : Touch::Write);
+  Value *Other =
+      isa<MemTransferInst>(Block) ? Block.getArgOperand(!IsSource) : nullptr;
+  bool IsAlike = !Other || All.handleOffset(Other, F) == Handle;
+  if (IsAlike && *Handle == 0 &&
+      divisorOfSize(Block.getLength(), Pointers) % F.ElementSize == 0) {
+    touchAll(F.ElementSize, Touch::CopyIn);
+    return F.ToDo.Blocks.push_back({&U, 0, true, fillsVariable()});
+  }
+  // Pieces that overlap would have to go in an order that is not known.
+  if (isa<MemMoveInst>(Block) && !placesIn(Other).empty() &&
+      !(IsAlike && blockSize(Block) <= F.ElementSize))
+    return stop(Obstacle::BlockCopy);
+  checkPieces(blockSize(Block),
+              IsSource && !IsAlike ? Touch::CopyOut : Touch::CopyIn);
+}
+
+void UseChecker::checkText(CallBase &Call, const LibraryCall &Known) {
+  bool IsSized = U.getOperandNo() == 0 && !Known.SizeArguments.empty();
+  for (const Place &P : Here) {
+    int64_t Offset = F.offsetOf(P);
+    if (P.isInArray()) {
+      if (IsSized)
+        checkContainment(P, *Call.getArgOperand(Known.SizeArguments.front()));
+      touch(P, Offset, Offset + P.Extent, Touch::Address);
+    } else if (const Record::Field *Text = textAt(Offset);
+               Text &&
+               (!IsSized || constantSizeOf(Call, Known).value_or(Unbounded) <=
+                                Text->End - Offset)) {
+      touch(P, Text->Begin, Text->End, Touch::Address);
+    } else {
+      return stop(Obstacle::Library);
+    }
+  }
+  if (Handle && Known.ReturnsFirst && U.getOperandNo() == 0 &&
+      !Call.use_empty())
+    return stop(Obstacle::Library);
+  expose(/*MayBeNull=*/true);
+}
+
+void UseChecker::checkLibraryCall(CallBase &Call, const LibraryCall &Known) {
+  if (Known.What == LibraryCall::Text)
+    return checkText(Call, Known);
+  if (Known.What == LibraryCall::Bytes && !Known.SizeArguments.empty())
+    return checkAccess(*Call.getArgOperand(Known.SizeArguments.front()),
+                       Touch::Read);
+  if (Known.What != LibraryCall::Free && Known.What != LibraryCall::Reallocate)
+    return stop(Obstacle::Library);
+  if (Handle != 0 || U.getOperandNo() != 0 ||
+      Call.arg_size() != 1 + Known.SizeArguments.size() ||
+      (Known.What == LibraryCall::Reallocate && !All.handleOffset(&Call, F)))
+    return stop(Obstacle::Allocation);
+  F.ToDo.HeapCalls.insert(&Call);
+}
+
+void UseChecker::checkArgument(CallBase &Call) {
+  if (!Call.isArgOperand(&U) || Call.isMustTailCall())
+    return stop(Obstacle::UnseenCall);
+  if (LibraryCall Known = Pointers.libraryCall(Call);
+      Known.What != LibraryCall::Other)
+    return checkLibraryCall(Call, Known);
+  unsigned Index = Call.getArgOperandNo(&U);
+  SmallVector<Function *> Callees = Pointers.calleesOf(Call);
+  if (Callees.empty() || Index >= Callees.front()->arg_size() ||
+      (Call.isIndirectCall() &&
+       (Callees.size() != Pointers.placesOf(Call.getCalledOperand()).size() ||
+        Call.paramHasAttr(Index, Attribute::StructRet))))
+    return stop(Obstacle::UnseenCall);
+  if (Call.isByValArgument(Index)) {
+    int64_t Size =
+        I.getDataLayout().getTypeAllocSize(Call.getParamByValType(Index));
+    return Handle ? checkPieces(Size, Touch::CopyOut)
+                  : stop(Obstacle::MixedPointers);
+  }
+  // The attribute is part of the calling convention, and will have to go.
+  if (Call.paramHasAttr(Index, Attribute::StructRet) &&
+      (!Callees.front()->hasLocalLinkage() ||
+       Callees.front()->hasAddressTaken()))
+    return stop(Obstacle::UnseenCall);
+  size_t Handles = count_if(Callees, [&](Function *Callee) {
+    return All.handleOffset(Callee->getArg(Index), F).has_value();
+  });
+  if (Handles != 0 && Handles != Callees.size())
+    return stop(Obstacle::MixedPointers);
+  checkFlow(Handles != 0);
+}
+
+void UseChecker::check() {
+  const DataLayout &DL = I.getDataLayout();
+  bool IsPointer = U->getType()->isPointerTy();
+  if (isa<LoadInst>(I))
+    return checkAccess(bytes(I, accessedSize(I)), Touch::Read);
+  if (isa<StoreInst>(I) && U.getOperandNo() == 1)
+    return checkAccess(bytes(I, accessedSize(I)), Touch::Write);
+  // Memory holds handles, and pointers into marked arrays. See checkResult().
+  if (isa<StoreInst>(I)) {
+    if (!Handle && !all_of(Here, [](const Place &P) { return P.isInArray(); }))
+      stop(Obstacle::MixedPointers);
+    return;
+  }
+  if (auto *GEP = dyn_cast<GetElementPtrInst>(&I); GEP && IsPointer)
+    return checkMovement(*GEP);
+  if (auto *Compare = dyn_cast<ICmpInst>(&I))
+    return checkComparison(*Compare);
+  if (differenceOf(I, DL))
+    return checkDifference(I);
+  if (I.getOpcode() == Instruction::Add && isPartOfDifferences(I, DL)) {
+    for (User *Sub : I.users())
+      checkDifference(*cast<Instruction>(Sub));
+    return;
+  }
+  if (markOf(I))
+    return checkMark();
+  if (isa<PHINode, SelectInst, FreezeInst, PtrToIntInst, IntToPtrInst>(I) ||
+      I.isLaunderOrStripInvariantGroup())
+    return checkFlow(All.handleOffset(&I, F).has_value());
+  if (isa<ReturnInst>(I))
+    return checkFlow(
+        All.handleOffset(Pointers.placesReturnedBy(*I.getFunction()), F)
+            .has_value());
+  if (auto *Block = dyn_cast<MemIntrinsic>(&I))
+    return checkBlock(*Block);
+  if (isa<AssumeInst>(I))
+    return F.ToDo.Assumptions.push_back(&U);
+  if (isHint(I))
+    return checkFlow(/*StaysHandle=*/I.isLifetimeStartOrEnd());
+  if (auto *Call = dyn_cast<CallBase>(&I); Call && !isa<IntrinsicInst>(I))
+    return checkArgument(*Call);
+  stop(Obstacle::UnseenCall);
+}
+
+/// No exposure can be put between memory and a load, or a callee and its call.
+static bool checkResult(Instruction &I, const Family &F, const Families &All,
+                        const PointsTo &Pointers) {
+  if (All.handleOffset(&I, F))
+    return true;
+  if (isa<LoadInst>(I))
+    return none_of(Pointers.placesOf(&I), [&](const Place &P) {
+      return All.of(P) == &F && !P.isInArray();
+    });
+  auto *Call = dyn_cast<CallBase>(&I);
+  return !Call || none_of(Pointers.calleesOf(*Call), [&](Function *Callee) {
+    return All.handleOffset(Pointers.placesReturnedBy(*Callee), F);
+  });
+}
+
+static bool isWholeElements(CallBase &Call, const Family &F,
+                            const PointsTo &Pointers) {
+  LibraryCall Known = Pointers.libraryCall(Call);
+  int64_t Rest = F.ElementSize;
+  for (unsigned Index : Known.SizeArguments)
+    Rest /= std::gcd(Rest, divisorOfSize(Call.getArgOperand(Index), Pointers));
+  return Rest == 1;
+}
+
+static std::optional<Cause> checkObjects(Family &F, const Families &All,
+                                         const PointsTo &Pointers) {
+  for (unsigned Index : F.Objects) {
+    const MemoryObject &O = Pointers.objects()[Index];
+    auto *Global = dyn_cast<GlobalVariable>(O.Site);
+    if (Global && !Global->getInitializer()->isNullValue() &&
+        !isa<UndefValue>(Global->getInitializer()))
+      return Cause{Obstacle::Initializer, Global};
+    if (auto *Call = dyn_cast<CallBase>(O.Site)) {
+      if (!All.handleOffset(Call, F) || !isWholeElements(*Call, F, Pointers))
+        return Cause{Obstacle::Allocation, Call};
+      F.ToDo.HeapCalls.insert(Call);
+    } else if (O.Size == Unbounded || O.Size % F.ElementSize != 0 ||
+               (Global && (Global->isThreadLocal() || Global->hasComdat() ||
+                           Global->getAddressSpace() != 0))) {
+      return Cause{Obstacle::Allocation, O.Site};
+    }
+  }
+  return std::nullopt;
+}
+
+void ipo::checkUses(Module &M, Families &All, const PointsTo &Pointers,
+                    FunctionAnalysisManager &FAM) {
+  for (Family &F : All.all())
+    F.Stop = F.Stop ? F.Stop : checkObjects(F, All, Pointers);
+  for (Function &Code : M) {
+    for (Argument &A : Code.args())
+      for (Family *F : All.reachedBy(&A))
+        F->Pointers.insert(&A);
+    for (Instruction &I : instructions(Code)) {
+      for (Family *F : All.reachedBy(&I)) {
+        F->Pointers.insert(&I);
+        F->Functions.insert(&Code);
+        if (!F->Stop && !checkResult(I, *F, All, Pointers))
+          F->Stop = {Obstacle::MixedPointers, &I};
+      }
+      for (Use &U : I.operands()) {
+        for (Family *F : All.reachedBy(U)) {
+          F->Functions.insert(&Code);
+          if (!F->Stop)
+            UseChecker(U, *F, All, Pointers, FAM).check();
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+//===- Plan.h - The new layout of a family ----------------------*- C++ -*-===//
+//
+// The bytes of an element fall into *atoms*, which no access or plain pointer
+// crosses. Each atom that is ever read goes to one *plane*: an array with a
+// part of every element. Part I of plane P lies at
+//
+//   Base + Capacity * (the strides of the planes before P) + I * Strides[P]
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_LAYOUT_PLAN_H
+#define BISHENG_PASSES_LAYOUT_PLAN_H
+
+#include "bisheng-passes/Layout/Calls.h"
+#include "bisheng-passes/Layout/Family.h"
+#include "bisheng-passes/Support/Switches.h"
+
+namespace bisheng::ipo {
+
+struct Atom {
+  /// In the declared layout.
+  int64_t Begin, End;
+  int64_t Alignment;
+  unsigned Plane = 0;
+  int64_t Offset = 0;
+
+  int64_t size() const { return End - Begin; }
+};
+
+/// How a handle leads to Base, Capacity and I. Except in Tagged, it is the
+/// address of the element's part of the first plane.
+enum class Scheme {
+  /// There is one plane.
+  InPlace,
+  /// The objects are globals or are made once, and each plane is a global.
+  Static,
+  /// There is one allocation in a process, which two globals describe.
+  Single,
+  /// The handle holds all three, the capacity in bits that no address uses.
+  Tagged,
+  /// Nodes come from slabs of a fixed capacity, aligned to a power of two.
+  Pool
+};
+
+struct Layout {
+  Transformation What;
+  Scheme How = Scheme::InPlace;
+  /// In declared order. Bytes that are in none are dropped.
+  std::vector<Atom> Atoms;
+  llvm::SmallVector<int64_t> Strides;
+
+  const Atom *atomAt(int64_t Offset) const;
+  /// The strides of the planes before \p Plane, added up.
+  int64_t bytesBefore(unsigned Plane) const;
+  int64_t totalStride() const { return bytesBefore(Strides.size()); }
+};
+
+/// What the planners may consult.
+struct PlanningContext {
+  const PointsTo &Pointers;
+  Calls &Graph;
+  llvm::FunctionAnalysisManager &FAM;
+};
+
+/// Whether a test has asked for every change that is legal.
+bool ignoresLayoutCosts();
+
+/// Returns nothing, and sets F.Stop, if the declared layout is to stay.
+std::optional<Layout> planLayout(Family &F, PlanningContext Context);
+
+/// Sorts the atoms into planes by L.How, and returns whether that pays.
+bool arrangeFields(const Family &F, Layout &L, PlanningContext Context);
+
+/// The bytes to add to each row, or 0.
+int64_t paddingFor(const Family &F, PlanningContext Context);
+
+/// Makes the planned changes. The analyses are out of date afterwards.
+void applyLayouts(llvm::Module &M,
+                  llvm::ArrayRef<std::pair<Family *, Layout>> Plans,
+                  const Families &All, PlanningContext Context);
+
+/// Makes a debugger show nothing where it would show something wrong.
+void hideFromDebugger(llvm::Module &M,
+                      llvm::ArrayRef<std::pair<Family *, Layout>> Plans,
+                      const Families &All, const PointsTo &Pointers);
+
+} // namespace bisheng::ipo
+
+#endif // BISHENG_PASSES_LAYOUT_PLAN_H

@@ -1,0 +1,17 @@
+//===- Wrappers.h - Gives each use of xmalloc an object ---------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_LAYOUT_WRAPPERS_H
+#define BISHENG_PASSES_LAYOUT_WRAPPERS_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace bisheng::ipo {
+
+/// Inlines small wrappers of an allocator where they may be asked for
+/// structures. All that one returns would otherwise be a single object.
+llvm::PreservedAnalyses
+inlineAllocationWrappers(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
+} // namespace bisheng::ipo
+
+#endif // BISHENG_PASSES_LAYOUT_WRAPPERS_H

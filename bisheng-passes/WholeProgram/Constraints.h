@@ -1,0 +1,59 @@
+//===- Constraints.h - The points-to rule of each instruction ---*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_WHOLEPROGRAM_CONSTRAINTS_H
+#define BISHENG_PASSES_WHOLEPROGRAM_CONSTRAINTS_H
+
+#include "bisheng-passes/WholeProgram/PointsTo.h"
+
+namespace bisheng::ipo {
+
+/// Whether \p Call, if it reaches \p Callee, runs the body that we see.
+bool runsBody(const llvm::CallBase &Call, const llvm::Function &Callee);
+
+/// Makes one attempt at a solution.
+class PointsTo::Builder {
+public:
+  explicit Builder(PointsTo &Result)
+      : Result(Result), G(*Result.Graph), DL(Result.M.getDataLayout()) {}
+
+  void solve();
+
+private:
+  using NodeId = MemoryGraph::NodeId;
+
+  unsigned objectFor(llvm::Value &Site, int64_t Size);
+  NodeId nodeOf(llvm::Value *V);
+  void addConstant(llvm::Constant &C, NodeId Node);
+  NodeId returnedBy(const llvm::Function &F);
+  void escape(llvm::Value *V, Cause Why);
+
+  void addGlobals();
+  void addInitializer(llvm::GlobalVariable &Global, llvm::Constant &Part,
+                      int64_t Offset);
+  void addFunction(llvm::Function &F);
+  void addInstruction(llvm::Instruction &I);
+  void addUnknown(llvm::Instruction &I, Obstacle What);
+  void addMovement(llvm::GEPOperator &GEP, NodeId Node);
+  void addLoad(llvm::LoadInst &Load);
+  void addWrite(llvm::Value *Address, int64_t Size, NodeId Written,
+                llvm::Instruction &At);
+  void addReadAsData(llvm::Value *Address, int64_t Size, llvm::Instruction &At);
+  void addCopy(NodeId To, NodeId From, int64_t Size, llvm::Instruction &At);
+  void addCall(llvm::CallBase &Call);
+  void addIntrinsic(llvm::IntrinsicInst &Call);
+  void addLibraryCall(llvm::CallBase &Call, const LibraryCall &Known);
+  void addCallOf(llvm::CallBase &Call, llvm::Value *Callee);
+  bool escapeUnrelatedPairs();
+
+  PointsTo &Result;
+  MemoryGraph &G;
+  const llvm::DataLayout &DL;
+  /// Integers that are subtracted or compared.
+  std::vector<std::tuple<NodeId, NodeId, llvm::Instruction *>> Pairs;
+  /// Those whose stride depends on a difference of addresses.
+  std::vector<llvm::GEPOperator *> Deferred;
+};
+
+} // namespace bisheng::ipo
+
+#endif // BISHENG_PASSES_WHOLEPROGRAM_CONSTRAINTS_H

@@ -1,0 +1,77 @@
+//===- PointsTo.h - Where each pointer of a module can point ----*- C++ -*-===//
+//
+// An inclusion-based analysis in Andersen's manner, which tells fields apart
+// and ignores order and calling context. It runs after inlining, which gives it
+// the context that matters. Whatever it has no rule for lets its pointers
+// escape and yields Outside.
+//
+// It relies on two rules of C: a pointer stays within its object, and a
+// subscript of a marked array (Marks.h) stays within that array.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_WHOLEPROGRAM_POINTSTO_H
+#define BISHENG_PASSES_WHOLEPROGRAM_POINTSTO_H
+
+#include "bisheng-passes/WholeProgram/Arithmetic.h"
+#include "bisheng-passes/WholeProgram/Library.h"
+#include "bisheng-passes/WholeProgram/Memory.h"
+#include "llvm/IR/PassManager.h"
+
+namespace bisheng::ipo {
+
+class PointsTo {
+public:
+  /// Returns null if the module takes more work than its size warrants.
+  static std::unique_ptr<PointsTo> solve(llvm::Module &M,
+                                         llvm::FunctionAnalysisManager &FAM);
+
+  /// Empty for null, and for what is no address. Outside comes last.
+  llvm::ArrayRef<Place> placesOf(const llvm::Value *V) const;
+  llvm::ArrayRef<Place> placesReturnedBy(const llvm::Function &F) const {
+    return Graph->placesOf(Returned.lookup(&F));
+  }
+
+  llvm::ArrayRef<MemoryObject> objects() const { return Objects; }
+  /// The object that \p Site makes, or Outside.
+  unsigned objectAt(const llvm::Value *Site) const {
+    return ObjectBySite.lookup(Site);
+  }
+
+  /// The functions whose bodies \p Call may run with its arguments.
+  llvm::SmallVector<llvm::Function *>
+  calleesOf(const llvm::CallBase &Call) const;
+
+  LibraryCall libraryCall(const llvm::CallBase &Call) const;
+  int64_t divisorOf(const llvm::Value &V) const;
+  Movement movementOf(const llvm::GEPOperator &GEP) const;
+
+private:
+  class Builder;
+
+  PointsTo(llvm::Module &M, llvm::FunctionAnalysisManager &FAM)
+      : M(M), FAM(FAM), Objects(1) {}
+  int64_t divisorOfDifference(const Difference &D) const;
+
+  llvm::Module &M;
+  llvm::FunctionAnalysisManager &FAM;
+  std::vector<MemoryObject> Objects;
+  llvm::DenseMap<const llvm::Value *, unsigned> ObjectBySite;
+  uint64_t Fuel = 0;
+  std::unique_ptr<MemoryGraph> Graph;
+  llvm::DenseMap<const llvm::Value *, MemoryGraph::NodeId> NodeByValue;
+  llvm::DenseMap<const llvm::Function *, MemoryGraph::NodeId> Returned;
+};
+
+/// The bytes that a load or a store accesses.
+int64_t accessedSize(const llvm::Instruction &Access);
+
+/// The bytes that a memcpy, memmove or memset writes, or Unbounded.
+int64_t blockSize(const llvm::MemIntrinsic &Block);
+
+/// Whether \p I has no effect on memory or on its pointers that concerns us.
+bool isHint(const llvm::Instruction &I);
+
+} // namespace bisheng::ipo
+
+#endif // BISHENG_PASSES_WHOLEPROGRAM_POINTSTO_H

@@ -1,0 +1,150 @@
+//===- Ipo.cpp - Prepares a link for -ipo and -opt-report -----------------===//
+//
+// lld decides which symbols other code can see, and keeps them external. What
+// is found here only says why, or makes the passes more careful still.
+//
+//===----------------------------------------------------------------------===//
+
+#include "lld/Ipo.h"
+#include "lld/Scripts.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Ipo/Pipeline.h"
+#include "llvm/Ipo/Report.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Object/IRObjectFile.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static bool isSystemFile(StringRef Path) {
+  static const Regex Names(
+      "^((clang_rt\\.)?[gMrS]?crt(1|0|i|n|begin|end).*\\.o|libclang_rt\\..*|"
+      "lib(c|m|dl|rt|pthread|gcc|gcc_s|gcc_eh|stdc\\+\\+|c\\+\\+|c\\+\\+abi|"
+      "c\\+\\+_shared|c\\+\\+_static|unwind|atomic)\\.(a|so).*)$");
+  return Names.match(sys::path::filename(Path));
+}
+
+static void forEachObjectAt(const std::string &Path,
+                            function_ref<void(MemoryBufferRef)> Visit) {
+  if (auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                        /*RequiresNullTerminator=*/false))
+    forEachObjectIn(**File, Visit);
+}
+
+static bool isFullLTO(MemoryBufferRef File) {
+  if (identify_magic(File.getBuffer()) != file_magic::bitcode)
+    return false;
+  std::optional<BitcodeLTOInfo> Info =
+      expectedToOptional(getBitcodeLTOInfo(File));
+  return Info && !Info->IsThinLTO;
+}
+
+static void forEachSymbol(MemoryBufferRef File,
+                          function_ref<void(StringRef, bool)> Visit) {
+  using namespace object;
+  if (identify_magic(File.getBuffer()) == file_magic::bitcode) {
+    if (std::optional<IRSymtabFile> Table =
+            expectedToOptional(readIRSymtab(File)))
+      for (const auto &Symbol : Table->TheReader.symbols())
+        if (Symbol.isGlobal())
+          Visit(Symbol.getName(), Symbol.isUndefined());
+    return;
+  }
+  auto Object = expectedToOptional(ObjectFile::createELFObjectFile(File));
+  if (!Object)
+    return;
+  const auto &Elf = cast<ELFObjectFileBase>(**Object);
+  for (ELFSymbolRef Symbol : Elf.isRelocatableObject()
+                                 ? Elf.symbols()
+                                 : Elf.getDynamicSymbolIterators()) {
+    std::optional<StringRef> Name = expectedToOptional(Symbol.getName());
+    std::optional<uint32_t> Flags = expectedToOptional(Symbol.getFlags());
+    if (Name && Flags && Symbol.getBinding() != ELF::STB_LOCAL)
+      Visit(*Name, *Flags & SymbolRef::SF_Undefined);
+  }
+}
+
+namespace {
+
+class LinkSurroundings : public ipo::Surroundings {
+public:
+  explicit LinkSurroundings(const LinkInputs &Inputs) : Files(Inputs.Files) {
+    for (StringRef Name : {"shared", "Bshareable", "r", "relocatable"})
+      if (Inputs.hasOption(Name))
+        Option = ("-" + Name).str();
+    if (Option.empty() && Inputs.hasOption({"E", "export-dynamic"}))
+      Option = "-rdynamic";
+  }
+
+  std::string exportingOption() const override { return Option; }
+  std::string userOf(StringRef Symbol) override {
+    return scanned().Users.lookup(Symbol);
+  }
+  std::string definerOf(StringRef Symbol) override {
+    return scanned().Definers.lookup(Symbol);
+  }
+  ArrayRef<std::string> unseenObjects() override { return scanned().Unseen; }
+  std::string scriptNaming(StringRef Symbol) const override {
+    return scriptsOfLink().pathNaming(Symbol);
+  }
+
+private:
+  struct Findings {
+    StringMap<std::string> Users, Definers;
+    std::vector<std::string> Unseen;
+  };
+
+  /// Most links never ask.
+  const Findings &scanned();
+
+  SmallVector<std::string> Files;
+  std::string Option;
+  std::optional<Findings> Found;
+};
+
+} // namespace
+
+const LinkSurroundings::Findings &LinkSurroundings::scanned() {
+  if (Found)
+    return *Found;
+  Found.emplace();
+  for (const std::string &Path : Files) {
+    if (isSystemFile(Path))
+      continue;
+    forEachObjectAt(Path, [&](MemoryBufferRef File) {
+      if (isFullLTO(File))
+        return;
+      std::string Name = Path;
+      if (File.getBufferIdentifier() != Path)
+        Name += ("(" + File.getBufferIdentifier() + ")").str();
+      else if (identify_magic(File.getBuffer()) !=
+               file_magic::elf_shared_object)
+        Found->Unseen.push_back(Name);
+      forEachSymbol(File, [&](StringRef Symbol, bool IsUndefined) {
+        (IsUndefined ? Found->Users : Found->Definers)
+            .try_emplace(Symbol, Name);
+      });
+    });
+  }
+  return *Found;
+}
+
+Error ipo::prepareLink(const LinkInputs &Inputs, const IpoOptions &Options,
+                       SmallVectorImpl<const char *> &Args) {
+  thisJob().Options = Options;
+  thisJob().Around = std::make_unique<LinkSurroundings>(Inputs);
+  unsigned Parts = Options.Parts;
+  if (Options.PartForEachFile)
+    for (const std::string &Path : Inputs.Files)
+      if (!isSystemFile(Path))
+        forEachObjectAt(
+            Path, [&](MemoryBufferRef File) { Parts += isFullLTO(File); });
+  if (Parts) {
+    static std::string Argument;
+    Argument = "--lto-partitions=" + utostr(Parts);
+    Args.push_back(Argument.c_str());
+  }
+  return openReport(Options);
+}

@@ -1,0 +1,317 @@
+//===- Pipeline.cpp - Where the whole-program passes sit ------------------===//
+//
+// An -ipo object is a full LTO object with three additions, all of which other
+// LLVMs pass over: records of its structures, marks on its inner arrays, and a
+// note on each virtual call. They are made before any optimization.
+//
+// Virtual calls are resolved before the inliner, in the link or under -ip in
+// the compile. Alias facts and layouts come after it, and use up the marks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm/Ipo/Pipeline.h"
+#include "bisheng-passes/Layout/LayoutPass.h"
+#include "bisheng-passes/Layout/Wrappers.h"
+#include "bisheng-passes/WholeProgram/AliasFacts.h"
+#include "bisheng-passes/WholeProgram/Census.h"
+#include "bisheng-passes/WholeProgram/Devirtualize.h"
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Ipo/Parts.h"
+#include "llvm/Ipo/Report.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Pipeline.h"
+#include "llvm/Transforms/IPO/FunctionAttrs.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/IPO/SCCP.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace bisheng;
+using namespace bisheng::ipo;
+
+namespace {
+
+/// The state of the pipeline that this thread is running.
+struct Progress {
+  std::optional<Census> Functions;
+  /// Counts down to the place where a link's layouts are changed.
+  unsigned OpenMPPassesToGo = 0;
+  bool HasMarks = false;
+};
+thread_local Progress Current;
+
+/// Takes in the files of a full LTO link, before there is a pipeline.
+Census Linked;
+
+/// A module pass that is one of the functions in Steps.
+struct StepPass : PassInfoMixin<StepPass> {
+  using Step = PreservedAnalyses (*)(Module &, ModuleAnalysisManager &);
+  Step Run;
+
+  explicit StepPass(Step Run) : Run(Run) {}
+  static StringRef name() { return Census::PassName; }
+  static bool isRequired() { return true; }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) const;
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) const {
+    return Run(M, AM);
+  }
+};
+
+/// Inlining shows more arrays to be local variables, which SROA should have.
+struct UnmarkLocalsPass : PassInfoMixin<UnmarkLocalsPass> {
+  static StringRef name() { return "bisheng-unmark-locals"; }
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return Current.HasMarks && removeMarks(F, /*OnlyHindering=*/true)
+               ? PreservedAnalyses::allInSet<CFGAnalyses>()
+               : PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+Job &ipo::thisJob() {
+  static Job Only;
+  return Only;
+}
+
+static FunctionAnalysisManager &functionsOf(Module &M,
+                                            ModuleAnalysisManager &AM) {
+  return AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+static PreservedAnalyses changedIf(bool Changed) {
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}
+
+/// A sanitizer's checks are to see the program as it was written.
+static bool isSanitized(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return any_of(
+        std::array{Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
+                   Attribute::SanitizeMemory, Attribute::SanitizeMemTag,
+                   Attribute::SanitizeThread, Attribute::SanitizeType},
+        [&](auto Kind) { return F.hasFnAttribute(Kind); });
+  });
+}
+
+static std::optional<Obstacle> reasonNotToAnalyze(const Module &M) {
+  // Others have funclets, several address spaces, or narrow pointers.
+  const Triple &Target = M.getTargetTriple();
+  if (!(Target.isOSBinFormatELF() || Target.isOSBinFormatMachO()) ||
+      !(Target.isX86() || Target.isAArch64() || Target.isARM() ||
+        Target.isThumb() || Target.isRISCV()))
+    return Obstacle::Target;
+  return isSanitized(M) ? std::optional(Obstacle::Sanitized) : std::nullopt;
+}
+
+static PreservedAnalyses annotate(Module &M, ModuleAnalysisManager &AM) {
+  noteVirtualCalls(M, functionsOf(M, AM), thisJob().KeepsTypeTests);
+  writeRecords(M, std::exchange(thisJob().Records, {}));
+  Current.HasMarks = !reasonNotToAnalyze(M);
+  if (Current.HasMarks)
+    for (Function &F : M)
+      markInnerArrays(F);
+  verifyAfter("annotating it", M);
+  return PreservedAnalyses::none();
+}
+
+static PreservedAnalyses unmark(Module &M, ModuleAnalysisManager &) {
+  if (!hasRecords(M))
+    return PreservedAnalyses::all();
+  for (Function &F : M)
+    removeMarks(F, /*OnlyHindering=*/false);
+  dropRecords(M);
+  Current.HasMarks = false;
+  return PreservedAnalyses::none();
+}
+
+static PreservedAnalyses resolveVirtualCalls(Module &M,
+                                             ModuleAnalysisManager &AM) {
+  bool Changed = hasRecords(M) && devirtualize(M, functionsOf(M, AM));
+  if (Changed)
+    verifyAfter("devirtualization", M);
+  return changedIf(Changed);
+}
+
+static PreservedAnalyses usePointers(Module &M, ModuleAnalysisManager &AM) {
+  FunctionAnalysisManager &FAM = functionsOf(M, AM);
+  for (Function &F : M)
+    if (!F.isDeclaration() && removeUnreachableBlocks(F))
+      FAM.invalidate(F, PreservedAnalyses::none());
+  std::optional<Obstacle> Why = reasonNotToAnalyze(M);
+  std::unique_ptr<PointsTo> Pointers = Why ? nullptr : PointsTo::solve(M, FAM);
+  if (!Pointers) {
+    remarkOnNoAnalysis(M, Why.value_or(Obstacle::TooLarge));
+    return PreservedAnalyses::none();
+  }
+  for (Function &F : M)
+    recordAliasFacts(F, *Pointers, FAM);
+  if (!changeLayouts(M, *Pointers, FAM, thisJob().Around.get()))
+    return PreservedAnalyses::none();
+  verifyAfter("changing layouts", M);
+  AM.invalidate(M, PreservedAnalyses::none().abandon<GlobalsAA>());
+
+  // Taking handles apart leaves much that is dead, or the same each time round.
+  FunctionPassManager Tidy;
+  Tidy.addPass(InstCombinePass());
+  Tidy.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+  Tidy.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
+                                               /*UseMemorySSA=*/true));
+  ModulePassManager After;
+  After.addPass(StepPass(unmark));
+  After.addPass(
+      createModuleToPostOrderCGSCCPassAdaptor(PostOrderFunctionAttrsPass()));
+  After.addPass(RequireAnalysisPass<GlobalsAA, Module>());
+  After.addPass(createModuleToFunctionPassAdaptor(std::move(Tidy)));
+  After.run(M, AM);
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses ipo::runAfterLinkInlining(Module &M,
+                                            ModuleAnalysisManager &AM) {
+  if (!Current.OpenMPPassesToGo || --Current.OpenMPPassesToGo)
+    return PreservedAnalyses::all();
+  // What was inlined has to be simplified before it shows anything.
+  FunctionPassManager Simplify;
+  Simplify.addPass(UnmarkLocalsPass());
+  Simplify.addPass(SROAPass(SROAOptions::ModifyCFG));
+  Simplify.addPass(EarlyCSEPass());
+  Simplify.addPass(InstCombinePass());
+  ModulePassManager MPM;
+  MPM.addPass(StepPass(inlineAllocationWrappers));
+  MPM.addPass(GlobalDCEPass(/*InLTOPostLink=*/true));
+  MPM.addPass(createModuleToFunctionPassAdaptor(std::move(Simplify)));
+  MPM.addPass(StepPass(usePointers));
+  MPM.addPass(StepPass(unmark));
+  MPM.run(M, AM);
+  // Upstream's pipeline computes this afresh, once it has more attributes.
+  return PreservedAnalyses::none().abandon<GlobalsAA>();
+}
+
+void ipo::noteLinkedModule(Module &Source) {
+  if (thisJob().Options.Reports || Census::isWanted(Source.getContext()))
+    Linked.noteFile(Source);
+  if (thisJob().Options.PartForEachFile)
+    notePartOfFile(Source);
+}
+
+static void beginReport(Module &M, Census Known, Surroundings *Around) {
+  startReport(M, thisJob().Options);
+  bool IsIpo = thisJob().Options.optimizes() || hasRecords(M) ||
+               thisJob().Options.Reports;
+  if (IsIpo && Census::isWanted(M.getContext()))
+    Current.Functions.emplace(std::move(Known)).begin(M, Around);
+}
+
+static PreservedAnalyses beginCompile(Module &M, ModuleAnalysisManager &) {
+  beginReport(M, Census(), nullptr);
+  return PreservedAnalyses::all();
+}
+
+static PreservedAnalyses beginLink(Module &M, ModuleAnalysisManager &) {
+  beginReport(M, std::exchange(Linked, {}), thisJob().Around.get());
+  Current.HasMarks = hasRecords(M);
+  Current.OpenMPPassesToGo = hasRecords(M) ? 2 : 0;
+  return PreservedAnalyses::all();
+}
+
+static PreservedAnalyses finish(Module &M, ModuleAnalysisManager &) {
+  if (Current.Functions)
+    Current.Functions->end(M);
+  Current = {};
+  finishReport(M);
+  return PreservedAnalyses::all();
+}
+
+static constexpr std::pair<StepPass::Step, StringLiteral> Steps[] = {
+    {annotate, "bisheng-ipo<annotate>"},
+    {beginCompile, "bisheng-ipo<begin-compile>"},
+    {beginLink, "bisheng-ipo<begin-link>"},
+    {resolveVirtualCalls, "bisheng-ipo<devirtualize>"},
+    {inlineAllocationWrappers, "bisheng-ipo<inline-wrappers>"},
+    {usePointers, "bisheng-ipo<use-pointers>"},
+    {unmark, "bisheng-ipo<unmark>"},
+    {finish, "bisheng-ipo<finish>"}};
+
+void StepPass::printPipeline(raw_ostream &OS,
+                             function_ref<StringRef(StringRef)>) const {
+  OS << find_if(Steps, [&](auto &Row) { return Row.first == Run; })->second;
+}
+
+static bool parseStep(StringRef Text, ModulePassManager &MPM,
+                      ArrayRef<PassBuilder::PipelineElement>) {
+  const auto *Found =
+      find_if(Steps, [&](auto &Row) { return Row.second == Text; });
+  if (Found != std::end(Steps))
+    MPM.addPass(StepPass(Found->first));
+  return Found != std::end(Steps);
+}
+
+static bool transformsAt(OptimizationLevel Level) {
+  return Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3;
+}
+
+static void addCompilePasses(PassBuilder &PB) {
+  const IpoOptions &Options = thisJob().Options;
+  bool Optimizes = Options.optimizes() && !thisJob().Around;
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [=](ModulePassManager &MPM, OptimizationLevel Level,
+          ThinOrFullLTOPhase Phase) {
+        MPM.addPass(StepPass(beginCompile));
+        if (Optimizes && transformsAt(Level) &&
+            Phase != ThinOrFullLTOPhase::FullLTOPreLink)
+          MPM.addPass(StepPass(resolveVirtualCalls));
+      });
+  PB.registerOptimizerLastEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+        MPM.addPass(StepPass(finish));
+      });
+  if (!Optimizes)
+    return;
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel Level) {
+        if (transformsAt(Level))
+          MPM.addPass(StepPass(annotate));
+      });
+  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &MPM,
+                                         OptimizationLevel Level,
+                                         ThinOrFullLTOPhase Phase) {
+    if (!transformsAt(Level) || Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+      return;
+    MPM.addPass(StepPass(usePointers));
+    MPM.addPass(StepPass(unmark));
+  });
+  PB.registerPeepholeEPCallback(
+      [](FunctionPassManager &FPM, OptimizationLevel) {
+        FPM.addPass(UnmarkLocalsPass());
+      });
+}
+
+void ipo::addPasses(PassBuilder &PB) {
+  const IpoOptions &Options = thisJob().Options;
+  PB.registerPipelineParsingCallback(parseStep);
+  if (Options.optimizes() || Options.Reports)
+    addCompilePasses(PB);
+  // Only its objects tell a link that it is one of -ipo.
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel Level) {
+        MPM.addPass(StepPass(beginLink));
+        MPM.addPass(
+            StepPass(transformsAt(Level) ? resolveVirtualCalls : unmark));
+      });
+  PB.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(StepPass(finish));
+      });
+  if (PassInstrumentationCallbacks *PIC = PB.getPassInstrumentationCallbacks())
+    PIC->registerAfterPassCallback(
+        [](StringRef Pass, const Any &IR, const PreservedAnalyses &) {
+          if (Current.Functions && Pass == IPSCCPPass::name())
+            Current.Functions->afterConstantPropagation(
+                *any_cast<const Module *>(IR));
+        });
+}

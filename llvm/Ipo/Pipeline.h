@@ -1,0 +1,43 @@
+//===- Pipeline.h - Where the whole-program passes sit ----------*- C++ -*-===//
+
+#ifndef BISHENG_LLVM_IPO_PIPELINE_H
+#define BISHENG_LLVM_IPO_PIPELINE_H
+
+#include "bisheng-passes/WholeProgram/Records.h"
+#include "bisheng-passes/WholeProgram/Surroundings.h"
+#include "llvm/IR/PassManager.h"
+#include "llvm/Ipo/Settings.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace bisheng::ipo {
+
+/// What this process's compile or link has for the passes. Upstream builds its
+/// pipelines out of our sight, so it cannot be handed down.
+struct Job {
+  IpoOptions Options;
+  /// From the front end.
+  std::vector<Record> Records;
+  /// Whether Clang's type tests are there for the user's own options.
+  bool KeepsTypeTests = false;
+  /// From the linker.
+  std::unique_ptr<Surroundings> Around;
+};
+
+Job &thisJob();
+
+void addPasses(llvm::PassBuilder &PB);
+
+/// Called with each module as a full LTO link takes it in.
+void noteLinkedModule(llvm::Module &Source);
+
+/// Called where upstream's pipelines optimize OpenMP. In a full LTO link, the
+/// second such place is the only one between the inliner and the loop passes.
+llvm::PreservedAnalyses runAfterLinkInlining(llvm::Module &M,
+                                             llvm::ModuleAnalysisManager &AM);
+
+} // namespace bisheng::ipo
+
+#endif // BISHENG_LLVM_IPO_PIPELINE_H
