@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from differential import layouts, links, programs, random_loops
+from differential import layouts, links, programs, random_loops, whole_programs
 from differential.generator import loops, nests
 from differential.session import Session, compiler_under_test, failed
 from harness.tools import ROOT, add_compiler_options, check_names, positive
@@ -26,6 +26,7 @@ _SUITES = {
                     2200, 20_500),
     "nests": _Suite(partial(random_loops.run_suite, nests.generate),
                     1_100, 20_500),
+    "ipo": _Suite(whole_programs.run_suite, 120, 2000),
     "torture": _Suite(programs.run_torture, 400, sys.maxsize),
     "links": _Suite(links.run_suite, 16, 1000),
     "layouts": _Suite(layouts.run_suite, 12, 400),

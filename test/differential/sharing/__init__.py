@@ -1,0 +1,1 @@
+"""Generates programs of several files that share structures and arrays."""
