@@ -8,7 +8,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import profiles, report
+from benchmarks import ipo, profiles, report
 from benchmarks.compilers import OURS, PEERS, Compiler, find_compiler
 from benchmarks.measure import (METRICS, Measurements, Selection,
                                 check_not_empty, measure)
@@ -18,7 +18,7 @@ from harness.tools import (ROOT, HarnessError, add_compiler_options,
                            check_names, find_program, note, positive, run)
 
 VARIANTS = ("typical", "overlap", "short-search", "unpredictable")
-SUITE_NAMES = [*SUITES, profiles.NAME]
+SUITE_NAMES = [*SUITES, profiles.NAME, ipo.NAME]
 RESULTS_VERSION = 1
 
 
@@ -101,7 +101,12 @@ def main() -> int:
         for text in profiles.paragraphs(compilers["clang-O2"], compilers[OURS],
                                         selection, options.detail, found):
             print(text, end="\n\n", flush=True)
-    check_not_empty(list(found.values()))
+    texts = list(ipo.paragraphs(compilers["clang-O2"], compilers[OURS], selection)
+                 if ipo.NAME in options.suites else [])
+    for text in texts:
+        print(text, end="\n\n", flush=True)
+    if not texts:
+        check_not_empty(list(found.values()))
 
     write_text(options.json, json.dumps({
         "version": RESULTS_VERSION,
