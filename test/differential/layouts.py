@@ -27,7 +27,8 @@ _OPTIONS = [
     ["-flto", "-flto=thin", "", ""],
     ["-fPIC", "-fno-pic", ""], ["-fomit-frame-pointer", "-fno-omit-frame-pointer"],
     [_SYNCHRONOUS, "", ""], ["-ffunction-sections -Wl,--gc-sections", ""],
-    ["-fstack-protector-strong", "-fstack-clash-protection", "-fpatchable-function-entry=2", "", ""]]
+    ["-fstack-protector-strong", "-fstack-clash-protection", "-fpatchable-function-entry=2",
+     "", ""]]
 _TARGET_OPTIONS = {
     "x86-64": ["-fcf-protection", "-march=x86-64-v3", _ALL_SECTIONS, "", ""],
     "aarch64": ["-mbranch-protection=standard", "-mbranch-protection=pac-ret+b-key",
