@@ -24,6 +24,7 @@ from harness.tools import (Cost, add_compiler_options, check_names, find_program
 _INDIRECT = Suite(
     "prefetch", lambda: [kernel_module("prefetch", [Source(HERE / "kernels/Indirect.cpp")])],
     baseline="clang-lto", trip_counts=(17, 1000, 16_000, 500_000, 20_000_000))
+_GROUPS = {"Tuned on": TUNED_ON, "Held out": HELD_OUT, "All": APPLICATIONS}
 _FOLDER = cache_folder() / "lto"
 
 
@@ -95,7 +96,7 @@ class _Bench:
                 tables.setdefault(metric, {})[name] = [each / values[0] for each in values[1:]]
         baseline, *others = builds
         for metric, rows in tables.items():
-            for label, group in (("Tuned on", TUNED_ON), ("Held out", HELD_OUT), ("All", APPLICATIONS)):
+            for label, group in _GROUPS.items():
                 if members := [rows[name] for name in group if name in rows]:
                     rows[label] = list(map(geometric_mean, zip(*members)))
             yield f"### {title}: {metric}, as a multiple of {baseline}'s"
@@ -106,7 +107,8 @@ class _Bench:
         gcc = replace(self._find("gcc"), flags=("-O2",))
         return self._compare("LTO", lambda _: [
             _with_flags(self._stock, "clang-lto", "-flto"),
-            _with_flags(self._stock, "clang-thin", "-flto=thin"), _with_flags(gcc, "gcc-lto", "-flto"),
+            _with_flags(self._stock, "clang-thin", "-flto=thin"),
+            _with_flags(gcc, "gcc-lto", "-flto"),
             _with_flags(self._ours, "ours-lto", "-flto"),
             _with_flags(self._ours, "ours-thin", "-flto=thin")])
 
@@ -123,15 +125,15 @@ class _Bench:
 
     def _simulate(self, application: Application, flags: Sequence[str], switch: str) -> list[str]:
         """Returns the instructions and cycles with a transformation, over those without."""
-        objects = application.compile(self._ours.program, [*self._ours.flags, *flags],
-                                      self._options.jobs)
+        clang, flags = self._ours.program, [*self._ours.flags, *flags]
+        objects = application.compile(clang, flags, self._options.jobs)
+        simulator = [*under_qemu(AARCH64.emulator, "SimulateFetch.cpp"), "-d", "plugin"]
         counts = []
         with tempfile.TemporaryDirectory() as folder:
             program, log = Path(folder, "program"), Path(folder, "log")
             for off in ([], [f"-fno-bisheng-{switch}"]):
-                application.link(self._ours.program, objects, [*self._ours.flags, *flags, *off], program)
-                application.execute([*under_qemu(AARCH64.emulator, "SimulateFetch.cpp"), "-d", "plugin",
-                                     "-D", log, program, *application.workload])
+                application.link(clang, objects, [*flags, *off], program)
+                application.execute([*simulator, "-D", log, program, *application.workload])
                 counts.append(list(map(int, re.findall(r"\d+", log.read_text()))))
         return [application.name, *(f"{on / off:.4f}" for on, off in zip(*counts))]
 
@@ -145,10 +147,12 @@ class _Bench:
             for each in [loop, *(APPLICATIONS[name]() for name in self._options.programs)]))
 
     def code(self) -> Iterator[str]:
-        loop = Application("handlers", (Source(stored_text("handlers.c", handlers.program(600))),), [], [])
+        source = Source(stored_text("handlers.c", handlers.program(600)))
+        loop = Application("handlers", (source,), [], [])
+        flags = [*AARCH64.flags, "-flto"]
         yield "### Code prefetch on AArch64, as a multiple of the same build without it"
         yield report.table(["Program", "Instructions", "Simulated cycles"], (
-            self._simulate(each, [*AARCH64.flags, "-flto", _profile(each, self._stock, self._options.jobs)],
+            self._simulate(each, [*flags, _profile(each, self._stock, self._options.jobs)],
                            "code-prefetch")
             for each in [loop, *(APPLICATIONS[name]() for name in self._options.programs)]))
 

@@ -19,8 +19,8 @@ _REMARKS = {
     "prefetch": "of the loop's addresses", "plt-inlining": "is called without its stub"}
 # One of each row. The last makes the cost models take what they would turn down.
 _OPTIONS = [["-flto", "-flto=thin"], ["-O2", "-O2", "-O3"], ["-g", "", ""], ["-fPIC", "-fPIE"],
-            ["-fstack-protector-strong", "-fno-strict-aliasing", ""], ["-inline-factor=1000", "", ""],
-            ["-Wl,-mllvm,-bisheng-ignore-costs"] * 3 + [""]]
+            ["-fstack-protector-strong", "-fno-strict-aliasing", ""],
+            ["-inline-factor=1000", "", ""], ["-Wl,-mllvm,-bisheng-ignore-costs"] * 3 + [""]]
 
 
 def _output(compiler: Compiler, target: Target, flags: list[str], sources: list[str],
@@ -32,7 +32,8 @@ def _output(compiler: Compiler, target: Target, flags: list[str], sources: list[
     built = attempt(command, 60, folder)
     ran = built if built.status else attempt([*target.emulator, "./a.out"], 20, folder)
     if ran.status:
-        raise HarnessError(f"{compiler.program} or its program {ran.describe()}\n{ran.errors[-1500:]}")
+        raise HarnessError(f"{compiler.program} or its program {ran.describe()}\n"
+                           + ran.errors[-1500:])
     return ran.output, built.output + built.errors
 
 

@@ -79,7 +79,8 @@ class _Signature:
 
 # For each type of parameter: ways to use it, and things to pass.
 _KINDS = {
-    "Step": (["x(a, b)", "(x ? x(b, mode) : 1)"], ["plus", "twist", "mixed", "(a & 1 ? plus : twist)"]),
+    "Step": (["x(a, b)", "(x ? x(b, mode) : 1)"],
+             ["plus", "twist", "mixed", "(a & 1 ? plus : twist)"]),
     "unsigned *": (["*x", "(*x += a)", "(*x)++"], ["&cell[1]", "&cell[a % 8]", "&b", "&own"]),
     "signed char": (["x", "a / (x | 1)"], ["-3", "100", "(signed char)a"]),
     "Pair": (["x.first", "x.second++"], ["Pair{a, 2}", "Pair{1, 2}"]),
@@ -96,8 +97,8 @@ class _Body:
 
     def _value(self) -> str:
         pick = self._random.choice
-        return pick([f"(a {pick('+-^*')} {pick(['b', 'mode', '41'])})", "cell[a % 8]", "b >> mode % 8",
-                     "a / (mode | 1)", "a % 9", "cell[3]"])
+        return pick([f"(a {pick('+-^*')} {pick(['b', 'mode', '41'])})", "cell[a % 8]",
+                     "b >> mode % 8", "a / (mode | 1)", "a % 9", "cell[3]"])
 
     def _test(self) -> str:
         pick = self._random.choice
@@ -114,12 +115,13 @@ class _Body:
 
     def _return(self) -> str:
         value = self._value()
-        return {"void": "return;", "Pair": f"return Pair{{a, {value}}};",
-                "Wide": f"return Wide{{{{1, b, {value}}}}};"}.get(self._own.result, f"return {value};")
+        special = {"void": "", "Pair": f"Pair{{a, {value}}}", "Wide": f"Wide{{{{1, b, {value}}}}}"}
+        return f"return {special.get(self._own.result, value)};"
 
     def _effect(self) -> str:
         pick = self._random.choice
-        return pick([f"cell[{pick('0123')}] += {self._value()};", "own++;", f"port = {self._value()};",
+        return pick([f"cell[{pick('0123')}] += {self._value()};", "own++;",
+                     f"port = {self._value()};",
                      f"{{ unsigned r = {pick(_KINDS[self._own.kind][0])}; b ^= r; }}"])
 
     def _statement(self, depth: int) -> str:
@@ -130,11 +132,13 @@ class _Body:
                 f"if ({self._test()}) {{ {body} }}", f"{{ Guard guard{{{value}}}; {body} }}",
                 f"try {{ {body} }} catch (unsigned v) {{ b += v; }}",
                 f"switch (mode) {{ case 0: b++; break; case 1: {{ {body} }} case 2: a ^= b; }}"])
-        return pick([self._call(), self._call(), self._effect(), self._effect(), f"b += note({value});", pick([
+        library = pick([
             f"b += mixed({value}, b);", f"b += thrower({value});", "b += narrowed(a);",
             "b += scaled(a % 99, 3);", "b += summed(2, a, 1.5, b, 2.5);",
             "if (absent) b += absent(a);", "if (present) b += present(a);",
-            "memmove(cell + 1, cell, a % 8 * 4);", "memset(cell, a, b % 5);"])])
+            "memmove(cell + 1, cell, a % 8 * 4);", "memset(cell, a, b % 5);"])
+        return pick([self._call(), self._call(), self._effect(), self._effect(),
+                     f"b += note({value});", library])
 
     def text(self) -> str:
         pick = self._random.choice
@@ -144,7 +148,8 @@ class _Body:
                        f"switch (a % 5) {{ case 0: case 3: {self._return()} case 1: b++; }}"])
                  for _ in range(pick([0, 1, 2, 3]))]
         rest = [self._statement(2) for _ in range(pick([1, 4, 8, 12]))]
-        return "\n".join([f"{self._own} {{ unsigned b = a + 1;", *early, *rest, self._return(), "}\n"])
+        return "\n".join([f"{self._own} {{ unsigned b = a + 1;", *early, *rest, self._return(),
+                          "}\n"])
 
 
 def _walk(random: Random, name: str) -> tuple[str, str]:
@@ -169,11 +174,13 @@ def _walk(random: Random, name: str) -> tuple[str, str]:
     first, second = random.sample([leave, f"{{ unsigned k = keys[i]; {work} }}"], 2)
     if "keys[i] = s" in work:
         first, second = leave, f"{{ unsigned k = keys[i]; {work} }}"
-    signature = (f"__attribute__((noinline)) unsigned {name}({key} *keys, unsigned **objects, unsigned *table, "
-                 f"unsigned size, {counter} n, {counter} told, {counter} last, int pitch)")
+    signature = (f"__attribute__((noinline)) unsigned {name}({key} *keys, unsigned **objects, "
+                 f"unsigned *table, unsigned size, {counter} n, {counter} told, {counter} last, "
+                 "int pitch)")
+    lengths = f"1, 5, 40, 75, {random.randrange(76, 200)}, {random.randrange(200, 1500)}"
     caller = f"""{signature};
 void run_{name}() {{
-  for (unsigned rounds : {{1, 5, 40, 75, {random.randrange(76, 200)}, {random.randrange(200, 1500)}}}) {{
+  for (unsigned rounds : {{{lengths}}}) {{
     unsigned n = (rounds - 1) * {step} + 1;
     auto *keys = ({key} *)fenced(n, sizeof({key}), {int(not (down and not leave))});
     auto **objects = (unsigned **)fenced(n, sizeof(void *), {pick('01')});
@@ -199,7 +206,8 @@ def generate(random: Random) -> dict[str, str]:
                    pick([""] * 12 + ["__attribute__((noinline))", "__attribute__((weak))"]))
         for number in range(_FUNCTIONS)]
     header = "".join([_HEADER, "unsigned plus(unsigned, unsigned), twist(unsigned, unsigned);\n",
-                      "const Wide constant = {{9, 8, 7}};\n", *(f"{each};\n" for each in signatures)])
+                      "const Wide constant = {{9, 8, 7}};\n",
+                      *(f"{each};\n" for each in signatures)])
     files = [header] * _FILES
     for number, each in enumerate(signatures):
         files[random.randrange(_FILES)] += _Body(random, each, signatures[:number]).text()
@@ -212,9 +220,11 @@ def generate(random: Random) -> dict[str, str]:
         files[random.randrange(_FILES)] += loop
         main += caller
     calls = "".join(
-        f"fuel = 30; try {{ {each.name}(a, {pick(['i % 4', '1', '2'])}, {pick(_KINDS[each.kind][1])}); }} "
-        "catch (unsigned v) { note(v); } note(b + own + port + cell[i % 8]);\n" for each in signatures)
-    main += (f"int main() {{ for (unsigned i = 0; i < 100; i++) {{ unsigned a = i * 2654435761u >> i % 29, b = i;\n{calls}}}\n"
+        f"fuel = 30; try {{ {each.name}(a, {pick(['i % 4', '1', '2'])}, "
+        f"{pick(_KINDS[each.kind][1])}); }} catch (unsigned v) {{ note(v); }} "
+        "note(b + own + port + cell[i % 8]);\n" for each in signatures)
+    main += ("int main() { for (unsigned i = 0; i < 100; i++) {\n"
+             f"unsigned a = i * 2654435761u >> i % 29, b = i;\n{calls}}}\n"
              + "".join(f"run_walk{number}();" for number in range(_WALKS))
              + 'printf("%u\\n", trail); }\n')
     return {**{f"part{number}.cpp": text for number, text in enumerate(files)},
