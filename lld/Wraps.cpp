@@ -7,7 +7,7 @@
 
 #include "lld/FunctionOrder.h"
 #include "lld/Imports.h"
-#include "lld/Remote/Distributor.h"
+
 #include "lld/Scripts.h"
 #include "llvm/LinkPipeline.h"
 #include "llvm/Pipeline.h"
@@ -55,6 +55,6 @@ BISHENG_WRAP(Error, runLTO,
   bisheng::pipelineSettings().Link.ImportedFunctions =
       bisheng::findImportedFunctions();
   bisheng::setUpBackEnd();
-  bisheng::remote::leaveOrders();
+
   return runLTOUpstream(This, std::move(AddStream), std::move(Cache));
 }

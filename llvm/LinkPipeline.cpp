@@ -103,6 +103,9 @@ void bisheng::keyByImportedFunctions(
         Key.insert(Symbol);
     };
     auto NoteUsesOf = [&](const GlobalValueSummary *User) {
+      if (const auto *Alias = dyn_cast_or_null<AliasSummary>(User);
+          Alias && Alias->hasAliasee())
+        User = &Alias->getAliasee();
       if (User)
         for_each(User->refs(), Note);
       if (const auto *Body = dyn_cast_or_null<FunctionSummary>(User))

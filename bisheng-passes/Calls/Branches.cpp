@@ -13,6 +13,7 @@
 
 #include "bisheng-passes/Calls/Branches.h"
 #include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Support/UpstreamOptions.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -22,16 +23,10 @@ static constexpr size_t SmallestTable = 10;
 /// Ext-TSP's time grows faster than a function does.
 static constexpr unsigned MostBlocks = 5000;
 
-template <typename T> static void setUnlessGiven(StringRef Name, T Value) {
-  cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
-  if (!Option->getNumOccurrences())
-    static_cast<cl::opt<T> *>(Option)->setValue(Value);
-}
-
 void bisheng::enableBlockLayout() {
-  setUnlessGiven("enable-ext-tsp-block-placement", true);
-  setUnlessGiven("ext-tsp-apply-without-profile", false);
-  setUnlessGiven("ext-tsp-block-placement-max-blocks", MostBlocks);
+  setOptionUnlessGiven("enable-ext-tsp-block-placement", true);
+  setOptionUnlessGiven("ext-tsp-apply-without-profile", false);
+  setOptionUnlessGiven("ext-tsp-block-placement-max-blocks", MostBlocks);
 }
 
 bool bisheng::prefersComparisons(const SwitchInst &Switch, size_t Ranges) {
@@ -48,13 +43,16 @@ bool bisheng::prefersComparisons(const SwitchInst &Switch, size_t Ranges) {
 }
 
 PreservedAnalyses PrepareBranchesPass::run(Module &M, ModuleAnalysisManager &) {
-  bool HasProfile = M.getProfileSummary(/*IsCS=*/false);
+  // The splitter would take all the code of an empty profile for cold.
+  bool LendsProfiles = !M.getProfileSummary(/*IsCS=*/false) &&
+                       !isOptionGiven("split-machine-functions") &&
+                       !isOptionGiven("enable-split-machine-functions");
   for (Function &F : M) {
     if (F.isDeclarationForLinker() || F.hasOptSize() || F.hasOptNone())
       continue;
     if (F.size() > 2 && F.size() <= MostBlocks &&
         isEnabled(F, Transformation::BlockLayout)) {
-      if (!HasProfile && !F.hasProfileData())
+      if (LendsProfiles && !F.hasProfileData())
         F.setEntryCount(0);
       M.getContext().diagnose(
           OptimizationRemark(remarkPassName(Transformation::BlockLayout),

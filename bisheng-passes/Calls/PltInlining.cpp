@@ -12,7 +12,8 @@
 // three, so we load the address before the loop.
 //
 // The loader fills the GOT entry as it would have filled the stub's, so
-// interposed, weak and optional symbols resolve as before.
+// interposed and optional symbols resolve as before. Weak ones keep their
+// stubs.
 //
 //===----------------------------------------------------------------------===//
 
@@ -55,6 +56,15 @@ static LibFunc libraryFunctionOf(const MemIntrinsic &Call) {
                                   : LibFunc_memcpy;
 }
 
+/// A linker may drop a call to a weak function that is absent, and the back end
+/// has to see a call that it is to diagnose.
+static bool hasStub(const Function &F) {
+  return F.isDeclaration() && !F.isDSOLocal() && !F.hasExternalWeakLinkage() &&
+         !F.hasFnAttribute(Attribute::NonLazyBind) &&
+         !F.hasFnAttribute("dontcall-error") &&
+         !F.hasFnAttribute("dontcall-warn");
+}
+
 /// The symbol of another library that \p I will call, or nothing.
 static StringRef importCalledBy(Instruction &I,
                                 const ImportedFunctions &Imports,
@@ -63,6 +73,11 @@ static StringRef importCalledBy(Instruction &I,
     return "";
   if (auto *Memory = dyn_cast<MemIntrinsic>(&I)) {
     LibFunc Which = libraryFunctionOf(*Memory);
+    GlobalValue *Namesake =
+        I.getModule()->getNamedValue(Library.getName(Which));
+    if (Namesake &&
+        !(isa<Function>(Namesake) && hasStub(cast<Function>(*Namesake))))
+      return "";
     bool IsCall = !Memory->isVolatile() && !Memory->isForceInlined() &&
                   !hasTargetFeature(*I.getFunction(), "+mops") &&
                   all_of(Memory->args(), [](Value *Given) {
@@ -75,9 +90,7 @@ static StringRef importCalledBy(Instruction &I,
                : "";
   }
   Function *Callee = cast<CallBase>(I).getCalledFunction();
-  return Callee && Callee->hasFnAttribute(ImportedMark) &&
-                 Callee->isDeclaration() && !Callee->isDSOLocal() &&
-                 !Callee->hasFnAttribute(Attribute::NonLazyBind)
+  return Callee && Callee->hasFnAttribute(ImportedMark) && hasStub(*Callee)
              ? Callee->getName()
              : "";
 }

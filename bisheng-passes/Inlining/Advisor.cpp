@@ -54,11 +54,14 @@ public:
         Session(M, MAM, Transformation::Inlining, GrowthPercent),
         Params(Params), ByBenefit(ByBenefit) {}
 
-  void onPassEntry(LazyCallGraph::SCC *) override { CallerSizes.clear(); }
+  void onPassEntry(LazyCallGraph::SCC *Functions) override {
+    forgetSizes(Functions);
+  }
 
   /// An imported function was simplified where it came from, so that need not
   /// be done again unless something is inlined into it.
   void onPassExit(LazyCallGraph::SCC *Functions) override {
+    forgetSizes(Functions);
     if (!ByBenefit || !Functions ||
         IC->LTOPhase != ThinOrFullLTOPhase::ThinLTOPostLink)
       return;
@@ -71,7 +74,7 @@ public:
   void record(Function &Caller, const Decision &Made) {
     ++InlinedInto[&Caller];
     ++InlinedInAll;
-    CallerSizes[&Caller] = Made.CallerSize + Made.CalleeSize;
+    Sizes[&Caller] = Made.CallerSize + Made.CalleeSize;
     Session.growBy(Made.Excess);
   }
 
@@ -82,10 +85,22 @@ private:
   std::optional<Reason> limitReached(CallBase &Call, const Decision &Made,
                                      bool OnlyGiven);
 
+  unsigned sizeOf(const Function &F) {
+    unsigned &Size = Sizes[&F];
+    return Size = Size ? Size : F.getInstructionCount();
+  }
+
+  /// Other passes change these between the inliner's visits.
+  void forgetSizes(LazyCallGraph::SCC *Functions) {
+    if (Functions)
+      for (LazyCallGraph::Node &Each : *Functions)
+        Sizes.erase(&Each.getFunction());
+  }
+
   InliningSession Session;
   InlineParams Params;
   bool ByBenefit;
-  DenseMap<const Function *, unsigned> CallerSizes;
+  ValueMap<const Function *, unsigned> Sizes;
   ValueMap<const Function *, unsigned> InlinedInto;
   unsigned InlinedInAll = 0;
 };
@@ -215,15 +230,20 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
   InlineCost Upstream =
       costUnder(Call, scaled(Params, Limits[InlineLimit::Factor]));
   bool IsMeasured = Session.Heats.isMeasured(Caller);
-  if (!WeighsBenefit || Upstream.isNever() || (Upstream && IsMeasured))
+  bool IsLink = IC->LTOPhase == ThinOrFullLTOPhase::ThinLTOPostLink ||
+                IC->LTOPhase == ThinOrFullLTOPhase::FullLTOPostLink;
+  // Old C often has no other definition of an inline function.
+  bool MayBeOnlyCopy =
+      !IsLink && Call.getCalledFunction()->hasAvailableExternallyLinkage();
+  if (!WeighsBenefit || Upstream.isNever() ||
+      (Upstream && (IsMeasured || MayBeOnlyCopy)))
     return Conclude(Upstream, "it is within LLVM's threshold",
                     Reason::OverThreshold);
   if (Upstream && (Upstream.isAlways() || Upstream.getCost() <= 0))
     return Conclude(Upstream, "the code does not grow", Reason::TooLittleGain);
 
   if (!Upstream) {
-    if (IC->LTOPhase == ThinOrFullLTOPhase::ThinLTOPreLink ||
-        IC->LTOPhase == ThinOrFullLTOPhase::FullLTOPreLink)
+    if (!IsLink && IC->LTOPhase != ThinOrFullLTOPhase::None)
       return Refuse(Reason::LeftForLink);
     if (std::optional<Reason> Why =
             limitReached(Call, Made, /*OnlyGiven=*/false))
@@ -249,11 +269,8 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
 std::unique_ptr<InlineAdvice> BenefitAdvisor::getAdviceImpl(CallBase &Call) {
   Function &Callee = *Call.getCalledFunction();
   Decision Made;
-  Made.CalleeSize = Callee.getInstructionCount();
-  auto [Size, IsNew] = CallerSizes.try_emplace(Call.getCaller());
-  if (IsNew)
-    Size->second = Call.getCaller()->getInstructionCount();
-  Made.CallerSize = Size->second;
+  Made.CalleeSize = sizeOf(Callee);
+  Made.CallerSize = sizeOf(*Call.getCaller());
 
   InlineCost Cost = judge(Call, Made);
   OptimizationRemarkEmitter &ORE = getCallerORE(Call);

@@ -10,6 +10,7 @@
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
 #include "bisheng-passes/Inlining/Limits.h"
+#include "bisheng-passes/Support/UpstreamOptions.h"
 #include "llvm/IR/ModuleSummaryIndex.h"
 
 using namespace llvm;
@@ -26,10 +27,7 @@ static constexpr double ImportedUnlessCold = 100;
 using Hotness = CalleeInfo::HotnessType;
 
 void bisheng::recordCallFrequencies() {
-  cl::Option *Switch =
-      cl::getRegisteredOptions().lookup("write-relbf-to-summary");
-  if (!Switch->getNumOccurrences())
-    static_cast<cl::opt<bool> *>(Switch)->setValue(true);
+  setOptionUnlessGiven("write-relbf-to-summary", true);
 }
 
 /// Not if another compiler made \p Caller, or ours with the switch off.

@@ -14,6 +14,7 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -119,6 +120,25 @@ Error Specializer::checkCopy(Function &F, const Candidate &Group) {
   return Error::success();
 }
 
+/// These hold of an argument, and not of the constant that takes its place.
+static AttributeMask promisesAboutUses() {
+  AttributeMask Mask;
+  for (Attribute::AttrKind Kind :
+       {Attribute::NoAlias, Attribute::Initializes, Attribute::Writable,
+        Attribute::DeadOnUnwind, Attribute::DeadOnReturn})
+    Mask.addAttribute(Kind);
+  return Mask;
+}
+
+/// What was reached through an argument is now reached directly.
+template <typename T> static void widenMemoryEffects(T &FunctionOrCall) {
+  if (!FunctionOrCall.getAttributes().hasFnAttr(Attribute::Memory))
+    return;
+  MemoryEffects Effects = FunctionOrCall.getAttributes().getMemoryEffects();
+  FunctionOrCall.setMemoryEffects(
+      Effects | MemoryEffects(Effects.getModRef(IRMemLocation::ArgMem)));
+}
+
 Function *Specializer::makeCopy(const Signature &Known) {
   Function &F = calleeOf(Known);
   ValueToValueMapTy Values;
@@ -133,8 +153,12 @@ Function *Specializer::makeCopy(const Signature &Known) {
   if (F.hasProfileData())
     Copy->setEntryCount(0);
   for (auto [Each, Given] : zip_first(Copy->args(), Known))
-    if (Given)
+    if (Given) {
       Each.replaceAllUsesWith(Given);
+
+      Copy->removeParamAttrs(Each.getArgNo(), promisesAboutUses());
+    }
+  widenMemoryEffects(*Copy);
   Session.growBy(Session.routine(F).Size);
   Session.simplify(*Copy);
   return Copy;
@@ -192,6 +216,10 @@ SmallVector<Function *> Specializer::runOn(ArrayRef<Function *> Callers) {
                            "specialized for its constants from");
         moveCount(*Call, *Copy, Session.FAM);
         Call->setCalledFunction(Copy);
+        widenMemoryEffects(*Call);
+        for (auto [Index, Given] : enumerate(drop_end(Known)))
+          if (Given)
+            Call->removeParamAttrs(Index, promisesAboutUses());
         Changed = true;
       }
     }

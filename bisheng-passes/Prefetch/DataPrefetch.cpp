@@ -2,12 +2,13 @@
 //
 //   for (I = 0; I < N; I++)        I = 0;
 //     use(Table[Keys[I]]);   =>    if (N is large)
-//                                    for (; I < N - 32; I++) {
-//                                      use(Table[Keys[I]]);
-//                                      if (I == 15 && the next keys are close)
-//                                        break;
-//                                      if (I >= 15)
+//                                    for (Stop = 15; I <= Stop; I++) {
+//                                      Key = Keys[I];
+//                                      if (I == 15 && the next keys lie apart)
+//                                        Stop = N - 34;
+//                                      if (I > 15)
 //                                        prefetch(&Table[Keys[I + 32]]);
+//                                      use(Table[Key]);
 //                                    }
 //                                  for (; I < N; I++)
 //                                    use(Table[Keys[I]]);
@@ -82,6 +83,9 @@ private:
   Value *readIndex(LoadInst &Load, Value *Now, Value *Ahead);
   SmallVector<Value *> addressesAt(Value *Now, Value *Ahead);
   Value *areAddressesFarApart();
+  Junction branchAround(Value *Enters);
+  Value *prefetchAt(Instruction &Place, Value *Iteration, Value *Stop,
+                    Value *LastIteration);
 
   Value *number(uint64_t N) { return B.getInt64(N); }
 
@@ -145,6 +149,9 @@ void Rewriter::copyLoop(BasicBlock *Entry) {
   }
 
   remapInstructionsInBlocks(Blocks, Copies);
+  SmallVector<MDNode *> Scopes;
+  identifyNoAliasScopesToClone(L.getBlocks(), Scopes);
+  cloneAndAdaptNoAliasScopes(Scopes, Blocks, B.getContext(), "prefetching");
 
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
@@ -185,12 +192,11 @@ Value *Rewriter::readIndex(LoadInst &Load, Value *Now, Value *Ahead) {
       B.CreateAlignedLoad(Load.getType(), Address, Load.getAlign()));
 }
 
-/// The source has just finished iteration \p Now.
+/// The source has just read its indices for iteration \p Now.
 SmallVector<Value *> Rewriter::addressesAt(Value *Now, Value *Ahead) {
   DenseMap<Value *, Value *> Later;
   auto ValueOf = [&](Value *V) {
-    while (Value *Start = Plan.Starts.lookup(V))
-      V = Start;
+    V = Plan.startOf(V);
     if (Value *Computed = Later.lookup(V))
       return Computed;
     if (Known.Counters.contains(V))
@@ -252,26 +258,13 @@ Value *Rewriter::areAddressesFarApart() {
   return IsFar;
 }
 
-void Rewriter::run() {
-  BasicBlock *Preheader = L.getLoopPreheader();
-  BasicBlock *Latch = L.getLoopLatch();
-  B.SetInsertPoint(Preheader->getTerminator());
-  B.SetCurrentDebugLocation(L.getStartLoc());
-  Value *Enters = isWorthEntering();
-  Value *LastIteration = B.CreateSub(Known.Backedges, number(Plan.Distance));
-  BasicBlock *Entry = addBlockAfter(B, "prefetch");
-  copyLoop(Entry);
-  auto *Header = cast<BasicBlock>(Copies[L.getHeader()]);
-  BranchInst::Create(Header, Entry);
-
-  // The source's loop starts where the copy stops.
+/// Leaves \p B at the end of the preheader's way into the copy. Returns the
+/// source's new preheader, which takes the values that its phis start from.
+Junction Rewriter::branchAround(Value *Enters) {
+  BasicBlock *Preheader = B.GetInsertBlock();
   SmallVector<Value *> Starts;
-  SmallVector<Value *> Nexts;
-  for (auto [Phi, Copy] : zip_equal(L.getHeader()->phis(), Header->phis())) {
+  for (PHINode &Phi : L.getHeader()->phis())
     Starts.push_back(Phi.getIncomingValueForBlock(Preheader));
-    Nexts.push_back(
-        Copy.getIncomingValueForBlock(cast<BasicBlock>(Copies[Latch])));
-  }
   Junction Rest(addBlockAfter(B, "rest"), Starts);
   for (auto [Phi, Start] : zip_equal(L.getHeader()->phis(), Rest.values()))
     Phi.setIncomingValueForBlock(Preheader, Start);
@@ -284,34 +277,27 @@ void Rewriter::run() {
   Preheader->getTerminator()->setMetadata(
       LLVMContext::MD_prof,
       MDBuilder(B.getContext()).createBranchWeights(7, 1));
-  B.CreateBr(Entry);
+  return Rest;
+}
 
-  Builder Phis(Header, Header->begin());
-  PHINode *Iteration = Phis.CreatePHI(B.getInt64Ty(), 2, "iteration");
-  PHINode *Stop = Phis.CreatePHI(B.getInt64Ty(), 2, "stop");
-  Iteration->addIncoming(number(0), Entry);
-  Stop->addIncoming(number(DecidingIteration), Entry);
-
-  auto *CopiedLatch = cast<BasicBlock>(Copies[Latch]);
-  B.SetInsertPoint(CopiedLatch->getTerminator());
-  B.SetCurrentDebugLocation(L.getStartLoc());
-  BasicBlock *Backedge = addBlockAfter(B, "ahead");
-  CopiedLatch->getTerminator()->replaceSuccessorWith(Header, Backedge);
-  CopiedLatch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-  B.SetInsertPoint(Backedge);
+/// Inserts the decision and the prefetches before \p Place, and returns the
+/// iteration after which the copy now stops.
+Value *Rewriter::prefetchAt(Instruction &Place, Value *Iteration, Value *Stop,
+                            Value *LastIteration) {
+  BasicBlock *Before = Place.getParent();
+  Junction After(Before->splitBasicBlock(&Place, "fetched"), {});
+  Before->getTerminator()->eraseFromParent();
+  B.SetInsertPoint(Before);
+  Junction Done(addBlockAfter(B, "next"), {Stop});
   Junction Fetch(addBlockAfter(B, "fetch"), {Stop});
-  Junction Continue(
-      BasicBlock::Create(B.getContext(), "next", Header->getParent()), {Stop});
-  Continue.enterIf(B, B.CreateICmpULT(Iteration, number(DecidingIteration)),
-                   {Stop});
-  BasicBlock *Decided = B.GetInsertBlock();
-  Fetch.enterIf(B, B.CreateICmpNE(Iteration, Stop), {Stop});
-  Decided->getTerminator()->setMetadata(
+  Fetch.enterIf(B, B.CreateICmpUGT(Iteration, number(DecidingIteration)),
+                {Stop});
+  Before->getTerminator()->setMetadata(
       LLVMContext::MD_prof,
       MDBuilder(B.getContext()).createLikelyBranchWeights());
-  Rest.enterIf(B, B.CreateICmpNE(Iteration, number(DecidingIteration)), Nexts);
-  Rest.enterIf(B, B.CreateNot(areAddressesFarApart()), Nexts);
-  Fetch.enter(B, {LastIteration});
+  Done.enterIf(B, B.CreateICmpNE(Iteration, number(DecidingIteration)), {Stop});
+  Value *IsFar = areAddressesFarApart();
+  Done.enter(B, {B.CreateSelect(IsFar, LastIteration, Stop)});
 
   B.SetInsertPoint(Fetch.block());
   Value *Ahead = B.CreateAdd(Iteration, number(Plan.Distance));
@@ -322,12 +308,49 @@ void Rewriter::run() {
     B.CreateIntrinsic(Intrinsic::prefetch, B.getPtrTy(),
                       {Address, B.getInt32(Each.IsWritten),
                        B.getInt32(KeepInAllCaches), B.getInt32(DataCache)});
-  Continue.enter(B, Fetch.values());
+  Done.enter(B, Fetch.values());
+  B.SetInsertPoint(Done.block());
+  After.enter(B, {});
+  return Done.values().front();
+}
 
-  B.SetInsertPoint(Continue.block());
-  Header->replacePhiUsesWith(CopiedLatch, Continue.block());
-  Iteration->addIncoming(B.CreateAdd(Iteration, number(1)), Continue.block());
-  Stop->addIncoming(Continue.values().front(), Continue.block());
+void Rewriter::run() {
+  Instruction *SourceLatch = L.getLoopLatch()->getTerminator();
+  B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
+  B.SetCurrentDebugLocation(L.getStartLoc());
+  Value *Enters = isWorthEntering();
+  // The source's last iteration may leave before it reads its indices.
+  Value *LastIteration =
+      B.CreateSub(Known.Backedges, number(Plan.Distance + 1));
+  BasicBlock *Entry = addBlockAfter(B, "prefetch");
+  copyLoop(Entry);
+  auto *Header = cast<BasicBlock>(Copies[L.getHeader()]);
+  auto *Latch = cast<Instruction>(Copies[SourceLatch]);
+  BranchInst::Create(Header, Entry);
+  Junction Rest = branchAround(Enters);
+  B.CreateBr(Entry);
+
+  SmallVector<Value *> Nexts;
+  for (PHINode &Phi : Header->phis())
+    Nexts.push_back(Phi.getIncomingValueForBlock(Latch->getParent()));
+  Builder Phis(Header, Header->begin());
+  PHINode *Iteration = Phis.CreatePHI(B.getInt64Ty(), 2, "iteration");
+  PHINode *Stop = Phis.CreatePHI(B.getInt64Ty(), 2, "stop");
+  Iteration->addIncoming(number(0), Entry);
+  Stop->addIncoming(number(DecidingIteration), Entry);
+  Instruction *Place =
+      Plan.LastLoad ? cast<Instruction>(Copies[Plan.LastLoad])->getNextNode()
+                    : Latch;
+  Value *NextStop = prefetchAt(*Place, Iteration, Stop, LastIteration);
+
+  B.SetInsertPoint(Latch->getParent());
+  B.SetInsertPoint(addBlockAfter(B, "ahead"));
+  Latch->replaceSuccessorWith(Header, B.GetInsertBlock());
+  Latch->setMetadata(LLVMContext::MD_loop, nullptr);
+  Rest.enterIf(B, B.CreateICmpEQ(Iteration, NextStop), Nexts);
+  Header->replacePhiUsesWith(Latch->getParent(), B.GetInsertBlock());
+  Iteration->addIncoming(B.CreateAdd(Iteration, number(1)), B.GetInsertBlock());
+  Stop->addIncoming(NextStop, B.GetInsertBlock());
   markAsFinished(*B.CreateBr(Header), L);
 }
 

@@ -100,6 +100,9 @@ bool StreamFinder::addToSlice(Value *V, PrefetchPlan &Into,
   if (auto *Load = dyn_cast<LoadInst>(I)) {
     if (!Load->isSimple() || !runsEachIteration(*Load))
       return false;
+    if (!Into.LastLoad ||
+        FAM.getResult<DominatorTreeAnalysis>(F).dominates(Into.LastLoad, Load))
+      Into.LastLoad = Load;
     // Its value in this iteration will do.
     if (L.isLoopInvariant(Load->getPointerOperand()))
       return true;
@@ -115,10 +118,11 @@ bool StreamFinder::addToSlice(Value *V, PrefetchPlan &Into,
     if (Inner == &L || Inner->getHeader() != Phi->getParent() ||
         !Inner->getLoopPreheader())
       return false;
-    Value *Start = Phi->getIncomingValueForBlock(Inner->getLoopPreheader());
+    const Use &Start =
+        Phi->getOperandUse(Phi->getBasicBlockIndex(Inner->getLoopPreheader()));
     if (!addToSlice(Start, Into, Depth + 1))
       return false;
-    Into.Starts[Phi] = Start;
+    Into.Starts[Phi] = &Start;
     return true;
   } else if (!isArithmetic(*I) ||
              !all_of(I->operand_values(), [&](Value *Operand) {
@@ -184,8 +188,8 @@ void StreamFinder::consider(Value *Address, bool IsWritten) {
   if (!IsScattered)
     return;
   Value *Base = getUnderlyingObject(Address);
-  while (Value *Start = Own.Starts.lookup(Base))
-    Base = getUnderlyingObject(Start);
+  while (Own.Starts.contains(Base))
+    Base = getUnderlyingObject(Own.startOf(Base));
   bool IsPointed =
       isa<Instruction>(Base) && Own.Slice.contains(cast<Instruction>(Base));
   if (!IsPointed && isInSmallTable(Address)) {
@@ -220,11 +224,20 @@ static void findStreams(StreamFinder &Finder, Loop &L,
   }
 }
 
-/// Whether \p I could end the loop, or be what makes a later index readable.
+/// Whether \p I could end the loop, or change which memory can be read.
 static bool mayInterfere(const Instruction &I) {
   return !isGuaranteedToTransferExecutionToSuccessor(&I) || I.isVolatile() ||
          I.isAtomic() ||
          (isa<CallBase>(I) && !isa<IntrinsicInst>(I) && I.mayWriteToMemory());
+}
+
+/// Whether \p I can run between the load of an index and the prefetches.
+static bool followsAnIndex(const Instruction &I, const PrefetchPlan &Plan,
+                           DominatorTree &Dominators) {
+  return any_of(Plan.Slice, [&](Instruction *Part) {
+    return isa<LoadInst>(Part) && Dominators.dominates(Part, &I) &&
+           !Dominators.dominates(Plan.LastLoad, &I);
+  });
 }
 
 static Error checkLoop(PrefetchPlan &Plan, FunctionAnalysisManager &FAM) {
@@ -268,6 +281,9 @@ static Error checkLoop(PrefetchPlan &Plan, FunctionAnalysisManager &FAM) {
             Call->getType()->isTokenTy())
           return refuse(Reason::CannotBeCopied);
       }
+      if (mayInterfere(I) &&
+          followsAnIndex(I, Plan, FAM.getResult<DominatorTreeAnalysis>(F)))
+        return refuse(Reason::IndexMayVanish);
       Plan.RunsToEnd &= !mayInterfere(I);
     }
   }

@@ -48,7 +48,16 @@ struct PrefetchPlan {
   /// The instructions that compute them from those, operands first.
   llvm::SetVector<llvm::Instruction *> Slice;
   /// Inner loops' phis, each with the value that it starts from.
-  llvm::DenseMap<llvm::Value *, llvm::Value *> Starts;
+  llvm::DenseMap<llvm::Value *, const llvm::Use *> Starts;
+  /// The last load that they need, if any. Prefetches go just after it.
+  llvm::Instruction *LastLoad = nullptr;
+  /// \p V, or for such a phi, where it starts.
+  llvm::Value *startOf(llvm::Value *V) const {
+    while (const llvm::Use *Start = Starts.lookup(V))
+      V = Start->get();
+    return V;
+  }
+
   /// The most times that the back edge can be taken.
   const llvm::SCEV *Backedges = nullptr;
   /// Whether it is certain to be taken so often. If not, an index is read ahead

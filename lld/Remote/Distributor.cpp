@@ -39,13 +39,10 @@ namespace {
 
 /// What the linker leaves for its distributor.
 struct Orders {
-  std::string Link;
-  std::string Settings;
+  LinkFacts Link;
   bool WarningsAreFatal = false;
   unsigned LocalThreads = 1;
-  auto fields() {
-    return std::tie(Link, Settings, WarningsAreFatal, LocalThreads);
-  }
+  auto fields() { return std::tie(Link, WarningsAreFatal, LocalThreads); }
 };
 
 struct Task {
@@ -76,17 +73,10 @@ private:
   std::vector<Task> Tasks;
 };
 
-/// The linker's side.
-struct Handover {
-  /// A file with no name, which children inherit and no crash leaves behind.
-  int File = memfd_create("orders", 0);
-  Orders Left;
-  StringRef Obstacle;
-};
-
 } // namespace
 
-static std::optional<Handover> Pending;
+/// A file with no name, which children inherit and no crash leaves behind.
+static int OrdersFile = -1;
 
 static std::string ownPath() {
   return sys::fs::getMainExecutable(nullptr, nullptr);
@@ -98,36 +88,38 @@ static raw_ostream &note() {
 
 void remote::useHosts(StringRef Hosts, SmallVectorImpl<const char *> &Args,
                       StringSaver &Saver) {
-  Pending.emplace();
+  OrdersFile = memfd_create("orders", 0);
   auto Add = [&](const Twine &Argument) {
     Args.push_back(Saver.save(Argument).data());
   };
   Add("--thinlto-distributor=" + ownPath());
   Add("--thinlto-remote-compiler=" + ownPath());
   for (const std::string &Argument :
-       {DistributorMode.str(), Hosts.str(), pathOf(Pending->File)})
+       {DistributorMode.str(), Hosts.str(), pathOf(OrdersFile)})
     Add("--thinlto-distributor-arg=" + Argument);
 }
 
 void remote::checkConfig(const lto::Config &Config, lto::ThinBackend &Backend) {
-  Pending->Obstacle = obstacleIn(Config);
-  if (!Pending->Obstacle.empty())
-    Backend = lto::createInProcessThinBackend(Backend.getParallelism());
   Expected<std::string> Link = describeLink(Config);
   if (!Link)
     lld::fatal(toString(Link.takeError()));
-  Pending->Left = {std::move(*Link), "", lld::errorHandler().fatalWarnings,
-                   Backend.getParallelism().compute_thread_count()};
-}
-
-void remote::leaveOrders() {
-  if (!Pending)
-    return;
-  if (!Pending->Obstacle.empty())
-    note() << "the jobs run here, as the link asks for " << Pending->Obstacle
-           << '\n';
-  Pending->Left.Settings = pack(pipelineSettings());
-  raw_fd_ostream(Pending->File, /*shouldClose=*/false) << pack(Pending->Left);
+  StringRef Obstacle = obstacleIn(Config);
+  ThreadPoolStrategy Threads = Backend.getParallelism();
+  lto::ThinBackend Chosen =
+      Obstacle.empty() ? Backend : lto::createInProcessThinBackend(Threads);
+  // LTO makes its back end once it has decided all else.
+  auto Start = [=, Link = std::move(*Link)](const lto::Config &Final,
+                                            ModuleSummaryIndex &Index,
+                                            auto &&...Rest) mutable {
+    if (!Obstacle.empty())
+      note() << "the jobs run here, as the link asks for " << Obstacle << '\n';
+    Orders Left{{Link, pack(pipelineSettings()), localSymbolsIn(Index)},
+                lld::errorHandler().fatalWarnings,
+                Threads.compute_thread_count()};
+    raw_fd_ostream(OrdersFile, /*shouldClose=*/false) << pack(Left);
+    return Chosen(Final, Index, std::forward<decltype(Rest)>(Rest)...);
+  };
+  Backend = lto::ThinBackend(std::move(Start), Threads);
 }
 
 Error Distributor::read(StringRef OrdersPath, StringRef JobsPath) {
@@ -159,7 +151,7 @@ Error Distributor::read(StringRef OrdersPath, StringRef JobsPath) {
 }
 
 Expected<Job> Distributor::load(unsigned Number) const {
-  Job Work{Number, Given.Link, Given.Settings, {}, {}};
+  Job Work{Number, Given.Link, {}, {}};
   for (auto [Position, Path] : enumerate(Tasks[Number].Inputs)) {
     if (Position != 1)
       Work.Modules.push_back({Path, {}});

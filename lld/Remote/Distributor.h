@@ -19,13 +19,13 @@ inline constexpr llvm::StringLiteral DistributorMode = "-cc1distribute";
 inline constexpr llvm::StringLiteral WorkerMode = "-cc1thinlto";
 
 /// Adds to lld's \p Args what makes it start our distributor for \p Hosts.
-void useHosts(llvm::StringRef Hosts, llvm::SmallVectorImpl<const char *> &Args, llvm::StringSaver &Saver);
+void useHosts(llvm::StringRef Hosts, llvm::SmallVectorImpl<const char *> &Args,
+              llvm::StringSaver &Saver);
 
-/// Makes \p Backend a local one if \p Config cannot be sent.
-void checkConfig(const llvm::lto::Config &Config, llvm::lto::ThinBackend &Backend);
-
-/// Leaves that configuration and the link's finished plan for the distributor.
-void leaveOrders();
+/// Has \p Backend leave the link's facts for that distributor, or makes it a
+/// local one if \p Config cannot be sent.
+void checkConfig(const llvm::lto::Config &Config,
+                 llvm::lto::ThinBackend &Backend);
 
 /// Takes the arguments that follow DistributorMode, and returns an exit code.
 int distribute(llvm::ArrayRef<const char *> Arguments);

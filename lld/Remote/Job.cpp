@@ -108,6 +108,32 @@ Expected<std::string> remote::describeLink(const lto::Config &Config) {
   return pack(Facts);
 }
 
+std::vector<uint64_t> remote::localSymbolsIn(const ModuleSummaryIndex &Index) {
+  std::vector<uint64_t> Symbols;
+  for (const auto &Entry : Index)
+    if (Index.getValueInfo(Entry).isDSOLocal(Index.withDSOLocalPropagation()))
+      Symbols.push_back(Entry.first);
+  return Symbols;
+}
+
+/// Gives each of \p Symbols that has no summary one that says just that.
+static void markAsLocal(ArrayRef<uint64_t> Symbols, ModuleSummaryIndex &Index) {
+  GlobalValueSummary::GVFlags Flags(
+      GlobalValue::ExternalLinkage, GlobalValue::DefaultVisibility,
+      /*NotEligibleToImport=*/true, /*Live=*/true, /*IsLocal=*/true,
+      /*CanAutoHide=*/false, GlobalValueSummary::Definition);
+  for (uint64_t Symbol : Symbols)
+    if (ValueInfo Entry = Index.getOrInsertValueInfo(Symbol);
+        Entry.getSummaryList().empty())
+      Index.addGlobalValueSummary(
+          Entry,
+          std::make_unique<GlobalVarSummary>(
+              Flags,
+              GlobalVarSummary::GVarFlags(false, false, false,
+                                          GlobalObject::VCallVisibilityPublic),
+              SmallVector<ValueInfo, 0>()));
+}
+
 /// LTO takes a profile only by its path.
 static std::string pathHolding(StringRef Bytes) {
   int Descriptor = memfd_create("profile", 0);
@@ -141,8 +167,8 @@ static void configure(lto::Config &Config, const Job &First) {
   InitializeAllAsmPrinters();
   InitializeAllAsmParsers();
   Link Facts(Config);
-  unpackInto(Facts, First.Link);
-  unpackInto(pipelineSettings(), First.Settings);
+  unpackInto(Facts, First.Link.Config);
+  unpackInto(pipelineSettings(), First.Link.Settings);
 
   SmallVector<const char *> Words = {"ld.lld"};
   for (const std::string &Word : Config.MllvmArgs)
@@ -192,6 +218,7 @@ static Error compile(const Job &Work, const lto::Config &Config,
   FunctionImporter::ImportIDTable Identifiers;
   FunctionImporter::ImportMapTy Imports(Identifiers);
   lto::initImportList(**M, **Index, Imports);
+  markAsLocal(Work.Link.LocalSymbols, **Index);
   SmallString<0> Bytes;
   Error E = lto::thinBackend(
       Config, Work.Number,

@@ -13,14 +13,21 @@
 #include <optional>
 #include <vector>
 
-namespace llvm::lto {
+namespace llvm {
+class ModuleSummaryIndex;
+namespace lto {
 struct Config;
-} // namespace llvm::lto
+} // namespace lto
+} // namespace llvm
 
 namespace bisheng::remote {
 
 /// Packs \p Config, with the profiles that it names.
 llvm::Expected<std::string> describeLink(const llvm::lto::Config &Config);
+
+/// The symbols that the output itself defines for good. A job's own index says
+/// so only of those that it imports, and code reaches the others more slowly.
+std::vector<uint64_t> localSymbolsIn(const llvm::ModuleSummaryIndex &Index);
 
 /// What in \p Config keeps its jobs on this host, or nothing.
 llvm::StringRef obstacleIn(const llvm::lto::Config &Config);
@@ -36,16 +43,24 @@ struct File {
   auto fields() { return std::tie(Name, Bytes); }
 };
 
-struct Job {
-  unsigned Number = 0;
+/// What all the jobs of a link share.
+struct LinkFacts {
   /// From describeLink().
-  std::string Link;
+  std::string Config;
   /// The packed pipelineSettings().
   std::string Settings;
+  /// From localSymbolsIn().
+  std::vector<uint64_t> LocalSymbols;
+  auto fields() { return std::tie(Config, Settings, LocalSymbols); }
+};
+
+struct Job {
+  unsigned Number = 0;
+  LinkFacts Link;
   std::string Index;
   /// The one to compile, then those that it imports from.
   std::vector<File> Modules;
-  auto fields() { return std::tie(Number, Link, Settings, Index, Modules); }
+  auto fields() { return std::tie(Number, Link, Index, Modules); }
 };
 
 struct Answer {
