@@ -57,15 +57,12 @@ static bool canSink(Instruction &Access, Instruction &Last,
 }
 
 /// \p Stores are in the order of their addresses.
-static bool vectorize(Context &Cx, ArrayRef<Value *> Stores,
+static bool vectorize(Context &Cx, ArrayRef<Value *> Stores, StoreInst *Last,
                       AAResults &Aliases) {
-  auto *First = cast<StoreInst>(Stores[0]), *Last = First;
+  auto *First = cast<StoreInst>(Stores[0]);
   SmallVector<Value *> Values;
-  for (Value *Each : Stores) {
-    auto *Store = cast<StoreInst>(Each);
-    Values.push_back(Store->getValueOperand());
-    Last = Last->comesBefore(Store) ? Store : Last;
-  }
+  for (Value *Each : Stores)
+    Values.push_back(cast<StoreInst>(Each)->getValueOperand());
   BasicBlock &Block = *Last->getParent();
   const Loop *L = Cx.LI.getLoopFor(&Block);
   Joined Whole = joinParts(Values, *Last, L);
@@ -111,8 +108,11 @@ static bool vectorizeStores(Context &Cx, BasicBlock &Block, AAResults &AA) {
   const DataLayout &DL = Block.getDataLayout();
   // By base and size, and then by offset.
   MapVector<std::pair<Value *, unsigned>, std::map<int64_t, Value *>> Groups;
+  // comesBefore() would number the whole block anew after each attempt.
+  DenseMap<Value *, unsigned> Order;
   for (Instruction &I : Block)
     if (mayEndIdiom(I)) {
+      Order.try_emplace(&I, Order.size());
       int64_t Offset;
       Value *Base =
           GetPointerBaseWithConstantOffset(I.getOperand(1), Offset, DL);
@@ -129,8 +129,10 @@ static bool vectorizeStores(Context &Cx, BasicBlock &Block, AAResults &AA) {
            ++Next)
         Run.push_back(Next->second);
       Run.resize(bit_floor(Run.size()));
+      Value *Last = *max_element(
+          Run, [&](Value *X, Value *Y) { return Order[X] < Order[Y]; });
       Changed |= Run.size() >= LeastStores && Run.size() * Key.second >= 8 &&
-                 vectorize(Cx, Run, AA);
+                 vectorize(Cx, Run, cast<StoreInst>(Last), AA);
       std::advance(Start, Run.size());
     }
   return Changed;
