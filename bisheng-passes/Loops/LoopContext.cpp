@@ -3,6 +3,7 @@
 #include "bisheng-passes/Loops/LoopContext.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/IR/InstIterator.h"
@@ -26,7 +27,9 @@ LoopContext::LoopContext(Loop &L, FunctionAnalysisManager &FAM)
       AC(FAM.getResult<AssumptionAnalysis>(F)),
       TTI(FAM.getResult<TargetIRAnalysis>(F)),
       IndexTy(DL.getIndexType(F.getContext(), 0)),
-      AA(FAM.getResult<AAManager>(F)) {
+      AA(FAM.getResult<AAManager>(F)),
+      Profile(F.hasProfileData() ? &FAM.getResult<BlockFrequencyAnalysis>(F)
+                                 : nullptr) {
   AA.enableCrossIterationMode();
   LoopBlocksRPO Order(&L);
   Order.perform(&LI);
@@ -34,6 +37,21 @@ LoopContext::LoopContext(Loop &L, FunctionAnalysisManager &FAM)
   for (BasicBlock *BB : Blocks)
     DeclaresAliasScopes |= any_of(
         *BB, [](const Instruction &I) { return isa<NoAliasScopeDeclInst>(I); });
+}
+
+// LLVM's estimate goes by the latch alone, which a search seldom leaves by.
+std::optional<uint64_t> LoopContext::usualTripsOf(const Loop &Any) const {
+  auto Frequency = [&](const BasicBlock *BB) {
+    return Profile && BB ? Profile->getBlockFreq(BB).getFrequency() : 0;
+  };
+  uint64_t Entries = Frequency(Any.getLoopPreheader());
+  // A loop that we made has no weights, only LLVM's guess.
+  if (!Entries || none_of(Any.blocks(), [&](const BasicBlock *BB) {
+        return Any.isLoopExiting(BB) &&
+               BB->getTerminator()->hasMetadata(LLVMContext::MD_prof);
+      }))
+    return std::nullopt;
+  return divideNearest(Frequency(Any.getHeader()), Entries);
 }
 
 bool LoopContext::mayAlias(const Instruction &A, const Instruction &B) {

@@ -9,6 +9,10 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
 
+namespace llvm {
+class BlockFrequencyInfo;
+} // namespace llvm
+
 namespace bisheng {
 
 /// An innermost loop in simplified and LCSSA form.
@@ -42,10 +46,15 @@ public:
   /// Whether the function reaches itself through direct calls.
   bool isRecursive() const;
 
+  /// The mean iterations of \p Any of the function's loops, in the profile.
+  std::optional<uint64_t> usualTripsOf(const llvm::Loop &Any) const;
+
   bool hasFeature(llvm::StringRef Feature) const;
 
 private:
   llvm::BatchAAResults AA;
+  /// Null without a profile.
+  const llvm::BlockFrequencyInfo *Profile;
   bool DeclaresAliasScopes = false;
 };
 

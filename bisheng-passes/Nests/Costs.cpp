@@ -9,8 +9,6 @@
 
 #include <cmath>
 
-#include "llvm/Transforms/Utils/LoopUtils.h"
-
 using namespace llvm;
 
 namespace bisheng::nests {
@@ -32,10 +30,8 @@ static constexpr double CallCost = 40;
 static constexpr double DivisionCost = 16;
 static constexpr double EmulatedMaskCost = 6;
 
-std::optional<unsigned> profiledTripsOf(const Nest &N, const NestLoop &L) {
-  return L.Source && N.Cx.F.hasProfileData()
-             ? getLoopEstimatedTripCount(L.Source)
-             : std::nullopt;
+std::optional<uint64_t> profiledTripsOf(const Nest &N, const NestLoop &L) {
+  return L.Source ? N.Cx.usualTripsOf(*L.Source) : std::nullopt;
 }
 
 double tripsOf(const Nest &N, const NestLoop &L) {

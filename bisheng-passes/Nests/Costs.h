@@ -42,7 +42,7 @@ private:
 };
 
 double tripsOf(const Nest &N, const NestLoop &L);
-std::optional<unsigned> profiledTripsOf(const Nest &N, const NestLoop &L);
+std::optional<uint64_t> profiledTripsOf(const Nest &N, const NestLoop &L);
 
 /// The cycles for each iteration that \p L's carried values impose.
 double latencyOf(const NestLoop &L);

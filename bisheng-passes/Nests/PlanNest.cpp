@@ -63,7 +63,7 @@ static bool isUsuallyTooSmall(const NestPlan &P) {
   std::map<Symbol, int64_t> Sizes;
   for (const Node *Item : N.Top.contents()) {
     const NestLoop *L = Item->asLoop();
-    std::optional<unsigned> Trips =
+    std::optional<uint64_t> Trips =
         L && !L->Continues ? profiledTripsOf(N, *L) : std::nullopt;
     if (!Trips)
       continue;
@@ -71,7 +71,9 @@ static bool isUsuallyTooSmall(const NestPlan &P) {
     for (const auto &Term : Count.terms())
       for (Symbol Size : Term.first)
         if (auto Extra = (Count - Polynomial::of(Size)).asConstant())
-          Sizes[Size] = std::max(Sizes[Size], *Trips - *Extra);
+          Sizes[Size] =
+              std::max(Sizes[Size],
+                       int64_t(std::min<uint64_t>(*Trips, INT32_MAX)) - *Extra);
   }
   return any_of(P.Thresholds, [&](Polynomial Margin) {
     for (auto [Size, Value] : Sizes)

@@ -206,8 +206,7 @@ Error bisheng::chooseLanes(Plan &P) {
     return refuse(Reason::NotProfitable);
   // The scalar loop is left at least the last iteration of some segments.
   uint64_t MostLanes = std::min<uint64_t>(MaxLanes, maxSegmentLength(P) / 2);
-  if (std::optional<unsigned> Usual = getLoopEstimatedTripCount(&P.Cx.L);
-      Usual && P.Cx.F.hasProfileData())
+  if (std::optional<uint64_t> Usual = P.Cx.usualTripsOf(P.Cx.L))
     MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
   if (MostLanes < 4 || parsesNumber(P))
     return refuse(Reason::FewIterations);

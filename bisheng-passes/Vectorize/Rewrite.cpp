@@ -414,6 +414,15 @@ void Rewriter::run() {
   }
 }
 
+uint64_t bisheng::shortestVectorRun(const Plans &All) {
+  uint64_t Least = UINT64_MAX;
+  for (const auto &P : All)
+    Least = std::min<uint64_t>(Least, P->ReadsAhead
+                                          ? StepsBeforeSearch + ShortestSearch
+                                          : P->MinIterations);
+  return Least;
+}
+
 void bisheng::rewriteLoop(const Plans &All) { Rewriter(All).run(); }
 
 /// The back edges that \p L takes, if that is the same in each iteration of a
@@ -446,11 +455,9 @@ void bisheng::rewriteSparingShortRows(const Plans &All,
   // A vector loop that starts with rows this short leaves too few to matter.
   constexpr uint64_t ShortRow = 16;
   LoopContext &Cx = All.front()->Cx;
-  uint64_t Needed = UINT64_MAX;
-  for (const auto &P : All)
-    Needed = std::min(Needed, P->ReadsAhead ? 0 : P->MinIterations);
+  uint64_t Needed = shortestVectorRun(All);
   const SCEV *Count =
-      hasSeveralSegments(All) && (Needed > ShortRow || ignoresCosts()) && Needed
+      hasSeveralSegments(All) && (Needed > ShortRow || ignoresCosts())
           ? lengthOfRows(Cx.L, FAM)
           : nullptr;
   if (!Count)

@@ -105,6 +105,8 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   Expected<Plans> All = Search.run();
   if (!All)
     return All.takeError();
+  if (Cx.usualTripsOf(L).value_or(UINT64_MAX) < shortestVectorRun(*All))
+    return refuse(Reason::FewIterations);
   if (Error Refusal = checkWorthItsSize(*All, Shares->of(L)))
     return Refusal;
 
