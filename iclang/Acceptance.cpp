@@ -62,7 +62,9 @@ void Plan::acceptUnwinding(uint32_t Index, const Symbol &Now) {
     uint32_t Callee = Pending.pop_back_val();
     for (uint32_t User : Symbols[Callee].Users) {
       const Symbol::Traits &Caller = Was.Symbols[User].Is;
-      if (Caller.Order <= Was.Symbols[Callee].Is.Order ||
+      const Symbol::Traits &Called = Was.Symbols[Callee].Is;
+      if (!Caller.Order ||
+          (Caller.Layer == Called.Layer && Caller.Order <= Called.Order) ||
           !Seen.insert(User).second)
         continue;
       markStale(User);
@@ -110,17 +112,29 @@ Error Plan::acceptSymbols(const Facts &Found) {
 /// Some warnings come once, at the first use. If that use is gone, the next may
 /// be in skipped code.
 Error Plan::acceptMessages(const Facts &Found) {
-  DenseMap<std::pair<Hash, unsigned>, int> Given;
-  auto Count = [&](const Message &M) -> int & {
-    return Given[{M.Text, M.At == Outside}];
+  // Code is named by its place in the old file, where it has one.
+  auto Code = [](std::optional<uint32_t> Item, std::optional<uint32_t> Block) {
+    return mix(Item ? *Item + 1 : 0, Block ? *Block + 1 : 0);
   };
-  for (const Message &M : Found.Messages)
-    ++Count(M);
+  DenseMap<Hash, int> Given;
+  DenseSet<std::pair<Hash, Hash>> AskedBy;
+  for (const Message &M : Found.Messages) {
+    ++Given[M.Text];
+    std::optional<uint32_t> Item = New.itemAt(M.At);
+    AskedBy.insert({M.Text, Code(Item ? keptItem(*Item) : std::nullopt,
+                                 keptBlock(New.blockFrom(M.At)))});
+  }
   for (const Message &M : Was.Messages) {
     std::optional<uint32_t> Item = Old.itemAt(M.At);
     std::optional<uint32_t> Block = Old.blockFrom(M.At);
-    if (!(Item && Items[*Item].IsChanged) &&
-        !(Block && Blocks[*Block].IsEdited) && --Count(M) < 0)
+    bool IsChanged = Item && Items[*Item].IsChanged;
+    bool IsEdited = IsChanged || (Block && Blocks[*Block].IsEdited);
+    if (IsEdited && !M.IsFromInstantiation)
+      continue;
+    if (--Given[M.Text] < 0 ||
+        (IsEdited &&
+         !AskedBy.contains(
+             {M.Text, IsChanged ? Code({}, {}) : Code(Item, Block)})))
       return refuse("a warning may have moved");
   }
   return Error::success();
@@ -150,10 +164,14 @@ Error Plan::acceptUses(const Facts &Found) {
   };
 
   for (const Unused &Candidate : Found.AssumedUsed) {
+    // A template that refers to it uses it only as long as it is instantiated.
     bool IsSure =
         find(Candidate.SymbolKey)
             ? Live.contains(Candidate.SymbolKey)
-            : !MayBeSpelled(Candidate.Name) || !MayBeSpelled(Candidate.Class);
+            : !MayBeSpelled(Candidate.IsReferenced && Candidate.SymbolKey
+                                ? 0
+                                : Candidate.Name) ||
+                  !MayBeSpelled(Candidate.Class);
     if (IsSure)
       continue;
     std::optional<uint32_t> Item = New.itemAt(Candidate.At);
@@ -172,6 +190,7 @@ Expected<bool> Plan::accept(const Facts &Found) {
     return refuse(Found.Obstacle);
   if (Error E = acceptSyntax(Found))
     return E;
+  acceptEffects(Found.Effect);
   if (Widened)
     return false;
   if (Error E = acceptSymbols(Found))
@@ -204,7 +223,8 @@ DenseSet<Hash> Plan::liveSymbols(const Facts &Found) const {
       if (const Symbol *Now = Generated.lookup(Key))
         for (uint32_t Used : Now->References)
           Pending.push_back(Found.Symbols[Used].Is.Key);
-      else if (std::optional<uint32_t> Index = find(Key))
+      else if (std::optional<uint32_t> Index = find(Key);
+               Index && !Symbols[*Index].IsStale)
         for (uint32_t Used : Was.Symbols[*Index].References)
           Pending.push_back(Was.Symbols[Used].Is.Key);
     }

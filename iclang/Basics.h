@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/xxhash.h"
+#include <tuple>
 #include <vector>
 
 namespace bisheng::iclang {
@@ -30,8 +31,8 @@ using Position = uint32_t;
 /// The position of the leading headers.
 constexpr Position Outside = 0;
 
-/// The warm-up's compile of the whole file, or a later one of its changes.
-enum class Side : uint8_t { Old, New };
+/// Counts the compiles whose objects the cache has held. The warm-up's is zero.
+using LayerId = uint32_t;
 
 /// Whether a local symbol is named by its place in the module, so that the same
 /// name in another compile is another thing.
@@ -42,11 +43,12 @@ inline bool hasSerialName(llvm::StringRef Name) {
          Stem == "GCC_except_table";
 }
 
-/// Identifies a symbol across both compiles.
-inline Hash symbolKey(llvm::StringRef Name, bool IsSerial, Side Where) {
+/// Identifies a symbol across compiles.
+inline Hash symbolKey(llvm::StringRef Name, bool IsSerial = false,
+                      LayerId Layer = 0) {
   // In IR, this byte precedes a name that asm("...") gave.
   Name.consume_front("\1");
-  return IsSerial ? mix(hashOf(Name), Hash(Where)) : hashOf(Name);
+  return IsSerial ? mix(hashOf(Name), Layer) : hashOf(Name);
 }
 
 /// Where each line of the old main file is now. Zero for lines that changed.
@@ -64,6 +66,16 @@ public:
     return Old < Lines.size() ? Lines[Old] : 0;
   }
   bool hasShifted() const { return Shifted; }
+  /// The map of this move followed by \p Next.
+  LineMap then(const LineMap &Next) const {
+    LineMap Both = *this;
+    Both.Shifted |= Next.Shifted;
+    for (unsigned &Line : Both.Lines)
+      Line = Next[Line];
+    return Both;
+  }
+
+  auto fields() { return std::tie(Lines, Shifted); }
 
 private:
   std::vector<unsigned> Lines;
@@ -81,6 +93,19 @@ inline void forEachLineIn(llvm::StringRef Name, llvm::StringRef FileName,
         Rest.consume_front(":") && !Rest.empty() && llvm::isDigit(Rest[0]))
       Visit(Rest.take_while(llvm::isDigit));
   }
+}
+
+/// The value of the literal at \p Spelling, if the preprocessor computed it, as
+/// it does for __LINE__, and otherwise zero. Only such text ends in a null.
+inline uint32_t computedValue(const char *Spelling) {
+  constexpr size_t MaxDigits = 7;
+  size_t Digits = 0;
+  while (llvm::isDigit(Spelling[Digits]))
+    ++Digits;
+  uint32_t Value = 0;
+  if (!Spelling[Digits] && Digits <= MaxDigits && Spelling[0] != '0')
+    llvm::to_integer(Spelling, Value, 10);
+  return Value;
 }
 
 /// Says why something has to be compiled afresh.

@@ -2,18 +2,25 @@ bisheng_add_library(bisheng-iclang
   Acceptance.cpp
   Cache.cpp
   Child.cpp
+  Effects.cpp
   Eligibility.cpp
+  Frontend/Arguments.cpp
   Frontend/Compile.cpp
   Frontend/ModuleLog.cpp
   Frontend/Preprocess.cpp
   Frontend/QuietClang.cpp
+  Frontend/Recipes.cpp
+  Frontend/Record.cpp
   Frontend/Survey.cpp
   Frontend/Wraps.cpp
   IClang.cpp
+  Layers.cpp
   Merge/DwarfEntries.cpp
   Merge/DwarfTables.cpp
   Merge/Elf.cpp
+  Merge/Immediates.cpp
   Merge/Merge.cpp
+  Merge/MergeInput.cpp
   Outline.cpp
   Plan.cpp
   Snapshot.cpp

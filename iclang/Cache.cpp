@@ -4,6 +4,7 @@
 #include "bisheng-passes/Support/Archive.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include <csignal>
 #include <sys/file.h>
 #include <unistd.h>
@@ -64,9 +65,20 @@ bool Cache::writeState(State &S, Hash Compiler) const {
 }
 
 void Cache::clear() const {
-  for (StringRef Name :
-       {StateFile, PrecompiledFile, SummaryFile, ObjectFile, DraftFile})
+  for (StringRef Name : {StateFile, PrecompiledFile, SummaryFile, DraftFile})
     std::ignore = sys::fs::remove(path(Name));
+  removeObjectsBut({});
+}
+
+void Cache::removeObjectsBut(ArrayRef<Layer> Kept) const {
+  std::error_code Failure;
+  for (sys::fs::directory_iterator File(Folder, Failure), End;
+       !Failure && File != End; File.increment(Failure)) {
+    StringRef Name = sys::path::filename(File->path());
+    if (Name.starts_with("object-") &&
+        none_of(Kept, [&](const Layer &L) { return Name == objectFile(L.Id); }))
+      std::ignore = sys::fs::remove(File->path());
+  }
 }
 
 std::unique_ptr<MemoryBuffer> Cache::read(StringRef Name, Hash Expected) const {

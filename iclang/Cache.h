@@ -1,8 +1,8 @@
 //===- Cache.h - The folder beside the object -------------------*- C++ -*-===//
 //
-// The file "state" holds the hash of itself and of each other file, and is
-// written last. So whatever an interrupt or a fault leaves is either whole or
-// seen to be damaged.
+// The file "state" holds the hash of itself and, directly or through "summary",
+// of each other file, and is written last. So whatever an interrupt or a fault
+// leaves is either whole or seen to be damaged.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,22 +22,23 @@ struct State {
   std::vector<Input> Inputs;
   Preamble Headers;
   /// The hashes of the files, or zero for those that are absent.
-  Hash Precompiled = 0, Summary = 0, Object = 0;
-  /// Functions generated over and over since the warm-up.
-  uint64_t Rework = 0;
-  bool IsOverdue = false;
+  Hash Precompiled = 0, Summary = 0;
+  /// How many compiles in a row have left the summary as it was.
+  uint32_t Delays = 0;
 
   auto fields() {
     return std::tie(Command, FirstSource, LastFailed, Inputs, Headers,
-                    Precompiled, Summary, Object, Rework, IsOverdue);
+                    Precompiled, Summary, Delays);
   }
 };
 
 class Cache {
 public:
   static constexpr llvm::StringLiteral PrecompiledFile = "headers.pch",
-                                       SummaryFile = "summary",
-                                       ObjectFile = "object";
+                                       SummaryFile = "summary";
+  static std::string objectFile(LayerId Id) {
+    return "object-" + llvm::utostr(Id);
+  }
 
   explicit Cache(llvm::StringRef Output) : Folder((Output + ".iclang").str()) {}
   Cache(const Cache &) = delete;
@@ -51,6 +52,7 @@ public:
   llvm::Expected<State> readState(Hash Compiler) const;
   bool writeState(State &S, Hash Compiler) const;
   void clear() const;
+  void removeObjectsBut(llvm::ArrayRef<Layer> Kept) const;
 
   /// Null unless the file has that hash.
   std::unique_ptr<llvm::MemoryBuffer> read(llvm::StringRef Name,

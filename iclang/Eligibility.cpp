@@ -5,6 +5,7 @@
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
@@ -52,6 +53,16 @@ static bool isOrdinaryOutput(StringRef Path) {
          (sys::fs::status(Path, Status) || sys::fs::is_regular_file(Status));
 }
 
+/// The merge knows the main file by its name, without the folder.
+template <typename Map>
+static bool renames(const Map &Prefixes, StringRef Path) {
+  return any_of(Prefixes, [&](const auto &Rule) {
+    SmallString<128> Mapped = Path;
+    sys::path::replace_path_prefix(Mapped, Rule.first, Rule.second);
+    return sys::path::filename(Mapped) != sys::path::filename(Path);
+  });
+}
+
 Error bisheng::iclang::checkCommand(clang::CompilerInstance &Clang,
                                     ArrayRef<const char *> Line) {
   const clang::CompilerInvocation &Invocation = Clang.getInvocation();
@@ -69,6 +80,9 @@ Error bisheng::iclang::checkCommand(clang::CompilerInstance &Clang,
   if (!sys::fs::is_regular_file(Frontend.Inputs[0].getFile()) ||
       !isOrdinaryOutput(Frontend.OutputFile))
     return refuse("the input or the output is not an ordinary file");
+  if (renames(CodeGen.DebugPrefixMap, Frontend.Inputs[0].getFile()) ||
+      renames(Clang.getLangOpts().MacroPrefixMap, Frontend.Inputs[0].getFile()))
+    return refuse("a prefix map changes the name of the source");
 
   Triple Target(Invocation.getTargetOpts().Triple);
   if (!is_contained({Triple::x86_64, Triple::aarch64}, Target.getArch()) ||

@@ -11,14 +11,25 @@
 
 namespace bisheng::iclang {
 
+/// A computed number, such as that of __LINE__, which is only passed to a call.
+struct LineArgument {
+  Position At;
+  uint32_t Value;
+  /// Where a function's code holds it, or zero if that is not known.
+  uint32_t Offset = 0;
+};
+
 /// A function or variable of the IR, defined or not.
 struct Symbol {
   struct Traits {
     Hash Key = 0;
     /// The body, if it is an ordinary function of the main file.
     Position Body = Outside;
-    /// When its code was generated, from 1.
+    /// The oldest object whose definition is current.
+    LayerId Layer = 0;
+    /// When that compile generated its code, from 1.
     uint32_t Order = 0;
+    bool Serial = false;
     bool Defined = false;
     /// Due to be defined, but left to the old object.
     bool Elided = false;
@@ -28,6 +39,8 @@ struct Symbol {
     bool Required = false;
     /// Its old definition never serves.
     bool Fresh = false;
+    /// It is an instantiated variable with a side effect, or leads to one.
+    bool HasEffect = false;
     /// Other functions hold copies of its code.
     bool Inlined = false;
     /// Its name holds the number of an unnamed type, such as "$_0".
@@ -42,8 +55,15 @@ struct Symbol {
   std::vector<Position> Origins;
   /// The unnamed types among those.
   std::vector<Position> UnnamedTypes;
+  std::vector<LineArgument> Arguments;
+  /// If it has such arguments, its other numbers, with which an equal one might
+  /// share an instruction.
+  std::vector<uint32_t> Constants;
 
-  auto fields() { return std::tie(Is, References, Origins, UnnamedTypes); }
+  auto fields() {
+    return std::tie(Is, References, Origins, UnnamedTypes, Arguments,
+                    Constants);
+  }
 };
 
 /// A declaration at namespace scope, once for each name that it declares.
@@ -75,8 +95,9 @@ struct Unused {
 
 struct Message {
   Hash Text;
-  /// Outside if an instantiation gave it.
+  /// If an instantiation gave it, the code that first asked for that.
   Position At;
+  bool IsFromInstantiation;
 };
 
 /// An instantiation that the leading headers ask for.
@@ -84,6 +105,36 @@ struct HeaderInstantiation {
   uint64_t DeclID, Location;
   /// It is a function that instantiates with no message and no side effect.
   bool IsQuiet;
+};
+
+/// A template's variable whose initializer has a side effect is emitted as soon
+/// as it is instantiated, and runs in that order. To get the same variables in
+/// the same order, a compile either instantiates all that leads to them, or
+/// *replays* them: it asks for each directly, and checks that the main file's
+/// requests are what they were.
+struct Effects {
+  /// An instantiation that the main file asks for itself.
+  struct Request {
+    Position At;
+    Hash Key;
+    bool HasEffect;
+  };
+  /// How to find a variable again.
+  struct Recipe {
+    Hash Key;
+    std::vector<uint64_t> Steps;
+
+    auto fields() { return std::tie(Key, Steps); }
+  };
+  /// Both in the order of instantiation.
+  std::vector<Request> Requests;
+  std::vector<Recipe> Variables;
+  /// The code that leads to them.
+  std::vector<Position> Causes;
+  /// One has no recipe, or in a replay was reached some other way.
+  bool IsIrregular = false;
+
+  auto fields() { return std::tie(Requests, Variables, Causes, IsIrregular); }
 };
 
 struct Facts {
@@ -98,6 +149,10 @@ struct Facts {
   std::vector<Position> OrderSensitive;
   /// Lines whose number became a value other than through __LINE__.
   std::vector<uint32_t> ObservedLines;
+  /// One for each token.
+  std::vector<LineArgument> Arguments;
+  /// The largest that an instruction has room for.
+  uint32_t MaxArgument = 0;
   /// Names that templates looked up by their arguments.
   std::vector<Hash> LookedUp;
   std::vector<Unused> StillUnused;
@@ -107,6 +162,10 @@ struct Facts {
   std::vector<Position> Missing;
   std::vector<Message> Messages;
   std::vector<HeaderInstantiation> FromHeaders;
+  Effects Effect;
+  /// The keys of instantiations that have no code, owe nothing to the main
+  /// file, and lead to no message and no side effect.
+  std::vector<Hash> Idle;
   /// An unnamed type outside any function takes its number from a count of all
   /// the unnamed types before it.
   bool NumbersAcrossFunctions = false;
@@ -115,17 +174,38 @@ struct Facts {
 
   auto fields() {
     return std::tie(Symbols, Declarations, Bodies, Watched, OrderSensitive,
-                    ObservedLines, LookedUp, StillUnused, Messages, FromHeaders,
+                    ObservedLines, Arguments, MaxArgument, LookedUp,
+                    StillUnused, Messages, FromHeaders, Effect, Idle,
                     NumbersAcrossFunctions);
   }
 };
 
-/// The file as the warm-up compiled it.
+/// The object of one compile, which the cache holds as that compile wrote it.
+struct Layer {
+  LayerId Id = 0;
+  Hash Object = 0;
+  /// Where its lines are in the summary's file, unless that is its own.
+  bool HasMoved = false;
+  LineMap Lines;
+  /// Its symbols that have changed or gone since.
+  std::vector<Hash> Outdated;
+  /// How many functions were compiled again to fold the layers above it.
+  uint32_t Rework = 0;
+
+  auto fields() {
+    return std::tie(Id, Object, HasMoved, Lines, Outdated, Rework);
+  }
+};
+
+/// The file as it was last compiled, and the objects that add up to it.
 struct Summary {
   std::vector<Token> Tokens;
   Facts Found;
+  /// The warm-up's comes first.
+  std::vector<Layer> Layers;
+  LayerId NextLayer = 1;
 
-  auto fields() { return std::tie(Tokens, Found); }
+  auto fields() { return std::tie(Tokens, Found, Layers, NextLayer); }
 };
 
 } // namespace bisheng::iclang

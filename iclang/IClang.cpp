@@ -12,6 +12,7 @@
 #include "iclang/Steps.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/Support/Program.h"
+#include <future>
 
 using namespace llvm;
 using namespace bisheng;
@@ -77,6 +78,7 @@ private:
   IntrusiveRefCntPtr<Snapshot> Files = new Snapshot(Store.Folder + "/");
   StringRef SourcePath, Source;
   PreambleText Leading;
+  bool HasPrecompiled = false;
   /// The state as it is stored, and as the last step has left it.
   std::string Stored;
   Report Last;
@@ -105,7 +107,14 @@ Error Session::loadState() {
     return refuse("the command changed");
   if (!S.LastFailed && !sys::fs::exists(Output))
     return refuse("the previous object is gone");
-  if (std::optional<std::string> Path = Files->findChange(S.Inputs))
+  // These two take about as long as each other.
+  std::future<bool> IsIntact =
+      std::async(std::launch::async | std::launch::deferred, [&] {
+        return Store.read(Cache::PrecompiledFile, S.Precompiled) != nullptr;
+      });
+  std::optional<std::string> Path = Files->findChange(S.Inputs);
+  HasPrecompiled = IsIntact.get();
+  if (Path)
     return refuse(*Path + " changed");
   if (S.FirstSource && S.FirstSource == hashOf(Source))
     return refuse("the source has not changed");
@@ -131,8 +140,7 @@ bool Session::initially(Error Why) {
 bool Session::hasHeaders() const {
   const State &S = Last.Next;
   return S.Headers.Text.Meaning == Leading.Meaning &&
-         (!S.Headers.IsUsable ||
-          Store.read(Cache::PrecompiledFile, S.Precompiled));
+         (!S.Headers.IsUsable || HasPrecompiled);
 }
 
 std::string Session::whyNoReuse() const {
@@ -141,10 +149,8 @@ std::string Session::whyNoReuse() const {
     return "the source has changed for the first time";
   if (S.Headers.Text.Meaning != Leading.Meaning)
     return "the leading directives changed";
-  if (!S.Summary || !S.Object)
+  if (!S.Summary)
     return "the last compile left nothing to reuse";
-  if (S.IsOverdue)
-    return "many edits have built up";
   return hasHeaders() ? "" : "the cache is damaged";
 }
 
@@ -230,8 +236,8 @@ bool Session::fallBack(std::optional<Report::Outcomes> Outcome) {
 bool Session::warmUp() {
   Mode = "warm-up";
   State &S = Last.Next;
+  State Before = S;
   if (S.Headers.Text.Bytes != Leading.Bytes || !hasHeaders()) {
-    State Before = S;
     S.Headers = {};
     S.Headers.Text = Leading;
     S.Summary = 0;
@@ -248,12 +254,15 @@ bool Session::warmUp() {
     }
   }
   std::optional<Report::Outcomes> Outcome = attempt(compileWhole);
-  if (Outcome != Report::Done)
+  if (Outcome != Report::Done) {
+    // An error in the leading directives has overwritten nothing.
+    if (!S.Headers.IsUsable)
+      S = Before;
     return fallBack(Outcome);
+  }
   if (!Last.Reason.empty())
     Reason = "nothing can be reused, as " + Last.Reason;
   S.FirstSource = 0;
-  S.IsOverdue = false;
   return finish();
 }
 

@@ -30,7 +30,7 @@ uint32_t Outline::addBlock(uint32_t Begin) {
   do {
     const Token &T = Tokens[End++];
     Depth += (T.Kind == tok::l_brace) - (T.Kind == tok::r_brace);
-    Key = mix(Key + T.Layout, T.Text);
+    Key = mix(Key + T.Layout, T.key());
   } while (Depth && End < Tokens.size());
   Blocks.push_back({{Begin, End}, 0, Key});
   return End;
@@ -80,7 +80,7 @@ Outline::Outline(ArrayRef<Token> Tokens) : Tokens(Tokens) {
       for (const Token &T : tokens(S)) {
         // These move with the length of a body on their line, and have no code.
         bool Floats = isAny(T.Kind, {tok::semi, tok::r_brace});
-        I.Key = mix(I.Key + (Floats ? 0 : T.Layout), T.Text);
+        I.Key = mix(I.Key + (Floats ? 0 : T.Layout), T.key());
         Spelling = Opens ? mix(Spelling, T.Text) : Spelling;
       }
     }

@@ -24,6 +24,9 @@ enum PragmaKind : uint16_t {
   OtherPragma
 };
 
+/// The kind of a literal that has a computedValue(), which is then its Text.
+constexpr uint16_t ComputedNumber = OtherPragma + 1;
+
 struct Token {
   Hash Text;
   Position At;
@@ -33,8 +36,11 @@ struct Token {
   uint32_t Layout;
   /// How far a macro's argument is below the macro's name.
   uint16_t LinesIntoMacro;
-  /// A clang::tok::TokenKind or a PragmaKind.
+  /// A clang::tok::TokenKind, a PragmaKind or ComputedNumber.
   uint16_t Kind;
+
+  /// Keys leave out computed numbers, which the plan compares one by one.
+  Hash key() const { return Kind == ComputedNumber ? Kind : Text; }
 };
 
 /// Indices from Begin up to End, or none.

@@ -7,17 +7,28 @@ using namespace bisheng::iclang;
 namespace tok = clang::tok;
 
 Plan::Plan(const Summary &Cached, ArrayRef<Token> Tokens)
-    : Was(Cached.Found), Old(Cached.Tokens), New(Tokens),
+    : Cached(Cached), Was(Cached.Found), Old(Cached.Tokens), New(Tokens),
       Items(Old.Items.size()), Blocks(Old.Blocks.size()),
       Symbols(Was.Symbols.size()), ItemBefore(New.Items.size()) {
   readFacts();
+  readEffects();
   matchItems();
   compareBlocks();
+  compareNumbers();
 }
 
 static Hash keyOf(const Unused &Candidate, const Outline &File) {
   std::optional<uint32_t> Item = File.itemAt(Candidate.At);
   return mix(Candidate.Signature, Item ? File.Items[*Item].Key : 0);
+}
+
+/// What is said of a body may point at its parameters or initializers.
+void Plan::watch(Position At) {
+  if (std::optional<uint32_t> First = Old.blockFrom(At))
+    for (uint32_t Block :
+         seq(*First, Old.Items[Old.Blocks[*First].Item].Blocks.End))
+      if (Blocks[Block].Function)
+        return set(Blocks[Block].IsRegenerated);
 }
 
 void Plan::readFacts() {
@@ -41,19 +52,10 @@ void Plan::readFacts() {
     // The old object has no code for a function that nothing called.
     Blocks[*Block].IsRegenerated = !IsInlined.contains(B.Begin);
   }
-  // What is said of a body may point at its parameters or initializers.
-  auto Watch = [&](Position At) {
-    if (std::optional<uint32_t> First = Old.blockFrom(At))
-      for (uint32_t Block :
-           seq(*First, Old.Items[Old.Blocks[*First].Item].Blocks.End))
-        if (Blocks[Block].Function) {
-          Blocks[Block].IsRegenerated = true;
-          return;
-        }
-  };
-  for_each(Was.Watched, Watch);
+  for (Position At : Was.Watched)
+    watch(At);
   for (Position At : Was.OrderSensitive) {
-    Watch(At);
+    watch(At);
     if (std::optional<uint32_t> Block = Old.blockAt(At))
       Blocks[*Block].IsOrderSensitive = true;
     if (std::optional<uint32_t> Item = Old.itemAt(At))
@@ -109,17 +111,64 @@ uint32_t Plan::blockNow(uint32_t Block) const {
          Old.Items[Item].Blocks.Begin;
 }
 
+void Plan::markEdited(uint32_t Block) {
+  Blocks[Block].IsEdited = Blocks[Block].IsRegenerated = true;
+  if (!Blocks[Block].Function ||
+      hasLastingPragma(New.tokens(New.Blocks[blockNow(Block)].Tokens)))
+    Items[Old.Blocks[Block].Item].IsChanged = true;
+}
+
 void Plan::compareBlocks() {
-  for (auto [Index, B] : enumerate(Old.Blocks)) {
-    if (!Items[B.Item].Now)
+  for (auto [Index, B] : enumerate(Old.Blocks))
+    if (Items[B.Item].Now && New.Blocks[blockNow(Index)].Key != B.Key)
+      markEdited(Index);
+}
+
+void Plan::compareNumbers() {
+  DenseMap<std::pair<Position, uint32_t>, int> OtherUses;
+  for (const Token &T : Old.Tokens)
+    if (T.Kind == ComputedNumber)
+      ++OtherUses[{T.At, T.Text}];
+  if (OtherUses.empty())
+    return;
+  for (const LineArgument &Passed : Was.Arguments)
+    --OtherUses[{Passed.At, Passed.Value}];
+
+  auto Differs = [&](Span From, Span To) {
+    bool Found = false;
+    for (auto [Before, Now] : zip_equal(Old.tokens(From), New.tokens(To))) {
+      if (Before.Kind != ComputedNumber)
+        continue;
+      std::pair<Position, uint32_t> Key = {Before.At, Before.Text};
+      Found |= Numbers.try_emplace(Key, Now.Text).first->second != Now.Text ||
+               (Before.Text != Now.Text && OtherUses.lookup(Key));
+    }
+    return Found;
+  };
+  for (auto [State, I] : zip_equal(Items, Old.Items)) {
+    if (State.IsChanged)
       continue;
-    const Outline::Block &Now = New.Blocks[blockNow(Index)];
-    if (Now.Key == B.Key)
-      continue;
-    Blocks[Index].IsEdited = Blocks[Index].IsRegenerated = true;
-    if (!Blocks[Index].Function || hasLastingPragma(New.tokens(Now.Tokens)))
-      Items[B.Item].IsChanged = true;
+    for (auto [From, To] :
+         zip_equal(Old.frame(I), New.frame(New.Items[*State.Now])))
+      State.IsChanged |= Differs(From, To);
+    for (uint32_t Block : I.Blocks.indices())
+      if (!Blocks[Block].IsEdited &&
+          Differs(Old.Blocks[Block].Tokens, New.Blocks[blockNow(Block)].Tokens))
+        markEdited(Block);
   }
+}
+
+/// Whether new arguments in the old code make just what a fresh compile would.
+bool Plan::canPatch(const Symbol &S) const {
+  SmallDenseMap<uint32_t, uint32_t> Forward, Back;
+  return all_of(S.Arguments, [&](const LineArgument &Before) {
+    uint32_t Now = Numbers.lookup({Before.At, Before.Value});
+    return Forward.try_emplace(Before.Value, Now).first->second == Now &&
+           Back.try_emplace(Now, Before.Value).first->second == Before.Value &&
+           (Now == Before.Value ||
+            (Before.Offset && Now > 1 && Now <= Was.MaxArgument &&
+             !binary_search(S.Constants, Now)));
+  });
 }
 
 /// That of a function leaves no trace among the declarations.
@@ -236,8 +285,9 @@ void Plan::followLines() {
 /// Whether the new compile can define the symbol without meeting a use of it.
 bool Plan::isForcible(uint32_t Index) const {
   const Symbol::Traits &Is = Was.Symbols[Index].Is;
-  return !Is.Inlined && (Is.Strong || (Is.Body && !Is.Fresh && !Is.Numbered &&
-                                       !Symbols[Index].IsRemoved));
+  return !Is.Inlined &&
+         (Is.Strong || (Is.Body && !Is.Fresh && !Is.HasEffect && !Is.Numbered &&
+                        !Symbols[Index].IsRemoved));
 }
 
 void Plan::markStale(uint32_t Index) {
@@ -269,6 +319,7 @@ void Plan::followSymbols() {
   for (auto [Index, S] : enumerate(Was.Symbols)) {
     SymbolState &State = Symbols[Index];
     bool IsStale = State.IsStale || S.Is.Fresh ||
+                   (S.Is.HasEffect && !Replays) || !canPatch(S) ||
                    (S.Is.Numbered && (Was.NumbersAcrossFunctions ||
                                       !all_of(S.UnnamedTypes, IsInBody)));
     for (Position At : S.Origins) {
@@ -324,6 +375,7 @@ Error Plan::settle() {
       return E;
     followLines();
     followSymbols();
+    followEffects();
   } while (Widened);
   listSkipped();
   return checkOrder();
@@ -369,12 +421,4 @@ Plan::Use Plan::useOf(const Unused &Candidate) const {
     return Use::Used;
   return Before->second && !Candidate.IsReferenced ? Use::Referenced
                                                    : Use::Unknown;
-}
-
-DenseSet<Hash> Plan::staleSymbols() const {
-  DenseSet<Hash> Stale;
-  for (auto [State, S] : zip_equal(Symbols, Was.Symbols))
-    if (State.IsStale)
-      Stale.insert(S.Is.Key);
-  return Stale;
 }

@@ -1,11 +1,13 @@
 //===- Plan.h - Decides what an edit leaves unaffected ----------*- C++ -*-===//
 //
-// The file is compared with the warm-up's, item by item, after preprocessing.
+// The file is compared with the last one, item by item, after preprocessing.
 //
 //  - A body that nothing else can see into is *edited* by itself.
 //  - Any other difference *changes* its item. That is allowed only if the item
 //    acts through its names alone, and it changes each item, and regenerates
 //    each body, that spells one of them.
+//  - A computed number that is only passed to a call is no difference. The old
+//    code is *patched*.
 //  - A symbol is *stale* if it is made from a changed item or a regenerated
 //    body. If the new compile cannot be told to emit it, so are its users.
 //
@@ -29,15 +31,23 @@ public:
   /// Draws the conclusions of all that is known so far.
   llvm::Error settle();
 
+  /// Follows settle(). If there is no room for another layer, makes the
+  /// youngest ones stale and returns true, for settle() to follow again.
+  bool foldLayers();
+
   /// Takes in what the compile under this plan found. Returns whether its
   /// object is good; if not, settle() and compile again.
   llvm::Expected<bool> accept(const Facts &Found);
 
   /// The symbols that a fresh compile would emit.
   llvm::DenseSet<Hash> liveSymbols(const Facts &Found) const;
-  llvm::DenseSet<Hash> staleSymbols() const;
-  const LineMap &lines() const { return Lines; }
+  /// The facts that compiling the whole file would have given, but for what is
+  /// said of layers.
+  Facts complete(Facts Found, const llvm::DenseSet<Hash> &Live) const;
+  /// The old layers that \p Whole draws on, brought up to date.
+  std::vector<Layer> layersUnder(const Facts &Whole) const;
   const Facts &old() const { return Was; }
+  LayerId layer() const { return Cached.NextLayer; }
 
   bool skips(Position NameAt, uint32_t Ordinal) const {
     return Skipped.contains({NameAt, Ordinal});
@@ -46,6 +56,9 @@ public:
   const Symbol *reusable(Hash Key) const;
   /// Whether old code may call the function, which then has to be emitted.
   bool mustEmit(Hash Key) const;
+  bool replays() const { return Replays; }
+  bool leadsToEffect(Hash Key) const { return LeadToEffects.contains(Key); }
+  bool isIdle(Hash Key) const { return llvm::binary_search(Was.Idle, Key); }
 
   enum class Use { Unknown, Referenced, Used };
   /// What the skipped code does with a declaration that the rest did not use.
@@ -67,8 +80,12 @@ private:
   };
 
   void readFacts();
+  void watch(Position At);
   void matchItems();
+  void markEdited(uint32_t Block);
   void compareBlocks();
+  void compareNumbers();
+  bool canPatch(const Symbol &S) const;
   uint32_t blockNow(uint32_t Block) const;
   void set(bool &Flag) { Widened |= !std::exchange(Flag, true); }
   void changeName(Hash Name) { Widened |= Names.insert(Name).second; }
@@ -93,6 +110,19 @@ private:
   llvm::Error acceptMessages(const Facts &Found);
   llvm::Error acceptUses(const Facts &Found);
 
+  void readEffects();
+  void followEffects();
+  void stopReplaying();
+  std::vector<Effects::Request> requestsNow(const Effects &Found) const;
+  void acceptEffects(const Effects &Found);
+
+  Position moved(Position At) const;
+  LineArgument moved(LineArgument Before) const;
+  Symbol moved(Symbol S) const;
+  std::vector<Symbol> completeSymbols(const Facts &Found,
+                                      const llvm::DenseSet<Hash> &Live) const;
+
+  const Summary &Cached;
   const Facts &Was;
   Outline Old, New;
   /// These three follow the old file.
@@ -104,8 +134,13 @@ private:
   llvm::DenseMap<Hash, bool> UnusedBefore;
   llvm::DenseSet<Hash> Names;
   llvm::DenseSet<std::pair<Position, uint32_t>> Skipped;
+  /// What each computed number, by its old position and value, is now.
+  llvm::DenseMap<std::pair<Position, uint32_t>, uint32_t> Numbers;
   LineMap Lines;
-  bool Widened = false;
+  /// How many functions foldLayers() made stale.
+  uint32_t Folded = 0;
+  llvm::DenseSet<Hash> LeadToEffects;
+  bool Replays = false, Widened = false;
 };
 
 } // namespace bisheng::iclang

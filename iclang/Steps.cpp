@@ -37,21 +37,28 @@ static Error writeOutputs(const Job &J, const Cache &Store,
   return Store.replace(J.OutputPath, WriteObject);
 }
 
-static uint32_t countFunctions(const Facts &Found,
-                               function_ref<bool(Hash)> Counts) {
+/// Counts those that were generated before the layer \p Limit.
+static uint32_t countFunctions(const Facts &Found, LayerId Limit = ~0U) {
   return count_if(Found.Symbols, [&](const Symbol &S) {
-    return S.Is.Defined && S.Is.Order && Counts(S.Is.Key);
+    return S.Is.Defined && S.Is.Order && S.Is.Layer < Limit;
   });
+}
+
+/// Stores \p Next, with \p Object as its top layer.
+static void storeSummary(const Cache &Store, Summary &Next, LayerId Id,
+                         StringRef Object, Report &R) {
+  Layer &Top = Next.Layers.emplace_back();
+  Top.Id = Id;
+  Top.Object = Store.write(Cache::objectFile(Id), Object);
+  Next.NextLayer = Id + 1;
+  R.Next.Summary = Top.Object ? Store.write(Cache::SummaryFile, pack(Next)) : 0;
+  R.Next.Delays = 0;
+  Store.removeObjectsBut(Next.Layers);
 }
 
 void iclang::storeHeaders(const Job &J, const Cache &Store, Report &R) {
   SmallString<0> Image;
-  std::optional<Preamble> Headers = precompile(J, Image);
-  if (!Headers) {
-    R.Outcome = Report::Failed;
-    return;
-  }
-  R.Next.Headers = *Headers;
+  R.Next.Headers = precompile(J, Image);
   R.Next.Inputs = J.Files->inputs();
   R.Next.Precompiled = 0;
   if (R.Next.Headers.IsUsable &&
@@ -78,16 +85,15 @@ void iclang::compileWhole(const Job &J, const Cache &Store, Report &R) {
                     R))
     return;
   R.Messages = Whole.Messages;
-  R.Functions = countFunctions(Whole.Found, [](Hash) { return true; });
+  R.Functions = countFunctions(Whole.Found);
   R.Next.Inputs = J.Files->inputs();
-  R.Next.Rework = R.Next.Summary = R.Next.Object = 0;
+  R.Next.Summary = 0;
   for (const std::string &Obstacle : {toString(checkMergeable(Whole.Object)),
                                       Whole.Found.Obstacle, Text.Obstacle})
     R.Reason = Obstacle.empty() ? R.Reason : Obstacle;
   if (R.Reason.empty()) {
-    Summary All = {std::move(Text.Tokens), std::move(Whole.Found)};
-    R.Next.Summary = Store.write(Cache::SummaryFile, pack(All));
-    R.Next.Object = Store.write(Cache::ObjectFile, Whole.Object);
+    Summary All = {std::move(Text.Tokens), std::move(Whole.Found), {}};
+    storeSummary(Store, All, /*Id=*/0, Whole.Object, R);
   }
   R.Clock.lap("store");
 }
@@ -98,6 +104,9 @@ static Expected<Compiled> compileByPlan(const Job &J, Plan &Reuse, Report &R) {
   for (int Round = 0; Round < MaxRounds; ++Round) {
     if (Error E = Reuse.settle())
       return E;
+    if (!Round && Reuse.foldLayers())
+      if (Error E = Reuse.settle())
+        return E;
     R.Clock.lap("plan");
     Compiled Changes = compile(J, &Reuse);
     R.Clock.lap("compile");
@@ -115,30 +124,24 @@ static Expected<Compiled> compileByPlan(const Job &J, Plan &Reuse, Report &R) {
   return refuse("the change reaches far");
 }
 
-/// Every edit since the warm-up is compiled each time. Once that has cost as
-/// much as two whole compiles, one more is cheaper than going on.
-static void chargeRework(const Summary &Old, Report &R) {
-  constexpr uint32_t Allowance = 32, AllowedShare = 50;
-  Plan Unedited(Old, Old.Tokens);
-  uint32_t Generated = R.Functions - R.Reused;
-  uint32_t Free = Allowance + R.Functions / AllowedShare;
-  if (Generated <= Free || errorToBool(Unedited.settle()))
-    return;
-  DenseSet<Hash> Always = Unedited.staleSymbols();
-  Free +=
-      countFunctions(Old.Found, [&](Hash Key) { return Always.contains(Key); });
-  R.Next.Rework += Generated > Free ? Generated - Free : 0;
-  R.Next.IsOverdue = R.Next.Rework > 2 * uint64_t(R.Functions);
+/// Code that was commented out often comes back. If much has gone, the old
+/// summary, which has it, serves a little longer.
+static bool shouldDelay(const Summary &Old, Report &R) {
+  constexpr uint32_t MaxDelays = 4, Much = 32;
+  return countFunctions(Old.Found) > R.Functions + Much &&
+         R.Next.Delays++ < MaxDelays;
 }
 
 static Error mergeChanges(const Job &J, const Cache &Store, Report &R) {
   std::unique_ptr<MemoryBuffer> Packed =
       Store.read(Cache::SummaryFile, R.Next.Summary);
-  std::unique_ptr<MemoryBuffer> Object =
-      Store.read(Cache::ObjectFile, R.Next.Object);
-  if (!Packed || !Object)
+  if (!Packed)
     return refuse("the cache is damaged");
   auto Old = unpack<Summary>(Packed->getBuffer());
+  SmallDenseMap<LayerId, std::unique_ptr<MemoryBuffer>> Objects;
+  for (const Layer &L : Old.Layers)
+    if (!(Objects[L.Id] = Store.read(Cache::objectFile(L.Id), L.Object)))
+      return refuse("the cache is damaged");
   Packed.reset();
   R.Clock.lap("load");
   Preprocessed Text = preprocess(J);
@@ -155,25 +158,30 @@ static Error mergeChanges(const Job &J, const Cache &Store, Report &R) {
     R.Outcome = Report::Failed;
     return Error::success();
   }
-  MergeRequest Request = {Object->getBuffer(),
-                          Changes->Object,
-                          Reuse.liveSymbols(Changes->Found),
-                          Reuse.staleSymbols(),
+  DenseSet<Hash> Live = Reuse.liveSymbols(Changes->Found);
+  Summary Next;
+  Next.Found = Reuse.complete(std::move(Changes->Found), Live);
+  Next.Layers = Reuse.layersUnder(Next.Found);
+  MergeRequest Request = {{{Changes->Object, Reuse.layer()}},
+                          Next.Found.Symbols,
                           sys::path::filename(J.SourcePath),
-                          J.Source,
-                          &Reuse.lines()};
+                          J.Source};
+  for (const Layer &L : reverse(Next.Layers))
+    Request.Inputs.push_back(
+        {Objects[L.Id]->getBuffer(), L.Id, L.Outdated, &L.Lines});
   if (Error E = writeOutputs(
           J, Store, Text, [&](raw_ostream &OS) { return merge(Request, OS); }))
     return E;
 
   R.Messages = Changes->Messages;
-  uint32_t Generated = countFunctions(
-      Changes->Found, [&](Hash Key) { return Request.Live.erase(Key); });
-  R.Reused = countFunctions(
-      Old.Found, [&](Hash Key) { return Request.Live.contains(Key); });
-  R.Functions = R.Reused + Generated;
-  chargeRework(Old, R);
+  R.Reused = countFunctions(Next.Found, Reuse.layer());
+  R.Functions = countFunctions(Next.Found);
   R.Clock.lap("merge");
+  if (!shouldDelay(Old, R)) {
+    Next.Tokens = std::move(Text.Tokens);
+    storeSummary(Store, Next, Reuse.layer(), Changes->Object, R);
+  }
+  R.Clock.lap("store");
   return Error::success();
 }
 

@@ -27,6 +27,16 @@ struct PreambleText {
 PreambleText findPreamble(llvm::StringRef Source,
                           const clang::LangOptions &Language);
 
+/// One of the pragmas that make the use of a macro give a warning.
+struct MacroAnnotation {
+  enum Kinds : uint8_t { Deprecated, Restricted, Final };
+  Kinds Kind;
+  std::string Macro, Message;
+  uint32_t Location;
+
+  auto fields() { return std::tie(Kind, Macro, Message, Location); }
+};
+
 /// What a precompiled preamble does not hold itself.
 struct Preamble {
   PreambleText Text;
@@ -34,15 +44,24 @@ struct Preamble {
   bool IsUsable = false;
   std::string Messages;
   unsigned Warnings = 0;
+  /// Where the last message was, since the next may leave out its #include
+  /// lines.
+  uint32_t LastLocation = 0;
+  std::vector<MacroAnnotation> Annotations;
+  /// The text in "<scratch space>", whose line numbers some notes show.
+  std::string Scratch;
   std::vector<std::string> Dependencies;
   /// The files that it read, spelled as they were found.
   std::vector<std::string> Files;
   /// The IDs of the private fields that nothing has used yet.
   std::vector<uint64_t> UnusedFields;
+  /// The IDs of the variables that are initialized when the program starts.
+  std::vector<uint64_t> Initialized;
 
   auto fields() {
-    return std::tie(Text, IsUsable, Messages, Warnings, Dependencies, Files,
-                    UnusedFields);
+    return std::tie(Text, IsUsable, Messages, Warnings, LastLocation,
+                    Annotations, Scratch, Dependencies, Files, UnusedFields,
+                    Initialized);
   }
 };
 
@@ -58,9 +77,9 @@ struct Job {
   std::string PrecompiledPath;
 };
 
-/// Precompiles J.Leading into \p Image. Returns nothing if there is an error.
-std::optional<Preamble> precompile(const Job &J,
-                                   llvm::SmallVectorImpl<char> &Image);
+/// Precompiles J.Leading into \p Image. An error, which the rest of the file
+/// may yet put right, makes them unusable.
+Preamble precompile(const Job &J, llvm::SmallVectorImpl<char> &Image);
 
 struct Preprocessed {
   std::vector<Token> Tokens;

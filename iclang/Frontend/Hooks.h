@@ -5,6 +5,10 @@
 
 #include "clang/AST/GlobalDecl.h"
 
+namespace clang {
+class IntegerLiteral;
+} // namespace clang
+
 namespace llvm {
 class Function;
 } // namespace llvm
@@ -21,6 +25,9 @@ public:
                         llvm::function_ref<void()> Upstream) = 0;
   /// \p Upstream generates all that was deferred, and completes the module.
   virtual void finishModule(llvm::function_ref<void()> Upstream) = 0;
+  virtual void generatedLiteral(const clang::IntegerLiteral &Literal) = 0;
+  /// Whether to give the class's debug information along with its vtable.
+  virtual bool describesVTable(const clang::CXXRecordDecl &Class) = 0;
   virtual void lookedUpByArguments(clang::DeclarationName Name) = 0;
   virtual void foundIncomplete(clang::QualType Type) = 0;
   /// As __builtin_LINE() and std::source_location do.

@@ -15,7 +15,7 @@ static bool isSerial(const GlobalValue &Value) {
 }
 
 Hash ModuleLog::keyOf(const GlobalValue &Value) const {
-  return symbolKey(Value.getName(), isSerial(Value), Which);
+  return symbolKey(Value.getName(), isSerial(Value), Layer);
 }
 
 void ModuleLog::generate(Function &Code, function_ref<void()> Generate) {
@@ -57,6 +57,8 @@ Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
   StringRef Name = Value.getName();
   Symbol::Traits Is;
   Is.Key = keyOf(Value);
+  Is.Layer = Layer;
+  Is.Serial = isSerial(Value);
   Is.Elided = isElided(Value);
   Is.Defined = !Value.isDeclaration() && !Is.Elided;
   Is.Numbered = Name.contains("$_");
@@ -183,5 +185,9 @@ void ModuleLog::removeStandIns(Module &M) const {
     if (isElided(Code)) {
       Code.deleteBody();
       Code.setComdat(nullptr);
+      // A hidden one would be in the symbol table even so.
+      Code.removeDeadConstantUsers();
+      if (Code.use_empty())
+        Code.setVisibility(GlobalValue::DefaultVisibility);
     }
 }

@@ -11,7 +11,7 @@ namespace bisheng::iclang {
 
 class ModuleLog {
 public:
-  explicit ModuleLog(Side Which) : Which(Which) {}
+  explicit ModuleLog(LayerId Layer) : Layer(Layer) {}
 
   Hash keyOf(const llvm::GlobalValue &Value) const;
 
@@ -36,7 +36,7 @@ private:
   bool isElided(const llvm::GlobalValue &Value) const;
   Symbol::Traits traitsOf(const llvm::GlobalValue &Value) const;
 
-  Side Which;
+  LayerId Layer;
   llvm::DenseMap<Hash, Generated> Functions;
   llvm::DenseSet<const llvm::BasicBlock *> StandIns;
 };

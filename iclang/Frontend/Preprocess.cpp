@@ -1,6 +1,8 @@
 //===- Preprocess.cpp - Precompiles the preamble and lexes the rest -------===//
 
 #include "iclang/Frontend/QuietClang.h"
+#include "clang/Basic/DiagnosticParse.h"
+#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/FrontendActions.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -90,7 +92,11 @@ PreambleText iclang::findPreamble(StringRef Source,
       break;
     Meaning = mix(Meaning, hashOf({Begin, size_t(End - Begin)}));
     if (!Depth && std::exchange(HasInclude, false)) {
-      Found.Size = Text.begin() - Source.begin();
+      StringRef Before(Source.begin(), Text.begin() - Source.begin());
+      size_t LastBreak = Before.find_last_of("\r\n");
+      if (LastBreak == StringRef::npos || Source.begin() + LastBreak < End)
+        break;
+      Found.Size = LastBreak + 1;
       Found.Meaning = Meaning;
     }
   }
@@ -99,6 +105,41 @@ PreambleText iclang::findPreamble(StringRef Source,
   if (Leading.contains("__LINE__"))
     Found.Meaning = Found.Bytes;
   return Found;
+}
+
+static std::vector<MacroAnnotation> findAnnotations(const Preprocessor &PP) {
+  std::vector<MacroAnnotation> All;
+  for (const auto &[Spelling, Name] : PP.getIdentifierTable()) {
+    if (!Name->isDeprecatedMacro() && !Name->isRestrictExpansion() &&
+        !Name->isFinal())
+      continue;
+    auto Add = [&, Macro = Spelling](MacroAnnotation::Kinds Kind,
+                                     SourceLocation At, StringRef Message) {
+      All.push_back({Kind, Macro.str(), Message.str(), At.getRawEncoding()});
+    };
+    const auto &Known = PP.getMacroAnnotations(Name);
+    if (const auto &Info = Known.DeprecationInfo)
+      Add(MacroAnnotation::Deprecated, Info->Location, Info->Message);
+    if (const auto &Info = Known.RestrictExpansionInfo)
+      Add(MacroAnnotation::Restricted, Info->Location, Info->Message);
+    if (Known.FinalAnnotationLoc)
+      Add(MacroAnnotation::Final, *Known.FinalAnnotationLoc, "");
+  }
+  return All;
+}
+
+/// Each piece in the current buffer lies between a line feed and a null.
+static StringRef findScratchText(const SourceManager &Sources) {
+  for (unsigned Index :
+       llvm::reverse(llvm::seq(Sources.local_sloc_entry_size())))
+    if (const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(Index);
+        Entry.isFile() && Entry.getFile().getName() == "<scratch space>")
+      return Entry.getFile()
+          .getContentCache()
+          .getBufferDataIfLoaded()
+          ->rtrim('\0')
+          .substr(1);
+  return "";
 }
 
 namespace {
@@ -184,13 +225,27 @@ public:
 
   void HandleTranslationUnit(ASTContext &Context) override {
     PCHGenerator::HandleTranslationUnit(Context);
-    if (hasEmittedPCH())
-      for (const Decl *Field : unusedPrivateFields(Clang.getSema()))
-        Result.UnusedFields.push_back(
-            getWriter().getDeclID(Field).getRawValue());
+    if (!hasEmittedPCH())
+      return;
+    for (const Decl *Field : unusedPrivateFields(Clang.getSema()))
+      Result.UnusedFields.push_back(getWriter().getDeclID(Field).getRawValue());
+    if (Context.getLangOpts().CPlusPlus)
+      listInitialized(*Context.getTranslationUnitDecl());
   }
 
 private:
+  void listInitialized(const DeclContext &Scope) {
+    for (const Decl *D : Scope.decls()) {
+      const auto *Variable = dyn_cast<VarDecl>(D);
+      if (isa<NamespaceDecl, LinkageSpecDecl>(D))
+        listInitialized(*cast<DeclContext>(D));
+      else if (Variable && Variable->hasInit() && !Variable->isTemplated() &&
+               !Variable->getTemplateSpecializationKind() &&
+               !Variable->hasConstantInitialization())
+        Result.Initialized.push_back(getWriter().getDeclID(D).getRawValue());
+    }
+  }
+
   CompilerInstance &Clang;
   Preamble &Result;
 };
@@ -218,6 +273,12 @@ private:
         Obstacle = Name;
     };
     PP.addPPCallbacks(std::move(Watcher));
+    // These take the end of the preamble for that of the file.
+    Owner.OnMessage = [this](auto, const Diagnostic &Info) {
+      if (Info.getID() == diag::ext_empty_translation_unit ||
+          Info.getID() == diag::warn_pragma_pack_no_pop_eof)
+        Obstacle = "a warning about its end";
+    };
     Read.attachToPreprocessor(PP);
     return GeneratePCHAction::BeginSourceFileAction(Clang);
   }
@@ -227,6 +288,9 @@ private:
                       !hasOpenPragma(Clang.getSema());
     Result.Messages = Owner.Messages;
     Result.Warnings = Clang.getDiagnosticClient().getNumWarnings();
+    Result.LastLocation = Owner.LastLocation.getRawEncoding();
+    Result.Annotations = findAnnotations(Clang.getPreprocessor());
+    Result.Scratch = findScratchText(Clang.getSourceManager());
     Result.Dependencies = Read.getDependencies();
     const SourceManager &Sources = Clang.getSourceManager();
     for (const auto &[File, Content] :
@@ -274,6 +338,7 @@ private:
   /// Where each line starts, as far as the file has been read.
   std::vector<uint32_t> LineStarts = {0};
   uint32_t Scanned = 0, LastLine = 0;
+  Position LastMacro = Outside;
 };
 
 } // namespace
@@ -302,13 +367,22 @@ void LexAction::add(uint16_t Kind, StringRef Text, SourceLocation Location) {
   T.Line = LineOf(Offset);
   uint32_t MacroLine = LineOf(T.At - 1);
   T.LinesIntoMacro = T.Line - MacroLine;
-  Hash Layout = mix(Offset - LineStarts[T.Line - 1],
-                    T.Line != std::exchange(LastLine, T.Line));
+  // Misleading indentation depends on which blanks are tabs.
+  StringRef Before = Source.slice(LineStarts[T.Line - 1], Offset);
+  Hash Layout = mix(Before.size(), T.Line == std::exchange(LastLine, T.Line) ? 0
+                                   : Before.contains('\t') ? hashOf(Before)
+                                                           : 1);
   // Warnings depend on whether code is from a macro, and whose.
   if (Location.isMacroID())
     for (Hash Part : {T.At - LineStarts[MacroLine - 1], T.Line - MacroLine,
                       uint32_t(Sources->isInSystemMacro(Location))})
       Layout = mix(Layout, Part);
+  // In a macro, __builtin_LINE() is the line of the closing parenthesis.
+  if (Location.isMacroID() && std::exchange(LastMacro, T.At) != T.At) {
+    SourceLocation End = Sources->getExpansionRange(Location).getEnd();
+    Layout = mix(Layout,
+                 Source.slice(T.At, Sources->getFileOffset(End)).count('\n'));
+  }
   T.Layout = Layout;
   Result.Tokens.push_back(T);
 }
@@ -329,17 +403,23 @@ void LexAction::ExecuteAction() {
   PP.EnterMainSourceFile();
   SmallString<64> Buffer;
   clang::Token Next;
-  for (PP.Lex(Next); Next.isNot(tok::eof); PP.Lex(Next))
+  for (PP.Lex(Next); Next.isNot(tok::eof); PP.Lex(Next)) {
     add(Next.getKind(), Next.isAnnotation() ? "" : PP.getSpelling(Next, Buffer),
         Next.getLocation());
+    if (Next.is(tok::numeric_constant) && Next.getLocation().isMacroID())
+      if (uint32_t Value =
+              computedValue(Sources->getCharacterData(Next.getLocation()))) {
+        Result.Tokens.back().Kind = ComputedNumber;
+        Result.Tokens.back().Text = Value;
+      }
+  }
   if (Sources->getSLocEntry(Sources->getMainFileID())
           .getFile()
           .hasLineDirectives())
     Result.Obstacle = "the file has #line directives";
 }
 
-std::optional<Preamble> iclang::precompile(const Job &J,
-                                           SmallVectorImpl<char> &Image) {
+Preamble iclang::precompile(const Job &J, SmallVectorImpl<char> &Image) {
   Preamble Result;
   Result.Text = J.Leading;
   std::string Leading = J.Source.take_front(J.Leading.Size).str();
@@ -352,7 +432,7 @@ std::optional<Preamble> iclang::precompile(const Job &J,
 
   PrecompileAction Action(J, Compiler, Result);
   if (!Compiler.run(Action))
-    return std::nullopt;
+    Result.IsUsable = false;
   Image = std::move(Action.Image->Data);
   return Result;
 }

@@ -1,6 +1,7 @@
 //===- QuietClang.cpp - A Clang that prints and writes nothing ------------===//
 
 #include "iclang/Frontend/QuietClang.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
 
 using namespace clang;
@@ -17,12 +18,45 @@ Position bisheng::iclang::positionOf(SourceLocation Location,
   return Outside;
 }
 
+/// Turns a location of the compile that made the preamble into one of this.
+static SourceLocation fromPreamble(uint32_t Location,
+                                   const SourceManager &Sources) {
+  constexpr uint32_t FirstOffset = 2;
+  const SrcMgr::SLocEntry &First =
+      Sources.getLoadedSLocEntry(Sources.loaded_sloc_entry_size() - 1);
+  return SourceLocation::getFromRawEncoding(Location - FirstOffset +
+                                            First.getOffset());
+}
+
+void bisheng::iclang::restorePreprocessor(const Preamble &Headers,
+                                          Preprocessor &PP) {
+  if (!Headers.Scratch.empty()) {
+    clang::Token Filler;
+    Filler.startToken();
+    PP.CreateString(Headers.Scratch, Filler);
+  }
+  for (const MacroAnnotation &A : Headers.Annotations) {
+    IdentifierInfo *Name = PP.getIdentifierInfo(A.Macro);
+    SourceLocation At = fromPreamble(A.Location, PP.getSourceManager());
+    if (A.Kind == MacroAnnotation::Deprecated) {
+      Name->setIsDeprecatedMacro(true);
+      PP.addMacroDeprecationMsg(Name, A.Message, At);
+    } else if (A.Kind == MacroAnnotation::Restricted) {
+      Name->setIsRestrictExpansion(true);
+      PP.addRestrictExpansionMsg(Name, A.Message, At);
+    } else {
+      Name->setIsFinal(true);
+      PP.addFinalLoc(Name, At);
+    }
+  }
+}
+
 class QuietClang::Printer : public TextDiagnosticPrinter {
 public:
-  Printer(QuietClang &Owner, unsigned WarningsSoFar)
+  Printer(QuietClang &Owner, const Preamble *Headers)
       : TextDiagnosticPrinter(Owner.Stream, Owner.Clang.getDiagnosticOpts()),
-        Owner(Owner) {
-    NumWarnings = WarningsSoFar;
+        Owner(Owner), Previous(Headers ? Headers->LastLocation : 0) {
+    NumWarnings = Headers ? Headers->Warnings : 0;
   }
   void HandleDiagnostic(DiagnosticsEngine::Level Level,
                         const Diagnostic &Info) override {
@@ -34,17 +68,35 @@ public:
     if (Owner.OnMessage)
       Owner.OnMessage(Level, Info);
     size_t Start = Owner.Messages.size();
+    if (Location.isValid()) {
+      Owner.LastLocation = Location;
+      resume(Info);
+      Owner.Messages.resize(Start);
+    }
     TextDiagnosticPrinter::HandleDiagnostic(Level, Info);
     // Clang takes a preamble for a file that the main file's first line
     // includes.
     StringRef First = StringRef(Owner.Messages).substr(Start).split('\n').first;
     if (!Owner.Clang.getPreprocessorOpts().ImplicitPCHInclude.empty() &&
-        First.starts_with("In file included from ") && First.ends_with(":1:"))
+        First.starts_with("In file included from ") && First.ends_with(":1:") &&
+        !First.ends_with(" <built-in>:1:"))
       Owner.Messages.erase(Start, First.size() + 1);
   }
 
 private:
+  /// Has the printer remember the preamble's last message, by giving another.
+  void resume(const Diagnostic &Next) {
+    if (!Previous)
+      return;
+    SourceLocation At =
+        fromPreamble(std::exchange(Previous, 0), Next.getSourceManager());
+    TextDiagnosticPrinter::HandleDiagnostic(
+        DiagnosticsEngine::Note, Diagnostic(Next.getDiags(), At, Next.getID(),
+                                            DiagnosticStorage(), "."));
+  }
+
   QuietClang &Owner;
+  uint32_t Previous;
 };
 
 static void usePreamble(const Job &J, PreprocessorOptions &Options) {
@@ -80,8 +132,7 @@ QuietClang::QuietClang(const Job &J)
   Clang.getPreprocessorOpts().addRemappedFile(
       J.SourcePath,
       llvm::MemoryBuffer::getMemBuffer(J.Source, J.SourcePath).release());
-  Clang.createDiagnostics(
-      new Printer(*this, J.Headers ? J.Headers->Warnings : 0));
+  Clang.createDiagnostics(new Printer(*this, J.Headers));
   J.SetUpDiagnostics(Clang.getDiagnostics());
 }
 

@@ -25,6 +25,7 @@ public:
   std::string Messages;
   /// A message is about a header, or a macro that one may have defined.
   bool CitesHeaders = false;
+  clang::SourceLocation LastLocation;
   std::function<void(clang::DiagnosticsEngine::Level,
                      const clang::Diagnostic &)>
       OnMessage;
@@ -34,6 +35,8 @@ private:
   llvm::raw_string_ostream Stream{Messages};
 };
 
+/// Gives the preprocessor what the precompiled header has forgotten.
+void restorePreprocessor(const Preamble &Headers, clang::Preprocessor &PP);
 /// Whether a pragma is in force that a precompiled header would forget.
 bool hasOpenPragma(clang::Sema &S);
 std::vector<const clang::Decl *> unusedPrivateFields(clang::Sema &S);

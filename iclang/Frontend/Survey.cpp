@@ -27,7 +27,7 @@ Survey::symbolsOf(const NamedDecl &D) {
       Mangler->mangleName(Variant, OS);
     else
       Name = D.getName();
-    All.emplace_back(Variant, symbolKey(Name, /*IsSerial=*/false, Side::Old));
+    All.emplace_back(Variant, symbolKey(Name));
   };
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&D)) {
     for (CXXCtorType Variant : {Ctor_Base, Ctor_Complete})
@@ -41,6 +41,13 @@ Survey::symbolsOf(const NamedDecl &D) {
     Add(Variable);
   }
   return All;
+}
+
+Hash Survey::vtableOf(const CXXRecordDecl &Class) {
+  SmallString<256> Name;
+  llvm::raw_svector_ostream OS(Name);
+  Mangler->mangleCXXVTable(&Class, OS);
+  return symbolKey(Name);
 }
 
 //===----------------------------------------------------------------------===//
@@ -202,9 +209,7 @@ void Survey::describe(const Decl &D, Symbol &S) {
     const VarDecl *Definition = Variable->getDefinition();
     bool MustBeEmitted = Definition && Context.DeclMustBeEmitted(Definition);
     S.Is.Required |= MustBeEmitted;
-    S.Is.Fresh |= MustBeEmitted ? Variable->getTemplateSpecializationKind() ==
-                                      TSK_ImplicitInstantiation
-                                : isInitializedAtStart(*Variable);
+    S.Is.Fresh |= !MustBeEmitted && isInitializedAtStart(*Variable);
   } else if (const FunctionDecl *Function =
                  D.getAsFunction() ? D.getAsFunction()->getDefinition()
                                    : nullptr) {
@@ -449,9 +454,8 @@ void Survey::readScope(const DeclContext &Scope) {
     } else {
       declare(*D, D->getSourceRange());
       readMembers(*D);
-      if (Variable && Variable->getIdentifier() && !Variable->isTemplated() &&
-          !Variable->isExternallyVisible())
-        Statics.push_back(Variable);
+      if (Variable && Variable->getIdentifier() && !Variable->isTemplated())
+        Variables.push_back(Variable);
     }
   }
 }

@@ -24,17 +24,22 @@ public:
   /// Fills in what the AST says of the symbol that \p D defines or declares.
   void describe(const clang::Decl &D, Symbol &S);
 
+  bool owesToMainFile(const clang::Decl &D) {
+    return !sourcesOf(D).Origins.empty() || !sourcesOf(D).UnnamedTypes.empty();
+  }
+
   /// The keys of the symbols for \p D: several for a constructor or destructor,
   /// of which the first is the one that always has code.
   llvm::SmallVector<std::pair<clang::GlobalDecl, Hash>, 3>
   symbolsOf(const clang::NamedDecl &D);
 
+  Hash vtableOf(const clang::CXXRecordDecl &Class);
+
   Position at(clang::SourceLocation Location) const;
 
-  /// The ordinary functions that the main file defines, and its static
-  /// variables.
+  /// The ordinary functions that the main file defines, and its variables.
   std::vector<const clang::FunctionDecl *> Functions;
-  std::vector<const clang::VarDecl *> Statics;
+  std::vector<const clang::VarDecl *> Variables;
 
 private:
   struct Sources {

@@ -23,6 +23,24 @@ BISHENG_WRAP(void, generateCode,
                 : Upstream();
 }
 
+BISHENG_WRAP(
+    void *, generateScalar, (void *This, const Expr *E, bool IsIgnored),
+    "_ZN5clang7CodeGen15CodeGenFunction14EmitScalarExprEPKNS_4ExprEb") {
+  if (Hooks::Active)
+    if (const auto *Literal =
+            dyn_cast<IntegerLiteral>(E->IgnoreParenImpCasts()))
+      Hooks::Active->generatedLiteral(*Literal);
+  return generateScalarUpstream(This, E, IsIgnored);
+}
+
+BISHENG_WRAP(
+    void, describeClass, (void *This, const RecordDecl *Class),
+    "_ZN5clang7CodeGen11CGDebugInfo17completeClassDataEPKNS_10RecordDeclE") {
+  if (!Hooks::Active ||
+      Hooks::Active->describesVTable(*cast<CXXRecordDecl>(Class)))
+    describeClassUpstream(This, Class);
+}
+
 BISHENG_WRAP(void, releaseModule, (void *This),
              "_ZN5clang7CodeGen13CodeGenModule7ReleaseEv") {
   auto Upstream = [&] { releaseModuleUpstream(This); };

@@ -1,7 +1,7 @@
 //===- Dwarf.h - Brings one object's DWARF up to date -----------*- C++ -*-===//
 //
-// The merged object holds two units, the old compile's and the new one's. Each
-// loses what describes code and data that are gone, and the old one's line
+// The merged object holds a unit for each compile that it draws on. Each
+// loses what describes code and data that are gone, and the old ones' line
 // numbers move. No offset that another section holds changes.
 //
 //===----------------------------------------------------------------------===//

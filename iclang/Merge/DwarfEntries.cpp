@@ -74,6 +74,7 @@ private:
   void mark();
   void writeEntry(Entry &E);
   void write(uint64_t HeaderSize);
+  void dropUnusedStrings();
 
   const Abbreviation &shape(const Entry &E) const { return Shapes[E.Code - 1]; }
   Tag kind(const Entry &E) const { return shape(E).Kind; }
@@ -92,6 +93,8 @@ private:
   Contents Out;
   /// Where Out holds a reference, and to which entry.
   std::vector<std::pair<uint32_t, uint32_t>> Fixups;
+  /// By their indices in .debug_str_offsets.
+  std::vector<bool> UsedStrings;
 };
 
 } // namespace
@@ -344,6 +347,8 @@ void EntryUpdater::writeEntry(Entry &E) {
     if (F.Encoding == DW_FORM_ref4) {
       Fixups.emplace_back(Out.Bytes.size() + At - Copied,
                           References[Reference++]);
+    } else if (F.Encoding >= DW_FORM_strx1 && F.Encoding <= DW_FORM_strx4) {
+      UsedStrings[Value] = true;
     } else if (F.Name == DW_AT_call_file) {
       File = Value;
     } else if (F.isLine() || (F.isPlace() && !HasPlace)) {
@@ -375,6 +380,15 @@ void EntryUpdater::write(uint64_t HeaderSize) {
   setUnitLength(Out.Bytes);
 }
 
+/// Without its relocation, a string is not copied to the output.
+void EntryUpdater::dropUnusedStrings() {
+  constexpr uint64_t HeaderSize = 8;
+  erase_if(Unit.Sections[".debug_str_offsets"].Relocations,
+           [&](const Relocation &R) {
+             return !UsedStrings[(R.Offset - HeaderSize) / 4];
+           });
+}
+
 Error EntryUpdater::run() {
   if (In.fixed(4) + 4 != Info.Bytes.size())
     return refuse("the debug information is not one 32-bit unit");
@@ -385,7 +399,9 @@ Error EntryUpdater::run() {
   readEntries();
   resolveReferences();
   mark();
+  UsedStrings.resize(Unit.Sections[".debug_str_offsets"].Bytes.size() / 4);
   write(HeaderSize);
+  dropUnusedStrings();
   writeAbbreviations();
   Info = std::move(Out);
   return Error::success();

@@ -100,12 +100,6 @@ Contents InputObject::contents(uint32_t Index) const {
   return All;
 }
 
-uint32_t InputObject::find(StringRef Name) const {
-  auto Found =
-      find_if(Sections, [&](const Section &S) { return S.Name == Name; });
-  return Found == Sections.end() ? 0 : Found - Sections.begin();
-}
-
 namespace {
 
 /// The sections go: strings, symbols, their large indices, groups, and then the
@@ -236,11 +230,8 @@ static void writeRecord(raw_ostream &OS, const T &Record) {
 void Writer::write(raw_ostream &OS) {
   Chunks.resize(2);
   Chunk &Strings = Chunks[StringTable];
-  for (StringRef Part : Object.Strings) {
-    Strings.Parts.push_back(Part);
-    OwnNames += Part.size();
-  }
-  Strings.Parts.push_back(TableNames);
+  Strings.Parts = {Object.Strings, TableNames};
+  OwnNames = Object.Strings.size();
   Strings.Header.sh_name = OwnNames;
   Strings.Header.sh_type = SHT_STRTAB;
   Strings.Header.sh_addralign = 1;

@@ -56,8 +56,6 @@ struct InputObject {
   static llvm::Expected<InputObject> read(llvm::StringRef Bytes);
   std::vector<Relocation> relocations(uint32_t Index) const;
   Contents contents(uint32_t Index) const;
-  /// Zero if there is no such section.
-  uint32_t find(llvm::StringRef Name) const;
 };
 
 /// An object under construction. Index 0 of each list stands for none.
@@ -79,8 +77,7 @@ struct OutputObject {
   Elf::Ehdr Header = {};
   std::deque<Section> Sections{1};
   std::vector<Symbol> Symbols{1};
-  /// The string table is these, end to end.
-  llvm::SmallVector<llvm::StringRef, 2> Strings;
+  std::string Strings{'\0'};
 
   void write(llvm::raw_ostream &OS) const;
 };

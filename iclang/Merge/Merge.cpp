@@ -1,14 +1,14 @@
 //===- Merge.cpp - Makes one object of the old code and the new -----------===//
 //
 // A small linker. Unlike "ld -r" it binds local symbols by name, so that each
-// static has one copy; prefers the new definition of a name to the old; and
+// static has one copy; prefers the newest definition of a name; and
 // drops the sections, strings and unwind records that nothing reaches.
 //
 //===----------------------------------------------------------------------===//
 
-#include "iclang/Merge/Merge.h"
 #include "iclang/Merge/Dwarf.h"
-#include "llvm/ADT/CachedHashString.h"
+#include "iclang/Merge/Immediates.h"
+#include "iclang/Merge/MergeInput.h"
 #include "llvm/Support/StringSaver.h"
 #include <map>
 
@@ -16,232 +16,91 @@ using namespace llvm;
 using namespace llvm::ELF;
 using namespace bisheng::iclang;
 
-static constexpr StringLiteral DebugSections[] = {
-    ".debug_abbrev",   ".debug_info",   ".debug_line",
-    ".debug_addr",     ".debug_ranges", ".debug_str_offsets",
-    ".debug_rnglists", ".debug_loc",    ".debug_loclists"};
-
 namespace {
-
-enum class Role {
-  /// Rebuilt, or not needed.
-  Table,
-  /// Code or data that stays if something reaches it.
-  Atom,
-  /// Describes the whole file, so the new compile's is the one to keep.
-  WholeFile,
-  /// Strings or constants that equal ones may replace.
-  Pool,
-  Unwind,
-  Debug,
-  Unknown
-};
-
-/// The strings or constants of one output section.
-struct Pool {
-  uint32_t Output = 0;
-  DenseMap<CachedHashStringRef, uint64_t> Offsets;
-};
-
-/// A CIE or an FDE of .eh_frame.
-struct Frame {
-  uint64_t Begin = 0, End = 0, Common = 0;
-};
-
-struct Input : InputObject {
-  struct SectionState {
-    Role Is = Role::Table;
-    /// The first symbol that names it in both compiles.
-    uint32_t Owner = 0;
-    bool IsKept = false;
-    uint32_t Output = 0;
-    uint64_t OutputOffset = 0;
-    Pool *Pooled = nullptr;
-    SmallVector<Frame, 1> Frames;
-  };
-  struct SymbolState {
-    /// Zero for a section's symbol and for a serial name.
-    Hash Name = 0;
-    /// Its key in the compile's facts.
-    Hash Key = 0;
-    uint32_t Output = 0;
-  };
-
-  Input(InputObject Object, Side Which);
-  Frame frameAt(uint64_t Offset) const;
-  bool isSection(uint32_t Symbol) const {
-    return Symbols[Symbol].Entry->getType() == STT_SECTION;
-  }
-  SectionState &home(uint32_t Symbol) { return State[Symbols[Symbol].Section]; }
-
-  std::vector<SectionState> State;
-  std::vector<SymbolState> SymbolStates;
-  DenseMap<Hash, uint32_t> Defined, Undefined;
-  uint32_t UnwindSection = 0;
-  Contents Unwind;
-  /// Where its names start in the output's string table.
-  uint32_t StringOffset = 0;
-};
 
 /// What a relocation means once names are bound.
 struct Target {
-  Input *In;
+  MergeInput *In;
   uint32_t Symbol;
   int64_t Addend;
 };
 
 class Merger {
 public:
-  Merger(const MergeRequest &Request, InputObject OldObject,
-         InputObject NewObject)
-      : Request(Request), Old(std::move(OldObject), Side::Old),
-        New(std::move(NewObject), Side::New) {}
+  Merger(const MergeRequest &Request, std::deque<MergeInput> &Inputs)
+      : Request(Request), Inputs(Inputs), New(Inputs.front()) {}
   Error run(raw_ostream &OS);
 
 private:
-  Target bind(Input &In, uint32_t Symbol, int64_t Addend);
+  void bindNames();
+  Target bind(MergeInput &In, uint32_t Symbol, int64_t Addend);
   void reach(const Target &T);
   Error mark();
-  uint32_t addSection(Input &In, uint32_t Index);
-  uint32_t symbolFor(Input &In, uint32_t Symbol);
+  uint32_t nameFor(MergeInput &In, uint32_t Offset);
+  uint32_t addSection(MergeInput &In, uint32_t Index);
+  uint32_t symbolFor(MergeInput &In, uint32_t Symbol);
   uint32_t symbolForSection(uint32_t Output);
-  uint32_t signatureFor(Input &In, uint32_t Symbol);
-  StringRef pieceAt(Input &In, uint32_t Section, uint64_t Offset);
-  Pool &poolFor(Input &In, uint32_t Section);
-  uint64_t intern(Input &In, uint32_t Section, uint64_t Offset);
-  Relocation translate(Input &In, Relocation R);
+  uint32_t signatureFor(MergeInput &In, uint32_t Symbol);
+  StringRef pieceAt(MergeInput &In, uint32_t Section, uint64_t Offset);
+  Pool &poolFor(MergeInput &In, uint32_t Section);
+  uint64_t intern(MergeInput &In, uint32_t Section, uint64_t Offset);
+  Relocation translate(MergeInput &In, Relocation R);
   void copySections();
-  void share(Input &In, uint32_t Index);
-  void append(Input &In, uint32_t Index, const Contents &From);
-  void copyUnwindTables(Input &In);
-  Referent classify(Input &In, const Relocation &R);
-  Error copyDebugInformation(Input &In);
+  void patchArguments();
+  void share(MergeInput &In, uint32_t Index);
+  void append(MergeInput &In, uint32_t Index, const Contents &From);
+  void copyUnwindTables(MergeInput &In);
+  Referent classify(MergeInput &In, const Relocation &R);
+  Error copyDebugInformation(MergeInput &In);
 
   const MergeRequest &Request;
-  Input Old, New;
+  std::deque<MergeInput> &Inputs;
+  MergeInput &New;
+  DenseMap<Hash, std::pair<MergeInput *, uint32_t>> Names;
   OutputObject Out;
-  SmallVector<std::pair<Input *, uint32_t>> Unvisited;
+  SmallVector<std::pair<MergeInput *, uint32_t>> Unvisited;
   std::map<std::tuple<StringRef, uint64_t, uint64_t>, Pool> Pools;
-  /// Output sections that both inputs add to, by name.
+  /// Output sections that all inputs add to, by name.
   StringMap<uint32_t> Shared;
   DenseMap<uint32_t, uint32_t> SectionSymbols;
   DenseMap<Hash, uint32_t> Signatures;
+  std::optional<MD5::MD5Result> Checksum;
   BumpPtrAllocator Storage;
 };
 
 } // namespace
 
-static Role roleOf(const InputObject::Section &S) {
-  uint64_t Flags = S.Header->sh_flags;
-  if (Flags & (SHF_LINK_ORDER | SHF_COMPRESSED))
-    return Role::Unknown;
-  switch (S.Header->sh_type) {
-  case SHT_NULL:
-  case SHT_STRTAB:
-  case SHT_SYMTAB:
-  case SHT_SYMTAB_SHNDX:
-  case SHT_RELA:
-  case SHT_GROUP:
-  case SHT_LLVM_ADDRSIG: // Without it, a linker takes every address as used.
-    return Role::Table;
-  case SHT_INIT_ARRAY:
-  case SHT_FINI_ARRAY:
-  case SHT_NOTE:
-  case SHT_LLVM_DEPENDENT_LIBRARIES:
-  case SHT_AARCH64_ATTRIBUTES:
-    return Role::WholeFile;
-  default:
-    break;
-  }
-  if (S.Name == ".eh_frame")
-    return Role::Unwind;
-  if (is_contained(DebugSections, S.Name))
-    return Role::Debug;
-  if (S.Name == ".comment" || S.Name == ".GCC.command.line" ||
-      S.Name == ".text" || S.Name.starts_with(".note.") ||
-      S.Name.starts_with(".ctors") || S.Name.starts_with(".dtors"))
-    return Role::WholeFile;
-  if (Flags & SHF_MERGE && !S.Signature)
-    return Role::Pool;
-  return Flags & SHF_ALLOC ? Role::Atom : Role::Unknown;
+/// A name means its newest current definition, or else its newest declaration.
+void Merger::bindNames() {
+  Names.reserve(Inputs.back().Symbols.size());
+  for (bool Defining : {true, false})
+    for (MergeInput &In : Inputs)
+      for (auto [Index, S] : enumerate(In.SymbolStates))
+        if (Defining ? S.IsDefinition && !S.IsOutdated
+                     : S.Name && !In.Symbols[Index].Section)
+          Names.try_emplace(S.Name, &In, Index);
+  for (MergeInput &In : Inputs)
+    for (MergeInput::SymbolState &S : In.SymbolStates)
+      if (S.Name)
+        std::tie(S.BoundIn, S.BoundTo) = Names.lookup(S.Name);
 }
 
-static Expected<InputObject> readMergeable(StringRef Bytes) {
-  Expected<InputObject> Object = InputObject::read(Bytes);
-  if (Object)
-    for (const InputObject::Section &S : Object->Sections)
-      if (roleOf(S) == Role::Unknown || (S.Name == ".text" && !S.Bytes.empty()))
-        return refuse("the section " + S.Name + " cannot be merged");
-  return Object;
-}
-
-Input::Input(InputObject Object, Side Which)
-    : InputObject(std::move(Object)), State(Sections.size()),
-      SymbolStates(Symbols.size()) {
-  for (auto [Index, S] : enumerate(Sections))
-    if ((State[Index].Is = roleOf(S)) == Role::Unwind)
-      Unwind = contents(UnwindSection = Index);
-
-  Defined.reserve(Symbols.size());
-  for (auto [Index, S] : enumerate(Symbols)) {
-    if (S.Name.empty() || isSection(Index) || S.Entry->getType() == STT_FILE)
-      continue;
-    bool IsSerial = S.Entry->getBinding() == STB_LOCAL && hasSerialName(S.Name);
-    Hash Key = symbolKey(S.Name, IsSerial, Which);
-    SymbolStates[Index] = {IsSerial ? 0 : Key, Key};
-    // Emulated TLS makes two symbols of one variable.
-    if (StringRef Variable = S.Name; Variable.consume_front("__emutls_v.") ||
-                                     Variable.consume_front("__emutls_t."))
-      SymbolStates[Index].Key = symbolKey(Variable, IsSerial, Which);
-    if (IsSerial)
-      continue;
-    SectionState &Home = State[S.Section];
-    if (S.Section && Home.Is == Role::Table)
-      continue; // It only names a group.
-    (S.Section ? Defined : Undefined)[Key] = Index;
-    if (S.Section && !Home.Owner && S.Entry->getType() != STT_NOTYPE) {
-      Home.Owner = Index;
-      Home.Is = Home.Is == Role::Pool ? Role::Atom : Home.Is;
-    }
-  }
-
-  for (uint64_t At = 0; At < Unwind.Bytes.size();) {
-    Frame F = frameAt(At);
-    if (F.Common != F.Begin)
-      home(Unwind.relocationsIn(F.Begin, F.End).front().Symbol)
-          .Frames.push_back(F);
-    At = F.End;
-  }
-}
-
-Frame Input::frameAt(uint64_t Offset) const {
-  DwarfCursor Record{Unwind.Bytes, Offset};
-  uint64_t Length = Record.fixed(4), ToCommon = Record.fixed(4);
-  return {Offset, Offset + 4 + Length,
-          ToCommon ? Offset + 4 - ToCommon : Offset};
-}
-
-Target Merger::bind(Input &In, uint32_t Symbol, int64_t Addend) {
+Target Merger::bind(MergeInput &In, uint32_t Symbol, int64_t Addend) {
   // The assembler refers to a local symbol through its section.
   bool ByOwner = !In.SymbolStates[Symbol].Name;
   uint32_t Named = ByOwner ? In.home(Symbol).Owner : Symbol;
   if (!Named || In.home(Named).IsKept)
     return {&In, Symbol, Addend};
-  const Input::SymbolState &S = In.SymbolStates[Named];
-  std::pair<Input *, uint32_t> Found = {&New, New.Defined.lookup(S.Name)};
-  if (!Found.second && !Request.Stale.contains(S.Key))
-    Found = {&Old, Old.Defined.lookup(S.Name)};
-  if (!Found.second)
-    Found = {&New, New.Undefined.lookup(S.Name)};
-  if (!Found.second || Found.first == &In)
+  const MergeInput::SymbolState &S = In.SymbolStates[Named];
+  if (!S.BoundIn || S.BoundIn == &In)
     return {&In, Symbol, Addend};
-  return {Found.first, Found.second,
+  return {S.BoundIn, S.BoundTo,
           int64_t(Addend + In.Symbols[Symbol].Entry->st_value -
                   In.Symbols[Named].Entry->st_value)};
 }
 
 void Merger::reach(const Target &T) {
-  Input::SectionState &Home = T.In->home(T.Symbol);
+  MergeInput::SectionState &Home = T.In->home(T.Symbol);
   if (Home.Is == Role::Atom && !std::exchange(Home.IsKept, true))
     Unvisited.emplace_back(T.In, T.In->Symbols[T.Symbol].Section);
 }
@@ -250,10 +109,13 @@ Error Merger::mark() {
   for (auto [Index, S] : enumerate(New.State))
     if ((S.IsKept = S.Is == Role::WholeFile))
       Unvisited.emplace_back(&New, Index);
-  for (Input *In : {&New, &Old})
-    for (auto [Index, S] : enumerate(In->SymbolStates))
-      if (S.Key && Request.Live.contains(S.Key))
-        reach(bind(*In, Index, 0));
+  DenseSet<Hash> Live(Request.Live.size());
+  for (const Symbol &S : Request.Live)
+    Live.insert(S.Is.Key);
+  for (MergeInput &In : Inputs)
+    for (auto [Index, S] : enumerate(In.SymbolStates))
+      if (S.Key && !S.IsOutdated && Live.contains(S.Key))
+        reach(bind(In, Index, 0));
 
   while (!Unvisited.empty()) {
     auto [In, Index] = Unvisited.pop_back_val();
@@ -267,19 +129,34 @@ Error Merger::mark() {
         Follow(In->Unwind.relocationsIn(Record.Begin, Record.End));
   }
 
-  for (auto [Symbol, S] : zip_equal(Old.Symbols, Old.SymbolStates))
-    if (S.Key && Old.State[Symbol.Section].IsKept &&
-        (Request.Stale.contains(S.Key) || New.Defined.contains(S.Name)))
-      return refuse("old code needs the old " + Symbol.Name);
+  for (MergeInput &In : drop_begin(Inputs))
+    for (auto [Symbol, S] : zip_equal(In.Symbols, In.SymbolStates))
+      if (S.Key && In.State[Symbol.Section].IsKept &&
+          (S.IsOutdated || (S.Name && S.BoundIn != &In)))
+        return refuse("old code needs the old " + Symbol.Name);
   return Error::success();
 }
 
-uint32_t Merger::addSection(Input &In, uint32_t Index) {
+/// Names that share their ends in an input do so in the output.
+uint32_t Merger::nameFor(MergeInput &In, uint32_t Offset) {
+  if (!Offset)
+    return 0;
+  size_t End = In.Strings.find('\0', Offset);
+  auto [Known, IsNew] = In.NameEnds.try_emplace(End);
+  if (IsNew) {
+    Out.Strings += In.Strings.slice(In.Strings.rfind('\0', Offset) + 1, End);
+    Known->second = Out.Strings.size();
+    Out.Strings += '\0';
+  }
+  return Known->second - (End - Offset);
+}
+
+uint32_t Merger::addSection(MergeInput &In, uint32_t Index) {
   const InputObject::Section &From = In.Sections[Index];
   OutputObject::Section &To = Out.Sections.emplace_back();
   To.Header = *From.Header;
-  To.Header.sh_name += In.StringOffset;
-  To.GroupName = From.GroupName + In.StringOffset;
+  To.Header.sh_name = nameFor(In, From.Header->sh_name);
+  To.GroupName = nameFor(In, From.GroupName);
   return Out.Sections.size() - 1;
 }
 
@@ -292,14 +169,14 @@ uint32_t Merger::symbolForSection(uint32_t Output) {
   return Known->second;
 }
 
-uint32_t Merger::symbolFor(Input &In, uint32_t Symbol) {
+uint32_t Merger::symbolFor(MergeInput &In, uint32_t Symbol) {
   if (In.isSection(Symbol))
     return symbolForSection(In.home(Symbol).Output);
   if (uint32_t Known = In.SymbolStates[Symbol].Output)
     return Known;
   const InputObject::Symbol &From = In.Symbols[Symbol];
   OutputObject::Symbol To = {*From.Entry, In.home(Symbol).Output};
-  To.Entry.st_name += In.StringOffset;
+  To.Entry.st_name = nameFor(In, From.Entry->st_name);
   if (In.home(Symbol).Is == Role::Pool) {
     To.Entry.st_value = intern(In, From.Section, From.Entry->st_value);
     To.Section = poolFor(In, From.Section).Output;
@@ -309,7 +186,7 @@ uint32_t Merger::symbolFor(Input &In, uint32_t Symbol) {
 }
 
 /// A group is named by one of its members' symbols, or by a symbol of its own.
-uint32_t Merger::signatureFor(Input &In, uint32_t Symbol) {
+uint32_t Merger::signatureFor(MergeInput &In, uint32_t Symbol) {
   uint32_t &Known = Signatures[hashOf(In.Symbols[Symbol].Name)];
   if (Known)
     return Known;
@@ -317,13 +194,13 @@ uint32_t Merger::signatureFor(Input &In, uint32_t Symbol) {
   if (T.In->home(T.Symbol).IsKept)
     return Known = symbolFor(*T.In, T.Symbol);
   OutputObject::Symbol Own;
-  Own.Entry.st_name = In.Symbols[Symbol].Entry->st_name + In.StringOffset;
+  Own.Entry.st_name = nameFor(In, In.Symbols[Symbol].Entry->st_name);
   Out.Symbols.push_back(Own);
   return Known = Out.Symbols.size() - 1;
 }
 
 /// The string, with its terminator, or the constant that holds \p Offset.
-StringRef Merger::pieceAt(Input &In, uint32_t Section, uint64_t Offset) {
+StringRef Merger::pieceAt(MergeInput &In, uint32_t Section, uint64_t Offset) {
   const InputObject::Section &S = In.Sections[Section];
   uint64_t Width = S.Header->sh_entsize;
   StringRef Rest = S.Bytes.substr(alignDown(Offset, Width));
@@ -335,7 +212,7 @@ StringRef Merger::pieceAt(Input &In, uint32_t Section, uint64_t Offset) {
   return Rest.take_front(End + Width);
 }
 
-Pool &Merger::poolFor(Input &In, uint32_t Section) {
+Pool &Merger::poolFor(MergeInput &In, uint32_t Section) {
   Pool *&Known = In.State[Section].Pooled;
   if (!Known) {
     const InputObject::Section &S = In.Sections[Section];
@@ -347,27 +224,28 @@ Pool &Merger::poolFor(Input &In, uint32_t Section) {
 }
 
 /// The names of types that have none of their own hold line numbers.
-static StringRef withCurrentLines(StringRef Name, const MergeRequest &Request,
+static StringRef withCurrentLines(StringRef Name, StringRef FileName,
+                                  const LineMap &Lines,
                                   BumpPtrAllocator &Storage) {
   std::string Edited;
   const char *Copied = Name.begin();
   if (Name.contains('('))
-    forEachLineIn(Name, Request.MainFileName, [&](StringRef Digits) {
+    forEachLineIn(Name, FileName, [&](StringRef Digits) {
       unsigned Line = 0;
       to_integer(Digits, Line, 10);
       Edited.append(std::exchange(Copied, Digits.end()), Digits.begin());
-      Edited += utostr((*Request.Lines)[Line]);
+      Edited += utostr(Lines[Line]);
     });
   return Edited.empty()
              ? Name
              : StringSaver(Storage).save(Edited.append(Copied, Name.end()));
 }
 
-uint64_t Merger::intern(Input &In, uint32_t Section, uint64_t Offset) {
+uint64_t Merger::intern(MergeInput &In, uint32_t Section, uint64_t Offset) {
   const InputObject::Section &From = In.Sections[Section];
   StringRef Piece = pieceAt(In, Section, Offset);
-  if (&In == &Old && From.Name == ".debug_str" && Request.Lines->hasShifted())
-    Piece = withCurrentLines(Piece, Request, Storage);
+  if (In.Lines && In.Lines->hasShifted() && From.Name == ".debug_str")
+    Piece = withCurrentLines(Piece, Request.MainFileName, *In.Lines, Storage);
   Pool &P = poolFor(In, Section);
   auto [Known, IsNew] = P.Offsets.try_emplace(CachedHashStringRef(Piece));
   if (IsNew) {
@@ -379,7 +257,7 @@ uint64_t Merger::intern(Input &In, uint32_t Section, uint64_t Offset) {
   return Known->second + Offset % From.Header->sh_entsize;
 }
 
-Relocation Merger::translate(Input &In, Relocation R) {
+Relocation Merger::translate(MergeInput &In, Relocation R) {
   if (!R.Symbol)
     return R;
   auto [From, Symbol, Addend] = bind(In, R.Symbol, R.Addend);
@@ -395,29 +273,29 @@ Relocation Merger::translate(Input &In, Relocation R) {
 }
 
 void Merger::copySections() {
-  for (Input *In : {&New, &Old})
-    for (auto [Index, S] : enumerate(In->State))
+  for (MergeInput &In : Inputs)
+    for (auto [Index, S] : enumerate(In.State))
       if (S.IsKept) {
-        S.Output = addSection(*In, Index);
-        Out.Sections[S.Output].Borrowed = In->Sections[Index].Bytes;
+        S.Output = addSection(In, Index);
+        Out.Sections[S.Output].Borrowed = In.Sections[Index].Bytes;
       }
-  for (Input *In : {&New, &Old})
-    for (auto [Index, S] : enumerate(In->Symbols))
-      if (S.Section ? In->State[S.Section].IsKept && !In->isSection(Index)
-                    : In == &New && S.Entry->isAbsolute())
-        symbolFor(*In, Index);
-  for (Input *In : {&New, &Old})
-    for (auto [Index, S] : enumerate(In->State)) {
+  for (MergeInput &In : Inputs)
+    for (auto [Index, S] : enumerate(In.Symbols))
+      if (S.Section ? In.State[S.Section].IsKept && !In.isSection(Index)
+                    : &In == &New && S.Entry->isAbsolute())
+        symbolFor(In, Index);
+  for (MergeInput &In : Inputs)
+    for (auto [Index, S] : enumerate(In.State)) {
       if (!S.IsKept)
         continue;
-      const InputObject::Section &From = In->Sections[Index];
+      const InputObject::Section &From = In.Sections[Index];
       OutputObject::Section &To = Out.Sections[S.Output];
-      To.RelocationsName = From.RelocationsName + In->StringOffset;
-      To.Own.Relocations = In->relocations(Index);
+      To.RelocationsName = nameFor(In, From.RelocationsName);
+      To.Own.Relocations = In.relocations(Index);
       for (Relocation &R : To.Own.Relocations)
-        R = translate(*In, R);
+        R = translate(In, R);
       if (From.Signature)
-        To.Signature = signatureFor(*In, From.Signature);
+        To.Signature = signatureFor(In, From.Signature);
     }
 
   // A name that is only declared, as by asm(".globl name"), still has to link.
@@ -426,13 +304,27 @@ void Merger::copySections() {
     for (const Elf::Rela &R : S.Relocations)
       Used.insert(R.getSymbol(/*isMips64EL=*/false));
   for (auto [Index, S] : enumerate(New.SymbolStates))
-    if (S.Name && !New.Symbols[Index].Section && !Used.contains(Index) &&
-        !Old.Defined.contains(S.Name))
+    if (S.BoundIn == &New && !S.IsDefinition && !Used.contains(Index))
       symbolFor(New, Index);
 }
 
-/// Places a section that both inputs have after what the output has of it.
-void Merger::share(Input &In, uint32_t Index) {
+void Merger::patchArguments() {
+  for (const Symbol &S : Request.Live) {
+    if (S.Arguments.empty())
+      continue;
+    auto [In, Index] = Names.lookup(S.Is.Key);
+    if (!In || In == &New || !In->home(Index).IsKept)
+      continue;
+    OutputObject::Section &Code = Out.Sections[In->home(Index).Output];
+    Code.Own.Bytes.insert(0, std::exchange(Code.Borrowed, {}));
+    for (const LineArgument &Passed : S.Arguments)
+      if (Passed.Offset)
+        setImmediate(Out.Header, &Code.Own.Bytes[Passed.Offset], Passed.Value);
+  }
+}
+
+/// Places a section that several inputs have after what the output has of it.
+void Merger::share(MergeInput &In, uint32_t Index) {
   uint32_t &Output = Shared[In.Sections[Index].Name];
   if (!Output)
     Output = addSection(In, Index);
@@ -440,10 +332,10 @@ void Merger::share(Input &In, uint32_t Index) {
   In.State[Index].OutputOffset = Out.Sections[Output].Own.Bytes.size();
 }
 
-void Merger::append(Input &In, uint32_t Index, const Contents &From) {
+void Merger::append(MergeInput &In, uint32_t Index, const Contents &From) {
   OutputObject::Section &To = Out.Sections[In.State[Index].Output];
   if (!From.Relocations.empty())
-    To.RelocationsName = In.Sections[Index].RelocationsName + In.StringOffset;
+    To.RelocationsName = nameFor(In, In.Sections[Index].RelocationsName);
   for (Relocation R : From.Relocations) {
     R.Offset += To.Own.Bytes.size();
     To.Own.Relocations.push_back(translate(In, R));
@@ -451,10 +343,10 @@ void Merger::append(Input &In, uint32_t Index, const Contents &From) {
   To.Own.Bytes += From.Bytes;
 }
 
-void Merger::copyUnwindTables(Input &In) {
+void Merger::copyUnwindTables(MergeInput &In) {
   Contents Kept;
   SmallDenseMap<uint64_t, uint64_t> Commons;
-  for (const Input::SectionState &S : In.State)
+  for (const MergeInput::SectionState &S : In.State)
     for (const Frame &F : S.IsKept ? ArrayRef(S.Frames) : ArrayRef<Frame>()) {
       auto [Common, IsNew] = Commons.try_emplace(F.Common, Kept.Bytes.size());
       if (IsNew)
@@ -470,9 +362,9 @@ void Merger::copyUnwindTables(Input &In) {
   }
 }
 
-Referent Merger::classify(Input &In, const Relocation &R) {
+Referent Merger::classify(MergeInput &In, const Relocation &R) {
   const InputObject::Symbol &S = In.Symbols[R.Symbol];
-  const Input::SectionState &Home = In.State[S.Section];
+  const MergeInput::SectionState &Home = In.State[S.Section];
   if (Home.IsKept)
     return Referent::Live;
   if (S.Section && !(In.Sections[S.Section].Header->sh_flags & SHF_ALLOC))
@@ -483,20 +375,20 @@ Referent Merger::classify(Input &In, const Relocation &R) {
     IsLive = Home.Pooled && Home.Pooled->Offsets.contains(CachedHashStringRef(
                                 pieceAt(In, S.Section, Offset)));
   } else if (!S.Section || Home.Owner) {
-    // A debugger looks for a static in the unit that it has stopped in, so both
+    // A debugger looks for a static in the unit that it has stopped in, so all
     // units describe the one copy.
     Target T = bind(In, R.Symbol, R.Addend);
     const Elf::Sym &Owner = *In.Symbols[Home.Owner].Entry;
     bool IsStatic = Owner.getBinding() == STB_LOCAL &&
                     Owner.getType() != STT_FUNC &&
-                    !Request.Stale.contains(In.SymbolStates[Home.Owner].Key);
+                    !In.SymbolStates[Home.Owner].IsOutdated;
     IsLive = IsStatic && (T.In->home(T.Symbol).IsKept ||
                           T.In->SymbolStates[T.Symbol].Output);
   }
   return IsLive ? Referent::Live : Referent::Gone;
 }
 
-Error Merger::copyDebugInformation(Input &In) {
+Error Merger::copyDebugInformation(MergeInput &In) {
   auto Classify = [&](const Relocation &R) { return classify(In, R); };
   auto StringAt = [&](const Relocation &R) {
     return pieceAt(In, In.Symbols[R.Symbol].Section, R.Addend).drop_back();
@@ -509,9 +401,11 @@ Error Merger::copyDebugInformation(Input &In) {
       Unit.Sections[In.Sections[Index].Name] = In.contents(Index);
       share(In, Index);
     }
-  if (&In == &Old && !Present.empty())
-    Unit.Main = {Request.MainFileName, Request.Lines,
-                 MD5::hash(arrayRefFromStringRef(Request.MainFileText))};
+  if (In.Lines && !Present.empty()) {
+    if (!Checksum)
+      Checksum = MD5::hash(arrayRefFromStringRef(Request.MainFileText));
+    Unit.Main = {Request.MainFileName, In.Lines, *Checksum};
+  }
   for (auto *Update : {updateLineTable, updateEntries, updateRanges})
     if (Error E = Update(Unit))
       return E;
@@ -527,17 +421,18 @@ Error Merger::copyDebugInformation(Input &In) {
 
 Error Merger::run(raw_ostream &OS) {
   Out.Header = *New.Header;
-  // Either compile may have been the one to use a GNU extension.
-  Out.Header.e_ident[EI_OSABI] |= Old.Header->e_ident[EI_OSABI];
-  Out.Strings = {Old.Strings, New.Strings};
-  New.StringOffset = Old.Strings.size();
+  // Any compile may have been the one to use a GNU extension.
+  for (MergeInput &In : Inputs)
+    Out.Header.e_ident[EI_OSABI] |= In.Header->e_ident[EI_OSABI];
+  bindNames();
   if (Error E = mark())
     return E;
   copySections();
-  for (Input *In : {&New, &Old})
-    copyUnwindTables(*In);
-  for (Input *In : {&New, &Old})
-    if (Error E = copyDebugInformation(*In))
+  patchArguments();
+  for (MergeInput &In : Inputs)
+    copyUnwindTables(In);
+  for (MergeInput &In : Inputs)
+    if (Error E = copyDebugInformation(In))
       return E;
   Out.write(OS);
   return Error::success();
@@ -548,11 +443,13 @@ Error bisheng::iclang::checkMergeable(StringRef Object) {
 }
 
 Error bisheng::iclang::merge(const MergeRequest &Request, raw_ostream &OS) {
-  Expected<InputObject> Old = InputObject::read(Request.Old);
-  if (!Old)
-    return Old.takeError();
-  Expected<InputObject> New = readMergeable(Request.New);
-  if (!New)
-    return New.takeError();
-  return Merger(Request, std::move(*Old), std::move(*New)).run(OS);
+  std::deque<MergeInput> Inputs;
+  for (const MergeRequest::Part &Part : Request.Inputs) {
+    Expected<InputObject> Object = Part.Lines ? InputObject::read(Part.Object)
+                                              : readMergeable(Part.Object);
+    if (!Object)
+      return Object.takeError();
+    Inputs.emplace_back(std::move(*Object), Part);
+  }
+  return Merger(Request, Inputs).run(OS);
 }

@@ -3,23 +3,27 @@
 #ifndef BISHENG_ICLANG_MERGE_MERGE_H
 #define BISHENG_ICLANG_MERGE_MERGE_H
 
-#include "iclang/Basics.h"
-#include "llvm/ADT/DenseSet.h"
+#include "iclang/Facts.h"
 
 namespace bisheng::iclang {
 
 struct MergeRequest {
-  /// Two objects with a section for each function and variable.
-  llvm::StringRef Old, New;
+  /// An object with a section for each function and variable.
+  struct Part {
+    llvm::StringRef Object;
+    LayerId Id;
+    llvm::ArrayRef<Hash> Outdated = {};
+    /// Null for the new compile's.
+    const LineMap *Lines = nullptr;
+  };
+  /// The new compile's comes first, and then ever older ones.
+  llvm::SmallVector<Part> Inputs;
   /// The symbols to keep, beside those that their relocations need.
-  llvm::DenseSet<Hash> Live;
-  /// Symbols whose old definitions are out of date.
-  llvm::DenseSet<Hash> Stale;
+  llvm::ArrayRef<Symbol> Live;
   llvm::StringRef MainFileName, MainFileText;
-  const LineMap *Lines = nullptr;
 };
 
-/// Says why \p Object cannot be one side of a merge, if so.
+/// Says why \p Object cannot be merged, if so.
 llvm::Error checkMergeable(llvm::StringRef Object);
 
 /// Writes nothing if it returns an error.

@@ -75,6 +75,52 @@ class Cases(unittest.TestCase):
                    header="inline int here(int L = __builtin_LINE()) { return L; }\n"
                    "template <class T> int pretty(T) { return printf(__PRETTY_FUNCTION__); }\n")
 
+    def test_lines_that_are_only_passed_on_are_patched(self):
+        for target in SSE2, AARCH64:
+            outcome = self.check("""// Top.
+                struct Guard { ~Guard() { printf("."); } };
+                int twice(int x) { Guard g; if (x) LOG; else LOG; return x; }
+                int lambda() { return [] { return LOG; }(); }
+                struct Case { static int Id; int run(); }; int Case::Id = LOG;
+                int Case::run() { return LOG; }
+                int main() { return twice(0) + lambda() + Case().run() + Case::Id; }""",
+                                 ("// Top.", "\n// Top.", REUSES), ("// Top.", "\n" * 300, REUSES),
+                                 header='int note(unsigned L) { return printf("%u ", L); }\n'
+                                 "#define LOG note(__LINE__)\n", target=target)
+            self.assertEqual(outcome.compiled, 0)
+
+    def test_lines_that_cannot_be_patched(self):
+        for target in SSE2, AARCH64:
+            self.check("""int first; // Top.
+                int same() { return note(__LINE__) + note(3); }
+                int dead() { if (0) note(__LINE__); return note(4); }
+                int inlined() { return five() + note(__LINE__); }
+                int folded() { return note(sizeof(char[half(__LINE__)])) + note(__LINE__); }
+                int meets() { return note(__LINE__) + note(9); }
+                int late() { return many(0, 0, 0, 0, 0, 0, 0, 0, __LINE__); }
+                int narrow() { return tiny(__LINE__); }
+                int wide() { return note(__LINE__); }
+                int main() { same(), dead(), inlined(), folded(), meets(), late(), wide(); }""",
+                       ("// Top.", "\n\n// Top.", REUSES), ("// Top.", "\n" * 70000, REUSES),
+                       header='int note(int L) { return printf("%d ", L); }\n'
+                       "int tiny(char C) { return C; }\n"
+                       "int many(int, int, int, int, int, int, int, int, int L) { return L; }\n"
+                       "constexpr int half(int L) { return L / 2; }\n"
+                       "inline __attribute__((always_inline)) int five() { return note(5); }\n",
+                       target=target)
+
+    def test_the_line_of_a_closing_parenthesis(self):
+        self.check('int f() {\nreturn SAME(here()\n)\n+ 1; }\nint main() { printf("%d", f()); }',
+                   ("\n)\n", "\n\n)\n", REUSES), header="#define SAME(x) x\n"
+                   "inline int here(int L = __builtin_LINE()) { return L; }\n")
+
+    def test_earlier_edits_are_not_compiled_again(self):
+        text = "".join(f"static int f{n}() {{ return {n} + 0; }}\n" for n in range(12))
+        text += "int main() { return %s; }" % " + ".join(f"f{n}()" for n in range(12))
+        edits = [(f" {n} + 0;", f" {n} +\n1;", REUSES) for n in range(12)]
+        outcome = self.check(text, *edits, (" 11 +\n1;", " 11 + 2;", REUSES), linker=None)
+        self.assertEqual(outcome.compiled, 1)
+
     def test_declarations_reach_their_users(self):
         self.check("""
             #define SCALE 2
@@ -156,6 +202,73 @@ class Cases(unittest.TestCase):
                    header="template <class T> struct Id { static int value; };\n"
                    "template <class T> int Id<T>::value = printf(\"%zu \", sizeof(T));\n")
 
+    def test_initialisation_order_in_the_leading_headers(self):
+        self.check("int late();\nint early = late();\nint late() { return copy; }\n"
+                   'int main() { printf("%d", early); }', ("%d", "%i", REUSES),
+                   header='namespace n { int a = printf("a"); }\nint b = printf("bb");\n'
+                   'namespace n { int c = printf("c"); }\nstatic int copy = b + 1;\n',
+                   flags=("-include", "forced.h"), files={"forced.h": "int forced = 1;\n"})
+
+    def test_a_class_is_described_with_its_vtable(self):
+        self.check("struct Keyed { virtual void key(); char Field; };\nvoid Keyed::key() {}\n"
+                   "int main() { return 0; }", ("char", "long", REUSES),
+                   ("return 0", "return 1", REUSES), ("return 1", "return 2", REUSES))
+
+    def test_variables_with_side_effects_are_replayed(self):
+        text = """
+            int a() { return deep<int>() + Id<Id<long> *>::value; }
+            int b() { return count<-2> + deep<char>() + 1; }
+            int c() { return relay<char>(); }
+            int main() { printf("%d", a() + b() + c()); }"""
+        header = """template <class T> struct Id { static int value; };
+            template <class T> int Id<T>::value = printf("%s ", __PRETTY_FUNCTION__) + sizeof(T);
+            template <int N> static int count = printf("%d ", N);
+            template <class T> int deeper() { return Id<const T>::value + count<sizeof(T)>; }
+            template <class T> int deep() { return deeper<T>(); }
+            template <class T> int relay() { return deeper<T>(); }
+            """
+        outcome = self.check(text, ("+ 1;", "+ 2;", REUSES), ("+ 2;", "+ 3;", REUSES),
+                             header=header, flags=("-w",))
+        self.assertEqual(outcome.compiled, 1)
+        self.check(text, ("deep<int>()", "relay<char>() + deep<int>()", REUSES),
+                   ("+ 1;", "+ 2;", REUSES), ("return relay<char>();", "return 0;", REUSES),
+                   ("deep<char>()", "deep<short>()", REUSES), ("count<-2>", "0", WHOLE),
+                   header=header, flags=("-w",))
+
+    def test_warnings_that_the_leading_headers_bear_on(self):
+        noisy = "template <class T> int noisy(T) { T idle; return 0; }\n"
+        for header, text, flags in (
+                ("#warning first\n" + noisy, "int f() { return noisy(1); }", ()),
+                ("", "int f() { return noisy(1); }", ("-include", "forced.h")),
+                ("#define A 1\n#define B 1\n#define C 1\n#pragma clang deprecated(A, \"why\")\n"
+                 "#pragma clang restrict_expansion(B)\n#pragma clang final(C)\n",
+                 "int f() { return A + B; }\n#undef C", ()),
+                ("#pragma pack(push, 1)\n", "#pragma pack(pop)", ("-Wno-pragma-pack", "-Werror")),
+                ("#pragma pack(push, 1)\n", "", ()),
+                ("", "  int indented;", ("-Wnewline-eof",))):
+            self.check(text + "\nint main() { return 0; }", ("{ return 0", "{ return 2", REUSES),
+                       header=header, flags=("-Wall", *flags), files={"forced.h": noisy},
+                       linker=None)
+        self.check("int main(void) { return 0; }", ("return 0", "return 2", REUSES), linker=None,
+                   files={"include/a.h": ""}, source="main.c", flags=("-pedantic-errors",))
+
+    def test_warnings_that_an_edit_elsewhere_brings(self):
+        self.check("""
+            static int helper() { return 1; }
+            template <class T> int user() { return helper(); }
+            int idle() { return 0 ? user<int>() : 2; }
+            int tabs(int x) {\n if (x)\n   x++;\n\t\t\tx--;\n return x; }
+            int a() { return sizeof(Noisy<int>); }
+            int b() { return sizeof(Noisy<int>) + 1; }
+            int c() { return 3; }
+            """, ("0 ? user<int>() : 2", "2", REUSES), ("\t\t\tx--", "   x--", REUSES),
+                   ("sizeof(Noisy<int>); }\n            int b() { return sizeof(Noisy<int>) + 1; }"
+                    "\n            int c() { return 3;",
+                    "0; }\n            int b() { return sizeof(Noisy<int>) + 1; }"
+                    "\n            int c() { return sizeof(Noisy<int>);", WHOLE),
+                   flags=("-Wall",), linker=None,
+                   header="template <class T> struct Noisy { T c : 99; };\n")
+
     def test_warnings(self):
         self.check("""
             static int helper() { return 1; }
@@ -189,10 +302,11 @@ class Cases(unittest.TestCase):
     def test_a_definition_comes_and_goes(self):
         self.check("""
             int (*address())() { return declared; }
-            int declared() { return 1; }
+            inline int only() { return 1; }
+            int declared() { return only(); }
             Keyed *make() { return new Keyed; }
             // Here.
-            """, ("int declared() { return 1; }", "", REUSES),
+            """, ("int declared() { return only(); }", "", REUSES),
                    ("// Here.", "void Keyed::key() {}", REUSES), linker=None,
                    header="int declared();\nstruct Keyed { virtual void key(); };\n")
 
@@ -260,7 +374,8 @@ class Cases(unittest.TestCase):
                    ("co_return 1", "co_return 2", REUSES), flags=("-std=c++20",))
 
     def test_options_that_rule_out_reuse(self):
-        for flag in "-fsanitize=undefined", "-fdebug-macro", "-Wunused-macros", "-fcommon":
+        for flag in ("-fsanitize=undefined", "-fdebug-macro", "-Wunused-macros", "-fcommon",
+                     "-ffile-prefix-map=main=other"):
             self.check("int shared;\nint main(void) { return 0; }",
                        ("return 0", "return 1", WHOLE if flag == "-fcommon" else PLAIN),
                        flags=(flag,), source="main.c", linker=None)

@@ -115,7 +115,7 @@ class Modes(unittest.TestCase):
 
     def test_damage(self):
         self.warm_up()
-        for name in "headers.pch", "summary", "object", "state":
+        for name in "headers.pch", "summary", "object-0", "state":
             for damage in (lambda data: data[:len(data) // 2], lambda data: b"",
                            lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]):
                 path = self.cache / name

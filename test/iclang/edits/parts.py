@@ -23,6 +23,7 @@ extern "C"
 int printf(const char *, ...);
 extern int fuel;
 #define HERE(x) ((x) + __LINE__)
+#define CHECK(x) ((x) & 1 ? report("odd", __LINE__) : report("even", __LINE__) + 1)
 #define TWICE(x) ((x) + (x))
 static inline unsigned hashText(const char *s) {
   unsigned h = 0;
@@ -30,6 +31,7 @@ static inline unsigned hashText(const char *s) {
     h = h * 31 + (unsigned char)*s++;
   return h;
 }
+static inline unsigned report(const char *s, unsigned line) { return hashText(s) + line; }
 static inline unsigned ticket(void) {
   static unsigned next;
   return ++next;
@@ -77,7 +79,11 @@ template <class T> unsigned weigh(const T &V) { return weight(V); }
 template <class T, int = sizeof(T)> constexpr unsigned probe(int) { return 1; }
 template <class T> constexpr unsigned probe(...) { return 2; }
 template <class T> struct Trait { static constexpr unsigned Value = 1; };
+template <class T> unsigned relay() { return registered<T>() + Registered<Box<T> *>::Id; }
 inline unsigned viaHeader(unsigned x) { return Box<long long>(x).size(); }
+#define CASE(name) struct name : Shape { unsigned run(unsigned x); }; \\
+  unsigned name##_id = report(#name, __LINE__) + Box<name>(name()).size(); \\
+  unsigned name::run(unsigned x)
 inline unsigned lineOf(unsigned L = __builtin_LINE()) { return L; }
 #endif
 """
@@ -138,6 +144,7 @@ CXX_KINDS = C_KINDS + [
          "struct @ : Shape, virtual @_b {\n  @() { trace(#N); }\n"
          "  unsigned g(unsigned x) override #B\n};\n}", ("@().g(x)",)),
     Kind("static unsigned @ = trace(#N);", ("@++",)),
+    Kind("CASE(@) #B", ("@_id", "@().run(x)")),
     Kind("inline unsigned @ = trace(#N);", ("@++",)),
     Kind("static unsigned @ = fuel + #N;", ("@++",)),
     Kind("static Guard @[2] = {{#N}, {2}};", ("@[1].Id",)),
@@ -176,12 +183,13 @@ CXX_STATEMENTS = C_STATEMENTS + [
 ]
 
 C_EXPRESSIONS = ["#N", "x", "ticket()", "spliced(x)", "hashText(\"word #N\")",
-                 "hashText(__func__)"]
+                 "hashText(__func__)", "CHECK(x)", "report(\"\", __LINE__)"]
 CXX_EXPRESSIONS = C_EXPRESSIONS + ["Box<#T>(x).size()", "Cell<#T>().area(x)", "viaHeader(x)"]
 
 # These make more of the file depend on an edit, so they come less often.
 C_RARE = ["HERE(x)", "__COUNTER__", "outdated(x)", "({ int idle; x; })",
           "({ extern int outside; (unsigned)sizeof(outside); })"]
-CXX_RARE = C_RARE + ["lineOf()", "nameOf([] {})", "noisy((#T)x)", "registered<#T>()"]
+CXX_RARE = C_RARE + ["lineOf()", "nameOf([] {})", "noisy((#T)x)", "registered<#T>()", "relay<#T>()",
+                     "(0 ? Box<#T *>(nullptr).size() : x)"]
 
 TYPES = ["unsigned char", "unsigned short", "unsigned", "unsigned long"]

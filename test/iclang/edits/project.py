@@ -16,7 +16,7 @@ OHOS = Target("ohos", "aarch64", (
     "--target=aarch64-linux-ohos", "-fno-limit-debug-info", "-funwind-tables", "-fPIC",
     "-fstack-protector-strong", "-fno-addrsig", "-Wa,--noexecstack"))
 EXPLANATION = re.compile(
-    r"\[IClang\] .*?: ([a-z-]+): (.*)\n\[IClang\] reused (\d+).*\n")
+    r"\[IClang\] .*?: ([a-z-]+): (.*)\n\[IClang\] reused (\d+)(?: of (\d+))?.*\n")
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Outcome:
     mode: str
     reason: str
     reused: int
+    compiled: int
     differences: dict[str, str]
     errors: str
     has_other_pads: bool
@@ -64,7 +65,7 @@ class Project:
         ours = self._compile(source, "ours", "-iclang")
         fresh = self._compile(source, "fresh", *SECTIONS)
         explained = EXPLANATION.search(ours.stderr)
-        mode, reason, reused = explained.groups() if explained else ("none", "", "0")
+        mode, reason, reused, total = explained.groups("0") if explained else ("none", "", "0", "0")
         seen = {"status": (str(ours.returncode), str(fresh.returncode)),
                 "messages": (EXPLANATION.sub("", ours.stderr), fresh.stderr)}
         found, has_other_pads = {}, False
@@ -82,5 +83,5 @@ class Project:
             found["object"] = "  an object outlived an error"
         found |= {name: contrast(have, want)
                   for name, (have, want) in seen.items() if have != want}
-        return Outcome(mode, reason, int(reused), found, fresh.stderr if fresh.returncode else "",
-                       has_other_pads)
+        return Outcome(mode, reason, int(reused), int(total) - int(reused), found,
+                       fresh.stderr if fresh.returncode else "", has_other_pads)

@@ -1,0 +1,104 @@
+//===- Effects.cpp - Decides whether side effects can be replayed ---------===//
+//
+// Effects, in Facts.h, says what that means.
+//
+//===----------------------------------------------------------------------===//
+
+#include "iclang/Plan.h"
+
+using namespace llvm;
+using namespace bisheng::iclang;
+
+using RequestList = std::vector<Effects::Request>;
+
+static bool isEarlier(const Effects::Request &A, const Effects::Request &B) {
+  return A.At < B.At;
+}
+
+/// The first request for each of \p Keys.
+static RequestList firstRequests(RequestList All, DenseSet<Hash> Keys) {
+  erase_if(All, [&](const Effects::Request &R) { return !Keys.erase(R.Key); });
+  return All;
+}
+
+/// Bodies are analysed in the order of the text, but expressions are not.
+static RequestList byBody(RequestList All, const Outline &File) {
+  for (Effects::Request &R : All)
+    if (std::optional<uint32_t> Block = File.blockAt(R.At))
+      R.At = File.tokens(File.Blocks[*Block].Tokens).front().At;
+  return All;
+}
+
+void Plan::readEffects() {
+  SmallVector<uint32_t> Pending;
+  for (auto [Index, S] : enumerate(Was.Symbols))
+    if (S.Is.HasEffect && LeadToEffects.insert(S.Is.Key).second)
+      Pending.push_back(Index);
+  // Only a function's first user asks for it, but any may become the first.
+  while (!Pending.empty())
+    for (uint32_t User : Symbols[Pending.pop_back_val()].Users)
+      if (const Symbol::Traits &Is = Was.Symbols[User].Is;
+          !Is.Body && !Is.Serial && !Is.Strong &&
+          LeadToEffects.insert(Is.Key).second)
+        Pending.push_back(User);
+  for (const Effects::Request &R : Was.Effect.Requests)
+    if (R.HasEffect)
+      LeadToEffects.insert(R.Key);
+
+  // A request from anywhere but a body may be made on another body's behalf.
+  RequestList Requests =
+      byBody(firstRequests(Was.Effect.Requests, LeadToEffects), Old);
+  Replays = !Requests.empty() && !Was.Effect.IsIrregular &&
+            is_sorted(Requests, isEarlier) &&
+            all_of(Requests, [&](const Effects::Request &R) {
+              std::optional<uint32_t> Block = Old.blockAt(R.At);
+              return Block && Blocks[*Block].Function;
+            });
+  if (!Replays)
+    stopReplaying();
+}
+
+void Plan::stopReplaying() {
+  Replays = false;
+  Widened = true;
+  for (Position At : Was.Effect.Causes)
+    watch(At);
+}
+
+void Plan::followEffects() {
+  if (!Replays)
+    return;
+  for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
+    if (State.IsStale && leadsToEffect(S.Is.Key))
+      return stopReplaying();
+}
+
+/// Those of the new compile, and those of the bodies that it skipped.
+RequestList Plan::requestsNow(const Effects &Found) const {
+  RequestList Skipped, All;
+  for (Effects::Request R : Was.Effect.Requests)
+    if (std::optional<uint32_t> Block = Old.blockAt(R.At);
+        Block && Blocks[*Block].Function && !Blocks[*Block].IsRegenerated &&
+        (R.At = moved(R.At)))
+      Skipped.push_back(R);
+  Skipped = byBody(firstRequests(Skipped, LeadToEffects), New);
+  RequestList Made = byBody(firstRequests(Found.Requests, LeadToEffects), New);
+  std::merge(Skipped.begin(), Skipped.end(), Made.begin(), Made.end(),
+             std::back_inserter(All), isEarlier);
+  All = firstRequests(All, LeadToEffects);
+  for (Effects::Request &R : All)
+    R.HasEffect = true;
+  return All;
+}
+
+void Plan::acceptEffects(const Effects &Found) {
+  if (!Replays)
+    return;
+  auto IsSame = [](const auto &A, const auto &B) { return A.Key == B.Key; };
+  RequestList Made = byBody(firstRequests(Found.Requests, LeadToEffects), New);
+  if (Found.IsIrregular || !is_sorted(Made, isEarlier) ||
+      !llvm::equal(Found.Variables, Was.Effect.Variables, IsSame) ||
+      !llvm::equal(requestsNow(Found),
+                   firstRequests(Was.Effect.Requests, LeadToEffects), IsSame))
+    stopReplaying();
+}
