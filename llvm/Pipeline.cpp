@@ -14,6 +14,7 @@
 
 #include "llvm/Pipeline.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
+#include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Passes.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Verifier.h"
@@ -148,6 +149,8 @@ static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
   return false;
 }
 
+static void nameGroups(PassInstrumentationCallbacks &PIC);
+
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
   addInlinerCallbacks(PB);
@@ -190,9 +193,12 @@ void bisheng::extendPipelines(PassBuilder &PB) {
       [](FunctionPassManager &FPM, OptimizationLevel) {
         FPM.addPass(SetLoopStagePass(LoopStage::AsUpstream));
       });
-  if (PassInstrumentationCallbacks *PIC = PB.getPassInstrumentationCallbacks())
+  if (PassInstrumentationCallbacks *PIC =
+          PB.getPassInstrumentationCallbacks()) {
     PIC->registerShouldRunOptionalPassCallback(
         [](StringRef Pass, const Any &) { return !isLeftForLink(Pass); });
+    nameGroups(*PIC);
+  }
 }
 
 namespace {
@@ -234,6 +240,12 @@ struct OnVectors : GroupPass<OnVectors> {
 
 } // namespace
 
+static void nameGroups(PassInstrumentationCallbacks &PIC) {
+  for (StringRef Name : {BeforeVectorizer::name(), AfterVectorizer::name(),
+                         BeforeSlp::name(), OnVectors::name()})
+    PIC.addClassToPassName(Name, Name);
+}
+
 template <typename GroupT>
 static PreservedAnalyses runGroup(Function &F, FunctionAnalysisManager &AM) {
   FunctionPassManager FPM;
@@ -249,6 +261,9 @@ PreservedAnalyses SetLoopStagePass::run(Function &F,
   CurrentStage = hasNoLoopTransformations(F) && !Prefetches
                      ? LoopStage::AsUpstream
                      : Stage;
+  // The compile may have kept nests for a link that has our passes off.
+  if (Stage >= LoopStage::Transform && !isTransforming())
+    releaseKeptNests(AM.getResult<LoopAnalysis>(F));
   return EndsTransforming ? runGroup<OnVectors>(F, AM)
                           : PreservedAnalyses::all();
 }
