@@ -19,7 +19,7 @@ from harness.tools import note
 
 NAME = "ipo"
 _LARGEST = "objdump"
-_PARTS = ("-ipo", "-ipo2", "-ipo8", "-ipo-separate")
+_PARTS = ("-ipo", "-ipo2", "-ipo-separate")
 _CHANGED = re.compile(r"^  (?:split|reordered) ('.*?' \(.*?\)) of ", re.MULTILINE)
 _KEPT = re.compile(r"^  ('.*' \(.*?\)) keeps its layout: (.*?)(?: [(\[].*)?$", re.MULTILINE)
 
