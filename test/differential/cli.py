@@ -26,7 +26,7 @@ _SUITES = {
                     2200, 20_500),
     "nests": _Suite(partial(random_loops.run_suite, nests.generate),
                     1_100, 20_500),
-    "ipo": _Suite(whole_programs.run_suite, 120, 2000),
+    "ipo": _Suite(whole_programs.run_suite, 130, 2000),
     "torture": _Suite(programs.run_torture, 400, sys.maxsize),
     "links": _Suite(links.run_suite, 16, 1000),
     "layouts": _Suite(layouts.run_suite, 12, 400),

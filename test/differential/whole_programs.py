@@ -20,7 +20,7 @@ _MUST_BE_REACHED = (
     "field-reorder InPlace", "struct-split Pool", "struct-split Single", "struct-split Static",
     "struct-split Tagged")
 # With fewer programs, one of those could be missed by chance.
-_ENOUGH_FOR_COVERAGE = 120
+_ENOUGH_FOR_COVERAGE = 130
 
 
 class _Case:
@@ -33,7 +33,11 @@ class _Case:
         self._mode = [random.choice(["-ipo"] * 6 + ["-ipo3", "-ipo-separate"]),
                       *(flag for flag in ("-O3", "-g", "-fno-strict-aliasing", "-fPIC")
                         if random.random() < 0.15)]
-        if random.random() < 0.7:
+        # Splitting nearly always wins over reordering, so ten programs in 130 do without it.
+        only_reorders = number // 10 % 13 == 12
+        if only_reorders:
+            self._mode.append("-fno-bisheng-struct-split")
+        if random.random() < 0.7 or only_reorders:
             self._mode.append(f"-Wl,-mllvm,{_IGNORE_COSTS}")
         self.reached: set[str] = set()
 
