@@ -33,6 +33,8 @@ void bisheng::inheritJobCount(LinkInputs &Inputs,
     if (!Count && identify_magic(Object.getBuffer()) == file_magic::bitcode)
       Count = jobCountIn(Object);
   });
-  if (Count && !Count->empty())
-    Args.push_back(Inputs.Saver.save("--thinlto-jobs=" + *Count).data());
+  if (!Count || Count->empty())
+    return;
+  const char *Option = Inputs.Saver.save("--thinlto-jobs=" + *Count).data();
+  Args.push_back(Option);
 }

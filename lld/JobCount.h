@@ -14,7 +14,8 @@ namespace bisheng {
 
 /// Adds the count that the first bitcode of \p Inputs holds to lld's \p Args,
 /// unless they have their own.
-void inheritJobCount(LinkInputs &Inputs, llvm::SmallVectorImpl<const char *> &Args);
+void inheritJobCount(LinkInputs &Inputs,
+                     llvm::SmallVectorImpl<const char *> &Args);
 
 } // namespace bisheng
 

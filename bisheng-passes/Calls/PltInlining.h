@@ -16,7 +16,8 @@ struct ImportedFunctions {
 };
 
 /// The library functions that a module may call without naming them.
-inline constexpr llvm::StringLiteral MemoryFunctions[] = {"memcpy", "memmove", "memset"};
+inline constexpr llvm::StringLiteral MemoryFunctions[] = {"memcpy", "memmove",
+                                                          "memset"};
 
 /// Marks the imported functions that a module names before it is optimized. A
 /// ThinLTO job thus depends on only those, and its cache key need hold no more.
@@ -24,14 +25,16 @@ struct MarkImportsPass : llvm::PassInfoMixin<MarkImportsPass> {
   ImportedFunctions Imports;
 
   static llvm::StringRef name() { return "bisheng-mark-imports"; }
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const;
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &) const;
 };
 
 struct InlinePltPass : llvm::PassInfoMixin<InlinePltPass> {
   ImportedFunctions Imports;
 
   static llvm::StringRef name() { return "bisheng-plt-inlining"; }
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &MAM) const;
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &MAM) const;
 };
 
 } // namespace bisheng

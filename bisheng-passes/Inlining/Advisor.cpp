@@ -210,7 +210,8 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
     return Cost;
   };
   auto Refuse = [&](Reason Why) {
-    return Conclude(InlineCost::getNever(messageOf(Why).data()), "", Why);
+    const char *Literal = messageOf(Why).data();
+    return Conclude(InlineCost::getNever(Literal), "", Why);
   };
 
   if (Call.hasFnAttr(Attribute::AlwaysInline))

@@ -432,7 +432,8 @@ PreservedAnalyses DataPrefetchPass::run(Function &F,
     return Simplified;
 
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  std::vector<std::unique_ptr<Rewriter>> Rewriters;
+  SmallVector<std::unique_ptr<Rewriter>> Rewriters;
+  Rewriters.reserve(Plans.size());
   for (const PrefetchPlan &Plan : Plans)
     Rewriters.push_back(std::make_unique<Rewriter>(Plan, SE));
   for (const PrefetchPlan &Plan : Plans)

@@ -9,12 +9,14 @@ namespace bisheng {
 
 struct DataPrefetchPass : llvm::PassInfoMixin<DataPrefetchPass> {
   static llvm::StringRef name() { return "bisheng-prefetch"; }
-  static llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &FAM);
 };
 
 struct CodePrefetchPass : llvm::PassInfoMixin<CodePrefetchPass> {
   static llvm::StringRef name() { return "bisheng-code-prefetch"; }
-  static llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &MAM);
+  static llvm::PreservedAnalyses run(llvm::Module &M,
+                                     llvm::ModuleAnalysisManager &MAM);
 };
 
 } // namespace bisheng

@@ -90,7 +90,8 @@ void remote::useHosts(StringRef Hosts, SmallVectorImpl<const char *> &Args,
                       StringSaver &Saver) {
   OrdersFile = memfd_create("orders", 0);
   auto Add = [&](const Twine &Argument) {
-    Args.push_back(Saver.save(Argument).data());
+    const char *Saved = Saver.save(Argument).data();
+    Args.push_back(Saved);
   };
   Add("--thinlto-distributor=" + ownPath());
   Add("--thinlto-remote-compiler=" + ownPath());

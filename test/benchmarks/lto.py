@@ -88,11 +88,12 @@ class _Bench:
                       for each in compilers_for(application)}
             seconds = application.best_seconds({key: each.program for key, each in builds.items()},
                                                self._options.rounds)
-            for metric, values in {
-                    "speed": [1 / each for each in seconds.values()],
-                    "code size": [each.code_bytes() for each in builds.values()],
-                    "link time": [each.link.seconds for each in builds.values()],
-                    "link memory": [each.link.peak_kilobytes for each in builds.values()]}.items():
+            figures: dict[str, Sequence[float]] = {
+                "speed": [1 / each for each in seconds.values()],
+                "code size": [each.code_bytes() for each in builds.values()],
+                "link time": [each.link.seconds for each in builds.values()],
+                "link memory": [each.link.peak_kilobytes for each in builds.values()]}
+            for metric, values in figures.items():
                 tables.setdefault(metric, {})[name] = [each / values[0] for each in values[1:]]
         baseline, *others = builds
         for metric, rows in tables.items():
@@ -131,8 +132,8 @@ class _Bench:
         counts = []
         with tempfile.TemporaryDirectory() as folder:
             program, log = Path(folder, "program"), Path(folder, "log")
-            for off in ([], [f"-fno-bisheng-{switch}"]):
-                application.link(clang, objects, [*flags, *off], program)
+            for choice in (f"-fbisheng-{switch}", f"-fno-bisheng-{switch}"):
+                application.link(clang, objects, [*flags, choice], program)
                 application.execute([*simulator, "-D", log, program, *application.workload])
                 counts.append(list(map(int, re.findall(r"\d+", log.read_text()))))
         return [application.name, *(f"{on / off:.4f}" for on, off in zip(*counts))]

@@ -94,10 +94,12 @@ KERNEL uint64_t digestColumn(const uint64_t *Table, size_t Pitch, size_t Rows) {
 }
 ARGUMENTS(digestColumn, values(0, 1e9).length(Size + 520), 520, Size / 520 + 1);
 
-KERNEL uint64_t digestLargeRecords(const uint64_t *Records, size_t Fields, size_t Count) {
+KERNEL uint64_t digestLargeRecords(const uint64_t *Records, size_t Fields,
+                                   size_t Count) {
   uint64_t Digest = 0;
   for (size_t I = 0; I < Count; I++)
     Digest += scramble(scramble(Records[I * Fields]));
   return Digest;
 }
-ARGUMENTS(digestLargeRecords, values(0, 1e9).length(4 * Size + 136), 136, Size / 34 + 1);
+ARGUMENTS(digestLargeRecords, values(0, 1e9).length(4 * Size + 136), 136,
+          Size / 34 + 1);
