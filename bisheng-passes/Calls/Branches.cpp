@@ -1,10 +1,12 @@
 //===- Branches.cpp - Has the back end take fewer jumps -------------------===//
 //
-// Two choices, both of which LLVM offers and leaves off:
+// Three choices, all of which LLVM offers and leaves off:
 //
 // - Blocks are ordered by ext-TSP, which counts every jump, and not greedily.
 //   LLVM does that only for a function with a profile, so a function whose
 //   branches we have guessed is given an empty one.
+// - On x86-64, a tight loop is aligned so that it lies in one line of code. One
+//   that straddles two can run at half speed.
 // - On x86-64, a switch of a few cases is a tree of comparisons. LLVM's limit
 // is
 //   4 cases there, and 13 on AArch64.
@@ -12,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Calls/Branches.h"
+#include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
 
@@ -42,7 +45,26 @@ bool bisheng::prefersComparisons(const SwitchInst &Switch, size_t Ranges) {
   return true;
 }
 
-PreservedAnalyses PrepareBranchesPass::run(Module &M, ModuleAnalysisManager &) {
+static bool isTight(const Loop &L) {
+  constexpr unsigned MostInstructions = 8;
+  unsigned Size = 0;
+  for (const BasicBlock *Block : L.blocks())
+    for (const Instruction &I : *Block)
+      Size += isRealCall(I) ? MostInstructions
+                            : !isa<PHINode, GetElementPtrInst, CastInst>(I);
+  return L.isInnermost() && Size <= MostInstructions;
+}
+
+static void alignTightLoops(const LoopInfo &Loops) {
+  constexpr unsigned HalfLine = 32;
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (isTight(*L) && !findOptionMDForLoop(L, "llvm.loop.align"))
+      addStringMetadataToLoop(L, "llvm.loop.align", HalfLine);
+}
+
+PreservedAnalyses PrepareBranchesPass::run(Module &M,
+                                           ModuleAnalysisManager &MAM) {
+  auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   // The splitter would take all the code of an empty profile for cold.
   bool LendsProfiles = !M.getProfileSummary(/*IsCS=*/false) &&
                        !isOptionGiven("split-machine-functions") &&
@@ -54,6 +76,8 @@ PreservedAnalyses PrepareBranchesPass::run(Module &M, ModuleAnalysisManager &) {
         isEnabled(F, Transformation::BlockLayout)) {
       if (LendsProfiles && !F.hasProfileData())
         F.setEntryCount(0);
+      if (M.getTargetTriple().isX86_64())
+        alignTightLoops(FAM.getResult<LoopAnalysis>(F));
       M.getContext().diagnose(
           OptimizationRemark(remarkPassName(Transformation::BlockLayout),
                              "Ordered", &F)
