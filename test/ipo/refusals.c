@@ -89,6 +89,7 @@ CASE(polled, PLAIN, sum += *(volatile int *)&polled[zero].warm)
 // CHECK-DAG: 'atomic' {{.*}} a volatile or atomic access
 CASE(atomic, PLAIN, __atomic_fetch_add(&atomic[zero].warm, 1, __ATOMIC_RELAXED))
 // CHECK-DAG: 'bytes' {{.*}} may walk from one field or row into the next
+// NOLINTNEXTLINE(bugprone-casting-through-void)
 CASE(bytes, PLAIN, sum += ((char *)(void *)bytes)[64 + zero])
 // CHECK-DAG: 'overrun' {{.*}} may walk from one field or row into the next ({{.*}}refusals.c
 CASE(overrun, PLAIN, int *p = overrun[zero].cold;
