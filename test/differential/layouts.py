@@ -52,10 +52,14 @@ def _random_layout(random: Random, source: Path, functions: list[Function]) -> s
 def _unwind_rules(program: Path) -> Callable[[int], set[str]]:
     """Returns what the tables say at an address, less the registers that are unchanged."""
     tables = run(["llvm-dwarfdump-22", "--eh-frame", program])
-    # A function may have no table, so each one's end counts as a row of no rules.
-    listed = [*re.findall(r" FDE .*\.\.\.(\w+)()", tables),
-              *re.findall(r"^  0x(\w+): (CFA=.*)", tables, re.MULTILINE)]
-    rows = sorted({int(address, 16): text for address, text in listed}.items())
+    listed: dict[int, str] = {}
+    for end, table in re.findall(r" FDE [^\n]*\.\.\.(\w+)(.*?)(?=\n\w|\Z)", tables, re.DOTALL):
+        # The code that follows may have no table. A row at the end is not about that code.
+        listed.setdefault(int(end, 16), "")
+        listed |= {int(address, 16): text
+                   for address, text in re.findall(r"\n  0x(\w+): (CFA=.*)", table)
+                   if int(address, 16) < int(end, 16)}
+    rows = sorted(listed.items())
 
     def at(address: int) -> set[str]:
         text = rows[bisect.bisect(rows, (address, "~")) - 1][1]
