@@ -173,7 +173,9 @@ static PreservedAnalyses usePointers(Module &M, ModuleAnalysisManager &AM) {
 
 PreservedAnalyses ipo::runAfterLinkInlining(Module &M,
                                             ModuleAnalysisManager &AM) {
-  if (!Current.OpenMPPassesToGo || --Current.OpenMPPassesToGo)
+  if (Current.OpenMPPassesToGo == 0)
+    return PreservedAnalyses::all();
+  if (--Current.OpenMPPassesToGo != 0)
     return PreservedAnalyses::all();
   // What was inlined has to be simplified before it shows anything.
   FunctionPassManager Simplify;
