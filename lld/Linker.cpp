@@ -128,6 +128,7 @@ fileStamp(StringRef Path) {
 static void prepareLTO(LinkInputs &Inputs, const Options &Ours,
                        SmallVector<const char *> &Args) {
   pipelineSettings().Link.BindsNow = bindsNow(Inputs);
+  pipelineSettings().Link.PrefetchesCode = Ours.PrefetchesCode;
   inheritJobCount(Inputs, Args);
   if (!Ours.Hosts.empty() &&
       !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"})) {

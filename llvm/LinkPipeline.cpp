@@ -51,7 +51,8 @@ static void addLastPasses(ModulePassManager &MPM, OptimizationLevel Level) {
   if (!runsOurPasses(Level))
     return;
   MPM.addPass(PrepareBranchesPass());
-  MPM.addPass(Verified<CodePrefetchPass>());
+  if (pipelineSettings().Link.PrefetchesCode)
+    MPM.addPass(Verified<CodePrefetchPass>());
   MPM.addPass(Verified<InlinePltPass>{{{}, importedFunctions()}});
 }
 

@@ -17,6 +17,7 @@ namespace bisheng {
 struct LinkPlan {
   /// Whether the loader binds every function before the output runs.
   bool BindsNow = false;
+  bool PrefetchesCode = false;
   /// The functions that it takes from other libraries, sorted.
   std::vector<std::string> ImportedFunctions;
   /// Whether code gets Propeller's labels.
@@ -28,7 +29,8 @@ struct LinkPlan {
 
   /// Every member, for pack() and unpack().
   auto fields() {
-    return std::tie(BindsNow, ImportedFunctions, Labels, DropsLabels, Layout);
+    return std::tie(BindsNow, PrefetchesCode, ImportedFunctions, Labels,
+                    DropsLabels, Layout);
   }
 };
 

@@ -29,6 +29,7 @@ public:
   InlineLimits Inlining;
   llvm::StringRef Hosts;
   llvm::StringRef JobCount;
+  bool PrefetchesCode = false;
   IpoOptions Ipo;
   bool KeepPointerOverflowChecks = false;
   bool IClang = false;

@@ -103,7 +103,8 @@ std::string bisheng::buildId() {
 
 std::string PipelineSettings::cacheKey() const {
   return "bisheng build=" + buildId() + (Link.BindsNow ? " now" : "") +
-         " off=" + spell(Off) + Inlining.spell();
+         (Link.PrefetchesCode ? " prefetch-code" : "") + " off=" + spell(Off) +
+         Inlining.spell();
 }
 
 void bisheng::verifyAfter(StringRef Pass, const Module &M) {

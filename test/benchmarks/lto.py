@@ -150,7 +150,7 @@ class _Bench:
     def code(self) -> Iterator[str]:
         source = Source(stored_text("handlers.c", handlers.program(600)))
         loop = Application("handlers", (source,), [], [])
-        flags = [*AARCH64.flags, "-flto"]
+        flags = [*AARCH64.flags, "-flto", "-fprefetch-code"]
         yield "### Code prefetch on AArch64, as a multiple of the same build without it"
         yield report.table(["Program", "Instructions", "Simulated cycles"], (
             self._simulate(each, [*flags, _profile(each, self._stock, self._options.jobs)],
