@@ -165,7 +165,7 @@ def _ninja() -> Application:
         arguments(1), arguments(2), ("-lstdc++", "-lm"))
 
 
-# The inliner's constants were chosen on the first half alone.
+# The inliner's constants and the weights of branch clues come from the first half alone.
 TUNED_ON: dict[str, Callable[[], Application]] = {
     "sqlite": _sqlite, "lua": _lua, "opus": _opus, "yaml-cpp": _yaml}
 HELD_OUT: dict[str, Callable[[], Application]] = {
