@@ -81,7 +81,8 @@ class _Signature:
 _KINDS = {
     "Step": (["x(a, b)", "(x ? x(b, mode) : 1)"],
              ["plus", "twist", "mixed", "(a & 1 ? plus : twist)"]),
-    "unsigned *": (["*x", "(*x += a)", "(*x)++", "(x == &own ? 0 : *x ^= b)"], ["&cell[1]", "&cell[a % 8]", "&b", "&own"]),
+    "unsigned *": (["*x", "(*x += a)", "(*x)++", "(x == &own ? 0 : *x ^= b)"],
+                   ["&cell[1]", "&cell[a % 8]", "&b", "&own"]),
     "signed char": (["x", "a / (x | 1)"], ["-3", "100", "(signed char)a"]),
     "Pair": (["x.first", "x.second++"], ["Pair{a, 2}", "Pair{1, 2}"]),
     "Wide": (["x.part[a % 7]", "x.part[1]++"], ["Wide{{a, b, 3}}", "constant"]),
