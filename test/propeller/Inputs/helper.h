@@ -1,7 +1,9 @@
 // Each util.c has a static function of this name, with a loop that runs and calls that do not.
 void complain(const char *what, unsigned value);
 
-static inline unsigned step(unsigned x) { return x ^= x << 13, x ^= x >> SHIFT, x ^ x << 5; }
+static inline unsigned step(unsigned x) {
+  return x ^= x << 13, x ^= x >> SHIFT, x ^ x << 5;
+}
 
 __attribute__((noinline)) static unsigned helper(unsigned x, unsigned turns) {
   while (turns--) {
