@@ -253,10 +253,6 @@ static bool parseStep(StringRef Text, ModulePassManager &MPM,
   return Found != std::end(Steps);
 }
 
-static bool transformsAt(OptimizationLevel Level) {
-  return Level == OptimizationLevel::O2 || Level == OptimizationLevel::O3;
-}
-
 static void addCompilePasses(PassBuilder &PB) {
   const IpoOptions &Options = thisJob().Options;
   bool Optimizes = Options.optimizes() && !thisJob().Around;
@@ -264,7 +260,7 @@ static void addCompilePasses(PassBuilder &PB) {
       [=](ModulePassManager &MPM, OptimizationLevel Level,
           ThinOrFullLTOPhase Phase) {
         MPM.addPass(StepPass(beginCompile));
-        if (Optimizes && transformsAt(Level) &&
+        if (Optimizes && runsOurPasses(Level) &&
             Phase != ThinOrFullLTOPhase::FullLTOPreLink)
           MPM.addPass(StepPass(resolveVirtualCalls));
       });
@@ -276,13 +272,13 @@ static void addCompilePasses(PassBuilder &PB) {
     return;
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel Level) {
-        if (transformsAt(Level))
+        if (runsOurPasses(Level))
           MPM.addPass(StepPass(annotate));
       });
   PB.registerOptimizerEarlyEPCallback([](ModulePassManager &MPM,
                                          OptimizationLevel Level,
                                          ThinOrFullLTOPhase Phase) {
-    if (!transformsAt(Level) || Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+    if (!runsOurPasses(Level) || Phase == ThinOrFullLTOPhase::FullLTOPreLink)
       return;
     MPM.addPass(StepPass(usePointers));
     MPM.addPass(StepPass(unmark));
@@ -303,7 +299,7 @@ void ipo::addPasses(PassBuilder &PB) {
       [](ModulePassManager &MPM, OptimizationLevel Level) {
         MPM.addPass(StepPass(beginLink));
         MPM.addPass(
-            StepPass(transformsAt(Level) ? resolveVirtualCalls : unmark));
+            StepPass(runsOurPasses(Level) ? resolveVirtualCalls : unmark));
       });
   PB.registerFullLinkTimeOptimizationLastEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
