@@ -3,13 +3,13 @@ bisheng_add_library(bisheng-lld
   FunctionOrder.cpp
   Imports.cpp
   Ipo.cpp
-  JobCount.cpp
   LinkInputs.cpp
   Linker.cpp
   ProfileRuntime.cpp
   Remote/Distributor.cpp
   Remote/Job.cpp
   Scripts.cpp
+  Survey.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-lld PUBLIC
   bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm)

@@ -7,7 +7,6 @@
 #include "lld/FunctionOrder.h"
 #include "lld/Imports.h"
 #include "lld/Ipo.h"
-#include "lld/JobCount.h"
 #include "lld/ProfileRuntime.h"
 #include "lld/Remote/Distributor.h"
 #include "lld/Scripts.h"
@@ -125,11 +124,22 @@ fileStamp(StringRef Path) {
   return std::pair(Status.getUniqueID(), Status.getLastModificationTime());
 }
 
-static void prepareLTO(LinkInputs &Inputs, const Options &Ours,
-                       SmallVector<const char *> &Args) {
+static bool hasJobCount(const LinkInputs &Inputs) {
+  return Inputs.hasOption({"thinlto-jobs", "threads"}) ||
+         any_of(Inputs.Args, [](StringRef Argument) {
+           return Argument.contains("plugin-opt=jobs=");
+         });
+}
+
+static void prepareLTO(LinkInputs &Inputs, const Survey &Found,
+                       const Options &Ours, SmallVector<const char *> &Args) {
   pipelineSettings().Link.BindsNow = bindsNow(Inputs);
   pipelineSettings().Link.PrefetchesCode = Ours.PrefetchesCode;
-  inheritJobCount(Inputs, Args);
+  if (Found.JobCount && !Found.JobCount->empty() && !hasJobCount(Inputs)) {
+    const char *Option =
+        Inputs.Saver.save("--thinlto-jobs=" + *Found.JobCount).data();
+    Args.push_back(Option);
+  }
   if (!Ours.Hosts.empty() &&
       !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"})) {
     remote::useHosts(Ours.Hosts, Args, Inputs.Saver);
@@ -144,13 +154,15 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   Scripts &Read = scriptsOfLink();
   Read.load(Inputs);
   Read.replaceAlignWithInput();
-  if (Error E = ipo::prepareLink(Inputs, Ours.Ipo, Args))
+  Survey Found(Inputs);
+  // This comes first, as it starts again from the command line.
+  if (Error E = addProfileRuntime(Inputs, Found, Read, Ours, Args))
     return E;
-  if (Error E = addProfileRuntime(Inputs, Read, Ours, Args))
+  if (Error E = ipo::prepareLink(Inputs, Ours.Ipo, Args))
     return E;
   if (Error E = functionOrderOfLink().prepare(Inputs, Ours, Args))
     return E;
-  prepareLTO(Inputs, Ours, Args);
+  prepareLTO(Inputs, Found, Ours, Args);
   return Error::success();
 }
 

@@ -4,14 +4,15 @@
 #define BISHENG_LLD_PROFILERUNTIME_H
 
 #include "lld/Scripts.h"
+#include "lld/Survey.h"
 #include "llvm/Options.h"
 
 namespace bisheng {
 
 /// If one of \p Inputs is instrumented, replaces \p Args with a command line
 /// that links the profile runtime for its target.
-llvm::Error addProfileRuntime(LinkInputs &Inputs, Scripts &Read,
-                              const Options &Ours,
+llvm::Error addProfileRuntime(LinkInputs &Inputs, const Survey &Found,
+                              Scripts &Read, const Options &Ours,
                               llvm::SmallVector<const char *> &Args);
 
 } // namespace bisheng
