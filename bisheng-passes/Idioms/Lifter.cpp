@@ -94,6 +94,9 @@ bool bisheng::idioms::collectInputs(ArrayRef<Value *> Roots, const Loop *L,
 /// terms are only found equal if it is the one that the source had.
 static bool looksSigned(const Value *V, unsigned Depth = 0) {
   constexpr unsigned MaxUsers = 16, MaxDepth = 2;
+  // A constant's users are anywhere in the module, if they are listed at all.
+  if (isa<Constant>(V))
+    return bitsOf(V) >= 32;
   int Votes = 0;
   unsigned Seen = 0;
   for (const User *U : V->users()) {

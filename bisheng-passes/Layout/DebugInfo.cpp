@@ -43,7 +43,10 @@ static void hideTypes(Module &M, ArrayRef<std::pair<Family *, Layout>> Plans) {
     SmallVector<Metadata *, 1> Parts;
     if (Type->getTag() == dwarf::DW_TAG_array_type)
       Parts.push_back(DISubrange::get(Context, -1));
-    Type->replaceElements(MDTuple::get(Context, Parts));
+    // replaceElements() may only add members.
+    if (const Metadata *Old = Type->getRawElements())
+      Type->replaceOperandWith(find(Type->operands(), Old) - Type->op_begin(),
+                               MDTuple::get(Context, Parts));
   }
 }
 

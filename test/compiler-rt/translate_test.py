@@ -1,9 +1,11 @@
 # RUN: %python %s
 """llvm-profdata translate reads real serial logs, and refuses damaged ones."""
 
+import base64
 import re
 import subprocess
 import unittest
+import zlib
 from pathlib import Path
 
 from profiles import InFolder, read
@@ -88,6 +90,13 @@ class Translate(InFolder):
         self.check_refused(LOG.replace("version 1", "version 2").splitlines(), begin + 1,
                            "has version 2")
         self.assertIn("no line has ====LLVMProfilingData:begin", self.translate("Hello\n"))
+
+    def test_names_that_claim_to_unpack_to_exabytes(self):
+        names = b"\xff" * 8 + b"\x3f\x01x"
+        block = b"\x01\x0a" + bytes([len(names)]) + names + b"\x01" + b"name ref" + bytes(4)
+        line = base64.b64encode(block + zlib.crc32(block).to_bytes(4, "little")[:3]).decode()
+        self.check_refused([*LINES[DATA[0] - 2:DATA[0]], f"~{line}",
+                            "====LLVMProfilingData:end===="], 0, "this block is no profile")
 
     def test_the_log_is_never_replaced(self):
         Path("log").write_text(LOG)

@@ -10,6 +10,8 @@ using namespace bisheng;
 
 /// A run of zeros takes a few bytes of text, however long it says it is.
 static constexpr uint64_t MostCounters = 1 << 26;
+/// Upstream allocates what a list of names says it unpacks to.
+static constexpr uint64_t BestZlibRatio = 1032;
 
 namespace {
 
@@ -160,7 +162,8 @@ static StringRef withoutPadding(StringRef Section) {
     StringRef Whole = Section.take_front(Next.tell());
     uint64_t Size = Lists.getULEB128(Next), Compressed = Lists.getULEB128(Next);
     Lists.skip(Next, Compressed ? Compressed : Size);
-    if (errorToBool(Next.takeError()))
+    if (errorToBool(Next.takeError()) ||
+        (Compressed && Size / BestZlibRatio > Compressed))
       return Whole;
   }
 }
