@@ -1,6 +1,7 @@
 """Checks that programs built by our compiler behave as stock clang's do."""
 
 import argparse
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from differential import layouts, links, programs, random_loops, whole_programs
+from differential import combinations, layouts, links, programs, random_loops, whole_programs
 from differential.generator import loops, nests
 from differential.session import Session, compiler_under_test, failed
 from harness.tools import ROOT, add_compiler_options, check_names, positive
@@ -31,6 +32,7 @@ _SUITES = {
     "links": _Suite(links.run_suite, 16, 1000),
     "layouts": _Suite(layouts.run_suite, 12, 400),
     "csmith": _Suite(programs.run_csmith, 20, 500),
+    "combinations": _Suite(combinations.run_suite, 4, 1000),
 }
 # With fewer cases, a transformation could be missed by chance.
 _ENOUGH_FOR_COVERAGE = {"loops": 1000, "nests": 1100}
@@ -48,6 +50,9 @@ def _parse_options() -> argparse.Namespace:
                         help="chooses the loops and programs (default: 1)")
     parser.add_argument("--count", type=positive, metavar="N",
                         help="run this many cases of each suite")
+    parser.add_argument("--minutes", type=float, metavar="N",
+                        help="share this much time among the suites, "
+                        "and run as many cases as fit")
     parser.add_argument("--failures", type=Path, metavar="FOLDER",
                         default=ROOT / "build/differential",
                         help="where to leave reproducers "
@@ -65,9 +70,10 @@ def main() -> int:
     reached: Counter[tuple[str, str]] = Counter()
     for name in options.suites:
         suite = _SUITES[name]
-        count = options.count or (suite.long_count if options.long
-                                  else suite.quick_count)
-        session = Session(ours, options.seed, options.jobs, options.failures)
+        count = options.count or (sys.maxsize if options.minutes else
+                                  suite.long_count if options.long else suite.quick_count)
+        session = Session(ours, options.seed, options.jobs, options.failures,
+                          60 * (options.minutes or math.inf) / len(options.suites))
         print(f"Running {name} with seed {options.seed}", flush=True)
         suite.run(session, count)
         if session.skipped > session.passed + session.failed:
@@ -77,7 +83,7 @@ def main() -> int:
               f"{session.skipped} could not be compared", flush=True)
         passed += session.passed
         failures += session.failed
-        counts[name] = count
+        counts[name] = session.cases
         reached += session.reached
     if counts >= Counter(_ENOUGH_FOR_COVERAGE):
         for verdict in random_loops.coverage_verdicts(

@@ -17,6 +17,8 @@ _REMARKS = {
     "predict": "guessed the likelihood", "inlining": r"of size \d+ inlined into",
     "partial-inlining": "has its early path inlined", "specialize": "specialized for its constants",
     "prefetch": "of the loop's addresses", "plt-inlining": "is called without its stub"}
+# With fewer programs, one of those could be missed by chance.
+_ENOUGH_FOR_COVERAGE = 16
 # One of each row. The last makes the cost models take what they would turn down.
 _OPTIONS = [["-flto", "-flto=thin"], ["-O2", "-O2", "-O3"], ["-g", "", ""], ["-fPIC", "-fPIE"],
             ["-fstack-protector-strong", "-fno-strict-aliasing", ""],
@@ -37,17 +39,15 @@ def _output(compiler: Compiler, target: Target, flags: list[str], sources: list[
     return ran.output, built.output + built.errors
 
 
-def _check(session: Session, number: int, target: Target, folder: Path) -> set[str]:
+def check_program(session: Session, files: dict[str, str], target: Target, flags: list[str],
+                  folder: Path) -> set[str]:
     """Returns the transformations that changed the program."""
-    random = Random(f"{session.seed}/links/{number}")
-    files = calls.generate(random)
     for name, text in files.items():
         (folder / name).write_text(text)
     *sources, library = files
     attempt([*session.stock.command(target, ["-shared", "-fPIC"], static=False), library,
              "-o", "library.so"], 60, folder)
     expected, _ = _output(session.stock, target, ["-O0"], sources, folder)
-    flags = " ".join(random.choice(row) for row in _OPTIONS).split()
     found, remarks = _output(session.ours, target, [*flags, "-Rpass=bisheng"], sources, folder)
     if found != expected:
         raise HarnessError(f"it printed {found.strip()}, not {expected.strip()}")
@@ -57,9 +57,12 @@ def _check(session: Session, number: int, target: Target, folder: Path) -> set[s
 def run_suite(session: Session, count: int) -> None:
     def check(number: int) -> tuple[Verdict, list[tuple[str, str]]]:
         target = (SSE2, AARCH64)[number % 2]
+        random = Random(f"{session.seed}/links/{number}")
+        files = calls.generate(random)
+        flags = " ".join(random.choice(row) for row in _OPTIONS).split()
         with tempfile.TemporaryDirectory() as folder:
             try:
-                reached = _check(session, number, target, Path(folder))
+                reached = check_program(session, files, target, flags, Path(folder))
             except HarnessError as error:
                 kept = session.failures / f"link-{session.seed}-{number}"
                 shutil.copytree(folder, kept, dirs_exist_ok=True)
@@ -73,5 +76,5 @@ def run_suite(session: Session, count: int) -> None:
     for name in _REMARKS:
         for architecture in (SSE2.architecture, AARCH64.architecture):
             print(f"  {name} changed {changed[name, architecture]} programs on {architecture}")
-            if not changed[name, architecture]:
+            if session.cases >= _ENOUGH_FOR_COVERAGE and not changed[name, architecture]:
                 session.record(failed(f"no program reached {name} on {architecture}"))

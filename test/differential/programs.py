@@ -4,7 +4,9 @@ import json
 import re
 import signal
 import tempfile
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -13,7 +15,7 @@ from differential.session import (PASSED, SKIPPED, Compiler, Ending, Session,
 from harness.cache import cache_folder, digest, replacing, write_text
 from harness.packages import debian_file, gcc_tests
 from harness.targets import AARCH64, AVX2, SSE2, Target
-from harness.tools import find_program, identity, quote, run
+from harness.tools import HarnessError, find_program, identity, quote, run
 
 _LEVELS = ("-O2", "-O3")
 _COMPILE_SECONDS = 120
@@ -23,10 +25,11 @@ _DIALECT = re.compile(r"-f(?:wrapv|no-strict-\w+|gnu89-inline|no-builtin[\w-]*|"
 
 
 @dataclass(frozen=True)
-class _Program:
+class Program:
     source: Path
     target: Target
     flags: tuple[str, ...]
+    checks_itself: bool = False
 
     def command(self, compiler: Compiler) -> list[str]:
         return [*compiler.command(self.target, self.flags), str(self.source),
@@ -57,41 +60,48 @@ class _Program:
         output: str | None = json.loads(record.read_text())
         return output
 
-    def failure(self, session: Session, ending: Ending | str) -> Verdict:
+    def check(self, session: Session) -> Verdict:
+        """A c-torture program checks itself, and others have to print what stock's build does."""
+        ending = self.run(session.ours, 30)
+        succeeded = isinstance(ending, Ending) and ending.status == 0
+        if succeeded and self.checks_itself:
+            return PASSED
+        expected = self.stock_output(session, 30 if self.checks_itself else 1)
+        if expected is None:
+            return SKIPPED
         if isinstance(ending, Ending):
+            if succeeded and ending.output == expected:
+                return PASSED
             ending = (f"the program {ending.describe()}" if ending.status
                       else "the program's output differs from stock clang's")
         return failed(f"{self.source.name}: {ending}\n  "
                       + quote(self.command(session.ours)))
 
 
-def _torture_flags(source: Path) -> list[str]:
+@cache
+def torture_sources() -> list[Path]:
+    folder = gcc_tests() / "gcc.c-torture/execute"
+    return sorted([*folder.glob("*.c"), *folder.glob("ieee/*.c")])
+
+
+def torture_program(source: Path, target: Target, flags: Iterable[str]) -> Program:
     directives = re.findall(r'dg-(?:additional-)?options "([^"]*)" *\}',
                             source.read_text(errors="replace"))
     # Many of the programs predate prototypes.
-    return ["-std=gnu17", "-Wno-error=implicit-function-declaration",
-            "-Wno-error=implicit-int", "-Wno-error=int-conversion",
-            "-Wno-error=incompatible-pointer-types",
-            "-Wno-error=return-mismatch",
-            *_DIALECT.findall(" ".join(directives))]
+    return Program(source, target, (
+        *flags, "-std=gnu17", "-Wno-error=implicit-function-declaration",
+        "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+        "-Wno-error=incompatible-pointer-types", "-Wno-error=return-mismatch",
+        *_DIALECT.findall(" ".join(directives))), checks_itself=True)
 
 
 def run_torture(session: Session, count: int) -> None:
     """Runs `count` of the builds: each program, level and architecture."""
     def check(build: tuple[Path, Target, str]) -> Verdict:
         source, target, level = build
-        program = _Program(source, target, (level, *_torture_flags(source)))
-        ending = program.run(session.ours, 30)
-        if isinstance(ending, Ending) and ending.status == 0:
-            return PASSED
-        if program.stock_output(session, 30) is None:
-            return SKIPPED
-        return program.failure(session, ending)
+        return torture_program(source, target, [level]).check(session)
 
-    folder = gcc_tests() / "gcc.c-torture/execute"
-    builds = [(source, target, level)
-              for source in sorted([*folder.glob("*.c"),
-                                    *folder.glob("ieee/*.c")])
+    builds = [(source, target, level) for source in torture_sources()
               for target in (SSE2, AARCH64) for level in _LEVELS]
     Random(session.seed).shuffle(builds)
     for verdict in session.map(check, builds[:count]):
@@ -108,26 +118,21 @@ def _csmith_source(seed: int) -> Path:
     return source
 
 
-def run_csmith(session: Session, count: int) -> None:
-    """Checks `count` programs, passing over those that run for long."""
+def csmith_program(session: Session, random: Random, target: Target, level: str) -> Program:
+    """Passes over those that run for long."""
     headers = debian_file("/usr/include/csmith", "libcsmith-dev")
+    for _ in range(20):
+        program = Program(_csmith_source(random.getrandbits(31)), target, (level, f"-I{headers}"))
+        if program.stock_output(session, 1) is not None:
+            return program
+    raise HarnessError(f"stock clang builds no csmith program for {target.name}")
 
+
+def run_csmith(session: Session, count: int) -> None:
     def check(number: int) -> Verdict:
-        target = (AVX2, AARCH64, SSE2, AARCH64)[number % 4]
-        flags = (_LEVELS[number // 4 % 2], f"-I{headers}")
-        random = Random(f"{session.seed}/csmith/{number}")
-        for _ in range(20):
-            program = _Program(_csmith_source(random.getrandbits(31)), target,
-                               flags)
-            expected = program.stock_output(session, 1)
-            if expected is None:
-                continue
-            ending = program.run(session.ours, 20)
-            if isinstance(ending, Ending) and (ending.status,
-                                               ending.output) == (0, expected):
-                return PASSED
-            return program.failure(session, ending)
-        return failed(f"stock clang builds no csmith program for {target.name}")
+        return csmith_program(session, Random(f"{session.seed}/csmith/{number}"),
+                              (AVX2, AARCH64, SSE2, AARCH64)[number % 4],
+                              _LEVELS[number // 4 % 2]).check(session)
 
     for verdict in session.map(check, range(count)):
         session.record(verdict)

@@ -32,7 +32,7 @@ _REMARK = re.compile(r"^loops\.c:(\d+):\d+: remark: .*\[-Rpass=bisheng-(.+)\]$",
 
 
 @dataclass(frozen=True)
-class _Configuration:
+class Configuration:
     target: Target
     # Options that change the meaning of C, which the traced copy needs too.
     dialect: tuple[str, ...]
@@ -53,19 +53,20 @@ class _Configuration:
                 "-fsanitize-trap=all"]
 
 
-def _configuration(seed: int, batch: int) -> _Configuration:
+def _some(random: Random, chances: dict[str, float]) -> tuple[str, ...]:
+    return tuple(flag for flag in chances if random.random() < chances[flag])
+
+
+def draw_dialect(random: Random) -> tuple[str, ...]:
+    return _some(random, {"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2, "-fno-math-errno": 0.3})
+
+
+def _configuration(seed: int, batch: int) -> Configuration:
     random = Random(f"{seed}/batch/{batch}")
-
-    def some(chances: dict[str, float]) -> list[str]:
-        return [flag for flag in chances if random.random() < chances[flag]]
-
-    lto = some({random.choice(["-flto", "-flto=thin"]): 0.14})
-    dialect = some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})
-    optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto,
-                    *some({"-g": 0.1}))
-    dialect += some({"-fno-math-errno": 0.3})
-    return _Configuration(_TARGETS[batch % len(_TARGETS)], tuple(dialect),
-                          optimization, ignores_costs=batch % 2 == 1)
+    lto = _some(random, {random.choice(["-flto", "-flto=thin"]): 0.14})
+    optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto, *_some(random, {"-g": 0.1}))
+    return Configuration(_TARGETS[batch % len(_TARGETS)], draw_dialect(random),
+                         optimization, ignores_costs=batch % 2 == 1)
 
 
 @dataclass
@@ -75,8 +76,8 @@ class _Findings:
     reached: set[tuple[str, int]] = field(default_factory=set)
 
 
-class _Batch:
-    def __init__(self, session: Session, configuration: _Configuration) -> None:
+class Batch:
+    def __init__(self, session: Session, configuration: Configuration) -> None:
         self._session = session
         self._configuration = configuration
 
@@ -191,7 +192,7 @@ def run_suite(generate: Callable[[int, int], Loop], session: Session,
         configuration = _configuration(session.seed, first // BATCH_SIZE)
         loops = [generate(session.seed, number)
                  for number in range(first, min(first + BATCH_SIZE, count))]
-        return configuration.target, _Batch(session, configuration).run(loops)
+        return configuration.target, Batch(session, configuration).run(loops)
 
     reached = session.reached
     for target, found in session.map(run_batch, range(0, count, BATCH_SIZE)):

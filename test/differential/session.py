@@ -1,12 +1,15 @@
 """What the suites share: the options, running programs, and the tally."""
 
+import copy
+import math
 import resource
 import signal
 import subprocess
-from collections import Counter
+import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -71,7 +74,7 @@ def compiler_under_test(name: str | Path, flags: list[str]) -> Compiler:
 
 class Session:
     def __init__(self, ours: Compiler, seed: int, jobs: int,
-                 failures: Path) -> None:
+                 failures: Path, seconds: float = math.inf) -> None:
         self.ours = ours
         self.stock = Compiler(find_program(STOCK_CLANG))
         self.seed = seed
@@ -81,13 +84,32 @@ class Session:
         # The loops changed, by transformation and architecture.
         self.reached: Counter[tuple[str, str]] = Counter()
         self._jobs = jobs
+        self._deadline = time.monotonic() + seconds
         # Programs are expected to crash.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
+    @property
+    def cases(self) -> int:
+        return self.passed + self.failed + self.skipped
+
+    def with_flags(self, flags: Iterable[str]) -> "Session":
+        """Returns a copy, for a case that gives our compiler more options."""
+        changed = copy.copy(self)
+        changed.ours = replace(self.ours, flags=(*self.ours.flags, *flags))
+        return changed
+
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Yields the results in order. No item is taken after the deadline."""
         pool = ThreadPoolExecutor(self._jobs)
+        pending: deque[Future[R]] = deque()
         try:
-            yield from pool.map(work, items)
+            for item in items:
+                if time.monotonic() > self._deadline:
+                    break
+                pending.append(pool.submit(work, item))
+                if len(pending) >= 4 * self._jobs:
+                    yield pending.popleft().result()
+            yield from (each.result() for each in pending)
         finally:
             pool.shutdown(cancel_futures=True)
 

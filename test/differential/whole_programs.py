@@ -23,22 +23,24 @@ _MUST_BE_REACHED = (
 _ENOUGH_FOR_COVERAGE = 130
 
 
-class _Case:
-    def __init__(self, session: Session, number: int) -> None:
-        self._session, self._number = session, number
-        self.target: Target = _TARGETS[number // 2 % len(_TARGETS)]
-        self.program, self._files = generate(session.seed, number,
-                                             4 if self.target in (ARM32, I686) else 8)
-        random = Random(f"{session.seed}/layouts/flags/{number}")
-        self._mode = [random.choice(["-ipo"] * 6 + ["-ipo3", "-ipo-separate"]),
-                      *(flag for flag in ("-O3", "-g", "-fno-strict-aliasing", "-fPIC")
-                        if random.random() < 0.15)]
-        # Splitting nearly always wins over reordering, so ten programs in 130 do without it.
-        only_reorders = number // 10 % 13 == 12
-        if only_reorders:
-            self._mode.append("-fno-bisheng-struct-split")
-        if random.random() < 0.7 or only_reorders:
-            self._mode.append(f"-Wl,-mllvm,{_IGNORE_COSTS}")
+def _draw_mode(seed: int, number: int) -> list[str]:
+    random = Random(f"{seed}/layouts/flags/{number}")
+    mode = [random.choice(["-ipo"] * 6 + ["-ipo3", "-ipo-separate"]),
+            *(flag for flag in ("-O3", "-g", "-fno-strict-aliasing", "-fPIC")
+              if random.random() < 0.15)]
+    # Splitting nearly always wins over reordering, so ten programs in 130 do without it.
+    only_reorders = number // 10 % 13 == 12
+    if only_reorders:
+        mode.append("-fno-bisheng-struct-split")
+    if random.random() < 0.7 or only_reorders:
+        mode.append(f"-Wl,-mllvm,{_IGNORE_COSTS}")
+    return mode
+
+
+class Case:
+    def __init__(self, seed: int, number: int, target: Target, mode: list[str]) -> None:
+        self._number, self.target, self._mode = number, target, mode
+        self.program, self.files = generate(seed, number, 4 if target in (ARM32, I686) else 8)
         self.reached: set[str] = set()
 
     def _script(self, compiler: Compiler, flags: list[str]) -> str:
@@ -46,7 +48,7 @@ class _Case:
         def command(*options: str) -> list[str]:
             return compiler.command(self.target, [*self.program.flags, *options])
 
-        sources = [name for name in self._files if not name.endswith(".h")]
+        sources = [name for name in self.files if not name.endswith(".h")]
         lines = []
         if sources[-1].startswith("native"):
             lines.append(quote([*command("-O1"), "-c", sources.pop()]))
@@ -55,13 +57,13 @@ class _Case:
                             *["-lstdc++", "-lm"] * self.program.is_cxx]) + ' "$@"')
         return "\n".join(["set -e", *lines, quote([*self.target.emulator, "./a.out"]), ""])
 
-    def check(self) -> Verdict:
+    def check(self, session: Session) -> Verdict:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            for file, text in (self._files | {
+            for file, text in (self.files | {
                     "alias.ld": self.program.script,
-                    "stock.sh": self._script(self._session.stock, ["-O0"]),
-                    "run.sh": self._script(self._session.ours, self._mode)}).items():
+                    "stock.sh": self._script(session.stock, ["-O0"]),
+                    "run.sh": self._script(session.ours, self._mode)}).items():
                 (folder / file).write_text(text)
             expected = attempt(["sh", "stock.sh"], 60, folder)
             got = attempt(["sh", "run.sh", "-fsave-optimization-record",
@@ -70,7 +72,7 @@ class _Case:
                 self.reached.update(map(" ".join, _REMARK.findall(record.read_text())))
             if (expected.status, got.status, got.output) == (0, 0, expected.output):
                 return PASSED
-            kept = self._session.failures / f"ipo-{self._session.seed}-{self._number}"
+            kept = session.failures / f"ipo-{session.seed}-{self._number}"
             shutil.copytree(folder, kept, dirs_exist_ok=True)
         culprit, ending = ("stock clang", expected) if expected.status else ("ours", got)
         return failed(f"program {self._number} ({self.target.name}, escape: "
@@ -80,9 +82,10 @@ class _Case:
 
 
 def run_suite(session: Session, count: int) -> None:
-    def check(number: int) -> tuple[_Case, Verdict]:
-        case = _Case(session, number)
-        return case, case.check()
+    def check(number: int) -> tuple[Case, Verdict]:
+        case = Case(session.seed, number, _TARGETS[number // 2 % len(_TARGETS)],
+                    _draw_mode(session.seed, number))
+        return case, case.check(session)
 
     reached: Counter[tuple[str, str]] = Counter()
     for case, verdict in session.map(check, range(count)):
@@ -93,5 +96,5 @@ def run_suite(session: Session, count: int) -> None:
         print(f"  {name} changed " + ", ".join(
             f"{reached[name, each]} programs on {each}" for each in architectures))
         for target in (AVX2, AARCH64):
-            if count >= _ENOUGH_FOR_COVERAGE and not reached[name, target.architecture]:
+            if session.cases >= _ENOUGH_FOR_COVERAGE and not reached[name, target.architecture]:
                 session.record(failed(f"no program reached {name} on {target.architecture}"))
