@@ -11,6 +11,7 @@ project(OpenBiSheng VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BISHENG_WERROR "Treat warnings in our code as errors" OFF)
 option(BISHENG_CCACHE "Compile through ccache if it is installed" ON)
+option(BISHENG_SANITIZE "Build our code under ASan and UBSan, and the fuzzer" OFF)
 option(BISHENG_TESTS "Build the tests and the developer tools" ON)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")

@@ -24,7 +24,11 @@ set_property(SOURCE Driver.cpp PROPERTY
 
 # The name "clang" is taken by upstream's imported target.
 bisheng_add_executable(bisheng-compiler Main.cpp)
-target_link_libraries(bisheng-compiler PRIVATE
-  bisheng-clang bisheng-lld "$<LINK_LIBRARY:WHOLE_ARCHIVE,${BISHENG_JEMALLOC}>")
+target_link_libraries(bisheng-compiler PRIVATE bisheng-clang bisheng-lld)
+# ASan brings its own allocator.
+if(NOT BISHENG_SANITIZE)
+  target_link_libraries(bisheng-compiler PRIVATE
+    "$<LINK_LIBRARY:WHOLE_ARCHIVE,${BISHENG_JEMALLOC}>")
+endif()
 # Plug-ins find Clang and LLVM among the program's exports.
 set_target_properties(bisheng-compiler PROPERTIES OUTPUT_NAME clang ENABLE_EXPORTS ON)

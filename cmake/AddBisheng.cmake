@@ -56,6 +56,18 @@ set(precompiled_headers
   <llvm/Transforms/Utils/Cloning.h>
   <llvm/Transforms/Utils/LoopUtils.h>
   <llvm/Transforms/Utils/ScalarEvolutionExpander.h>)
+
+if(BISHENG_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr,function,null)
+  target_compile_options(bisheng-flags INTERFACE ${sanitizers}
+    -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
+    -fsanitize-address-outline-instrumentation)
+  target_compile_definitions(bisheng-flags INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(bisheng-flags INTERFACE ${sanitizers})
+  list(PREPEND precompiled_headers <cmake/Assertions.h>)
+  add_library(bisheng-sanitizer-options OBJECT cmake/SanitizerOptions.c)
+endif()
+
 # CMake would also name the header's source, by a path that ccache cannot share.
 set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -include-pch <PCH_FILE>)
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/Empty.cpp" CONTENT "")
@@ -93,6 +105,7 @@ function(bisheng_add_executable name)
   bisheng_compile_as_ours(${name})
   # Relocating LLVM's tables would take longer than compiling a small file.
   target_link_options(${name} PRIVATE -no-pie)
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:bisheng-sanitizer-options>)
 endfunction()
 
 # bisheng_wrap_symbols(library source): whatever links the library gets --wrap

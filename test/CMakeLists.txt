@@ -14,3 +14,16 @@ bisheng_add_executable(UnitTests
 target_link_libraries(UnitTests PRIVATE bisheng-llvm GTest::gtest_main)
 set_target_properties(UnitTests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unit")
+
+# Every build knows how to compile the fuzzer, so that utils/lint can check it.
+bisheng_add_executable(bisheng-fuzz fuzz/Parsers.cpp)
+set(parsers bisheng-commands bisheng-layout bisheng-lld bisheng-profile-text)
+target_link_libraries(bisheng-fuzz PRIVATE ${parsers})
+set_target_properties(bisheng-fuzz PROPERTIES
+  EXCLUDE_FROM_ALL $<NOT:$<BOOL:${BISHENG_SANITIZE}>>
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fuzz")
+if(BISHENG_SANITIZE)
+  target_link_options(bisheng-fuzz PRIVATE -fsanitize=fuzzer)
+  set_property(TARGET ${parsers} APPEND PROPERTY
+    COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
+endif()

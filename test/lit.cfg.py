@@ -24,7 +24,7 @@ config = globals()["config"]
 config.name = "bisheng"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".ll", ".s", ".test"]
-config.excludes = ["Inputs", "benchmarks", "differential", "harness"]
+config.excludes = ["Inputs", "benchmarks", "differential", "fuzz", "harness"]
 config.test_source_root = os.path.join(config.source_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
 

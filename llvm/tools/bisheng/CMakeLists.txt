@@ -1,8 +1,7 @@
-bisheng_add_executable(bisheng
+bisheng_add_library(bisheng-commands
   Doctor.cpp
   Files.cpp
   Install.cpp
-  Main.cpp
   Propeller/Binary.cpp
   Propeller/Command.cpp
   Propeller/Flow.cpp
@@ -15,7 +14,10 @@ bisheng_add_executable(bisheng
   Sdk.cpp
   Slot.cpp
   TreePlan.cpp)
-target_link_libraries(bisheng PRIVATE
+target_link_libraries(bisheng-commands PUBLIC
   bisheng-layout ZLIB::ZLIB zstd::libzstd_shared)
+
+bisheng_add_executable(bisheng Main.cpp)
+target_link_libraries(bisheng PRIVATE bisheng-commands)
 set_property(SOURCE Main.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")

@@ -140,6 +140,7 @@ def main() -> None:
     parser.add_argument("--format", choices=["perf", "hiperf"], default="perf")
     parser.add_argument("--path", help="what the profile calls the binary")
     parser.add_argument("--repeat", type=int, default=1)
+    parser.add_argument("--samples", type=int, help="keep this many")
     for flag in ("--stacks", "--calls-only", "--processes", "--gzip"):
         parser.add_argument(flag, action="store_true")
     options = parser.parse_args()
@@ -150,7 +151,7 @@ def main() -> None:
         blocks = [each for each in writer.elf.functions() if each.name == name][
             int(which or 0)].blocks
         samples += [sample for _ in range(100) for sample in walk(blocks, random)]
-    content = writer.file(samples)
+    content = writer.file(samples[:options.samples])
     options.output.write_bytes(gzip.compress(content) if options.gzip else content)
 
 
