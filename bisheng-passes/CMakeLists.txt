@@ -36,6 +36,7 @@ bisheng_add_library(bisheng-passes
   Layout/Heap.cpp
   Layout/LayoutPass.cpp
   Layout/Legality.cpp
+  Layout/Overruns.cpp
   Layout/Plan.cpp
   Layout/Rewrite.cpp
   Layout/Storage.cpp

@@ -245,6 +245,8 @@ llvm::Error ipo::prepareCompile(CompilerInstance &Compiler,
   thisJob().Options = Options;
   thisJob().KeepsTypeTests =
       CodeGen.WholeProgramVTables || CodeGen.DevirtualizeSpeculatively;
+  thisJob().ChecksLeaks =
+      Compiler.getLangOpts().Sanitize.has(SanitizerKind::Leak);
   // These give type tests on virtual calls, and types on vtables.
   CodeGen.WholeProgramVTables |= Annotates;
   CodeGen.LTOUnit |= Annotates;

@@ -22,7 +22,8 @@ static bool isSystemFile(StringRef Path) {
   static const Regex Names(
       "^((clang_rt\\.)?[gMrS]?crt(1|0|i|n|begin|end).*\\.o|libclang_rt\\..*|"
       "lib(c|m|dl|rt|pthread|gcc|gcc_s|gcc_eh|stdc\\+\\+|c\\+\\+|c\\+\\+abi|"
-      "c\\+\\+_shared|c\\+\\+_static|unwind|atomic)\\.(a|so).*)$");
+      "c\\+\\+_shared|c\\+\\+_static|unwind|atomic|"
+      "jemalloc|mimalloc|tcmalloc|tcmalloc_minimal)\\.(a|so).*)$");
   return Names.match(sys::path::filename(Path));
 }
 
@@ -135,6 +136,10 @@ Error ipo::prepareLink(const LinkInputs &Inputs, const IpoOptions &Options,
                        SmallVectorImpl<const char *> &Args) {
   thisJob().Options = Options;
   thisJob().Around = std::make_unique<LinkSurroundings>(Inputs);
+  static const Regex LeakCheckers("^libclang_rt\\.(a|hwa|l)san");
+  thisJob().ChecksLeaks = any_of(Inputs.Files, [](StringRef Path) {
+    return LeakCheckers.match(sys::path::filename(Path));
+  });
   unsigned Parts = Options.Parts;
   if (Options.PartForEachFile)
     for (const std::string &Path : Inputs.Files)

@@ -38,6 +38,11 @@ double bisheng::heatOfCall(double CallerHeat, double Frequency) {
 }
 
 std::vector<HeatNode *> bisheng::spreadHeat(MutableArrayRef<HeatNode> Nodes) {
+  return spreadHeat(Nodes, {HottestFunction, HottestCall, RecursionFactor});
+}
+
+std::vector<HeatNode *> bisheng::spreadHeat(MutableArrayRef<HeatNode> Nodes,
+                                            HeatScale Scale) {
   HeatNode Root;
   for (HeatNode &Node : Nodes)
     if (Node.Heat > 0)
@@ -57,11 +62,11 @@ std::vector<HeatNode *> bisheng::spreadHeat(MutableArrayRef<HeatNode> Nodes) {
   for (HeatNode *Node : Order) {
     Seen.insert(Node);
     if (Recursive.contains(Node))
-      Node->Heat *= RecursionFactor;
-    Node->Heat = std::min(Node->Heat, HottestFunction);
+      Node->Heat *= Scale.RecursionFactor;
+    Node->Heat = std::min(Node->Heat, Scale.HottestFunction);
     for (auto [Callee, Frequency] : Node->Callees)
       if (!Seen.contains(Callee))
-        Callee->Heat += heatOfCall(Node->Heat, Frequency);
+        Callee->Heat += std::min(Node->Heat * Frequency, Scale.HottestCall);
   }
   return Order;
 }

@@ -29,7 +29,15 @@ struct HeatNode {
   llvm::SmallVector<std::pair<HeatNode *, double>> Callees;
 };
 
+struct HeatScale {
+  double HottestFunction, HottestCall, RecursionFactor;
+};
+
 /// Returns \p Nodes with callers before callees, as far as recursion allows.
+std::vector<HeatNode *> spreadHeat(llvm::MutableArrayRef<HeatNode> Nodes,
+                                   HeatScale Scale);
+
+/// Likewise on the inliner's scale.
 std::vector<HeatNode *> spreadHeat(llvm::MutableArrayRef<HeatNode> Nodes);
 
 /// The heat of a call that runs \p Frequency times in each run of its caller.

@@ -1,6 +1,7 @@
 //===- Bounds.cpp - Whether an access stays in its marked array -----------===//
 
 #include "bisheng-passes/Layout/Bounds.h"
+#include "llvm/Analysis/LazyValueInfo.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -14,6 +15,46 @@ Value *ipo::originOf(Value *Pointer, Function &F,
   const auto *Base =
       dyn_cast<SCEVUnknown>(SE.getPointerBase(SE.getSCEV(Pointer)));
   return Base ? Base->getValue() : Pointer;
+}
+
+const SCEV *ipo::offsetFromOrigin(Value *Pointer, ScalarEvolution &SE) {
+  return SE.removePointerBase(SE.getSCEV(Pointer));
+}
+
+bool ipo::isNaturallyPlaced(const Use &Pointer, uint64_t Size,
+                            FunctionAnalysisManager &FAM) {
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(
+      *cast<Instruction>(Pointer.getUser())->getFunction());
+  return Size <= ConflictingRowMultiple &&
+         SE.getMinTrailingZeros(offsetFromOrigin(Pointer, SE)) >=
+             Log2_64_Ceil(Size);
+}
+
+bool ipo::visitsRowByRow(Instruction &Row, FunctionAnalysisManager &FAM) {
+  const Loop *Around = FAM.getResult<LoopAnalysis>(*Row.getFunction())
+                           .getLoopFor(Row.getParent());
+  return Around &&
+         !Around->getOutermostLoop()->isLoopInvariant(Row.getOperand(0));
+}
+
+/// Adds up the ranges of the subscripts from \p Origin to \p Pointer. Unlike
+/// SCEV, this knows of remainders and of the tests around an access.
+static ConstantRange
+rangeOfSubscripts(Value *Pointer, const Value *Origin, const DataLayout &DL,
+                  function_ref<ConstantRange(Value *)> RangeOf) {
+  unsigned Width = DL.getIndexTypeSizeInBits(Pointer->getType());
+  SmallMapVector<Value *, APInt, 4> Terms;
+  APInt Constant(Width, 0);
+  while (Pointer != Origin) {
+    auto *GEP = dyn_cast<GetElementPtrInst>(Pointer);
+    if (!GEP || !GEP->collectOffset(DL, Width, Terms, Constant))
+      return ConstantRange::getFull(Width);
+    Pointer = GEP->getPointerOperand();
+  }
+  ConstantRange Sum(Constant);
+  for (auto &[Index, Scale] : Terms)
+    Sum = Sum.add(RangeOf(Index).sextOrTrunc(Width).multiply(Scale));
+  return Sum;
 }
 
 /// The least and the greatest value that \p Offset is sure to take at \p At.
@@ -62,10 +103,11 @@ Containment ipo::containmentOf(const Use &Pointer, Value &Length,
   // The points-to analysis has checked this case.
   if (Within.Inner != Place::Varying && isa<ConstantInt>(Length))
     return Containment::Proved;
-  BasicBlock &At = *cast<Instruction>(Pointer.getUser())->getParent();
+  auto *Access = cast<Instruction>(Pointer.getUser());
+  BasicBlock &At = *Access->getParent();
   Function &F = *At.getParent();
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  const SCEV *First = SE.removePointerBase(SE.getSCEV(Pointer));
+  const SCEV *First = offsetFromOrigin(Pointer, SE);
   const SCEV *Size =
       SE.getTruncateOrZeroExtend(SE.getSCEV(&Length), First->getType());
   const SCEV *End = SE.getAddExpr(First, Size);
@@ -80,8 +122,19 @@ Containment ipo::containmentOf(const Use &Pointer, Value &Length,
   auto Firsts = valuesTaken(First, At, SE, DT);
   auto Ends = valuesTaken(End, At, SE, DT);
 
+  Value *Origin = originOf(Pointer, F, FAM);
+  auto &Values = FAM.getResult<LazyValueAnalysis>(F);
+  ConstantRange Starts =
+      rangeOfSubscripts(Pointer, Origin, F.getDataLayout(), [&](Value *Index) {
+        return RangeOf(SE.getSCEV(Index))
+            .intersectWith(Values.getConstantRange(Index, Access, false),
+                           ConstantRange::Signed);
+      }).intersectWith(RangeOf(First), ConstantRange::Signed);
+  ConstantRange Stops = RangeOf(End).intersectWith(Starts.add(RangeOf(Size)),
+                                                   ConstantRange::Signed);
+
   bool IsProved = RangeOf(Size).isAllNonNegative(), HasStart = false;
-  for (const Place &Start : Pointers.placesOf(originOf(Pointer, F, FAM))) {
+  for (const Place &Start : Pointers.placesOf(Origin)) {
     if (Start.Object != Within.Object || Start.Offset != Within.Offset)
       continue;
     HasStart = true;
@@ -92,16 +145,15 @@ Containment ipo::containmentOf(const Use &Pointer, Value &Length,
     int64_t Lowest = -Start.Inner, Highest = Within.Extent - Start.Inner;
     if ((Firsts && Firsts->first < Lowest) || (Ends && Ends->second > Highest))
       return Containment::Disproved;
-    IsProved &= RangeOf(First).getSignedMin().sge(Lowest) &&
-                RangeOf(First).getSignedMax().sle(Highest) &&
-                RangeOf(End).getSignedMax().sle(Highest);
+    IsProved &= Starts.getSignedMin().sge(Lowest) &&
+                Starts.getSignedMax().sle(Highest) &&
+                Stops.getSignedMax().sle(Highest);
   }
   if (IsProved && HasStart)
     return Containment::Proved;
   const auto *Walk = dyn_cast<SCEVAddRecExpr>(First);
   return Walk && Size->isOne() && Walk->getStepRecurrence(SE)->isOne() &&
-                 endsWithString(*Walk->getLoop(), originOf(Pointer, F, FAM),
-                                FAM)
+                 endsWithString(*Walk->getLoop(), Origin, FAM)
              ? Containment::InString
              : Containment::Unknown;
 }

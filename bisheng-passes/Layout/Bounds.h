@@ -26,6 +26,18 @@ Containment containmentOf(const llvm::Use &Pointer, llvm::Value &Length,
 llvm::Value *originOf(llvm::Value *Pointer, llvm::Function &F,
                       llvm::FunctionAnalysisManager &FAM);
 
+/// The bytes from that origin to \p Pointer.
+const llvm::SCEV *offsetFromOrigin(llvm::Value *Pointer,
+                                   llvm::ScalarEvolution &SE);
+
+/// Whether that offset is such that \p Size bytes cannot lie in two rows.
+bool isNaturallyPlaced(const llvm::Use &Pointer, uint64_t Size,
+                       llvm::FunctionAnalysisManager &FAM);
+
+/// Whether a loop takes the mark \p Row to one row after another, as no flat
+/// walk does.
+bool visitsRowByRow(llvm::Instruction &Row, llvm::FunctionAnalysisManager &FAM);
+
 } // namespace bisheng::ipo
 
 #endif // BISHENG_PASSES_LAYOUT_BOUNDS_H

@@ -1,25 +1,29 @@
 //===- Calls.cpp - How often, and on which threads, code runs -------------===//
 
 #include "bisheng-passes/Layout/Calls.h"
+#include "bisheng-passes/Inlining/Heat.h"
 #include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
+#include <cmath>
 
 using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::ipo;
 
-/// What LLVM's estimate gives a loop.
-static constexpr double RecursionFactor = 32;
-static constexpr double HighestFrequency = 1e30;
+/// Fields are ranked by the loops around their uses, so there is no cap to
+/// speak of, and a recursion counts as LLVM counts a loop.
+static constexpr HeatScale Uncapped = {1e30, 1e30, 32};
 
-/// Whether \p U has the function run when the program starts or ends.
-static bool isStartOrExitHook(const Use &U) {
-  if (const auto *Call = dyn_cast<CallBase>(U.getUser()))
-    return is_contained({"atexit", "__cxa_atexit"},
-                        Call->getCalledOperand()->getName()) &&
-           U.getOperandNo() == 0;
+static bool isExitHook(const Use &U) {
+  const auto *Call = dyn_cast<CallBase>(U.getUser());
+  return Call && U.getOperandNo() == 0 &&
+         is_contained({"atexit", "__cxa_atexit"},
+                      Call->getCalledOperand()->getName());
+}
+
+/// Whether \p U is in the list of constructors, of destructors, or both.
+static bool isListedHook(const Use &U) {
   auto IsList = [](const User *Global) {
     return is_contained({"llvm.global_ctors", "llvm.global_dtors"},
                         Global->getName());
@@ -30,21 +34,31 @@ static bool isStartOrExitHook(const Use &U) {
          });
 }
 
-static bool isCalledInOrder(const Function &F) {
+/// Exit hooks run on whichever thread calls exit.
+static bool isCalledInOrder(const Function &F, bool HasThreads) {
   return (F.hasLocalLinkage() || F.getName() == "main") &&
-         all_of(F.uses(), [](const Use &U) {
+         all_of(F.uses(), [&](const Use &U) {
            const auto *Call = dyn_cast<CallBase>(U.getUser());
-           return (Call && Call->isCallee(&U)) || isStartOrExitHook(U);
+           return (Call && Call->isCallee(&U)) || isListedHook(U) ||
+                  (isExitHook(U) && !HasThreads);
          });
+}
+
+static bool startsThread(const Function &F) {
+  return is_contained({"pthread_create", "thrd_create", "__kmpc_fork_call"},
+                      F.getName()) ||
+         F.getName().contains("_M_start_thread");
 }
 
 Calls::Calls(Module &M, const PointsTo &Pointers, FunctionAnalysisManager &FAM,
              Surroundings *Around)
-    : M(M), Pointers(Pointers), FAM(FAM), Around(Around) {
+    : M(M), Pointers(Pointers), FAM(FAM), Around(Around),
+      StartsThreads(any_of(M, startsThread)) {
   DenseMap<const Function *, SmallVector<const Function *>> Callees;
   SmallVector<const Function *> Pending;
   for (Function &F : M) {
-    if (!F.isDeclaration() && hasEscaped(F) && !isCalledInOrder(F))
+    if (!F.isDeclaration() && hasEscaped(F) &&
+        !isCalledInOrder(F, StartsThreads))
       Pending.push_back(&F);
     for (Instruction &I : instructions(F)) {
       auto *Call = dyn_cast<CallBase>(&I);
@@ -72,52 +86,65 @@ ArrayRef<CallBase *> Calls::callsOf(const Function &F) const {
   return Found == CallsByCallee.end() ? ArrayRef<CallBase *>() : Found->second;
 }
 
-bool Calls::startsThreads() const {
-  return any_of(M, [](const Function &F) {
-    return is_contained({"pthread_create", "thrd_create", "__kmpc_fork_call"},
-                        F.getName()) ||
-           F.getName().contains("_M_start_thread");
-  });
+/// Threading a jump can wrap an empty loop around the way into a nest, which
+/// LLVM's estimate then takes for rare. So a loop is never far below its depth.
+static double frequencyInFunction(const BasicBlock &BB,
+                                  FunctionAnalysisManager &FAM) {
+  constexpr double Iterations = 32, RarestEntry = 0.25, DeepestNest = 8;
+  auto &F = const_cast<Function &>(*BB.getParent());
+  const Loop *Around = FAM.getResult<LoopAnalysis>(F).getLoopFor(&BB);
+  double Frequency = frequencyOf(BB, FAM);
+  if (!Around || F.getEntryCount() || Frequency == 0)
+    return Frequency;
+  double Least = RarestEntry *
+                 std::pow(Iterations, std::min<double>(Around->getLoopDepth(),
+                                                       DeepestNest));
+  return Frequency *
+         std::max(1.0, Least / frequencyOf(*Around->getHeader(), FAM));
 }
 
-double Calls::frequencyOfEntry(const Function &F) {
-  if (auto [Known, IsNew] = Entries.try_emplace(&F, -1); !IsNew) {
-    if (Known->second < 0)
-      Recursive.insert(&F);
-    return std::max(Known->second, 0.0);
+void Calls::estimateEntries() {
+  std::vector<HeatNode> Nodes(M.size());
+  DenseMap<const Function *, HeatNode *> NodeOf;
+  for (auto [F, Node] : zip_equal(M, Nodes))
+    NodeOf[&F] = &Node;
+  for (auto [F, Node] : zip_equal(M, Nodes)) {
+    if (std::optional<Function::ProfileCount> Count = F.getEntryCount()) {
+      Node.Heat = double(Count->getCount());
+    } else if (!F.isDeclaration()) {
+      Node.Heat = hasEscaped(F);
+      for (const CallBase *Call : callsOf(F))
+        NodeOf[Call->getFunction()]->Callees.emplace_back(
+            &Node, frequencyInFunction(*Call->getParent(), FAM));
+    }
   }
-  double Sum = hasEscaped(F);
-  for (const CallBase *Call : callsOf(F))
-    Sum += frequencyOf(*Call);
-  if (Recursive.contains(&F))
-    Sum *= RecursionFactor;
-  return Entries[&F] = std::min(Sum, HighestFrequency);
+  spreadHeat(Nodes, Uncapped);
+  for (auto [F, Node] : zip_equal(M, Nodes))
+    Entries[&F] = Node.Heat;
 }
 
 double Calls::frequencyOf(const Instruction &I) {
-  auto &F = const_cast<Function &>(*I.getFunction());
-  auto &Blocks = FAM.getResult<BlockFrequencyAnalysis>(F);
-  if (std::optional<uint64_t> Count =
-          Blocks.getBlockProfileCount(I.getParent()))
-    return double(*Count);
-  return frequencyOfEntry(F) *
-         double(Blocks.getBlockFreq(I.getParent()).getFrequency()) /
-         double(Blocks.getEntryFreq().getFrequency());
+  if (Entries.empty())
+    estimateEntries();
+  return Entries[I.getFunction()] * frequencyInFunction(*I.getParent(), FAM);
 }
 
-static bool isInCycle(const BasicBlock &BB) {
-  for (auto Group = scc_begin(BB.getParent()); !Group.isAtEnd(); ++Group)
-    if (is_contained(*Group, &BB))
-      return Group.hasCycle();
-  return false;
+/// Whether \p BB may run twice in one call of its function.
+bool Calls::mayRepeat(const BasicBlock &BB) const {
+  if (!Repeats.contains(&BB)) {
+    bool ReturnsTwice = BB.getParent()->callsFunctionThatReturnsTwice();
+    for (auto Group = scc_begin(BB.getParent()); !Group.isAtEnd(); ++Group)
+      for (const BasicBlock *Member : *Group)
+        Repeats[Member] = ReturnsTwice || Group.hasCycle();
+  }
+  return Repeats[&BB];
 }
 
 bool Calls::runsOnce(const Instruction &I) const {
   SmallPtrSet<const Function *, 8> Chain;
   for (const Instruction *At = &I;; At = callsOf(*At->getFunction()).front()) {
     const Function &F = *At->getFunction();
-    if (!Chain.insert(&F).second || isInCycle(*At->getParent()) ||
-        F.callsFunctionThatReturnsTwice())
+    if (!Chain.insert(&F).second || mayRepeat(*At->getParent()))
       return false;
     // C, unlike C++, lets another file call main.
     if (F.getName() == "main")
@@ -126,7 +153,8 @@ bool Calls::runsOnce(const Instruction &I) const {
                                       : F.doesNotRecurse());
     if (hasEscaped(F))
       return F.hasLocalLinkage() && F.hasOneUse() &&
-             isa<Constant>(F.user_back()) && isStartOrExitHook(*F.use_begin());
+             isListedHook(*F.use_begin()) && F.user_back()->hasOneUse() &&
+             F.user_back()->user_back()->hasOneUse();
     if (callsOf(F).size() != 1)
       return false;
   }

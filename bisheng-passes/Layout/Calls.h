@@ -24,12 +24,13 @@ public:
   bool mayRunConcurrently(const llvm::Function &F) const {
     return Concurrent.contains(&F);
   }
-  bool startsThreads() const;
+  bool startsThreads() const { return StartsThreads; }
 
   llvm::ArrayRef<llvm::CallBase *> callsOf(const llvm::Function &F) const;
 
 private:
-  double frequencyOfEntry(const llvm::Function &F);
+  void estimateEntries();
+  bool mayRepeat(const llvm::BasicBlock &BB) const;
   bool hasEscaped(const llvm::Function &F) const;
 
   llvm::Module &M;
@@ -38,9 +39,11 @@ private:
   Surroundings *Around;
   llvm::DenseMap<const llvm::Function *, llvm::SmallVector<llvm::CallBase *>>
       CallsByCallee;
-  llvm::DenseSet<const llvm::Function *> Concurrent, Recursive;
-  /// Negative while it is being worked out.
+  bool StartsThreads;
+  llvm::DenseSet<const llvm::Function *> Concurrent;
+  // These two are filled in when they are needed.
   llvm::DenseMap<const llvm::Function *, double> Entries;
+  mutable llvm::DenseMap<const llvm::BasicBlock *, bool> Repeats;
 };
 
 } // namespace bisheng::ipo

@@ -24,7 +24,6 @@ static cl::opt<bool> IgnoreCosts("bisheng-ignore-layout-costs", cl::Hidden,
 
 bool ipo::ignoresLayoutCosts() { return IgnoreCosts; }
 
-static constexpr int64_t LineSize = 64;
 static constexpr double CostOfRandomLine = 32, HighestCostOfStride = 256;
 /// Interleaved fields have to be shuffled apart for vector code.
 static constexpr double InterleavingFactor = 1.25;
@@ -254,6 +253,8 @@ int64_t ipo::paddingFor(const Family &F, PlanningContext Context) {
   constexpr int64_t SetSpan = 64 * 1024;
   constexpr int64_t LeastPadding = 8, LargestShareOfRow = 8;
   constexpr unsigned RowsThatShareOneSet = 4;
+  // It keeps its loop from the vectorizer.
+  constexpr double CostOfOverrun = 16 * LineSize;
   // How often a loop's next access is this many rows on.
   std::map<int64_t, double> Walks;
   DenseMap<const Loop *, SmallPtrSet<const SCEV *, 8>> RowsOfLoop;
@@ -284,8 +285,9 @@ int64_t ipo::paddingFor(const Family &F, PlanningContext Context) {
     Walks[Rows] += Context.Graph.frequencyOf(At);
   }
   for (const Edits::Overrun &O : F.ToDo.Overruns)
-    Overruns +=
-        Context.Graph.frequencyOf(*cast<Instruction>(O.Pointer->getUser()));
+    if (slowsLoop(O, F.ElementSize, Context.FAM))
+      Overruns +=
+          Context.Graph.frequencyOf(*cast<Instruction>(O.Pointer->getUser()));
 
   auto Conflicts = [&](int64_t Padding) {
     double Sum = 0;
@@ -300,7 +302,6 @@ int64_t ipo::paddingFor(const Family &F, PlanningContext Context) {
   for (int64_t Padding = Best / 2; Padding >= LeastPadding; Padding /= 2)
     if (Conflicts(Padding) < Conflicts(Best))
       Best = Padding;
-  bool Pays =
-      Conflicts(0) - Conflicts(Best) > Overruns * LineSize * LeastGainOverLoss;
+  bool Pays = Conflicts(0) - Conflicts(Best) > Overruns * CostOfOverrun;
   return Pays || ignoresLayoutCosts() ? Best : 0;
 }

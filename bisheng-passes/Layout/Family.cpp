@@ -78,11 +78,80 @@ private:
 /// What the code says that a class of objects is made of.
 struct Evidence {
   MapVector<const Record *, unsigned> Votes;
-  bool IsRows = false;
+  SetVector<const Record *> OfOtherSizes;
+  bool IsRows = false, IsTable = false;
+  /// Where elements start, by a mark and by the type of a subscript.
+  std::optional<int64_t> MarkedOrigin, TypedOrigin;
   Instruction *FirstUse = nullptr;
+
+  void add(Instruction &I, const Place &P, int64_t Size,
+           const RecordTable &Table, const PointsTo &Pointers);
 };
 
 } // namespace
+
+void Evidence::add(Instruction &I, const Place &P, int64_t Size,
+                   const RecordTable &Table, const PointsTo &Pointers) {
+  if (auto *GEP = dyn_cast<GetElementPtrInst>(&I)) {
+    Type *Element = GEP->getResultElementType();
+    if (!TypedOrigin && !P.isInArray() && Element->isStructTy() &&
+        int64_t(I.getDataLayout().getTypeAllocSize(Element)) == Size)
+      TypedOrigin = P.Offset;
+    return;
+  }
+  FirstUse = FirstUse ? FirstUse : &I;
+  for (const Record *R : Table.usedAt(I))
+    if (R->Size == Size)
+      ++Votes[R];
+    else
+      OfOtherSizes.insert(R);
+  std::optional<Mark> Marked = markOf(I);
+  if (!Marked || P.isInArray() || !Pointers.objects()[P.Object].Period)
+    return;
+  bool IsRow = Marked->mayBeRow() && Marked->Extent == Size;
+  bool IsOpen = Marked->isTableOf(2 * Size);
+  if (IsRow || (IsOpen && !MarkedOrigin))
+    MarkedOrigin = P.Offset;
+  IsRows |= IsRow;
+  IsTable |= IsOpen;
+}
+
+/// The bytes that \p O has beyond whole elements, if that is known.
+static std::optional<int64_t> surplusOf(const MemoryObject &O, int64_t Size,
+                                        const PointsTo &Pointers) {
+  if (O.Size != Unbounded)
+    return O.Size % Size;
+  auto *Call = dyn_cast<CallBase>(O.Site);
+  if (!Call)
+    return std::nullopt;
+  LibraryCall Known = Pointers.libraryCall(*Call);
+  int64_t Rest = Size;
+  for (unsigned Index : Known.SizeArguments) {
+    Congruence Bytes = Pointers.congruenceOfSize(*Call->getArgOperand(Index));
+    if (Known.SizeArguments.size() == 1 && Bytes.Modulus % Size == 0)
+      return (Bytes.Remainder % Size + Size) % Size;
+    Rest /= std::gcd(Rest, Bytes.divisor());
+  }
+  return Rest == 1 ? std::optional<int64_t>(0) : std::nullopt;
+}
+
+/// Any origin is correct. The right one keeps fields and rows in one piece.
+static void findOrigin(Family &F, const Evidence &Seen,
+                       const PointsTo &Pointers) {
+  const MemoryObject &O = Pointers.objects()[F.Objects.front()];
+  int64_t Surplus = surplusOf(O, F.ElementSize, Pointers).value_or(0);
+  F.Origin = Seen.MarkedOrigin.value_or(
+      Surplus ? Seen.TypedOrigin.value_or(Surplus) : 0);
+  F.IsEmbedded = F.Origin || Seen.IsTable ||
+                 (Surplus && any_of(Seen.OfOtherSizes, [&](const Record *R) {
+                    return R->Size == O.Size;
+                  }));
+  copy_if(Seen.OfOtherSizes, std::back_inserter(F.Holders),
+          [&](const Record *R) {
+            return F.IsEmbedded || R->Pin == Obstacle::FlexibleArray ||
+                   (R->Size == O.Size && !R->Pin);
+          });
+}
 
 Families::Families(Module &M, const PointsTo &Pointers,
                    const RecordTable &Table)
@@ -95,25 +164,12 @@ Families::Families(Module &M, const PointsTo &Pointers,
   Groups.Classes.compress();
 
   MapVector<unsigned, Evidence> Found;
-  for (Function &F : M) {
-    for (Instruction &I : instructions(F)) {
-      std::optional<Mark> Marked = markOf(I);
-      const Value *Address =
-          Marked ? I.getOperand(0) : getLoadStorePointerOperand(&I);
-      for (const Place &P : Pointers.placesOf(Address)) {
-        int64_t Size = elementSizeOf(Objects[P.Object]);
-        if (!Size)
-          continue;
-        Evidence &Seen = Found[Groups.Classes[P.Object]];
-        Seen.FirstUse = Seen.FirstUse ? Seen.FirstUse : &I;
-        Seen.IsRows |= Marked && Marked->What == Mark::Row &&
-                       Marked->Extent == Size && !P.isInArray();
-        for (const Record *R : Table.usedAt(I))
-          if (R->Size == Size)
-            ++Seen.Votes[R];
-      }
-    }
-  }
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      for (const Place &P : Pointers.placesOf(
+               markOf(I) ? I.getOperand(0) : getPointerOperand(&I)))
+        if (int64_t Size = elementSizeOf(Objects[P.Object]))
+          Found[Groups.Classes[P.Object]].add(I, P, Size, Table, Pointers);
 
   DenseMap<unsigned, Family *> ByClass;
   for (auto &[Class, Seen] : Found) {
@@ -132,6 +188,26 @@ Families::Families(Module &M, const PointsTo &Pointers,
       F->ElementSize = elementSizeOf(O);
     }
   }
+  for (Family &F : All)
+    findOrigin(F, Found[Groups.Classes[F.Objects.front()]], Pointers);
+}
+
+std::optional<Cause> ipo::checkObjects(Family &F, const Families &All,
+                                       const PointsTo &Pointers) {
+  for (unsigned Index : F.Objects) {
+    const MemoryObject &O = Pointers.objects()[Index];
+    std::optional<int64_t> Surplus = surplusOf(O, F.ElementSize, Pointers);
+    auto *Call = dyn_cast<CallBase>(O.Site);
+    auto *Global = dyn_cast<GlobalVariable>(O.Site);
+    if ((!Surplus && !Call) || (Surplus.value_or(0) && !F.IsEmbedded) ||
+        (Call && !All.handleOffset(Call, F)) ||
+        (Global && (Global->isThreadLocal() || Global->hasComdat() ||
+                    Global->getAddressSpace() != 0)))
+      return Cause{Obstacle::Allocation, O.Site};
+    if (Call)
+      F.ToDo.HeapCalls.insert(Call);
+  }
+  return std::nullopt;
 }
 
 SmallVector<Family *, 1> Families::reachedBy(const Value *V) const {

@@ -2,6 +2,8 @@
 //
 // A family is a set of objects made of elements of one size, joined because one
 // pointer can refer to several of them. An element is a structure or a row.
+// Where the array is *embedded*, in a structure or after the count that new[]
+// keeps, the bytes around it are taken for parts of further elements.
 //
 // Each pointer into a family takes one of two forms:
 //
@@ -67,6 +69,8 @@ struct Edits {
   struct Block {
     llvm::Use *Handle;
     int64_t Offset;
+    /// Whether it is done plane by plane, but for parts of elements at its
+    /// ends.
     bool IsWholeElements;
     /// Whether it is a memset that reaches nothing on the heap.
     bool FillsVariable;
@@ -82,7 +86,7 @@ struct Edits {
   std::vector<Block> Blocks;
   std::vector<Overrun> Overruns;
   /// Each with its left offset less its right.
-  std::vector<std::pair<llvm::Instruction *, int64_t>> Differences;
+  llvm::MapVector<llvm::Instruction *, int64_t> Differences;
   std::vector<llvm::Use *> Assumptions;
   /// The calls that allocate, reallocate or free.
   llvm::SetVector<llvm::CallBase *> HeapCalls;
@@ -92,8 +96,13 @@ struct Family {
   int64_t ElementSize = 0;
   llvm::SmallVector<unsigned> Objects;
   bool IsRows = false;
+  bool IsEmbedded = false;
+  /// The offset in each object at which some element starts.
+  int64_t Origin = 0;
   /// The structures that the elements may be, the likeliest first.
   llvm::SmallVector<const Record *, 1> Records;
+  /// Those that the array may be a member of.
+  llvm::SmallVector<const Record *, 1> Holders;
   /// Where remarks go.
   llvm::Instruction *FirstUse = nullptr;
 
@@ -107,7 +116,12 @@ struct Family {
   bool IsOrdered = false;
 
   int64_t offsetOf(const Place &P) const {
-    return (P.Offset % ElementSize + ElementSize) % ElementSize;
+    return ((P.Offset - Origin) % ElementSize + ElementSize) % ElementSize;
+  }
+  /// The offset in its first element at which each object starts.
+  int64_t lead() const { return offsetOf({}); }
+  int64_t elementsIn(int64_t ObjectSize) const {
+    return llvm::divideCeilSigned(lead() + ObjectSize, ElementSize);
   }
 };
 
@@ -135,6 +149,10 @@ private:
   std::deque<Family> All;
   std::vector<Family *> ByObject;
 };
+
+/// Why the objects of \p F cannot be made anew. Notes their allocations.
+std::optional<Cause> checkObjects(Family &F, const Families &All,
+                                  const PointsTo &Pointers);
 
 /// Checks every use of every family against the list of those that are
 /// understood. Fills in each family's Stop, or else its touches and edits.

@@ -93,7 +93,10 @@ Value *Storage::HeapRoutine::bytesAsked() {
                         B.CreateExtractValue(Product, 0));
 }
 
+/// A part of an element, at either end, counts as one.
 Value *Storage::HeapRoutine::countOf(Value *Bytes) {
+  Bytes = B.CreateBinaryIntrinsic(Intrinsic::uadd_sat, Bytes,
+                                  S.number(S.F.lead() + S.F.ElementSize - 1));
   return B.CreateUDiv(Bytes, S.number(S.F.ElementSize));
 }
 

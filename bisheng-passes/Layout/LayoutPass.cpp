@@ -19,9 +19,14 @@ static std::string describe(const Record &R) {
       .str();
 }
 
+static StringRef declaredName(const Value &Symbol) {
+  return Symbol.getName() == AlignedAllocator ? "posix_memalign"
+                                              : Symbol.getName();
+}
+
 static std::string describe(const Value &At) {
   if (isa<GlobalValue>(At))
-    return "'" + demangle(At.getName()) + "'";
+    return "'" + demangle(declaredName(At)) + "'";
   const auto &I = cast<Instruction>(At);
   std::string Text;
   if (const auto *Call = dyn_cast<CallBase>(&I);
@@ -43,17 +48,37 @@ static std::string describe(const Family &F, const PointsTo &Pointers) {
                   : describe(*F.Records.front());
 }
 
-static void remarkOnRefusal(Instruction &At, bool IsRows, StringRef Subject,
-                            Obstacle What, StringRef Where) {
+namespace {
+
+/// A remark that a later round may overrule.
+struct Refusal {
+  Refusal(const Instruction &At, bool IsRows, std::string Subject,
+          Obstacle What, std::string Where)
+      : Code(At.getFunction()), Line(At.getDebugLoc()), IsRows(IsRows),
+        Subject(std::move(Subject)), What(What), Where(std::move(Where)) {}
+
+  void emit() const;
+
+  const Function *Code;
+  DebugLoc Line;
+  bool IsRows;
+  std::string Subject;
+  Obstacle What;
+  std::string Where;
+};
+
+} // namespace
+
+void Refusal::emit() const {
   OptimizationRemarkMissed Remark(
       remarkPassName(IsRows ? Transformation::ArrayPadding
                             : Transformation::StructSplit),
-      nameOf(What), &At);
+      nameOf(What), Line, &Code->front());
   Remark << NV("Subject", Subject)
          << " keeps its layout: " << NV("Reason", messageOf(What));
   if (!Where.empty())
     Remark << " (" << NV("Where", Where) << ")";
-  At.getContext().diagnose(Remark);
+  Code->getContext().diagnose(Remark);
 }
 
 /// The fields that have a byte in \p Plane, or else those that are in none.
@@ -108,8 +133,11 @@ static Cause causeAt(const Place &P, const PointsTo &Pointers, int64_t Size) {
 }
 
 /// Gives one reason for each structure and array that is in no family.
-static void remarkOnTheRest(Module &M, const RecordTable &Table, Families &All,
-                            const PointsTo &Pointers) {
+static std::vector<Refusal> refusalsOfTheRest(Module &M,
+                                              const RecordTable &Table,
+                                              Families &All,
+                                              const PointsTo &Pointers) {
+  std::vector<Refusal> Rest;
   DenseSet<const void *> Done;
   for (const Family &F : All.all())
     if (F.Stop.value_or(Cause{}).What != Obstacle::Embedded)
@@ -139,49 +167,121 @@ static void remarkOnTheRest(Module &M, const RecordTable &Table, Families &All,
           (All.of(P) && All.of(P)->IsRows) || !Done.insert(Site).second)
         continue;
       Cause Why = causeAt(P, Pointers, Marked->Extent);
-      remarkOnRefusal(I, /*IsRows=*/true, describeArray(*Site), Why.What,
-                      Why.At ? describe(*Why.At) : "");
+      Rest.emplace_back(I, /*IsRows=*/true, describeArray(*Site), Why.What,
+                        Why.At ? describe(*Why.At) : "");
     }
   }
   for (auto &[R, Found] : Refused) {
     auto [At, Why] = Found;
     if (!Done.contains(R))
-      remarkOnRefusal(*At, /*IsRows=*/false, describe(*R),
-                      R->Pin.value_or(Why.What),
-                      R->Pin   ? R->PinnedAt
-                      : Why.At ? describe(*Why.At)
-                               : "");
+      Rest.emplace_back(*At, /*IsRows=*/false, describe(*R),
+                        R->Pin.value_or(Why.What),
+                        R->Pin   ? R->PinnedAt
+                        : Why.At ? describe(*Why.At)
+                                 : "");
   }
+  return Rest;
+}
+
+/// The file of the program's that sees what \p Allocation asks for, or "".
+static std::string ownerOfAllocator(const CallBase &Allocation,
+                                    Surroundings &Around) {
+  const Module &M = *Allocation.getModule();
+  for (StringRef Name :
+       {declaredName(*Allocation.getCalledFunction()), StringRef("malloc")}) {
+    for (const std::string &Symbol : {Name.str(), ("__wrap_" + Name).str()}) {
+      if (const Function *Own = M.getFunction(Symbol); Own && !Own->empty())
+        return describe(*Own);
+      if (std::string File = Around.definerOf(Symbol); !File.empty())
+        return File;
+    }
+  }
+  return "";
 }
 
 static void applyPins(Family &F, const PointsTo &Pointers, Surroundings *Around,
                       std::string &Where) {
-  for (const Record *R : F.Records) {
+  for (const Record *R : concat<const Record *>(F.Holders, F.Records)) {
     if (R->Pin) {
       F.Stop = {*R->Pin, nullptr};
       Where = R->PinnedAt;
     }
   }
   for (unsigned Index : F.Objects) {
-    const auto *Global =
-        dyn_cast<GlobalVariable>(Pointers.objects()[Index].Site);
-    if (Global && Around && !F.Stop &&
-        !(Where = Around->scriptNaming(Global->getName())).empty())
+    if (!Around || F.Stop)
+      return;
+    const Value *Site = Pointers.objects()[Index].Site;
+    if (isa<GlobalVariable>(Site) &&
+        !(Where = Around->scriptNaming(Site->getName())).empty())
       F.Stop = {Obstacle::LinkerScript, nullptr};
+    if (const auto *Call = dyn_cast<CallBase>(Site);
+        Call && !(Where = ownerOfAllocator(*Call, *Around)).empty())
+      F.Stop = {Obstacle::OwnAllocator, nullptr};
   }
 }
 
-bool ipo::changeLayouts(Module &M, const PointsTo &Pointers,
-                        FunctionAnalysisManager &FAM, Surroundings *Around) {
-  RecordTable Table(M);
+namespace {
+
+/// Works in two rounds. The first takes a table within a structure as a whole,
+/// so that the pointers beside it can be followed. The second opens the tables.
+class LayoutChanger {
+public:
+  LayoutChanger(Module &M, FunctionAnalysisManager &FAM, Surroundings *Around)
+      : M(M), FAM(FAM), Around(Around), Table(M) {}
+
+  bool change(const PointsTo &Pointers, bool OnlyEmbedded);
+  void remarkOnRefusals() const;
+
+private:
+  void noteRefusal(Family &F, const PointsTo &Pointers, StringRef PinnedAt);
+
+  Module &M;
+  FunctionAnalysisManager &FAM;
+  Surroundings *Around;
+  RecordTable Table;
+  std::vector<Refusal> OfFamilies, OfRest;
+  /// The embedded arrays, and the holders of those that changed.
+  StringSet<> Explained;
+};
+
+} // namespace
+
+void LayoutChanger::noteRefusal(Family &F, const PointsTo &Pointers,
+                                StringRef PinnedAt) {
+  // A variable of the type beside its arrays is of no interest.
+  if (all_of(F.Objects, [&](unsigned Index) {
+        const MemoryObject &O = Pointers.objects()[Index];
+        return !O.Period && !isa<CallBase>(O.Site);
+      }))
+    F.Stop = {Obstacle::Embedded, nullptr};
+  if (F.Stop->What != Obstacle::Embedded)
+    OfFamilies.emplace_back(
+        *F.FirstUse, F.IsRows, describe(F, Pointers), F.Stop->What,
+        F.Stop->At ? describe(*F.Stop->At) : PinnedAt.str());
+}
+
+void LayoutChanger::remarkOnRefusals() const {
+  StringSet<> Said;
+  for (const Refusal &R : OfFamilies)
+    if (Said.insert(R.Subject + nameOf(R.What).str()).second)
+      R.emit();
+  for (const Refusal &R : OfRest)
+    if (!Explained.contains(R.Subject))
+      R.emit();
+}
+
+bool LayoutChanger::change(const PointsTo &Pointers, bool OnlyEmbedded) {
   Families All(M, Pointers, Table);
   std::vector<std::string> PinnedAt(All.all().size());
   for (auto [F, Where] : zip(All.all(), PinnedAt))
-    applyPins(F, Pointers, Around, Where);
+    if (OnlyEmbedded && !F.IsEmbedded)
+      F.Stop = {Obstacle::Embedded, nullptr};
+    else
+      applyPins(F, Pointers, Around, Where);
   checkUses(M, All, Pointers, FAM);
 
   Calls Graph(M, Pointers, FAM, Around);
-  PlanningContext Context = {Pointers, Graph, FAM};
+  PlanningContext Context = {Pointers, Graph, FAM, Table};
   std::vector<std::pair<Family *, Layout>> Plans;
   for (Family &F : All.all())
     if (!F.Stop)
@@ -190,32 +290,58 @@ bool ipo::changeLayouts(Module &M, const PointsTo &Pointers,
 
   if (M.getContext().getLLVMRemarkStreamer() ||
       M.getContext().getDiagHandlerPtr()->isAnyRemarkEnabled()) {
-    for (const auto &[F, L] : Plans)
+    for (const auto &[F, L] : Plans) {
       remarkOnChange(*F, L, Pointers);
-    StringSet<> Said;
-    for (auto [F, Where] : zip(All.all(), PinnedAt)) {
-      // A variable of the type beside its arrays is of no interest.
-      if (F.Stop && all_of(F.Objects, [&](unsigned Index) {
-            const MemoryObject &O = Pointers.objects()[Index];
-            return !O.Period && !isa<CallBase>(O.Site);
-          }))
-        F.Stop = {Obstacle::Embedded, nullptr};
-      std::string Subject = describe(F, Pointers);
-      if (F.Stop && F.Stop->What != Obstacle::Embedded &&
-          Said.insert(Subject + nameOf(F.Stop->What).str()).second)
-        remarkOnRefusal(*F.FirstUse, F.IsRows, Subject, F.Stop->What,
-                        F.Stop->At ? describe(*F.Stop->At) : Where);
+      for (const Record *Holder : F->Holders) {
+        std::string Subject = describe(*Holder);
+        Explained.insert(Subject);
+        erase_if(OfFamilies, [&](const Refusal &R) {
+          return R.Subject == Subject && R.What == Obstacle::FlatWalk;
+        });
+      }
     }
-    remarkOnTheRest(M, Table, All, Pointers);
+    for (auto [F, Where] : zip(All.all(), PinnedAt)) {
+      if (F.IsEmbedded)
+        Explained.insert(describe(F, Pointers));
+      if (F.Stop)
+        noteRefusal(F, Pointers, Where);
+    }
+    if (!OnlyEmbedded)
+      OfRest = refusalsOfTheRest(M, Table, All, Pointers);
   }
   if (!Plans.empty())
     applyLayouts(M, Plans, All, Context);
   return !Plans.empty();
 }
 
+/// Whether the program subscripts a table in memory that no other code sees.
+static bool hasPrivateTable(Module &M, const PointsTo &Pointers,
+                            int64_t LeastBytes) {
+  return any_of(M, [&](Function &F) {
+    return any_of(instructions(F), [&](Instruction &I) {
+      std::optional<Mark> Marked = markOf(I);
+      return Marked && Marked->isTableOf(LeastBytes) &&
+             any_of(Pointers.placesOf(&I), std::mem_fn(&Place::isInArray));
+    });
+  });
+}
+
+bool ipo::changeLayouts(Module &M, const PointsTo &Pointers,
+                        FunctionAnalysisManager &FAM, Surroundings *Around) {
+  int64_t SmallestTable = ignoresLayoutCosts() ? 1 : SmallestWorthChanging;
+  bool HasTables = hasPrivateTable(M, Pointers, SmallestTable);
+  LayoutChanger Changer(M, FAM, Around);
+  bool Changed = Changer.change(Pointers, /*OnlyEmbedded=*/false);
+  if (HasTables)
+    if (std::unique_ptr<PointsTo> Open = PointsTo::solve(M, FAM, SmallestTable))
+      Changed |= Changer.change(*Open, /*OnlyEmbedded=*/true);
+  Changer.remarkOnRefusals();
+  return Changed;
+}
+
 void ipo::remarkOnNoAnalysis(Module &M, Obstacle Why) {
   auto Defined = find_if(M, [](const Function &F) { return !F.empty(); });
   if (Defined != M.end())
-    remarkOnRefusal(Defined->front().front(), /*IsRows=*/false, "all data", Why,
-                    "");
+    Refusal(Defined->front().front(), /*IsRows=*/false, "all data", Why, "")
+        .emit();
 }

@@ -12,7 +12,6 @@
 #include "bisheng-passes/Layout/Family.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
-#include <numeric>
 
 using namespace llvm;
 using namespace bisheng;
@@ -49,6 +48,7 @@ private:
   void expose(bool MayBeNull);
   const Record::Field *textAt(int64_t Offset) const;
 
+  bool canRedirect(Instruction &Row, Value &Length) const;
   void checkContainment(const Place &P, Value &Length);
   void checkAccess(Value &Length, Touch::Kind What);
   void checkFlow(bool StaysHandle);
@@ -79,15 +79,6 @@ static ConstantInt &bytes(const Value &Beside, int64_t Count) {
   return *ConstantInt::get(Type::getInt64Ty(Beside.getContext()), Count);
 }
 
-static int64_t divisorOfSize(Value *Size, const PointsTo &Pointers) {
-  using namespace PatternMatch;
-  // new[] asks for -1 bytes if its size overflows, and does not get them.
-  if (Value *Fitting = nullptr;
-      match(Size, m_c_Select(m_AllOnes(), m_Value(Fitting))))
-    Size = Fitting;
-  return Pointers.divisorOf(*Size);
-}
-
 void UseChecker::touch(const Place &P, int64_t Begin, int64_t End,
                        Touch::Kind What) {
   if (Begin < 0 || End > F.ElementSize)
@@ -116,7 +107,7 @@ void UseChecker::expose(bool MayBeNull) {
     return;
   if (!U->getType()->isPointerTy())
     return stop(Obstacle::MixedPointers);
-  F.ToDo.Exposures.push_back({&U, *Handle, 0, MayBeNull && *Handle == 0});
+  F.ToDo.Exposures.push_back({&U, *Handle, 0, MayBeNull});
 }
 
 const Record::Field *UseChecker::textAt(int64_t Offset) const {
@@ -128,22 +119,42 @@ const Record::Field *UseChecker::textAt(int64_t Offset) const {
   return nullptr;
 }
 
+/// Whether an access that starts from \p Row can be sent to the right row when
+/// it runs.
+bool UseChecker::canRedirect(Instruction &Row, Value &Length) const {
+  if (!All.handleOffset(Row.getOperand(0), F) ||
+      (markOf(Row)->How == Mark::Decay && !visitsRowByRow(Row, FAM)))
+    return false;
+  if (!isa<MemIntrinsic>(I))
+    return (isa<LoadInst, StoreInst>(I) || markOf(I)) &&
+           isNaturallyPlaced(U, cast<ConstantInt>(Length).getZExtValue(), FAM);
+  // A copy to or from a handle is taken apart.
+  return none_of(cast<CallBase>(I).args(), [&](const Value *Argument) {
+    return any_of(All.reachedBy(Argument), [&](const Family *Other) {
+      return All.handleOffset(Argument, *Other).has_value();
+    });
+  });
+}
+
 void UseChecker::checkContainment(const Place &P, Value &Length) {
   Containment Found = containmentOf(U, Length, P, Pointers, FAM);
   if (Found == Containment::Proved ||
-      (Found != Containment::Disproved && P.How == Mark::Subscript) ||
-      (Found == Containment::InString && textAt(F.offsetOf(P))))
+      (Found == Containment::InString && !F.IsRows && textAt(F.offsetOf(P))))
     return;
-  // What runs on from a fixed row can still be sent to the right one.
-  Value *Row = originOf(U, *I.getFunction(), FAM);
-  std::vector<Edits::Overrun> &Overruns = F.ToDo.Overruns;
-  if (Found == Containment::Disproved || P.How != Mark::SubscriptOfFixedRow ||
-      !F.IsRows || !markOf(*Row) ||
-      !All.handleOffset(cast<Instruction>(Row)->getOperand(0), F) ||
-      !isa<LoadInst, StoreInst>(I))
+  if (Found == Containment::Disproved)
     return stop(Obstacle::FlatWalk);
+  // A subscript is trusted to stay within a member, and never within a row.
+  Value *Start = originOf(U, *I.getFunction(), FAM);
+  std::optional<Mark> Marked = markOf(*Start);
+  if (F.IsRows ? Marked && !Marked->mayBeRow() && Marked->How == Mark::Subscript
+               : P.How == Mark::Subscript)
+    return;
+  if (!F.IsRows || !Marked || Marked->Extent != F.ElementSize ||
+      !canRedirect(*cast<Instruction>(Start), Length))
+    return stop(Obstacle::FlatWalk);
+  std::vector<Edits::Overrun> &Overruns = F.ToDo.Overruns;
   if (Overruns.empty() || Overruns.back().Pointer != &U)
-    Overruns.push_back({&U, cast<Instruction>(Row)});
+    Overruns.push_back({&U, cast<Instruction>(Start)});
 }
 
 void UseChecker::checkAccess(Value &Length, Touch::Kind What) {
@@ -171,10 +182,12 @@ void UseChecker::checkFlow(bool StaysHandle) {
 void UseChecker::checkMark() {
   if (All.handleOffset(&I, F))
     return;
+  int64_t Extent = markOf(I)->Extent;
   for (const Place &P : Here)
     if (!P.isInArray())
-      touch(P, F.offsetOf(P), F.offsetOf(P) + markOf(I)->Extent,
-            Touch::Address);
+      touch(P, F.offsetOf(P), F.offsetOf(P) + Extent, Touch::Address);
+    else if (F.IsRows)
+      checkContainment(P, bytes(I, Extent));
   expose(/*MayBeNull=*/true);
 }
 
@@ -237,9 +250,7 @@ void UseChecker::checkDifference(Instruction &Sub) {
       stop(Obstacle::Compared);
     return;
   }
-  std::pair<Instruction *, int64_t> Edit = {&Sub, *Left - *Right};
-  if (!is_contained(F.ToDo.Differences, Edit))
-    F.ToDo.Differences.push_back(Edit);
+  F.ToDo.Differences[&Sub] = *Left - *Right;
 }
 
 void UseChecker::checkPieces(int64_t Size, Touch::Kind What) {
@@ -262,10 +273,15 @@ void UseChecker::checkBlock(MemIntrinsic &Block) {
   Value *Other =
       isa<MemTransferInst>(Block) ? Block.getArgOperand(!IsSource) : nullptr;
   bool IsAlike = !Other || All.handleOffset(Other, F) == Handle;
-  if (IsAlike && *Handle == 0 &&
-      divisorOfSize(Block.getLength(), Pointers) % F.ElementSize == 0) {
-    touchAll(F.ElementSize, Touch::CopyIn);
-    return F.ToDo.Blocks.push_back({&U, 0, true, fillsVariable()});
+  int64_t Divisor = Pointers.congruenceOfSize(*Block.getLength()).divisor();
+  bool IsOfHolder = F.IsEmbedded && !isa<MemMoveInst>(Block) &&
+                    blockSize(Block) > F.ElementSize &&
+                    blockSize(Block) != Unbounded;
+  if (IsAlike &&
+      (IsOfHolder || (*Handle == 0 && Divisor % F.ElementSize == 0))) {
+    for (const Place &P : Here)
+      touch(P, 0, F.ElementSize, Touch::CopyIn);
+    return F.ToDo.Blocks.push_back({&U, *Handle, true, fillsVariable()});
   }
   // Pieces that overlap would have to go in an order that is not known.
   if (isa<MemMoveInst>(Block) && !placesIn(Other).empty() &&
@@ -299,14 +315,15 @@ void UseChecker::checkText(CallBase &Call, const LibraryCall &Known) {
 }
 
 void UseChecker::checkLibraryCall(CallBase &Call, const LibraryCall &Known) {
-  if (Known.What == LibraryCall::Text)
+  // A screen of characters may be one string.
+  if ((Known.What == LibraryCall::Text || Known.CopiesText) && !F.IsRows)
     return checkText(Call, Known);
   if (Known.What == LibraryCall::Bytes && !Known.SizeArguments.empty())
     return checkAccess(*Call.getArgOperand(Known.SizeArguments.front()),
                        Touch::Read);
   if (Known.What != LibraryCall::Free && Known.What != LibraryCall::Reallocate)
     return stop(Obstacle::Library);
-  if (Handle != 0 || U.getOperandNo() != 0 ||
+  if (Handle != F.lead() || U.getOperandNo() != 0 ||
       Call.arg_size() != 1 + Known.SizeArguments.size() ||
       (Known.What == LibraryCall::Reallocate && !All.handleOffset(&Call, F)))
     return stop(Obstacle::Allocation);
@@ -374,7 +391,7 @@ void UseChecker::check() {
   if (isa<PHINode, SelectInst, FreezeInst, PtrToIntInst, IntToPtrInst>(I) ||
       I.isLaunderOrStripInvariantGroup())
     return checkFlow(All.handleOffset(&I, F).has_value());
-  if (isa<ReturnInst>(I))
+  if (isa<ReturnInst>(I) && !I.getParent()->getTerminatingMustTailCall())
     return checkFlow(
         All.handleOffset(Pointers.placesReturnedBy(*I.getFunction()), F)
             .has_value());
@@ -402,36 +419,6 @@ static bool checkResult(Instruction &I, const Family &F, const Families &All,
   return !Call || none_of(Pointers.calleesOf(*Call), [&](Function *Callee) {
     return All.handleOffset(Pointers.placesReturnedBy(*Callee), F);
   });
-}
-
-static bool isWholeElements(CallBase &Call, const Family &F,
-                            const PointsTo &Pointers) {
-  LibraryCall Known = Pointers.libraryCall(Call);
-  int64_t Rest = F.ElementSize;
-  for (unsigned Index : Known.SizeArguments)
-    Rest /= std::gcd(Rest, divisorOfSize(Call.getArgOperand(Index), Pointers));
-  return Rest == 1;
-}
-
-static std::optional<Cause> checkObjects(Family &F, const Families &All,
-                                         const PointsTo &Pointers) {
-  for (unsigned Index : F.Objects) {
-    const MemoryObject &O = Pointers.objects()[Index];
-    auto *Global = dyn_cast<GlobalVariable>(O.Site);
-    if (Global && !Global->getInitializer()->isNullValue() &&
-        !isa<UndefValue>(Global->getInitializer()))
-      return Cause{Obstacle::Initializer, Global};
-    if (auto *Call = dyn_cast<CallBase>(O.Site)) {
-      if (!All.handleOffset(Call, F) || !isWholeElements(*Call, F, Pointers))
-        return Cause{Obstacle::Allocation, Call};
-      F.ToDo.HeapCalls.insert(Call);
-    } else if (O.Size == Unbounded || O.Size % F.ElementSize != 0 ||
-               (Global && (Global->isThreadLocal() || Global->hasComdat() ||
-                           Global->getAddressSpace() != 0))) {
-      return Cause{Obstacle::Allocation, O.Site};
-    }
-  }
-  return std::nullopt;
 }
 
 void ipo::checkUses(Module &M, Families &All, const PointsTo &Pointers,

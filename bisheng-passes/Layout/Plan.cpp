@@ -1,6 +1,7 @@
 //===- Plan.cpp - Chooses the scheme and the atoms of a family ------------===//
 
 #include "bisheng-passes/Layout/Plan.h"
+#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include <numeric>
 
@@ -8,14 +9,29 @@ using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::ipo;
 
-/// A first-level cache.
-static constexpr int64_t SmallestWorthChanging = 32 * 1024;
 static constexpr int64_t LargestAlignment = 8;
+/// Each plane has spare elements, and each slab many nodes.
+static constexpr int64_t LargestStructure = 64 * 1024, LargestNodeInPool = 4096;
+static constexpr int64_t MostThreads = 1024;
 
 const Atom *Layout::atomAt(int64_t Offset) const {
   auto Found =
       partition_point(Atoms, [&](const Atom &A) { return A.End <= Offset; });
   return Found != Atoms.end() && Found->Begin <= Offset ? &*Found : nullptr;
+}
+
+int64_t Layout::runAt(int64_t Offset, int64_t ElementSize) const {
+  Offset %= ElementSize;
+  auto Next =
+      partition_point(Atoms, [&](const Atom &A) { return A.End <= Offset; });
+  if (Next == Atoms.end())
+    return ElementSize - Offset;
+  return (Next->Begin <= Offset ? Next->End : Next->Begin) - Offset;
+}
+
+bool ipo::isPlainData(const Constant &C) {
+  return isa<ConstantDataSequential>(C) ||
+         (isa<ConstantInt, ConstantFP>(C) && !C.getType()->isVectorTy());
 }
 
 int64_t Layout::bytesBefore(unsigned Plane) const {
@@ -75,17 +91,17 @@ public:
   std::optional<Obstacle> reasonToLeave() const;
   Scheme splittingScheme() const;
 
-  /// A local array that is made only once can become a global.
-  bool HasLocals = false;
-
 private:
   bool canPool() const;
   bool hasManyArrays() const;
+  bool shiftsBase() const;
 
   const Family &F;
   PlanningContext Context;
   const Triple &Target;
   SmallVector<const CallBase *> Allocations;
+  /// A local array that is made only once can become a global.
+  bool HasLocals = false;
   bool IsNodes = true, Reallocates = false;
   int64_t TotalSize = 0;
 };
@@ -100,12 +116,18 @@ std::optional<Obstacle> SchemeChooser::reasonToLeave() const {
     return Obstacle::Embedded;
   if (IsNodes && !F.ToDo.Differences.empty())
     return Obstacle::Compared;
+  if (!F.IsRows && F.ElementSize > LargestStructure)
+    return Obstacle::Large;
+  if ((F.IsRows || F.IsEmbedded) && HasLocals)
+    return Obstacle::Allocation;
   if (ignoresLayoutCosts())
     return std::nullopt;
   if (!IsNodes && TotalSize < SmallestWorthChanging)
     return Obstacle::Small;
   // An array with an element for each thread may be padded on purpose.
-  if (!F.IsRows && TotalSize == Unbounded && Context.Graph.startsThreads() &&
+  bool MayBeFew = TotalSize == Unbounded ||
+                  (!IsNodes && TotalSize / F.ElementSize <= MostThreads);
+  if (!F.IsRows && MayBeFew && Context.Graph.startsThreads() &&
       any_of(F.Touches, [&](const Touch &T) {
         return T.What == Touch::Write &&
                Context.Graph.mayRunConcurrently(*T.instruction().getFunction());
@@ -122,6 +144,7 @@ bool SchemeChooser::canPool() const {
         &Context.FAM.getResult<TargetLibraryAnalysis>(*Call->getFunction()));
   };
   return Target.isOSLinux() && !F.IsOrdered &&
+         F.ElementSize <= LargestNodeInPool &&
          all_of(F.ToDo.Steps,
                 [&](const Edits::Step &S) {
                   return all_of(
@@ -140,8 +163,8 @@ bool SchemeChooser::canPool() const {
 /// many short ones, nor for each link that is followed.
 bool SchemeChooser::hasManyArrays() const {
   constexpr int64_t LargestTableOfArrays = 256;
-  // In LLVM's estimate, that is more than one loop around each use.
-  constexpr double UsesThatRepayOneLoad = 64;
+  // In LLVM's estimate, that is one loop around each use, or more than one.
+  double UsesThatRepayOneLoad = F.ElementSize >= LineSize ? 8 : 64;
   auto IsMany = [&](const Place &P) {
     const MemoryObject &Holder = Context.Pointers.objects()[P.Object];
     auto *Call = dyn_cast_or_null<CallBase>(Holder.Site);
@@ -167,6 +190,23 @@ bool SchemeChooser::hasManyArrays() const {
   });
 }
 
+/// malloc(...) - First makes an array that starts at any index. A tagged handle
+/// that far outside its array could not be taken apart.
+bool SchemeChooser::shiftsBase() const {
+  using namespace PatternMatch;
+  return any_of(F.ToDo.Steps, [&](const Edits::Step &S) {
+    if (!is_contained(Allocations, getUnderlyingObject(S.GEP)))
+      return false;
+    auto Negated =
+        m_CombineOr(m_Sub(m_ImmConstant(), m_Value()), m_Not(m_Value()));
+    Value *Index = S.GEP->getOperand(1);
+    return (match(Index, m_SExtOrSelf(Negated)) ||
+            Context.Pointers.movementOf(*cast<GEPOperator>(S.GEP))
+                    .Distances.front() < -F.ElementSize) &&
+           PointerMayBeCaptured(S.GEP, /*ReturnCaptures=*/true);
+  });
+}
+
 Scheme SchemeChooser::splittingScheme() const {
   if (IsNodes)
     return canPool() ? Scheme::Pool : Scheme::InPlace;
@@ -182,7 +222,8 @@ Scheme SchemeChooser::splittingScheme() const {
       Target.isOSLinux() &&
       (Target.isAArch64() || Target.getArch() == Triple::x86_64) &&
       F.FirstUse->getDataLayout().getPointerSize() == sizeof(uint64_t);
-  return HasSpareBits && (ignoresLayoutCosts() || !hasManyArrays())
+  return HasSpareBits && !shiftsBase() &&
+                 (ignoresLayoutCosts() || !hasManyArrays())
              ? Scheme::Tagged
              : Scheme::InPlace;
 }
@@ -191,6 +232,32 @@ static bool isEnabledFor(const Family &F, Transformation What) {
   return all_of(F.Functions, [&](const Function *Code) {
     return isEnabled(*Code, What) && !Code->hasOptNone();
   });
+}
+
+/// Numbers can be cut anywhere, but an address cannot.
+static bool canMoveInitialValues(const Family &F, const Layout &L,
+                                 const PointsTo &Pointers) {
+  // Beside an initial value, they would take room in the program's file.
+  constexpr int64_t MostZeroBytes = 1 << 20;
+  const DataLayout &DL = F.FirstUse->getDataLayout();
+  bool HasValues = false, CutsAddress = false;
+  int64_t ZeroBytes = 0;
+  for (unsigned Index : F.Objects) {
+    const MemoryObject &O = Pointers.objects()[Index];
+    bool IsZero = true;
+    if (auto *Global = dyn_cast<GlobalVariable>(O.Site))
+      forEachInitialPart(*Global, [&](Constant &Part, int64_t Offset) {
+        IsZero = false;
+        int64_t Begin = F.offsetOf({Index, Offset});
+        int64_t Size = DL.getTypeAllocSize(Part.getType());
+        CutsAddress |=
+            !isPlainData(Part) && L.runAt(Begin, F.ElementSize) < Size;
+      });
+    HasValues |= !IsZero;
+    ZeroBytes += IsZero && !isa<CallBase>(O.Site) ? O.Size : 0;
+  }
+  return !HasValues ||
+         (DL.isLittleEndian() && !CutsAddress && ZeroBytes <= MostZeroBytes);
 }
 
 std::optional<Layout> ipo::planLayout(Family &F, PlanningContext Context) {
@@ -205,15 +272,16 @@ std::optional<Layout> ipo::planLayout(Family &F, PlanningContext Context) {
   if (F.IsRows) {
     if (!isEnabledFor(F, Transformation::ArrayPadding))
       return Refuse(Obstacle::SwitchedOff);
-    if (Chooser.HasLocals)
-      return Refuse(Obstacle::Allocation);
     int64_t Padding = paddingFor(F, Context);
     if (!Padding)
       return Refuse(Obstacle::NoGain);
-    return Layout{Transformation::ArrayPadding,
-                  Scheme::InPlace,
-                  {{0, F.ElementSize, LargestAlignment}},
-                  {F.ElementSize + Padding}};
+    Layout L = {Transformation::ArrayPadding,
+                Scheme::InPlace,
+                {{0, F.ElementSize, LargestAlignment}},
+                {F.ElementSize + Padding}};
+    if (!canMoveInitialValues(F, L, Context.Pointers))
+      return Refuse(Obstacle::Initializer);
+    return L;
   }
 
   bool Splits = isEnabledFor(F, Transformation::StructSplit);
@@ -224,6 +292,8 @@ std::optional<Layout> ipo::planLayout(Family &F, PlanningContext Context) {
               {}};
   if (L.Atoms.empty())
     return Refuse(Obstacle::NoGain);
+  if (!canMoveInitialValues(F, L, Context.Pointers))
+    return Refuse(Obstacle::Initializer);
   if (L.How != Scheme::InPlace && arrangeFields(F, L, Context)) {
     if (L.Strides.size() > 1)
       return L;

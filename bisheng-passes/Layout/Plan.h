@@ -50,6 +50,8 @@ struct Layout {
   llvm::SmallVector<int64_t> Strides;
 
   const Atom *atomAt(int64_t Offset) const;
+  /// How many declared bytes from \p Offset on share its fate.
+  int64_t runAt(int64_t Offset, int64_t ElementSize) const;
   /// The strides of the planes before \p Plane, added up.
   int64_t bytesBefore(unsigned Plane) const;
   int64_t totalStride() const { return bytesBefore(Strides.size()); }
@@ -60,7 +62,17 @@ struct PlanningContext {
   const PointsTo &Pointers;
   Calls &Graph;
   llvm::FunctionAnalysisManager &FAM;
+  const RecordTable &Table;
 };
+
+inline constexpr int64_t LineSize = 64;
+/// A first-level cache.
+inline constexpr int64_t SmallestWorthChanging = 32 * 1024;
+
+using PlanList = llvm::ArrayRef<std::pair<Family *, Layout>>;
+
+/// Whether the bytes of \p C are known before the link.
+bool isPlainData(const llvm::Constant &C);
 
 /// Whether a test has asked for every change that is legal.
 bool ignoresLayoutCosts();
@@ -74,15 +86,21 @@ bool arrangeFields(const Family &F, Layout &L, PlanningContext Context);
 /// The bytes to add to each row, or 0.
 int64_t paddingFor(const Family &F, PlanningContext Context);
 
-/// Makes the planned changes. The analyses are out of date afterwards.
-void applyLayouts(llvm::Module &M,
-                  llvm::ArrayRef<std::pair<Family *, Layout>> Plans,
-                  const Families &All, PlanningContext Context);
+/// Makes the planned changes. Context.Pointers is out of date afterwards.
+void applyLayouts(llvm::Module &M, PlanList Plans, const Families &All,
+                  PlanningContext Context);
+
+/// Whether \p O is to be redirected anew in each iteration of its loop.
+bool slowsLoop(const Edits::Overrun &O, int64_t RowSize,
+               llvm::FunctionAnalysisManager &FAM);
+
+/// Sends each overrun to the right row, once the rows are padded. The analyses
+/// are out of date afterwards.
+void redirectOverruns(PlanList Plans, llvm::FunctionAnalysisManager &FAM);
 
 /// Makes a debugger show nothing where it would show something wrong.
-void hideFromDebugger(llvm::Module &M,
-                      llvm::ArrayRef<std::pair<Family *, Layout>> Plans,
-                      const Families &All, const PointsTo &Pointers);
+void hideFromDebugger(llvm::Module &M, PlanList Plans, const Families &All,
+                      PlanningContext Context);
 
 } // namespace bisheng::ipo
 

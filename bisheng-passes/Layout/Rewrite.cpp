@@ -11,6 +11,7 @@
 
 #include "bisheng-passes/Layout/Storage.h"
 #include "llvm/IR/AttributeMask.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include <list>
 
 using namespace llvm;
@@ -29,12 +30,11 @@ public:
   void rewriteSteps();
   void rewriteExposures();
   void rewriteDifferences();
-  void rewriteWholeBlock(MemIntrinsic &Block, size_t Planes);
+  /// \p Head is the bytes that the block has before its first whole element.
+  void rewriteWholeElements(MemIntrinsic &Block, int64_t Head, size_t Planes);
 
   /// Of the declared byte \p Offset from the handle's element, if it is kept.
   Value *addressOf(IRBuilderBase &B, Value *Handle, int64_t Offset);
-  /// How many bytes from \p Offset on share its fate.
-  int64_t runAt(int64_t Offset) const;
 
   const Family &F;
   const Layout &L;
@@ -51,6 +51,8 @@ private:
   IntegerType *Word;
   /// For each handle that a step made, the elements by which it moved.
   DenseMap<Value *, WeakTrackingVH> Moves;
+  /// For a difference in declared bytes, that of the handles themselves.
+  DenseMap<Value *, Value *> RawDifferences;
   DenseMap<std::pair<Value *, Function *>, std::array<WeakTrackingVH, 3>>
       Elements;
 };
@@ -84,6 +86,15 @@ void FamilyRewriter::rewriteSteps() {
     APInt Constant(Word->getBitWidth(), 0);
     GEP->collectOffset(DL, Word->getBitWidth(), Terms, Constant);
     int64_t Distance = Constant.getSExtValue() + From - To;
+    // p + (new - old) follows realloc to another block, by no whole elements.
+    if (Value *Raw =
+            Terms.size() == 1 && Terms.front().second.isOne() && !Distance
+                ? RawDifferences.lookup(Terms.front().first)
+                : nullptr) {
+      GEP->replaceAllUsesWith(B.CreatePtrAdd(GEP->getPointerOperand(), Raw));
+      GEP->eraseFromParent();
+      continue;
+    }
     Value *Count = number(Distance / F.ElementSize);
     Value *Bytes = number(Distance % F.ElementSize);
     for (auto &[Index, Scale] : Terms) {
@@ -168,15 +179,6 @@ Value *FamilyRewriter::addressOf(IRBuilderBase &B, Value *Handle,
       number(A->Offset + Offset % F.ElementSize - A->Begin));
 }
 
-int64_t FamilyRewriter::runAt(int64_t Offset) const {
-  Offset %= F.ElementSize;
-  auto Next =
-      partition_point(L.Atoms, [&](const Atom &A) { return A.End <= Offset; });
-  if (Next == L.Atoms.end())
-    return F.ElementSize - Offset;
-  return (Next->Begin <= Offset ? Next->End : Next->Begin) - Offset;
-}
-
 void FamilyRewriter::rewriteExposures() {
   for (auto [U, Offset, Back, MayBeNull] : F.ToDo.Exposures) {
     auto *I = cast<Instruction>(U->getUser());
@@ -201,17 +203,6 @@ void FamilyRewriter::rewriteExposures() {
         if (Phi->getIncomingBlock(Earlier) == Phi->getIncomingBlock(*U))
           U->set(Earlier);
   }
-  for (auto [U, Row] : F.ToDo.Overruns) {
-    IRBuilder<> B(cast<Instruction>(U->getUser()));
-    Value *Bytes =
-        B.CreateSub(B.CreatePtrToInt(*U, Word), B.CreatePtrToInt(Row, Word));
-    Value *IsBefore = B.CreateAShr(Bytes, Word->getBitWidth() - 1);
-    Value *Rows = B.CreateXor(
-        B.CreateUDiv(B.CreateXor(Bytes, IsBefore), number(F.ElementSize)),
-        IsBefore);
-    U->set(B.CreatePtrAdd(
-        *U, B.CreateMul(Rows, number(L.totalStride() - F.ElementSize))));
-  }
 }
 
 void FamilyRewriter::rewriteDifferences() {
@@ -220,11 +211,15 @@ void FamilyRewriter::rewriteDifferences() {
     Difference D = *differenceOf(*Sub, DL);
     // As integers, addresses in different objects may be subtracted too.
     bool IsOneObject = L.How == Scheme::Static || L.How == Scheme::Single;
-    Value *Count = B.CreateSDiv(B.CreateSub(D.Left, D.Right),
-                                number(Where.handleStride()), "", IsOneObject);
+    Value *Raw = B.CreateSub(D.Left, D.Right);
+    Value *Count =
+        B.CreateSDiv(Raw, number(Where.handleStride()), "", IsOneObject);
     Value *Bytes = B.CreateMul(Count, number(F.ElementSize), "",
                                /*HasNUW=*/false, IsOneObject);
-    Sub->replaceAllUsesWith(B.CreateAdd(Bytes, number(Offsets + D.Constant)));
+    Bytes = B.CreateAdd(Bytes, number(Offsets + D.Constant));
+    Sub->replaceAllUsesWith(Bytes);
+    if (!IsOneObject && Offsets + D.Constant == 0 && isa<Instruction>(Bytes))
+      RawDifferences[Bytes] = Raw;
   }
 }
 
@@ -239,29 +234,37 @@ static void emitLike(IRBuilderBase &B, MemIntrinsic &Model, Value *To,
   New->setDebugLoc(Model.getDebugLoc());
 }
 
-void FamilyRewriter::rewriteWholeBlock(MemIntrinsic &Block, size_t Planes) {
+void FamilyRewriter::rewriteWholeElements(MemIntrinsic &Block, int64_t Head,
+                                          size_t Planes) {
   IRBuilder<> B(&Block);
   auto *Copy = dyn_cast<MemTransferInst>(&Block);
-  Value *Count = B.CreateUDiv(B.CreateZExtOrTrunc(Block.getLength(), Word),
-                              number(F.ElementSize));
+  Value *Bytes = B.CreateZExtOrTrunc(Block.getLength(), Word);
+  Value *Count =
+      B.CreateUDiv(B.CreateSub(Bytes, number(Head)), number(F.ElementSize));
   for (auto [Plane, Stride] :
        enumerate(ArrayRef(L.Strides).take_front(Planes))) {
-    Value *To = partOf(B, Block.getRawDest(), Plane);
-    Value *From = Copy ? partOf(B, Copy->getRawSource(), Plane) : nullptr;
+    auto FirstOf = [&, Plane = Plane](Value *Handle) {
+      return partOf(B, step(B, Handle, number(Head != 0), true), Plane);
+    };
+    Value *To = FirstOf(Block.getRawDest());
+    Value *From = Copy ? FirstOf(Copy->getRawSource()) : nullptr;
     emitLike(B, Block, To, From, B.CreateMul(Count, number(Stride)));
   }
 }
 
-static void rewriteInPieces(MemIntrinsic &Block, std::array<Side, 2> Sides) {
+/// Does the bytes from \p Done up to \p Size.
+static void rewriteInPieces(MemIntrinsic &Block, std::array<Side, 2> Sides,
+                            int64_t Done, int64_t Size) {
   IRBuilder<> B(&Block);
   size_t Used = isa<MemTransferInst>(Block) ? 2 : 1;
-  for (int64_t Done = 0, Size = blockSize(Block); Done < Size;) {
+  while (Done < Size) {
     int64_t Length = Size - Done;
     SmallVector<Value *, 2> Addresses;
     for (auto [Index, S] : enumerate(ArrayRef(Sides).take_front(Used))) {
       Value *Operand = Block.getArgOperand(Index);
       if (S.Owner)
-        Length = std::min(Length, S.Owner->runAt(S.Offset + Done));
+        Length = std::min(
+            Length, S.Owner->L.runAt(S.Offset + Done, S.Owner->F.ElementSize));
       if (const Atom *A = S.HasOnlyFirstPlane
                               ? S.Owner->L.atomAt(S.Offset + Done)
                               : nullptr;
@@ -308,11 +311,18 @@ static void rewriteBlocks(std::list<FamilyRewriter> &Rewriters) {
     }
   }
   for (auto &[Block, Sides] : Blocks) {
-    if (Sides[0].IsWholeElements)
-      Sides[0].Owner->rewriteWholeBlock(
-          *Block, Sides[0].HasOnlyFirstPlane ? 1 : SIZE_MAX);
-    else
-      rewriteInPieces(*Block, Sides);
+    int64_t Size = blockSize(*Block);
+    if (const Side &To = Sides[0]; To.IsWholeElements) {
+      int64_t Element = To.Owner->F.ElementSize;
+      int64_t Head = To.Offset ? Element - To.Offset : 0;
+      rewriteInPieces(*Block, Sides, 0, Head);
+      To.Owner->rewriteWholeElements(*Block, Head,
+                                     To.HasOnlyFirstPlane ? 1 : SIZE_MAX);
+      if (Size != Unbounded)
+        rewriteInPieces(*Block, Sides, Size - (Size - Head) % Element, Size);
+    } else {
+      rewriteInPieces(*Block, Sides, 0, Size);
+    }
     Block->eraseFromParent();
   }
 }
@@ -325,7 +335,8 @@ static void lowerAlignments(const Family &F, const Layout &L) {
     setLoadStoreAlignment(
         &T.instruction(),
         std::min(getLoadStoreAlignment(&T.instruction()),
-                 commonAlignment(Align(A->Alignment), T.Begin - A->Begin)));
+                 commonAlignment(Align(A->Alignment),
+                                 (T.Begin - A->Begin) | F.Origin)));
   }
 }
 
@@ -398,9 +409,9 @@ static void isolateResults(const Family &F) {
   }
 }
 
-void ipo::applyLayouts(Module &M, ArrayRef<std::pair<Family *, Layout>> Plans,
-                       const Families &All, PlanningContext Context) {
-  hideFromDebugger(M, Plans, All, Context.Pointers);
+void ipo::applyLayouts(Module &M, PlanList Plans, const Families &All,
+                       PlanningContext Context) {
+  hideFromDebugger(M, Plans, All, Context);
   std::list<FamilyRewriter> Rewriters;
   for (const auto &[F, L] : Plans) {
     dropPromises(*F, All, Context);
@@ -421,4 +432,10 @@ void ipo::applyLayouts(Module &M, ArrayRef<std::pair<Family *, Layout>> Plans,
       Store->eraseFromParent();
     R.Where.rewriteHeapCalls();
   }
+  Context.FAM.clear();
+  redirectOverruns(Plans, Context.FAM);
+  for (Function &Code : M)
+    if (!Code.isDeclaration())
+      removeUnreachableBlocks(Code);
+  Context.FAM.clear();
 }

@@ -1,12 +1,29 @@
 //===- Storage.cpp - Where the planes of a family lie ---------------------===//
 
 #include "bisheng-passes/Layout/Storage.h"
+#include "bisheng-passes/Support/SortBy.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::ipo;
 
-static constexpr Align LineAlignment = Align::Constant<64>();
+static constexpr Align LineAlignment = Align::Constant<LineSize>();
+
+namespace {
+
+/// The initial value of a plane.
+struct Image {
+  int64_t Size;
+  /// Empty while all are zero.
+  std::string Bytes = {};
+  std::vector<std::pair<int64_t, Constant *>> Addresses = {};
+
+  void write(int64_t Offset, StringRef Data);
+  Constant *build(Module &M);
+};
+
+} // namespace
 
 Storage::Storage(const Family &F, const Layout &L, const PointsTo &Pointers)
     : F(F), L(L), M(*F.Functions.front()->getParent()),
@@ -14,7 +31,7 @@ Storage::Storage(const Family &F, const Layout &L, const PointsTo &Pointers)
       Pointer(PointerType::getUnqual(M.getContext())) {
   for (CallBase *Call : F.ToDo.HeapCalls)
     HeapCalls.emplace_back(Call, Pointers.libraryCall(*Call));
-  bool MovesLocals = L.How == Scheme::Static || F.IsRows;
+  bool MovesLocals = L.How == Scheme::Static || F.IsRows || F.IsEmbedded;
   SmallVector<MemoryObject> Variables;
   for (unsigned Index : F.Objects)
     if (const MemoryObject &O = Pointers.objects()[Index];
@@ -27,7 +44,7 @@ Storage::Storage(const Family &F, const Layout &L, const PointsTo &Pointers)
     if (int64_t Size = Pointers.objects()[F.Objects.front()].Size;
         Size != Unbounded)
       FixedCapacity =
-          alignTo(Size / F.ElementSize, CapacityMultiple) + SpareElements;
+          alignTo(F.elementsIn(Size), CapacityMultiple) + SpareElements;
     else
       CapacityVariable = makeGlobal(Word, "bisheng.capacity");
   } else if (L.How == Scheme::Pool) {
@@ -50,33 +67,135 @@ GlobalVariable *Storage::makeGlobal(Type *T, const Twine &Name) {
                             Constant::getNullValue(T), Name);
 }
 
-void Storage::moveVariables(ArrayRef<MemoryObject> Variables) {
-  auto MakeArray = [&](int64_t Count, int64_t Stride, const Twine &Name) {
-    Type *Part = ArrayType::get(Type::getInt8Ty(M.getContext()), Stride);
-    GlobalVariable *New = makeGlobal(ArrayType::get(Part, Count), Name);
-    New->setAlignment(LineAlignment);
-    return New;
+void Image::write(int64_t Offset, StringRef Data) {
+  if (Bytes.empty() && Data.find_first_not_of('\0') == StringRef::npos)
+    return;
+  Bytes.resize(Size);
+  copy(Data, Bytes.begin() + Offset);
+}
+
+Constant *Image::build(Module &M) {
+  SmallVector<Constant *> Parts;
+  int64_t Done = 0;
+  auto FillTo = [&](int64_t End) {
+    Type *Byte = Type::getInt8Ty(M.getContext());
+    Parts.push_back(
+        Bytes.empty()
+            ? Constant::getNullValue(ArrayType::get(Byte, End - Done))
+            : ConstantDataArray::getRaw(StringRef(Bytes).slice(Done, End),
+                                        End - Done, Byte));
   };
+  sortBy(Addresses, [](const auto &Address) { return Address.first; });
+  for (auto [Offset, Address] : Addresses) {
+    FillTo(Offset);
+    Parts.push_back(Address);
+    Done = Offset + M.getDataLayout().getTypeAllocSize(Address->getType());
+  }
+  FillTo(Size);
+  return Parts.size() == 1 ? Parts.front()
+                           : ConstantStruct::getAnon(Parts, /*Packed=*/true);
+}
+
+static std::string bytesOf(const Constant &Data) {
+  if (const auto *Array = dyn_cast<ConstantDataSequential>(&Data))
+    return Array->getRawDataValues().str();
+  const auto *Real = dyn_cast<ConstantFP>(&Data);
+  APInt Bits =
+      Real ? Real->getValueAPF().bitcastToAPInt() : Data.getUniqueInteger();
+  std::string Bytes(divideCeil(Bits.getBitWidth(), CHAR_BIT), '\0');
+  StoreIntToMemory(Bits, reinterpret_cast<uint8_t *>(Bytes.data()),
+                   Bytes.size());
+  return Bytes;
+}
+
+/// Puts \p Part, which was declared \p Offset bytes into an array of elements,
+/// in its planes.
+static void scatter(Constant &Part, int64_t Offset, int64_t ElementSize,
+                    const Layout &L, MutableArrayRef<Image> Images) {
+  std::string Bytes = isPlainData(Part) ? bytesOf(Part) : "";
+  StringRef Rest = Bytes;
+  do {
+    int64_t Within = Offset % ElementSize, Run = L.runAt(Offset, ElementSize);
+    if (const Atom *A = L.atomAt(Within)) {
+      int64_t To = Offset / ElementSize * L.Strides[A->Plane] + A->Offset +
+                   Within - A->Begin;
+      if (Bytes.empty())
+        Images[A->Plane].Addresses.emplace_back(To, &Part);
+      else
+        Images[A->Plane].write(To, Rest.take_front(Run));
+    }
+    Offset += Run;
+    Rest = Rest.substr(Run);
+  } while (!Rest.empty());
+}
+
+SmallVector<GlobalVariable *>
+Storage::makePlanes(ArrayRef<MemoryObject> Variables, ArrayRef<int64_t> Starts,
+                    int64_t Count) {
+  SmallVector<Image, 0> Images;
+  for (int64_t Stride : L.Strides)
+    Images.push_back({Count * Stride});
+  bool IsConstant = true;
+  for (auto [Old, Start] : zip_first(Variables, Starts)) {
+    auto *Global = dyn_cast<GlobalVariable>(Old.Site);
+    IsConstant &= Global && Global->isConstant();
+    if (!Global)
+      continue;
+    int64_t First = Start * F.ElementSize + F.lead();
+    forEachInitialPart(*Global, [&](Constant &Part, int64_t Offset) {
+      scatter(Part, First + Offset, F.ElementSize, L, Images);
+    });
+    Global->setInitializer(nullptr);
+  }
   // The new names keep a debugger from taking them for what was declared.
+  SmallVector<GlobalVariable *> Made;
+  for (Image &Plane :
+       drop_end(Images, L.How == Scheme::Pool ? Images.size() - 1 : 0)) {
+    Constant *Value = Plane.build(M);
+    Made.push_back(
+        makeGlobal(Value->getType(), "bisheng.part" + Twine(Made.size()) + "." +
+                                         Variables.front().Site->getName()));
+    Made.back()->setInitializer(Value);
+    Made.back()->setConstant(IsConstant);
+    Made.back()->setAlignment(LineAlignment);
+  }
+  return Made;
+}
+
+void Storage::moveVariables(ArrayRef<MemoryObject> Variables) {
   if (L.How != Scheme::Static) {
     for (const MemoryObject &Old : Variables)
       replaceVariable(*Old.Site,
-                      *MakeArray(Old.Size / F.ElementSize, handleStride(),
-                                 "bisheng.moved." + Old.Site->getName()),
-                      0);
+                      *makePlanes(Old, 0, F.elementsIn(Old.Size)).front(), 0);
     return;
   }
   SmallVector<int64_t> Starts = {0};
   for (const MemoryObject &Old : Variables)
     Starts.push_back(
-        alignTo(Starts.back() + Old.Size / F.ElementSize, CapacityMultiple) +
+        alignTo(Starts.back() + F.elementsIn(Old.Size), CapacityMultiple) +
         SpareElements);
-  for (auto [Plane, Stride] : enumerate(L.Strides))
-    Planes.push_back(MakeArray(Starts.back(), Stride,
-                               "bisheng.part" + Twine(Plane) + "." +
-                                   Variables.front().Site->getName()));
+  Planes = makePlanes(Variables, Starts, Starts.back());
   for (auto [Old, Start] : zip_first(Variables, Starts))
     replaceVariable(*Old.Site, *Planes.front(), Start);
+}
+
+/// \p Global and the live constants that hold it, each after one that it uses.
+static SmallVector<Constant *, 0> constantsMadeOf(GlobalVariable &Global) {
+  Global.removeDeadConstantUsers();
+  SetVector<Constant *> Found;
+  Found.insert(&Global);
+  for (size_t I = 0; I < Found.size(); ++I)
+    if (I == 0 || !isa<GlobalValue>(Found[I]))
+      for (User *U : Found[I]->users())
+        if (auto *Holder = dyn_cast<Constant>(U))
+          Found.insert(Holder);
+  return Found.takeVector();
+}
+
+static bool isAddressIn(const Constant &C, const GlobalVariable &Global) {
+  const auto *GEP = dyn_cast<GEPOperator>(&C);
+  return GEP ? isAddressIn(*cast<Constant>(GEP->getPointerOperand()), Global)
+             : &C == &Global;
 }
 
 void Storage::replaceVariable(Value &Variable, GlobalVariable &New,
@@ -93,17 +212,27 @@ void Storage::replaceVariable(Value &Variable, GlobalVariable &New,
     return;
   }
   auto &Old = cast<GlobalVariable>(Variable);
-  Old.removeDeadConstantUsers();
-  SmallVector<Constant *> Addresses = {&Old};
-  for (size_t I = 0; I < Addresses.size(); ++I)
-    for (User *U : Addresses[I]->users())
-      if (isa<Constant>(U) && isa<GEPOperator>(U))
-        Addresses.push_back(cast<Constant>(U));
-  for (Constant *Address : reverse(Addresses)) {
+  auto HandleAt = [&](const Constant *Address) {
     APInt Offset(Word->getBitWidth(), 0);
     Address->stripAndAccumulateConstantOffsets(M.getDataLayout(), Offset, true);
-    Address->replaceAllUsesWith(
-        HandleOf(divideFloorSigned(Offset.getSExtValue(), F.ElementSize)));
+    return HandleOf(
+        divideFloorSigned(Offset.getSExtValue() + F.lead(), F.ElementSize));
+  };
+  // Replacing the addresses one by one would rebuild a table for each.
+  ValueToValueMapTy Handles;
+  SmallVector<GlobalVariable *> Tables;
+  for (Constant *User : constantsMadeOf(Old))
+    if (isAddressIn(*User, Old))
+      Handles[User] = HandleAt(User);
+    else if (auto *Table = dyn_cast<GlobalVariable>(User))
+      Tables.push_back(Table);
+  for (GlobalVariable *Table : Tables)
+    Table->setInitializer(MapValue(Table->getInitializer(), Handles));
+  Handles.clear();
+  SmallVector<Constant *, 0> Addresses = constantsMadeOf(Old);
+  erase_if(Addresses, [&](Constant *C) { return !isAddressIn(*C, Old); });
+  for (Constant *Address : reverse(Addresses)) {
+    Address->replaceAllUsesWith(HandleAt(Address));
     if (Address != &Old)
       Address->destroyConstant();
   }

@@ -43,6 +43,11 @@ private:
     return SlabAlignment + sizeof(uint64_t) + FixedCapacity * L.totalStride();
   }
   llvm::GlobalVariable *makeGlobal(llvm::Type *T, const llvm::Twine &Name);
+  /// Makes the first planes for \p Count elements, among which each variable
+  /// starts at the index that \p Starts gives.
+  llvm::SmallVector<llvm::GlobalVariable *>
+  makePlanes(llvm::ArrayRef<MemoryObject> Variables,
+             llvm::ArrayRef<int64_t> Starts, int64_t Count);
   void moveVariables(llvm::ArrayRef<MemoryObject> Variables);
   void replaceVariable(llvm::Value &Variable, llvm::GlobalVariable &New,
                        int64_t FirstIndex);

@@ -6,6 +6,8 @@
 #include "bisheng-passes/WholeProgram/Arithmetic.h"
 #include "bisheng-passes/WholeProgram/Library.h"
 #include "llvm/Analysis/InlineCost.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -20,6 +22,11 @@ static bool wrapsAllocator(Function &F, const TargetLibraryInfo &TLI) {
       F.hasNUsesOrMore(MostCallers) || F.hasFnAttribute(Attribute::NoInline) ||
       !isInlineViable(F).isSuccess())
     return false;
+  if (any_of(instructions(F), [](const Instruction &I) {
+        const auto *Call = dyn_cast<CallInst>(&I);
+        return Call && Call->getCalledOperand()->getName() == "posix_memalign";
+      }))
+    return true;
   SmallVector<const Value *> Returned;
   for (const BasicBlock &BB : F)
     if (const auto *Return = dyn_cast<ReturnInst>(BB.getTerminator()))
@@ -34,14 +41,16 @@ static bool wrapsAllocator(Function &F, const TargetLibraryInfo &TLI) {
   });
 }
 
+static bool mayBeElements(const Use &Size) {
+  const DataLayout &DL = cast<Instruction>(Size.getUser())->getDataLayout();
+  return Size->getType()->isIntegerTy() && congruenceOf(*Size, DL, [](auto &) {
+                                             return 1;
+                                           }).divisor() >= SmallestElement;
+}
+
 PreservedAnalyses ipo::inlineAllocationWrappers(Module &M,
                                                 ModuleAnalysisManager &AM) {
   auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  auto MayBeElements = [&](const Value *Size) {
-    return Size->getType()->isIntegerTy() &&
-           divisorOf(*Size, M.getDataLayout(), [](auto &) { return 1; }) >=
-               SmallestElement;
-  };
   SmallVector<CallBase *> Chosen;
   for (Function &F : M) {
     if (!F.hasLocalLinkage() ||
@@ -52,7 +61,7 @@ PreservedAnalyses ipo::inlineAllocationWrappers(Module &M,
       if (!Call || Call->getCalledFunction() != &F || Call->isNoInline())
         continue;
       Function &Caller = *Call->getFunction();
-      if (any_of(Call->args(), MayBeElements) && !Caller.hasOptNone() &&
+      if (any_of(Call->args(), mayBeElements) && !Caller.hasOptNone() &&
           isEnabled(Caller, Transformation::StructSplit) &&
           !InlineLimits::of(Caller).anyGiven() &&
           FAM.getResult<TargetIRAnalysis>(F).areInlineCompatible(&Caller, &F))
@@ -64,4 +73,64 @@ PreservedAnalyses ipo::inlineAllocationWrappers(Module &M,
     InlineFunction(*Call, Info, /*MergeAttributes=*/true);
   }
   return Chosen.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+}
+
+/// Whether \p Call is one of posix_memalign that fails only for lack of memory.
+static bool isPlainAllocation(CallInst &Call, FunctionAnalysisManager &FAM) {
+  Function &Caller = *Call.getFunction();
+  LibFunc Id = NotLibFunc;
+  if (!FAM.getResult<TargetLibraryAnalysis>(Caller).getLibFunc(Call, Id) ||
+      Id != LibFunc_posix_memalign || Call.isMustTailCall())
+    return false;
+  auto *Alignment = dyn_cast<ConstantInt>(Call.getArgOperand(1));
+  return Alignment && Alignment->getValue().isPowerOf2() &&
+         Alignment->getZExtValue() >= Call.getDataLayout().getPointerSize() &&
+         !Caller.hasOptNone();
+}
+
+PlainAllocations::PlainAllocations(Module &M, FunctionAnalysisManager &FAM)
+    : Real(M.getFunction("posix_memalign")) {
+  // ENOMEM, on each system that we analyze for.
+  constexpr unsigned NoMemory = 12;
+  if (!Real || !Real->isDeclaration())
+    return;
+  for (User *U : to_vector(Real->users())) {
+    auto *Call = dyn_cast<CallInst>(U);
+    if (!Call || !isPlainAllocation(*Call, FAM))
+      continue;
+    IRBuilder<> B(Call);
+    Value *Size = Call->getArgOperand(2);
+    if (!StandIn) {
+      StandIn = Function::createWithDefaultAttr(
+          FunctionType::get(B.getPtrTy(), {Size->getType(), Size->getType()},
+                            false),
+          GlobalValue::ExternalLinkage, 0, AlignedAllocator, &M);
+      StandIn->setDoesNotThrow();
+      StandIn->setReturnDoesNotAlias();
+      StandIn->addParamAttr(0, Attribute::AllocAlign);
+    }
+    Value *Block = B.CreateCall(StandIn, {Call->getArgOperand(1), Size});
+    Value *Succeeds =
+        B.CreateOr(B.CreateIsNotNull(Block), B.CreateIsNull(Size));
+    Call->replaceAllUsesWith(
+        B.CreateSelect(Succeeds, ConstantInt::get(Call->getType(), 0),
+                       ConstantInt::get(Call->getType(), NoMemory)));
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(Succeeds, Call, false));
+    B.CreateStore(Block, Call->getArgOperand(0));
+    FAM.invalidate(*Call->getFunction(), PreservedAnalyses::none());
+    Call->eraseFromParent();
+  }
+}
+
+PlainAllocations::~PlainAllocations() {
+  if (!StandIn)
+    return;
+  StandIn->setLinkage(GlobalValue::InternalLinkage);
+  IRBuilder<> B(BasicBlock::Create(StandIn->getContext(), "", StandIn));
+  Value *Block = B.CreateAlloca(B.getPtrTy());
+  Value *Error =
+      B.CreateCall(Real, {Block, StandIn->getArg(0), StandIn->getArg(1)});
+  Value *Result = B.CreateLoad(B.getPtrTy(), Block);
+  B.CreateRet(B.CreateSelect(B.CreateIsNull(Error), Result,
+                             ConstantPointerNull::get(B.getPtrTy())));
 }

@@ -12,6 +12,18 @@ namespace bisheng::ipo {
 llvm::PreservedAnalyses
 inlineAllocationWrappers(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
+/// While this lives, posix_memalign returns its block as other allocators do.
+/// See AlignedAllocator.
+class PlainAllocations {
+public:
+  PlainAllocations(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+  PlainAllocations(const PlainAllocations &) = delete;
+  ~PlainAllocations();
+
+private:
+  llvm::Function *Real, *StandIn = nullptr;
+};
+
 } // namespace bisheng::ipo
 
 #endif // BISHENG_PASSES_LAYOUT_WRAPPERS_H

@@ -2,7 +2,6 @@
 
 #include "bisheng-passes/WholeProgram/Arithmetic.h"
 #include "llvm/Support/KnownBits.h"
-#include <numeric>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -54,78 +53,122 @@ namespace {
 
 /// Arithmetic of a pointer's width is taken not to wrap, or its result would be
 /// no offset in an object.
-class DivisorFinder {
+class CongruenceFinder {
 public:
-  DivisorFinder(const DataLayout &DL, DivisorOfDifference OfDifference)
+  /// Nothing stands for a value that has yet to come round a cycle.
+  using Result = std::optional<Congruence>;
+
+  CongruenceFinder(const DataLayout &DL, DivisorOfDifference OfDifference)
       : DL(DL), OfDifference(OfDifference) {}
 
-  int64_t of(const Value *V) {
-    if (isa<ConstantInt>(V))
-      return std::abs(smallConstant(V).value_or(1));
-    // Around a cycle, a value is a multiple of whatever enters the cycle.
-    if (is_contained(Path, V))
-      return 0;
-    if (++Steps > MostSteps)
-      return 1;
-    Path.push_back(V);
-    int64_t Divisor = ofInstruction(V);
-    Path.pop_back();
-    return Divisor;
+  Result of(const Value *V) {
+    if (std::optional<int64_t> Constant = smallConstant(V))
+      return Congruence{0, *Constant};
+    if (auto Open = Cycles.find(V); Open != Cycles.end()) {
+      Open->second.IsClosed = true;
+      return Open->second.Assumed;
+    }
+    if (isa<ConstantInt>(V) || ++Steps > MostSteps)
+      return Congruence{1, 0};
+    return ofInstruction(V);
   }
 
 private:
-  static constexpr unsigned MostSteps = 64;
+  static constexpr unsigned MostSteps = 192;
 
-  int64_t ofProduct(int64_t A, int64_t B) {
-    int64_t Product = 0;
-    return MulOverflow(A, B, Product) || !isInt<SmallBits>(Product) ? A
-                                                                    : Product;
+  struct Cycle {
+    Result Assumed;
+    bool IsClosed = false;
+  };
+
+  static Congruence reduced(int64_t Modulus, int64_t Remainder) {
+    return {Modulus, Modulus ? Remainder % Modulus : Remainder};
   }
 
-  int64_t ofInstruction(const Value *V) {
+  static Result either(Result A, Result B) {
+    if (!A || !B)
+      return A ? A : B;
+    return reduced(
+        std::gcd(std::gcd(A->Modulus, B->Modulus), A->Remainder - B->Remainder),
+        A->Remainder);
+  }
+
+  static Result sum(Result A, Result B, int Sign = 1) {
+    if (!A || !B)
+      return std::nullopt;
+    return reduced(std::gcd(A->Modulus, B->Modulus),
+                   A->Remainder + Sign * B->Remainder);
+  }
+
+  static Result product(Result A, Result B) {
+    if (!A || !B)
+      return std::nullopt;
+    int64_t Product = 0;
+    bool Fits = !MulOverflow(A->divisor(), B->divisor(), Product) &&
+                isInt<SmallBits>(Product);
+    return Congruence{Fits ? Product : A->divisor(), 0};
+  }
+
+  /// Widens what is assumed of \p Phi until the cycle keeps it.
+  Result ofPhi(const PHINode &Phi) {
+    for (Result Assumed;;) {
+      Cycles[&Phi] = {Assumed};
+      Result Found = Assumed;
+      for (const Value *Incoming : Phi.incoming_values())
+        Found = either(Found, of(Incoming));
+      if (!Cycles[&Phi].IsClosed || !Found ||
+          (Assumed && Assumed->Modulus == Found->Modulus)) {
+        Cycles.erase(&Phi);
+        return Found;
+      }
+      Assumed = Found;
+    }
+  }
+
+  Result ofInstruction(const Value *V) {
     Value *A = nullptr, *B = nullptr;
     const APInt *C = nullptr;
     if (V->getType()->isIntegerTy(DL.getPointerSizeInBits())) {
       if (match(V, m_Sub(m_Value(A), m_IRem(m_Deferred(A), m_Value(B)))) &&
           isa<ConstantInt>(B))
-        return of(B);
+        return product(of(B), Congruence{1, 0});
       if (std::optional<Difference> D = differenceOf(*V, DL))
-        return OfDifference(*D);
+        return Congruence{OfDifference(*D), 0};
       if (match(V, m_Mul(m_Value(A), m_Value(B))) ||
           match(V, m_ExtractValue<0>(m_Intrinsic<Intrinsic::umul_with_overflow>(
                        m_Value(A), m_Value(B)))))
-        return ofProduct(of(A), of(B));
+        return product(of(A), of(B));
       if (match(V, m_Shl(m_Value(A), m_APInt(C))) && C->ult(SmallBits))
-        return ofProduct(of(A), int64_t(1) << C->getZExtValue());
+        return product(of(A), Congruence{0, int64_t(1) << C->getZExtValue()});
       if (match(V, m_AddLike(m_Value(A), m_Value(B))) ||
-          match(V, m_Sub(m_Value(A), m_Value(B))) ||
-          match(V, m_MaxOrMin(m_Value(A), m_Value(B))) ||
+          match(V, m_ExtractValue<0>(m_Intrinsic<Intrinsic::uadd_with_overflow>(
+                       m_Value(A), m_Value(B)))))
+        return sum(of(A), of(B));
+      if (match(V, m_Sub(m_Value(A), m_Value(B))))
+        return sum(of(A), of(B), -1);
+      if (match(V, m_MaxOrMin(m_Value(A), m_Value(B))) ||
           match(V, m_Select(m_Value(), m_Value(A), m_Value(B))))
-        return std::gcd(of(A), of(B));
+        return either(of(A), of(B));
       if (match(V, m_Freeze(m_Value(A))))
         return of(A);
-      if (const auto *Phi = dyn_cast<PHINode>(V)) {
-        int64_t Divisor = 0;
-        for (const Value *Incoming : Phi->incoming_values())
-          Divisor = std::gcd(Divisor, of(Incoming));
-        return Divisor;
-      }
+      if (const auto *Phi = dyn_cast<PHINode>(V))
+        return ofPhi(*Phi);
     }
-    return int64_t(1) << std::min(
-               computeKnownBits(V, DL).countMinTrailingZeros(), SmallBits / 2);
+    unsigned Zeros = computeKnownBits(V, DL).countMinTrailingZeros();
+    return Congruence{int64_t(1) << std::min(Zeros, SmallBits / 2), 0};
   }
 
   const DataLayout &DL;
   DivisorOfDifference OfDifference;
-  SmallVector<const Value *> Path;
+  SmallDenseMap<const Value *, Cycle> Cycles;
   unsigned Steps = 0;
 };
 
 } // namespace
 
-int64_t ipo::divisorOf(const Value &V, const DataLayout &DL,
-                       DivisorOfDifference OfDifference) {
-  return DivisorFinder(DL, OfDifference).of(&V);
+Congruence ipo::congruenceOf(const Value &V, const DataLayout &DL,
+                             DivisorOfDifference OfDifference) {
+  return CongruenceFinder(DL, OfDifference).of(&V).value_or(Congruence{1, 0});
 }
 
 /// A choice between fields, as in c ? p->left : p->right, becomes one between
@@ -171,9 +214,10 @@ Movement ipo::movementOf(const GEPOperator &GEP, const DataLayout &DL,
         Choice = Choice * Scale.getSExtValue() + Constant.getSExtValue();
       return {Choices, 0};
     }
-    Result.Stride = std::gcd(Result.Stride,
-                             Scale.isOne() ? divisorOf(*Index, DL, OfDifference)
-                                           : Scale.getSExtValue());
+    Congruence Term = Scale.isOne() ? congruenceOf(*Index, DL, OfDifference)
+                                    : Congruence{Scale.getSExtValue(), 0};
+    Result.Stride = std::gcd(Result.Stride, Term.Modulus);
+    Result.Distances.front() += Term.Remainder;
   }
   return Result;
 }

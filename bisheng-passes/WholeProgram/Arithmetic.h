@@ -6,6 +6,7 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include <cstdint>
+#include <numeric>
 #include <optional>
 
 namespace llvm {
@@ -34,9 +35,16 @@ bool isPartOfDifferences(const llvm::User &U, const llvm::DataLayout &DL);
 
 using DivisorOfDifference = llvm::function_ref<int64_t(const Difference &)>;
 
-/// A number of which \p V is a multiple; 0 if V is 0.
-int64_t divisorOf(const llvm::Value &V, const llvm::DataLayout &DL,
-                  DivisorOfDifference OfDifference);
+/// The numbers Remainder + K * Modulus.
+struct Congruence {
+  int64_t Modulus, Remainder;
+
+  /// A number of which they are all multiples; 0 if they are 0.
+  int64_t divisor() const { return std::gcd(Modulus, Remainder); }
+};
+
+Congruence congruenceOf(const llvm::Value &V, const llvm::DataLayout &DL,
+                        DivisorOfDifference OfDifference);
 
 /// A GEP adds one of the distances and some multiple of the stride.
 struct Movement {

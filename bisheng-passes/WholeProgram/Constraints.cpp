@@ -23,7 +23,7 @@ bool ipo::runsBody(const CallBase &Call, const Function &Callee) {
          Call.getFunctionType() == Callee.getFunctionType();
 }
 
-static bool holdsNoAddress(const Value *V) {
+bool ipo::holdsNoAddress(const Value *V) {
   const auto *C = dyn_cast<Constant>(V);
   return C && (C->isNullValue() || isa<UndefValue>(C));
 }
@@ -109,30 +109,22 @@ void PointsTo::Builder::addGlobals() {
       escape(&Symbol, {Obstacle::Section, &Symbol});
 
     if (Global && Global->hasInitializer())
-      addInitializer(*Global, *Global->getInitializer(), 0);
+      addInitializer(*Global);
     else // An alias's target, a resolver or a personality routine.
       for (Value *Operand : Symbol.operands())
         escape(Operand, {Obstacle::Visible, &Symbol});
   }
 }
 
-void PointsTo::Builder::addInitializer(GlobalVariable &Global, Constant &Part,
-                                       int64_t Offset) {
-  if (holdsNoAddress(&Part))
-    return;
-  if (isa<ConstantStruct, ConstantArray>(Part)) {
-    auto *Struct = dyn_cast<StructType>(Part.getType());
-    for (auto [Index, Inner] : enumerate(Part.operands()))
-      addInitializer(
-          Global, *cast<Constant>(Inner),
-          Offset + (Struct ? DL.getStructLayout(Struct)->getElementOffset(Index)
-                           : Index * DL.getTypeAllocSize(Inner->getType())));
-    return;
-  }
-  nodeOf(&Global);
-  G.flow(nodeOf(&Part), G.written({Result.objectAt(&Global), Offset},
-                                  DL.getTypeStoreSize(Part.getType()),
-                                  {Obstacle::Visible, &Global}));
+void PointsTo::Builder::addInitializer(GlobalVariable &Global) {
+  constexpr uint64_t FuelPerPart = 4;
+  forEachInitialPart(Global, [&](Constant &Part, int64_t Offset) {
+    Result.Fuel += Result.Fuel ? FuelPerPart : 0;
+    nodeOf(&Global);
+    G.flow(nodeOf(&Part), G.written({Result.objectAt(&Global), Offset},
+                                    DL.getTypeStoreSize(Part.getType()),
+                                    {Obstacle::Visible, &Global}));
+  });
 }
 
 void PointsTo::Builder::addFunction(Function &F) {
@@ -192,6 +184,16 @@ void PointsTo::Builder::addReadAsData(Value *Address, int64_t Size,
           [Size, &At, &G = G](Place P) { G.readAsData(P, Size, &At); });
 }
 
+/// From an element of an inner array, container_of can lead to the pointers
+/// beside the array.
+void PointsTo::Builder::addPointerAccess(Instruction &Access) {
+  if (getLoadStoreType(&Access)->isPointerTy())
+    G.watch(nodeOf(getLoadStorePointerOperand(&Access)), [&G = G](Place P) {
+      if (P.How == Mark::Adrift)
+        G.ignoreMarks(P.Object);
+    });
+}
+
 void PointsTo::Builder::addLoad(LoadInst &Load) {
   int64_t Size = accessedSize(Load);
   if (!canHoldAddress(Load, DL))
@@ -222,6 +224,8 @@ void PointsTo::Builder::addCopy(NodeId To, NodeId From, int64_t Size,
 void PointsTo::Builder::addInstruction(Instruction &I) {
   if (auto *Call = dyn_cast<CallBase>(&I))
     return addCall(*Call);
+  if (isa<LoadInst, StoreInst>(I))
+    addPointerAccess(I);
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return addLoad(*Load);
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
@@ -276,7 +280,8 @@ void PointsTo::Builder::addIntrinsic(IntrinsicInst &Call) {
     escape(Fill->getLength(), {Obstacle::AddressAsNumber, &Call});
     addWrite(Fill->getRawDest(), blockSize(*Fill), nodeOf(Fill->getValue()),
              Call);
-  } else if (std::optional<Mark> M = markOf(Call)) {
+  } else if (std::optional<Mark> M = markOf(Call);
+             M && !M->isTableOf(Result.SmallestOpenTable)) {
     G.watch(nodeOf(Call.getArgOperand(0)),
             [M = *M, Node = nodeOf(&Call), &G = G](Place P) {
               G.add(Node, G.marked(P, M));
@@ -309,6 +314,27 @@ static int64_t restOfText(Place P, const MemoryObject &O,
   return Unbounded;
 }
 
+void PointsTo::Builder::addText(CallBase &Call, const LibraryCall &Known,
+                                unsigned Index) {
+  bool Writes = Index == 0 && Known.WritesFirst;
+  bool Returns = Index == 0 && Known.ReturnsFirst;
+  int64_t Size =
+      Index == 0 ? constantSizeOf(Call, Known).value_or(Unbounded) : Unbounded;
+  G.watch(nodeOf(Call.getArgOperand(Index)), [=, &Call](Place P) {
+    if (Returns)
+      G.add(nodeOf(&Call), G.moved(P, 0, 1));
+    // A string ends within its array.
+    P.How = Mark::Subscript;
+    int64_t Length = Size;
+    if (int64_t Rest = restOfText(P, Result.Objects[P.Object], DL);
+        Length == Unbounded && Rest > 0)
+      Length = Rest;
+    G.readAsData(P, Length, &Call);
+    if (Writes)
+      G.add(G.written(P, Length, {Obstacle::Library, &Call}), Place());
+  });
+}
+
 void PointsTo::Builder::addLibraryCall(CallBase &Call,
                                        const LibraryCall &Known) {
   int64_t Size = constantSizeOf(Call, Known).value_or(Unbounded);
@@ -318,7 +344,6 @@ void PointsTo::Builder::addLibraryCall(CallBase &Call,
     G.add(nodeOf(&Call), {objectFor(Call, Size)});
   else if (Call.getType()->isPointerTy() && !Known.ReturnsFirst)
     G.flow(OutsideNode, nodeOf(&Call));
-  // As strdup does.
   if (Allocates && Known.SizeArguments.empty())
     addWrite(&Call, Unbounded, OutsideNode, Call);
 
@@ -333,22 +358,8 @@ void PointsTo::Builder::addLibraryCall(CallBase &Call,
         G.shortenPeriod(New, Result.Objects[P.Object].Period);
         G.shortenPeriod(P.Object, Result.Objects[New].Period);
       });
-    } else if (Known.What == LibraryCall::Text) {
-      G.watch(Node, [=, &Call, To = nodeOf(&Call), First = Index == 0,
-                     Writes = Known.WritesFirst,
-                     Returns = Known.ReturnsFirst](Place P) {
-        if (First && Returns)
-          G.add(To, G.moved(P, 0, 1));
-        // A string ends within its array.
-        P.How = Mark::Subscript;
-        int64_t Length = First ? Size : Unbounded;
-        if (int64_t Rest = restOfText(P, Result.Objects[P.Object], DL);
-            Length == Unbounded && Rest > 0)
-          Length = Rest;
-        G.readAsData(P, Length, &Call);
-        if (First && Writes)
-          G.add(G.written(P, Length, {Obstacle::Library, &Call}), Place());
-      });
+    } else if (Known.What == LibraryCall::Text || Known.CopiesText) {
+      addText(Call, Known, Index);
     } else if (Known.What == LibraryCall::Free) {
       continue;
     } else if (Call.doesNotCapture(Index)) {

@@ -10,6 +10,9 @@ namespace bisheng::ipo {
 /// Whether \p Call, if it reaches \p Callee, runs the body that we see.
 bool runsBody(const llvm::CallBase &Call, const llvm::Function &Callee);
 
+/// Whether \p V is zero or undefined.
+bool holdsNoAddress(const llvm::Value *V);
+
 /// Makes one attempt at a solution.
 class PointsTo::Builder {
 public:
@@ -28,12 +31,12 @@ private:
   void escape(llvm::Value *V, Cause Why);
 
   void addGlobals();
-  void addInitializer(llvm::GlobalVariable &Global, llvm::Constant &Part,
-                      int64_t Offset);
+  void addInitializer(llvm::GlobalVariable &Global);
   void addFunction(llvm::Function &F);
   void addInstruction(llvm::Instruction &I);
   void addUnknown(llvm::Instruction &I, Obstacle What);
   void addMovement(llvm::GEPOperator &GEP, NodeId Node);
+  void addPointerAccess(llvm::Instruction &Access);
   void addLoad(llvm::LoadInst &Load);
   void addWrite(llvm::Value *Address, int64_t Size, NodeId Written,
                 llvm::Instruction &At);
@@ -42,6 +45,7 @@ private:
   void addCall(llvm::CallBase &Call);
   void addIntrinsic(llvm::IntrinsicInst &Call);
   void addLibraryCall(llvm::CallBase &Call, const LibraryCall &Known);
+  void addText(llvm::CallBase &Call, const LibraryCall &Known, unsigned Index);
   void addCallOf(llvm::CallBase &Call, llvm::Value *Callee);
   bool escapeUnrelatedPairs();
 

@@ -58,12 +58,32 @@ static LibraryCall allocation(const CallBase &Call, LibraryCall::Kind What) {
   return Known;
 }
 
+/// Whether \p Call is what stream << string comes to in libstdc++.
+static bool streamsText(const CallBase &Call, const TargetLibraryInfo &TLI) {
+  if (!Call.getCalledFunction()->getName().starts_with(
+          "_ZSt16__ostream_insertIcSt11char_traitsIcEE") ||
+      Call.arg_size() != 3)
+    return false;
+  const auto *Length = dyn_cast<CallBase>(Call.getArgOperand(2));
+  LibFunc Id = NotLibFunc;
+  return Length && TLI.getLibFunc(*Length, Id) && Id == LibFunc_strlen &&
+         Length->getArgOperand(0) == Call.getArgOperand(1);
+}
+
 LibraryCall ipo::libraryCallOf(const CallBase &Call,
                                const TargetLibraryInfo &TLI) {
-  LibFunc Id = NotLibFunc;
-  if (!TLI.getLibFunc(Call, Id) || !TLI.has(Id) ||
-      !Call.getCalledFunction()->isDeclaration())
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || !Callee->isDeclaration())
     return {};
+  if (Callee->getName() == AlignedAllocator)
+    return {LibraryCall::Allocate, {1}};
+  if (streamsText(Call, TLI))
+    return {LibraryCall::Text};
+  LibFunc Id = NotLibFunc;
+  if (!TLI.getLibFunc(Call, Id) || !TLI.has(Id))
+    return {};
+  if (Id == LibFunc_strdup || Id == LibFunc_strndup)
+    return {LibraryCall::Allocate, {}, false, false, /*CopiesText=*/true};
   if (Id == LibFunc_realloc)
     return {LibraryCall::Reallocate, {1}};
   if (getReallocatedOperand(&Call))

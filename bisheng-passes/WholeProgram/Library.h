@@ -33,7 +33,13 @@ struct LibraryCall {
   bool ReturnsFirst = false;
   /// Whether it may write through its first argument, if it is Text.
   bool WritesFirst = false;
+  /// Whether it allocates a copy of a string.
+  bool CopiesText = false;
 };
+
+/// Stands for posix_memalign during the analysis, with the signature of
+/// aligned_alloc.
+inline constexpr const char *AlignedAllocator = "bisheng.posix_memalign";
 
 LibraryCall libraryCallOf(const llvm::CallBase &Call,
                           const llvm::TargetLibraryInfo &TLI);

@@ -10,8 +10,6 @@ using namespace bisheng::ipo;
 /// Its value is "<extent>,<kind>,<usage>".
 static constexpr StringLiteral MarkAttribute = "bisheng-inner-array.v1";
 
-/// Rows of other sizes spread over enough of a cache's sets.
-static constexpr int64_t ConflictingRowMultiple = 256;
 /// Larger structures gain more from being split, which a row's mark prevents.
 static constexpr int64_t LargestElementOfRow = 16;
 
@@ -26,6 +24,11 @@ static bool wouldHinder(const Value &Address) {
     return Size && Size->getKnownMinValue() <= LargestLocalInRegisters;
   }
   return Global && Global->isConstant();
+}
+
+bool ipo::isTable(Type *T, const DataLayout &DL) {
+  return T->isArrayTy() && T->getArrayElementType()->isAggregateType() &&
+         DL.getTypeAllocSize(T) > LargestLocalInRegisters;
 }
 
 /// Clang folds a constant path into a global, so its type has to tell.
@@ -55,15 +58,12 @@ static std::optional<Mark::Kind> kindOf(const GetElementPtrInst &Subscript) {
   const auto *Outer = dyn_cast<GetElementPtrInst>(Address);
   if (Outer && Outer->getResultElementType() != Array)
     return std::nullopt;
-  // As in (*rows)[j], or in std::array, where only its size says what it is.
   auto *Holder =
       Outer ? dyn_cast<StructType>(Outer->getSourceElementType()) : nullptr;
   if (!Outer || (Holder && Holder->getNumElements() == 1)) {
-    int64_t Size = Subscript.getDataLayout().getTypeAllocSize(Array);
-    bool IsTable = Size > int64_t(LargestLocalInRegisters) &&
-                   Array->getArrayElementType()->isAggregateType();
-    return IsTable || Size % ConflictingRowMultiple == 0 ? Mark::Row
-                                                         : Mark::Member;
+    const DataLayout &DL = Subscript.getDataLayout();
+    bool Conflicts = DL.getTypeAllocSize(Array) % ConflictingRowMultiple == 0;
+    return isTable(Array, DL) || Conflicts ? Mark::RowOrMember : Mark::Member;
   }
   return Outer->getSourceElementType()->isArrayTy() ? Mark::Row : Mark::Member;
 }
@@ -109,18 +109,21 @@ static std::optional<Mark> markFor(const GetElementPtrInst &Subscript) {
   // An array of one is how a flexible array was written before C99.
   if (!Kind || !Extent || Array->getNumElements() == 1)
     return std::nullopt;
-  if (Kind == Mark::Row &&
+  bool MayBeRow = Kind != Mark::Member;
+  if (MayBeRow &&
       (Array->getElementType()->isArrayTy() ||
        Extent % ConflictingRowMultiple != 0 ||
        Extent / int64_t(Array->getNumElements()) > LargestElementOfRow))
     return std::nullopt;
+  if (Kind == Mark::Member && isTable(Array, Subscript.getDataLayout()))
+    Kind = Mark::Table;
 
   bool IsConstant = true;
   if (!isOnlyAccessed(Subscript, IsConstant))
     return Mark{Extent, *Kind, Mark::Decay};
   if (IsConstant)
     return std::nullopt;
-  bool IsFixed = Kind == Mark::Row && isFixedRow(Subscript.getPointerOperand());
+  bool IsFixed = MayBeRow && isFixedRow(Subscript.getPointerOperand());
   return Mark{Extent, *Kind,
               IsFixed ? Mark::SubscriptOfFixedRow : Mark::Subscript};
 }

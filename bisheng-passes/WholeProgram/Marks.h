@@ -18,17 +18,27 @@
 #include <optional>
 
 namespace llvm {
+class DataLayout;
 class Function;
+class Type;
 class Value;
 } // namespace llvm
 
 namespace bisheng::ipo {
 
+/// Rows of other sizes spread over enough of a cache's sets, and get no mark.
+inline constexpr int64_t ConflictingRowMultiple = 256;
+
 struct Mark {
   enum Kind : uint8_t {
     Member,
     /// The innermost dimension of an array of arrays.
-    Row
+    Row,
+    /// A large member whose elements are structures or rows.
+    Table,
+    /// An array that is reached by a pointer to it, as in (*p)[j] or in
+    /// std::array. It is a row if the program steps from one to the next.
+    RowOrMember
   };
   enum Usage : uint8_t {
     /// The source subscripts the array and accesses that element at once.
@@ -36,13 +46,23 @@ struct Mark {
     /// The same in a row that is fixed, as in a[0][k], where k may run on.
     SubscriptOfFixedRow,
     /// The array decays to a pointer, which may go anywhere.
-    Decay
+    Decay,
+    /// Never in the IR: such a pointer has moved on from an unknown element.
+    Adrift
   };
 
   int64_t Extent;
   Kind What;
   Usage How;
+
+  bool mayBeRow() const { return What == Row || What == RowOrMember; }
+  bool isTableOf(int64_t LeastBytes) const {
+    return What == Table && Extent >= LeastBytes;
+  }
 };
+
+/// Whether \p T is a large array of structures or of rows.
+bool isTable(llvm::Type *T, const llvm::DataLayout &DL);
 
 /// Marks the inner arrays of \p F, which is not yet optimized.
 void markInnerArrays(llvm::Function &F);

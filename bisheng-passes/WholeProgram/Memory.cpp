@@ -209,6 +209,10 @@ Place MemoryGraph::moved(Place P, int64_t Distance, int64_t Stride) {
   }
   if (Stride > P.Extent)
     ignoreMarks(P.Object);
+  // A step to the next pointer is how such an array is walked.
+  if (P.How == Mark::Decay && P.Inner == Place::Varying &&
+      (Stride || uint64_t(Distance) > sizeof(uint64_t)))
+    P.How = Mark::Adrift;
   P.Inner =
       Stride || P.Inner == Place::Varying ? Place::Varying : P.Inner + Distance;
   return P;

@@ -92,6 +92,7 @@ public:
   /// Has \p Action called when the object escapes, if it ever does.
   void onEscape(unsigned Object, llvm::unique_function<void(Cause)> Action);
   void shortenPeriod(unsigned Object, int64_t Stride);
+  void ignoreMarks(unsigned Object);
 
   /// Propagates until nothing changes or the fuel runs out.
   void settle();
@@ -131,7 +132,6 @@ private:
   Place reduced(Place P) const;
   Range reduced(unsigned Object, Range R) const;
   Range rangeOf(Place P, int64_t Size);
-  void ignoreMarks(unsigned Object);
   void forEachOverlap(unsigned Object, Range A, Range B,
                       llvm::function_ref<void(Range)> Visit) const;
   std::pair<NodeId, bool> cellFor(unsigned Object, std::vector<Cell> &Among,

@@ -13,8 +13,10 @@ static constexpr unsigned MostAttempts = 16;
 static constexpr uint64_t FuelPerInstruction = 400, LeastFuel = 4'000'000;
 
 std::unique_ptr<PointsTo> PointsTo::solve(Module &M,
-                                          FunctionAnalysisManager &FAM) {
+                                          FunctionAnalysisManager &FAM,
+                                          int64_t SmallestOpenTable) {
   std::unique_ptr<PointsTo> Result(new PointsTo(M, FAM));
+  Result->SmallestOpenTable = SmallestOpenTable;
   Result->Fuel = LeastFuel + FuelPerInstruction * M.getInstructionCount();
   for (unsigned Attempt = 0; Attempt < MostAttempts; ++Attempt) {
     Result->Graph =
@@ -70,8 +72,13 @@ int64_t PointsTo::divisorOfDifference(const Difference &D) const {
   return IsOneNull ? 1 : std::gcd(Divisor, D.Constant);
 }
 
-int64_t PointsTo::divisorOf(const Value &V) const {
-  return ipo::divisorOf(V, M.getDataLayout(), [&](const Difference &D) {
+Congruence PointsTo::congruenceOfSize(const Value &Size) const {
+  using namespace PatternMatch;
+  // new[] asks for -1 bytes if its size overflows, and does not get them.
+  if (Value *Fitting = nullptr;
+      match(&Size, m_c_Select(m_AllOnes(), m_Value(Fitting))))
+    return congruenceOfSize(*Fitting);
+  return congruenceOf(Size, M.getDataLayout(), [&](const Difference &D) {
     return divisorOfDifference(D);
   });
 }
@@ -91,6 +98,26 @@ int64_t ipo::accessedSize(const Instruction &Access) {
 int64_t ipo::blockSize(const MemIntrinsic &Block) {
   std::optional<APInt> Length = Block.getLengthInBytes();
   return Length ? int64_t(Length->getLimitedValue(Unbounded)) : Unbounded;
+}
+
+static void forEachPart(Constant &Whole, int64_t Offset, const DataLayout &DL,
+                        function_ref<void(Constant &, int64_t)> Visit) {
+  if (holdsNoAddress(&Whole))
+    return;
+  if (!isa<ConstantStruct, ConstantArray>(Whole))
+    return Visit(Whole, Offset);
+  auto *Struct = dyn_cast<StructType>(Whole.getType());
+  for (auto [Index, Part] : enumerate(Whole.operands()))
+    forEachPart(
+        *cast<Constant>(Part),
+        Offset + (Struct ? DL.getStructLayout(Struct)->getElementOffset(Index)
+                         : Index * DL.getTypeAllocSize(Part->getType())),
+        DL, Visit);
+}
+
+void ipo::forEachInitialPart(GlobalVariable &Global,
+                             function_ref<void(Constant &, int64_t)> Visit) {
+  forEachPart(*Global.getInitializer(), 0, Global.getDataLayout(), Visit);
 }
 
 bool ipo::isHint(const Instruction &I) {

@@ -22,9 +22,12 @@ namespace bisheng::ipo {
 
 class PointsTo {
 public:
-  /// Returns null if the module takes more work than its size warrants.
+  /// Returns null if the module takes more work than its size warrants. The
+  /// marks of tables of \p SmallestOpenTable bytes or more are passed over,
+  /// which tells their elements' fields apart and blurs what is around them.
   static std::unique_ptr<PointsTo> solve(llvm::Module &M,
-                                         llvm::FunctionAnalysisManager &FAM);
+                                         llvm::FunctionAnalysisManager &FAM,
+                                         int64_t SmallestOpenTable = Unbounded);
 
   /// Empty for null, and for what is no address. Outside comes last.
   llvm::ArrayRef<Place> placesOf(const llvm::Value *V) const;
@@ -43,7 +46,7 @@ public:
   calleesOf(const llvm::CallBase &Call) const;
 
   LibraryCall libraryCall(const llvm::CallBase &Call) const;
-  int64_t divisorOf(const llvm::Value &V) const;
+  Congruence congruenceOfSize(const llvm::Value &Size) const;
   Movement movementOf(const llvm::GEPOperator &GEP) const;
 
 private:
@@ -57,6 +60,7 @@ private:
   llvm::FunctionAnalysisManager &FAM;
   std::vector<MemoryObject> Objects;
   llvm::DenseMap<const llvm::Value *, unsigned> ObjectBySite;
+  int64_t SmallestOpenTable = Unbounded;
   uint64_t Fuel = 0;
   std::unique_ptr<MemoryGraph> Graph;
   llvm::DenseMap<const llvm::Value *, MemoryGraph::NodeId> NodeByValue;
@@ -68,6 +72,12 @@ int64_t accessedSize(const llvm::Instruction &Access);
 
 /// The bytes that a memcpy, memmove or memset writes, or Unbounded.
 int64_t blockSize(const llvm::MemIntrinsic &Block);
+
+/// Calls \p Visit with each part of \p Global's initial value that is not zero,
+/// and its offset. An array of numbers is one part.
+void forEachInitialPart(
+    llvm::GlobalVariable &Global,
+    llvm::function_ref<void(llvm::Constant &, int64_t)> Visit);
 
 /// Whether \p I has no effect on memory or on its pointers that concerns us.
 bool isHint(const llvm::Instruction &I);

@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/WholeProgram/Records.h"
+#include "bisheng-passes/WholeProgram/Marks.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/DJB.h"
@@ -56,14 +57,18 @@ static void notePositions(const Instruction &Address,
   }
 }
 
-/// In p->inner.x, only the outer structure counts as used.
+/// In p->inner.x, only the outer structure counts as used. In p->table[i].x,
+/// both do.
 static bool isInsideRecord(const GetElementPtrInst &Field) {
   for (const Value *V = Field.getPointerOperand();
        const auto *Outer = dyn_cast<GetElementPtrInst>(V);
-       V = Outer->getPointerOperand())
+       V = Outer->getPointerOperand()) {
+    if (isTable(Outer->getSourceElementType(), Field.getDataLayout()))
+      return false;
     if (Outer->getSourceElementType()->isStructTy() &&
         Outer->getNumIndices() > 1)
       return true;
+  }
   return false;
 }
 
@@ -140,7 +145,7 @@ RecordTable::RecordTable(const Module &M) {
     if (const auto *Used = mdconst::dyn_extract<ConstantDataArray>(
             Node->getOperand(Positions)))
       for (uint64_t I : seq(Used->getNumElements()))
-        ByPosition[Used->getElementAsInteger(I)].push_back(Entry->second);
+        ByPosition[Used->getElementAsInteger(I)].insert(Entry->second);
   }
 }
 

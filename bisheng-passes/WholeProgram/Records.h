@@ -10,7 +10,7 @@
 #define BISHENG_PASSES_WHOLEPROGRAM_RECORDS_H
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringRef.h"
 #include <optional>
 #include <string>
@@ -67,7 +67,7 @@ public:
 
 private:
   std::vector<Record> Records;
-  llvm::DenseMap<uint64_t, llvm::SmallVector<unsigned, 1>> ByPosition;
+  llvm::DenseMap<uint64_t, llvm::SmallSetVector<unsigned, 1>> ByPosition;
 };
 
 /// Whether \p M was compiled with -ip or -ipo, in whole or in part.

@@ -12,6 +12,7 @@
 #include "llvm/Ipo/Pipeline.h"
 #include "bisheng-passes/Layout/LayoutPass.h"
 #include "bisheng-passes/Layout/Wrappers.h"
+#include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/WholeProgram/AliasFacts.h"
 #include "bisheng-passes/WholeProgram/Census.h"
 #include "bisheng-passes/WholeProgram/Devirtualize.h"
@@ -87,17 +88,6 @@ static PreservedAnalyses changedIf(bool Changed) {
   return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }
 
-/// A sanitizer's checks are to see the program as it was written.
-static bool isSanitized(const Module &M) {
-  return any_of(M, [](const Function &F) {
-    return any_of(
-        std::array{Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
-                   Attribute::SanitizeMemory, Attribute::SanitizeMemTag,
-                   Attribute::SanitizeThread, Attribute::SanitizeType},
-        [&](auto Kind) { return F.hasFnAttribute(Kind); });
-  });
-}
-
 static std::optional<Obstacle> reasonNotToAnalyze(const Module &M) {
   // Others have funclets, several address spaces, or narrow pointers.
   const Triple &Target = M.getTargetTriple();
@@ -105,7 +95,10 @@ static std::optional<Obstacle> reasonNotToAnalyze(const Module &M) {
       !(Target.isX86() || Target.isAArch64() || Target.isARM() ||
         Target.isThumb() || Target.isRISCV()))
     return Obstacle::Target;
-  return isSanitized(M) ? std::optional(Obstacle::Sanitized) : std::nullopt;
+  // A sanitizer's checks are to see the program as it was written.
+  if (thisJob().ChecksLeaks || any_of(M, isMemoryChecked))
+    return Obstacle::Sanitized;
+  return std::nullopt;
 }
 
 static PreservedAnalyses annotate(Module &M, ModuleAnalysisManager &AM) {
@@ -137,20 +130,28 @@ static PreservedAnalyses resolveVirtualCalls(Module &M,
   return changedIf(Changed);
 }
 
-static PreservedAnalyses usePointers(Module &M, ModuleAnalysisManager &AM) {
-  FunctionAnalysisManager &FAM = functionsOf(M, AM);
+/// Returns whether a layout changed.
+static bool findFactsAndLayouts(Module &M, FunctionAnalysisManager &FAM) {
+  if (std::optional<Obstacle> Why = reasonNotToAnalyze(M)) {
+    remarkOnNoAnalysis(M, *Why);
+    return false;
+  }
   for (Function &F : M)
     if (!F.isDeclaration() && removeUnreachableBlocks(F))
       FAM.invalidate(F, PreservedAnalyses::none());
-  std::optional<Obstacle> Why = reasonNotToAnalyze(M);
-  std::unique_ptr<PointsTo> Pointers = Why ? nullptr : PointsTo::solve(M, FAM);
+  PlainAllocations Meanwhile(M, FAM);
+  std::unique_ptr<PointsTo> Pointers = PointsTo::solve(M, FAM);
   if (!Pointers) {
-    remarkOnNoAnalysis(M, Why.value_or(Obstacle::TooLarge));
-    return PreservedAnalyses::none();
+    remarkOnNoAnalysis(M, Obstacle::TooLarge);
+    return false;
   }
   for (Function &F : M)
     recordAliasFacts(F, *Pointers, FAM);
-  if (!changeLayouts(M, *Pointers, FAM, thisJob().Around.get()))
+  return changeLayouts(M, *Pointers, FAM, thisJob().Around.get());
+}
+
+static PreservedAnalyses usePointers(Module &M, ModuleAnalysisManager &AM) {
+  if (!findFactsAndLayouts(M, functionsOf(M, AM)))
     return PreservedAnalyses::none();
   verifyAfter("changing layouts", M);
   AM.invalidate(M, PreservedAnalyses::none().abandon<GlobalsAA>());

@@ -22,6 +22,8 @@ struct Job {
   std::vector<Record> Records;
   /// Whether Clang's type tests are there for the user's own options.
   bool KeepsTypeTests = false;
+  /// Whether LeakSanitizer, which leaves no trace in the IR, will run.
+  bool ChecksLeaks = false;
   /// From the linker.
   std::unique_ptr<Surroundings> Around;
 };

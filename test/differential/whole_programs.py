@@ -21,6 +21,9 @@ _MUST_BE_REACHED = (
     "struct-split Tagged")
 # With fewer programs, one of those could be missed by chance.
 _ENOUGH_FOR_COVERAGE = 130
+_TRAITS = ("a member array", "an initial value", "new[] with a count", "posix_memalign",
+           "subscripts that leave their rows")
+_ENOUGH_FOR_TRAITS = 2000
 
 
 def _draw_mode(seed: int, number: int) -> list[str]:
@@ -70,6 +73,9 @@ class Case:
                            "-foptimization-record-passes=bisheng"], 60, folder)
             for record in folder.glob("*.yaml"):
                 self.reached.update(map(" ".join, _REMARK.findall(record.read_text())))
+            if any(name.startswith(("array-padding", "field-reorder", "struct-split"))
+                   for name in self.reached):
+                self.reached.update(f"layouts with {trait}" for trait in self.program.traits)
             if (expected.status, got.status, got.output) == (0, 0, expected.output):
                 return PASSED
             kept = session.failures / f"ipo-{session.seed}-{self._number}"
@@ -91,10 +97,12 @@ def run_suite(session: Session, count: int) -> None:
     for case, verdict in session.map(check, range(count)):
         session.record(verdict)
         reached.update((name, case.target.architecture) for name in case.reached)
-    for name in _MUST_BE_REACHED:
+    wanted = (dict.fromkeys(_MUST_BE_REACHED, _ENOUGH_FOR_COVERAGE)
+              | {f"layouts with {trait}": _ENOUGH_FOR_TRAITS for trait in _TRAITS})
+    for name, enough in wanted.items():
         architectures = dict.fromkeys(each.architecture for each in _TARGETS)
         print(f"  {name} changed " + ", ".join(
             f"{reached[name, each]} programs on {each}" for each in architectures))
         for target in (AVX2, AARCH64):
-            if session.cases >= _ENOUGH_FOR_COVERAGE and not reached[name, target.architecture]:
+            if session.cases >= enough and not reached[name, target.architecture]:
                 session.record(failed(f"no program reached {name} on {target.architecture}"))

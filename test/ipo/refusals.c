@@ -14,6 +14,7 @@
 // OFF: 'control' {{.*}} the transformation is off
 // OFF: 'rows' keeps its layout: the transformation is off
 // RUN: clang -ip -w -c -opt-report-phase=ipo -fsanitize=address %s 2>&1 | grep 'a sanitizer is on'
+// RUN: clang -ip -w -c -opt-report-phase=ipo -fsanitize=leak %s 2>&1 | grep 'a sanitizer is on'
 // RUN: echo 'void f(void) {}' | clang -ip --target=wasm32 -xc -c - -opt-report 2>&1 \
 // RUN:   | grep 'the target is not supported'
 
@@ -132,10 +133,17 @@ struct __attribute__((packed)) packed {
 struct flexible {
   FIELDS char tail[];
 };
-// CHECK-DAG: 'preset' {{.*}} an initial value other than zero
+// CHECK-DAG: 'preset' {{.*}} initial value cannot be rearranged
 struct preset {
   FIELDS
-} preset[N] = {{1}};
+} preset[N] = {{1}}, blank[10 * N];
+// CHECK-DAG: 'giant' {{.*}} one element is larger than the cache
+struct giant {
+  FIELDS char bulk[1 << 26];
+};
+static KEEP struct giant *newGiant(void) {
+  return calloc(1, sizeof(struct giant));
+}
 // CHECK-DAG: 'ragged' {{.*}} not a plain one of whole elements
 struct ragged {
   FIELDS
@@ -196,7 +204,8 @@ int main(void) {
   WORK(pinned)
   WORK(packed)
   WORK(flexible)
-  WORK(preset)
+  WORK(zero ? blank : preset)
+  sum += newGiant()->cold[zero]++ + newGiant()->bulk[zero]++;
   WORK(ragged)
   WORK(crowd[zero])
   sum += stranger->warm + alone->cold[zero]++ + alone->cold[zero + 1] +

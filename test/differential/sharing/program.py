@@ -109,6 +109,8 @@ class Program:
     flags: list[str] = field(default_factory=list)
     script: str = ""
     escape: str = ""
+    # What is unusual about the data, for the count of what was reached.
+    traits: set[str] = field(default_factory=set)
     _names: int = 0
 
     def name(self, stem: str) -> str:

@@ -1,6 +1,7 @@
 """Arrays of structures and linked nodes, and the things that programs do with them."""
 
 from collections.abc import Callable
+from random import Random
 
 from differential.sharing.program import Field, Program, Structure
 
@@ -37,7 +38,7 @@ class Work:
     def on_element(self, pointer: str) -> str:
         """Something that needs no neighbours."""
         choices = [self._plain, self._by_value, self._field_address, self._either_field,
-                   self._callback, self._maybe_local, self._kept]
+                   self._callback, self._maybe_local, self._kept, self._field_or_null]
         choices += [self._text] * 2 * bool(self.structure.text)
         choices += [self._inner] * self.structure.has_inner
         return self.random.choice(choices)(pointer)
@@ -48,6 +49,14 @@ class Work:
     def _by_value(self, p: str) -> str:
         change = self.program.function("E", "E e, int i", self.update("e.", "e.") + " return e;")
         return f"*{p} = {change}(*{p}, i);"
+
+    def _field_or_null(self, p: str) -> str:
+        chosen = self.random.choice(self.structure.scalars)
+        find = self.program.function(f"{chosen.type} *", "E *p, int i",
+                                     f"return i % 3 ? &p->{chosen.path} : NULL;")
+        show = self.program.function("void", f"{chosen.type} *p", "mix(p ? (uint64_t)*p : 7);",
+                                     opaque=True)
+        return f"{{ {chosen.type} own = 1; {show}(&own); {show}({find}({p}, i)); }}"
 
     def _field_address(self, p: str) -> str:
         chosen = self.random.choice(self.structure.fields)
@@ -86,6 +95,7 @@ class Work:
         return self.random.choice([
             f'snprintf({name}, sizeof {name}, "n%d", i); mix(strlen({name}));',
             f'mix(strcmp({name}, "odd") == 0);',
+            f"{{ char *copy = strdup({name}); mix(strlen(copy)); free(copy); }}",
             f"for (const char *c = {name}; *c; ++c) mix((uint8_t)*c);",
             f'strncpy({name}, i % 2 ? "x" : "long", sizeof {name} - 1); mix({name}[i % 5]);',
             f'if (i == 1) printf("%s\\n", {name});'])
@@ -144,15 +154,53 @@ class Work:
             *p = t; }}"""
 
 
-def _storage(program: Program, count: int, attributes: str) -> tuple[str, str, str, str]:
+def holder(program: Program, name: str) -> str:
+    """Makes `whole`, a structure with members around its arrays. Returns what ends it."""
+    random = program.random
+    program.traits.add("a member array")
+    end = "mix(whole->before); mix(whole->after);"
+    kind = random.choice(["global", "heap", "copied"])
+    if kind == "global":
+        program.variable(f"struct {name} only", value=random.choice(["", " = {7}"]))
+        make = "&only; mix(whole->before)"
+    else:
+        make = f"(struct {name} *)malloc(sizeof *whole); memset(whole, 0, sizeof *whole)"
+    mark = program.function("void", f"struct {name} *whole",
+                            "whole->before += 3 + zero; whole->after += 5;")
+    if kind == "copied":
+        end = (f"struct {name} *copy = (struct {name} *)malloc(sizeof *copy); *copy = *whole; "
+               f"free(whole); whole = copy; {mark}(whole); {end}")
+    program.steps.append(f"struct {name} *whole = {make}; {mark}(whole);")
+    return f"{mark}(whole); {end}" + " free(whole);" * (kind != "global")
+
+
+def _initial_value(random: Random, structure: Structure) -> str:
+    def element() -> str:
+        return "{" + ", ".join(
+            "&two[2]" if "*" in member else '"first"' if member.startswith("char")
+            else "{1, 2}" if "[" in member or "Inner" in member
+            else "4, 5" if ":" in member else str(random.randint(0, 99))
+            for member in structure.members) + "}"
+
+    return " = {" + ", ".join(element() for _ in range(random.randint(1, 9))) + "}"
+
+
+def _storage(program: Program, structure: Structure, count: int,
+             attributes: str) -> tuple[str, str, str, str]:
     """Returns how to make two arrays, what they are called, and how to free them."""
     random = program.random
-    kinds = ["global", "global", "halves", "halves", "two", "factory", "grown", "local", "mixed"]
-    kind = "global" if attributes else random.choice(kinds + ["vector"] * 3 * program.is_cxx)
+    kinds = ["global", "local", "mixed", "preset", *["vector", "counted"] * 3 * program.is_cxx,
+             *["halves", "member", "two", "factory", "grown"] * 2]
+    kind = "global" if attributes else random.choice(kinds)
+    aligned = program.function(
+        "void *", "size_t bytes",
+        "void *block; return posix_memalign(&block, 32, bytes) ? NULL : block;")
     allocate, release = random.choice(
         [("(E *)malloc({0} * sizeof(E))", "free({0});"),
          ("(E *)calloc({0}, sizeof(E))", "free({0});"),
-         ("(E *)aligned_alloc(8, sizeof(E) * {0})", "free({0});")]
+         ("(E *)aligned_alloc(8, sizeof(E) * {0})", "free({0});"),
+         ("(E *)aligned_alloc(64, (sizeof(E) * {0} + 63) / 64 * 64)", "free({0});"),
+         (f"(E *){aligned}(sizeof(E) * {{0}})", "free({0});")]
         + [("new E[{0}]", "delete[] {0};"), ("new E[{0}]()", "delete[] {0};")] * program.is_cxx)
     if kind in ("global", "mixed"):
         program.variable(f"E one[{count}]", attributes)
@@ -160,6 +208,23 @@ def _storage(program: Program, count: int, attributes: str) -> tuple[str, str, s
             return f"E *two = {allocate.format('n')};", "one", "two", release.format("two")
         program.variable(f"E two[{count + random.randint(0, 3)}]")
         return "", "one", "two", ""
+    if aligned in allocate and kind in ("halves", "two", "factory"):
+        program.traits.add("posix_memalign")
+    if kind == "preset":
+        program.traits.add("an initial value")
+        program.variable(f"E two[{count}]")
+        program.variable(f"E one[{count}]", value=_initial_value(random, structure))
+        return "", "one", "two", ""
+    if kind == "member":
+        program.header += (f"struct World {{ uint{random.choice([8, 32, 64])}_t before; "
+                           f"E one[{count}], two[{count}]; uint16_t after; }};\n")
+        return "", "whole->one", "whole->two", holder(program, "World")
+    if kind == "counted":
+        program.traits.add("new[] with a count")
+        # The destructor makes new[] keep a count before the array.
+        program.header += "struct Counted : E { ~Counted() { mix(1); } };\n"
+        return ("Counted *one = new Counted[n], *two = new Counted[n + 1]();", "one", "two",
+                "delete[] one; delete[] two;")
     if kind == "local":
         return f"E one[{count}], two[{count}];", "one", "two", ""
     if kind == "vector":
@@ -192,7 +257,7 @@ def _storage(program: Program, count: int, attributes: str) -> tuple[str, str, s
 def arrays(program: Program, structure: Structure, count: int, attributes: str,
            leak: Callable[[], str]) -> None:
     work, random = Work(program, structure), program.random
-    make, one, two, release = _storage(program, count, attributes)
+    make, one, two, release = _storage(program, structure, count, attributes)
 
     def call(body: str, first: str = one, second: str = two) -> str:
         return program.function("void", "E *a, E *b, int n", body) + f"({first}, {second}, n);"
@@ -200,6 +265,12 @@ def arrays(program: Program, structure: Structure, count: int, attributes: str,
     each = "for (int i = 0; i < n; ++i)"
     start = call(f"memset(a, 0, n * sizeof *a); memset(b, 0, n * sizeof *b);\n"
                  f"{each} {{ {work.fill('a[i].')} {work.fill('b[i].')} }}")
+    if one == "one" and not make:
+        text = structure.text
+        make = call(f"{each} {{ {work.observe('a[i].')} "
+                    + (f"mix(strlen(a[i].{text.path}));" if text else "")
+                    + "if (a[i].peer) mix(a[i].peer - b);" * ("struct E *peer" in structure.members)
+                    + "}")
     steps = [call(work.on_arrays(), *random.choice([(one, two), (two, one), (one, one)]))
              for _ in range(random.randint(2, 5))]
     steps.insert(random.randint(0, len(steps)), call(leak()))
