@@ -104,9 +104,11 @@ static Error checkAccess(const Instruction &I) {
   return Error::success();
 }
 
+/// One with no arguments, such as glibc's for its ctype tables, has no lanes.
 static bool isPure(const CallInst &Call) {
-  return Call.getCalledFunction() && Call.doesNotAccessMemory() &&
-         Call.willReturn() && Call.doesNotThrow() && !Call.isConvergent() &&
+  return Call.getCalledFunction() && !Call.arg_empty() &&
+         Call.doesNotAccessMemory() && Call.willReturn() &&
+         Call.doesNotThrow() && !Call.isConvergent() &&
          !Call.cannotDuplicate() && !Call.canReturnTwice() &&
          !Call.hasOperandBundles() && !Call.getType()->isVoidTy();
 }
