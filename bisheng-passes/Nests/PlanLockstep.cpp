@@ -99,6 +99,9 @@ Error planLanes(NestPlan &P) {
   P.After = Estimate(N, Wide).timeOf(Root);
 
   NestLoop &Hot = hottestLoopIn(N, Root);
+  // A search of a table is short, so the processor overlaps several by itself.
+  if (Hot.Continues && scatters(Wide, Hot) && !ignoresCosts())
+    return refuse(Reason::NotProfitable);
   bool IsRagged = any_of(Root.children(), [&](NestLoop *L) {
     return L == Wide.Tail || (Wide.hasHead(*L) && !Wide.isSerial(*L));
   });

@@ -329,6 +329,11 @@ Error bisheng::buildOverlapChecks(Plan &P) {
       Checks.keepBehind(*A, *B);
       continue;
     }
+    // As in a partition in place, where the checks could only fail.
+    if ((A->Packed || B->Packed) && A->Form && B->Form && !ignoresCosts() &&
+        P.Cx.SE.getPointerBase(A->Form.Start) ==
+            P.Cx.SE.getPointerBase(B->Form.Start))
+      return refuse(Reason::AllInCycles);
     // In the source, A is first when B's iteration is the same or a later one.
     int64_t Last = P.Lanes - 1;
     int64_t Least = StepOf[A] < StepOf[B] ? -Last : 0;
