@@ -1,5 +1,7 @@
 bisheng_add_library(bisheng-passes
-  Calls/Branches.cpp
+  Branches/Branchless.cpp
+  Branches/Placement.cpp
+  Branches/Tosses.cpp
   Calls/PltInlining.cpp
   Idioms/Blocks.cpp
   Idioms/Emitter.cpp

@@ -13,6 +13,7 @@
 
 #include "llvm/InlinerPipeline.h"
 #include "bisheng-passes/Inlining/Passes.h"
+#include "bisheng-passes/Support/Phases.h"
 #include "llvm/PassNames.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Transforms/IPO/Inliner.h"
@@ -36,11 +37,6 @@ struct InstallAdvisorPass : PassInfoMixin<InstallAdvisorPass> {
 };
 
 } // namespace
-
-static bool isLink(ThinOrFullLTOPhase Phase) {
-  return Phase == ThinOrFullLTOPhase::ThinLTOPostLink ||
-         Phase == ThinOrFullLTOPhase::FullLTOPostLink;
-}
 
 static bool inlinesByBenefit(ThinOrFullLTOPhase Phase) {
   return Phase != ThinOrFullLTOPhase::None ||

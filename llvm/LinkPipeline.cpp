@@ -1,7 +1,7 @@
 //===- LinkPipeline.cpp - Passes that need a link's facts -----------------===//
 
 #include "llvm/LinkPipeline.h"
-#include "bisheng-passes/Calls/Branches.h"
+#include "bisheng-passes/Branches/Placement.h"
 #include "bisheng-passes/Calls/PltInlining.h"
 #include "bisheng-passes/Prefetch/Passes.h"
 #include "llvm/PassNames.h"

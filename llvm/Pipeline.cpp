@@ -13,9 +13,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/Pipeline.h"
+#include "bisheng-passes/Branches/Branchless.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/InlinerPipeline.h"
@@ -23,7 +25,7 @@
 #include "llvm/LinkPipeline.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Passes/PassBuilder.h"
+#include "llvm/PassNames.h"
 #include "llvm/PointerChecks.h"
 #include "llvm/ProfileCounters.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
@@ -150,10 +152,25 @@ static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
   return false;
 }
 
+/// Any later SimplifyCFG or InstCombine would take its work for its own.
+static void addBranchless(ModulePassManager &MPM, OptimizationLevel Level) {
+  if (runsOurPasses(Level))
+    MPM.addPass(Verified<ModuleToFunctionPassAdaptor>{
+        createModuleToFunctionPassAdaptor(BranchlessPass())});
+}
+
 static void nameGroups(PassInstrumentationCallbacks &PIC);
 
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
+  registerByName<Function, BranchlessPass>(PB);
+  PB.registerFullLinkTimeOptimizationLastEPCallback(addBranchless);
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM,
+                                        OptimizationLevel Level,
+                                        ThinOrFullLTOPhase Phase) {
+    if (Phase == ThinOrFullLTOPhase::None || isLink(Phase))
+      addBranchless(MPM, Level);
+  });
   addInlinerCallbacks(PB);
   addLinkCallbacks(PB);
   addCounterPasses(PB);

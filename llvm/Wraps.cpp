@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Calls/Branches.h"
+#include "bisheng-passes/Branches/Placement.h"
 #include "bisheng-passes/Inlining/Import.h"
 #include "llvm/CodeGen/SwitchLoweringUtils.h"
 #include "llvm/CodeGen/TargetLowering.h"

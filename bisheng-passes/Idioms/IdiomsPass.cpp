@@ -108,11 +108,8 @@ Expected<VectorUnit> idioms::unitFor(Function &F,
 
 void idioms::remarkRefusal(OptimizationRemarkEmitter &ORE,
                            const Instruction &Where, Reason Why) {
-  ORE.emit([&] {
-    return OptimizationRemarkMissed(remarkPassName(Transformation::Idioms),
-                                    nameOf(Why), &Where)
-           << "arithmetic left as it is: " << messageOf(Why);
-  });
+  bisheng::remarkRefusal(ORE, remarkPassName(Transformation::Idioms), Where,
+                         "arithmetic left as it is", refuse(Why));
 }
 
 void Context::refuse(const Instruction &Where, Reason Why) {
@@ -290,7 +287,7 @@ PreservedAnalyses IdiomsPass::run(Function &F,
   if (!Unit) {
     Reason Why = reasonOf(Unit.takeError());
     if (First && Which == Everything)
-      remarkRefusal(ORE, *First, Why);
+      idioms::remarkRefusal(ORE, *First, Why);
     return PreservedAnalyses::all();
   }
 

@@ -12,6 +12,7 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
+#include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/EphemeralValuesCache.h"
 #include "llvm/Analysis/InlineAdvisor.h"
@@ -231,8 +232,7 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
   InlineCost Upstream =
       costUnder(Call, scaled(Params, Limits[InlineLimit::Factor]));
   bool IsMeasured = Session.Heats.isMeasured(Caller);
-  bool IsLink = IC->LTOPhase == ThinOrFullLTOPhase::ThinLTOPostLink ||
-                IC->LTOPhase == ThinOrFullLTOPhase::FullLTOPostLink;
+  bool IsLink = isLink(IC->LTOPhase);
   // Old C often has no other definition of an inline function.
   bool MayBeOnlyCopy =
       !IsLink && Call.getCalledFunction()->hasAvailableExternallyLinkage();

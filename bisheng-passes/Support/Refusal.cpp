@@ -1,6 +1,7 @@
 //===- Refusal.cpp - A named reason to leave code alone -------------------===//
 
 #include "bisheng-passes/Support/Refusal.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -45,4 +46,14 @@ Reason bisheng::reasonOf(Error E) {
   Reason Why = Reason::NotProfitable;
   handleAllErrors(std::move(E), [&](const Refusal &R) { Why = R.Why; });
   return Why;
+}
+
+void bisheng::remarkRefusal(OptimizationRemarkEmitter &Remarks,
+                            const char *Pass, const Instruction &Place,
+                            StringRef Outcome, Error Refusal) {
+  Reason Why = reasonOf(std::move(Refusal));
+  Remarks.emit([&] {
+    return OptimizationRemarkMissed(Pass, nameOf(Why), &Place)
+           << Outcome << ": " << messageOf(Why);
+  });
 }

@@ -6,6 +6,11 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+namespace llvm {
+class Instruction;
+class OptimizationRemarkEmitter;
+} // namespace llvm
+
 namespace bisheng {
 
 enum class Reason {
@@ -21,6 +26,12 @@ llvm::Error refuse(Reason Why);
 
 /// Consumes an error made by refuse().
 Reason reasonOf(llvm::Error Refusal);
+
+/// Consumes an error made by refuse(), and says "<Outcome>: <its message>" in a
+/// remark of \p Pass about \p Place.
+void remarkRefusal(llvm::OptimizationRemarkEmitter &Remarks, const char *Pass,
+                   const llvm::Instruction &Place, llvm::StringRef Outcome,
+                   llvm::Error Refusal);
 
 } // namespace bisheng
 

@@ -3,14 +3,21 @@
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Function.h"
+#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
 using namespace bisheng;
+
+static cl::opt<bool>
+    IgnoreCosts("bisheng-ignore-costs", cl::Hidden,
+                cl::desc("Take every legal plan, from one chunk up"));
 
 static constexpr StringLiteral OffAttribute = "bisheng-off";
 
 /// Unlike a list of names, this also covers a later release's transformations.
 static constexpr StringLiteral Everything = "all";
+
+bool bisheng::ignoresCosts() { return IgnoreCosts; }
 
 TransformationSet bisheng::loopTransformations() {
   TransformationSet Set;

@@ -53,6 +53,9 @@ void disableIn(llvm::Function &F, TransformationSet Off);
 /// The attribute's value for \p Set.
 std::string spell(TransformationSet Set);
 
+/// Whether -bisheng-ignore-costs asks for every legal plan, at any trip count.
+bool ignoresCosts();
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_SUPPORT_SWITCHES_H

@@ -13,12 +13,6 @@ static cl::opt<bool>
     TracePlans("bisheng-trace-plans", cl::Hidden,
                cl::desc("Print the graph and the cost of each vector plan"));
 
-static cl::opt<bool>
-    IgnoreCosts("bisheng-ignore-costs", cl::Hidden,
-                cl::desc("Take every legal vector plan, from one chunk up"));
-
-bool bisheng::ignoresCosts() { return IgnoreCosts; }
-
 static constexpr StringLiteral KindNames[] = {
     "invariant", "affine",     "",        "load", "store",
     "field",     "interleave", "carried", "scan", "latest",

@@ -177,9 +177,6 @@ void scheduleChunk(Plan &P);
 /// Fills Checks, and ends segments where two accesses would meet.
 llvm::Error buildOverlapChecks(Plan &P);
 
-/// Whether -bisheng-ignore-costs asks for every legal plan, at any trip count.
-bool ignoresCosts();
-
 /// Prints \p P if -bisheng-trace-plans asks for that.
 void tracePlan(const Plan &P);
 

@@ -110,6 +110,7 @@ SUITES = {suite.name: suite for suite in (
             trip_counts=SIDES, trip_count_title="Side", longest_distinct=128,
             headline_from=32, allowed_nanoseconds=5),
     _kernel_suite("idioms", "Pixels.cpp", "Samples.cpp"),
+    _kernel_suite("branches", "Branches.cpp"),
     Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
           counts_vectorized=True),
     Suite("programs", _programs, milliseconds=300, allowed_ratio=1 / 0.98,

@@ -180,7 +180,7 @@ def coverage_verdicts(reached: Counter[tuple[str, str]],
                       definitions: str) -> list[Verdict]:
     """Fails for each transformation that an architecture's loops never met."""
     names = re.findall(r'^BISHENG_TRANSFORMATION\(\s*\w+,\s*"([^"]+)"',
-                       definitions, re.MULTILINE)
+                       definitions, re.MULTILINE) + ["branchless"]
     return [failed(f"no random loop reached {name} on {architecture}")
             for name in names for architecture in _MUST_BE_REACHED_ON
             if not reached[name, architecture]]

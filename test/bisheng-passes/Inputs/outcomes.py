@@ -3,7 +3,7 @@
     prefixSum: scan                  the transformations that changed some
     callsOut: refused Call           the reasons why others were left alone
 
-With --nests first, it prints what became of the nests instead.
+With --nests or --branches first, it prints what became of those instead.
 """
 
 import re
@@ -18,15 +18,15 @@ REMARK = re.compile(
     r".*?^Function: +(?P<function>\S+)",
     re.DOTALL | re.MULTILINE,
 )
-# The name of a pass's remarks of success, and those under which it refuses.
-VECTORIZER = "Vectorized", ("loop-distribute", "early-exit")
-NESTS = "Reordered", ("outer-vectorize", "fuse")
+# The names of a pass's remarks of success, and those under which it refuses.
+VECTORIZER = ["Vectorized"], ("loop-distribute", "early-exit")
+OTHERS = {"--nests": (["Reordered"], ("outer-vectorize", "fuse")),
+          "--branches": (["Removed", "Kept"], ("branchless",))}
 
 
 def main():
-    of_nests = sys.argv[1] == "--nests"
-    command = sys.argv[1 + of_nests:]
-    success, refusing_passes = NESTS if of_nests else VECTORIZER
+    command = sys.argv[1 + (sys.argv[1] in OTHERS):]
+    success, refusing_passes = OTHERS.get(sys.argv[1], VECTORIZER)
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "remarks.yaml")
         output = [] if "-o" in sys.argv else ["-S", "-emit-llvm", "-o", Path(folder, "out.ll")]
@@ -36,7 +36,7 @@ def main():
 
     done, refused = defaultdict(set), defaultdict(set)
     for remark in REMARK.finditer(text):
-        if remark["name"] == success:
+        if remark["name"] in success:
             done[remark["function"]].add(remark["pass"])
         elif remark["kind"] == "Missed" and remark["pass"] in refusing_passes:
             refused[remark["function"]].add(remark["name"])

@@ -1,4 +1,4 @@
-//===- Branches.cpp - Has the back end take fewer jumps -------------------===//
+//===- Placement.cpp - Has the back end take fewer jumps ------------------===//
 //
 // Three choices, all of which LLVM offers and leaves off:
 //
@@ -13,7 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Calls/Branches.h"
+#include "bisheng-passes/Branches/Placement.h"
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"

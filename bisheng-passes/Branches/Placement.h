@@ -1,7 +1,7 @@
-//===- Branches.h - Has the back end take fewer jumps -----------*- C++ -*-===//
+//===- Placement.h - Has the back end take fewer jumps ----------*- C++ -*-===//
 
-#ifndef BISHENG_PASSES_CALLS_BRANCHES_H
-#define BISHENG_PASSES_CALLS_BRANCHES_H
+#ifndef BISHENG_PASSES_BRANCHES_PLACEMENT_H
+#define BISHENG_PASSES_BRANCHES_PLACEMENT_H
 
 #include "llvm/IR/PassManager.h"
 
@@ -26,4 +26,4 @@ bool prefersComparisons(const llvm::SwitchInst &Switch, size_t Ranges);
 
 } // namespace bisheng
 
-#endif // BISHENG_PASSES_CALLS_BRANCHES_H
+#endif // BISHENG_PASSES_BRANCHES_PLACEMENT_H

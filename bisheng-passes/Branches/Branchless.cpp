@@ -1,0 +1,368 @@
+//===- Branchless.cpp - Removes unpredictable branches --------------------===//
+//
+//   if (code < bound) {             zero = code < bound;
+//     range = bound;                range = zero ? bound : range - bound;
+//     *odds += 2048 - *odds >> 5;   code = zero ? code : code - bound;
+//   } else {                  ->    *odds = zero ? *odds + (2048 - *odds >> 5)
+//     range -= bound;                            : *odds - (*odds >> 5);
+//     code -= bound;
+//     *odds -= *odds >> 5;
+//   }
+//
+// A wrong guess costs as much as fifty instructions, so where the test is a
+// toss (Tosses.h) and the sides are short and alike, both run. The sides must
+// store to the same places, so the program writes only what it wrote before.
+//
+// This runs after the last pass that could bring the branch back, and marks
+// its selects so that the back end does not.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Branches/Branchless.h"
+#include "bisheng-passes/Branches/Tosses.h"
+#include "bisheng-passes/Loops/LoopContext.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Support/Switches.h"
+
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// The instructions that may run on top of the mean of the two sides.
+static constexpr double MostExtra = 9;
+/// Small cores lose less by a wrong guess, and LLVM's back end for AArch64
+/// removes many branches round plain arithmetic by itself.
+static constexpr double MostExtraOnAArch64 = 2;
+/// Where one side is empty, and may well be the usual one.
+static constexpr double MostExtraForOneSide = 6;
+static constexpr size_t MostInSide = 24;
+/// A side that a profile or a hint shows to run less often is predictable.
+static constexpr double LeastShare = 0.15;
+
+namespace {
+
+/// Something of the side for true, and its like of the side for false.
+template <typename T> using Both = std::array<T, 2>;
+
+/// A branch whose sides meet again at once.
+struct Fork {
+  BranchInst *Branch;
+  BasicBlock *Join;
+  /// Where each side comes to Join from. For an empty side, that is the
+  /// branch's own block.
+  Both<BasicBlock *> Ends;
+  Both<SmallVector<Instruction *>> Sides;
+  /// The stores, and the loads that could fault. Each pair becomes one access.
+  SmallVector<Both<Instruction *>> Accesses;
+
+  Both<Value *> choicesOf(const PHINode &Phi) const {
+    return {Phi.getIncomingValueForBlock(Ends[0]),
+            Phi.getIncomingValueForBlock(Ends[1])};
+  }
+
+  auto chosenPhis() const {
+    return make_filter_range(Join->phis(), [this](const PHINode &Phi) {
+      return !all_equal(choicesOf(Phi));
+    });
+  }
+
+  bool hasOneSide() const { return Sides[0].empty() || Sides[1].empty(); }
+
+  bool isForAArch64() const {
+    return Branch->getModule()->getTargetTriple().isAArch64();
+  }
+};
+
+} // namespace
+
+static std::optional<Fork> forkAt(BasicBlock &Head) {
+  auto *Branch = dyn_cast<BranchInst>(Head.getTerminator());
+  if (!Branch || Branch->isUnconditional())
+    return std::nullopt;
+  auto After = [&](BasicBlock *Side) {
+    return isa<BranchInst>(Side->getTerminator()) &&
+                   Side->getSinglePredecessor() && !Side->hasAddressTaken() &&
+                   !isa<PHINode>(Side->front())
+               ? Side->getSingleSuccessor()
+               : nullptr;
+  };
+  BasicBlock *True = Branch->getSuccessor(0);
+  BasicBlock *False = Branch->getSuccessor(1);
+  BasicBlock *Join = After(False) == True ? True : After(True);
+  if (!Join || Join == &Head ||
+      (Join != True && Join != False && Join != After(False)))
+    return std::nullopt;
+  Fork Found{Branch, Join, {&Head, &Head}, {}, {}};
+  for (auto [K, Side] : enumerate(successors(&Head)))
+    if (Side != Join) {
+      Found.Ends[K] = Side;
+      append_range(Found.Sides[K], make_pointer_range(drop_end(*Side)));
+    }
+  return Found;
+}
+
+/// x86-64 chooses between floats by a branch, unless it compared their like.
+static bool hasSelect(Type *Ty, const Fork &Choice) {
+  const auto *Test = dyn_cast<FCmpInst>(Choice.Branch->getCondition());
+  if (Ty->isFloatTy() || Ty->isDoubleTy())
+    return Choice.isForAArch64() ||
+           (Test && Test->getOperand(0)->getType() == Ty);
+  return Ty->isPointerTy() ||
+         (Ty->isIntegerTy() && Ty->getIntegerBitWidth() <= 64);
+}
+
+static bool canAlwaysRun(Instruction &I, BranchInst &Branch) {
+  auto *Load = dyn_cast<LoadInst>(&I);
+  if (!Load)
+    return !I.mayReadOrWriteMemory() &&
+           (!isa<CallBase>(I) || isa<IntrinsicInst>(I)) &&
+           isSafeToSpeculativelyExecuteWithVariableReplaced(&I);
+  // What is known of a pointer that the side computes may hold only there.
+  Value *Address = Load->getPointerOperand();
+  auto *Base = dyn_cast<Instruction>(Address->stripInBoundsConstantOffsets());
+  return Load->isSimple() &&
+         !(Base && Base->getParent() == Load->getParent()) &&
+         isSafeToLoadUnconditionally(Address, Load->getType(), Load->getAlign(),
+                                     Load->getDataLayout(), &Branch);
+}
+
+static bool areTwins(Instruction &A, Instruction &B) {
+  return A.isSameOperationAs(&B, Instruction::CompareIgnoringAlignment) &&
+         (isa<LoadInst>(A) || A.getOperand(1) == B.getOperand(1));
+}
+
+/// Fills Choice.Accesses.
+static Error checkLegal(Fork &Choice) {
+  Both<SmallVector<Instruction *>> Accesses;
+  for (auto [Side, Own] : zip(Choice.Sides, Accesses)) {
+    if (Side.size() > MostInSide)
+      return refuse(Reason::TooMuchOnEachSide);
+    for (Instruction *I : Side) {
+      if (canAlwaysRun(*I, *Choice.Branch))
+        continue;
+      if (!isa<LoadInst, StoreInst>(I) || I->isVolatile() || I->isAtomic())
+        return refuse(Reason::SideHasEffects);
+      Own.push_back(I);
+    }
+  }
+  if (Accesses[0].size() != Accesses[1].size())
+    return refuse(Reason::AccessesDiffer);
+  for (auto [First, Second] : zip(Accesses[0], Accesses[1])) {
+    if (!areTwins(*First, *Second))
+      return refuse(Reason::AccessesDiffer);
+    if (!hasSelect(First->getOperand(0)->getType(), Choice))
+      return refuse(Reason::NoSelect);
+    Choice.Accesses.push_back({First, Second});
+  }
+  for (PHINode &Phi : Choice.chosenPhis())
+    if (!hasSelect(Phi.getType(), Choice))
+      return refuse(Reason::NoSelect);
+  return Error::success();
+}
+
+static double costOf(const Instruction &I) {
+  constexpr double Slow = 4 * MostExtra;
+  if (isa<TruncInst, ZExtInst, FreezeInst, GetElementPtrInst>(I))
+    return 0;
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
+    return isa<MinMaxIntrinsic>(Call) ||
+                   Call->getIntrinsicID() == Intrinsic::abs ||
+                   Call->getIntrinsicID() == Intrinsic::fabs
+               ? 2
+               : Slow;
+  return I.isIntDivRem() || I.isFPDivRem() || I.getType()->isVectorTy() ||
+                 I.getType()->getPrimitiveSizeInBits() > 64
+             ? Slow
+             : 1;
+}
+
+/// Leaves out what both sides do alike, as the back end does that once.
+static double workOf(const Fork &Choice) {
+  double Work = 0;
+  for (auto [Side, Other] : zip(Choice.Sides, reverse(Choice.Sides)))
+    for (Instruction *I : Side)
+      if (none_of(Other,
+                  [&](Instruction *Like) { return I->isIdenticalTo(Like); }))
+        Work += costOf(*I);
+  return Work;
+}
+
+/// A side that does about what the other does is no exception to a rule.
+static bool looksEven(const Fork &Choice, Toss Kind) {
+  auto [Fewer, More] =
+      std::minmax({Choice.Sides[0].size(), Choice.Sides[1].size()});
+  return Kind == Toss::TwoData || (Fewer && More <= 2 * Fewer + 1);
+}
+
+/// Whether the source or a profile says that \p Branch mostly goes one way.
+static bool isKnownToLean(const Instruction &Branch) {
+  uint64_t True = 0;
+  uint64_t False = 0;
+  return (hasBranchWeightOrigin(Branch) ||
+          Branch.getFunction()->hasProfileData()) &&
+         extractBranchWeights(Branch, True, False) &&
+         double(std::min(True, False)) <= LeastShare * double(True + False);
+}
+
+static Error checkPays(const Fork &Choice, Toss Kind, const Loop *L) {
+  if (isKnownToLean(*Choice.Branch) || !looksEven(Choice, Kind))
+    return refuse(Reason::LooksPredictable);
+  for (PHINode &Phi : Choice.chosenPhis())
+    if (loadsBetween(Phi, Choice.Branch->getCondition(), L) > 1)
+      return refuse(Reason::ChasesPointers);
+  double Work = workOf(Choice);
+  auto Selects = double(range_size(Choice.chosenPhis()));
+  // The branch goes, and with it the jump at the end of one side.
+  double Extra = Work / 2 + Selects - (Choice.hasOneSide() ? 1 : 1.5);
+  double Most = Choice.isForAArch64() ? MostExtraOnAArch64
+                : Choice.hasOneSide() ? MostExtraForOneSide
+                                      : MostExtra;
+  // Code that does little but choose would halve in speed on ordered data.
+  if (Extra > Most || Selects > Work)
+    return refuse(Reason::TooMuchOnEachSide);
+  return Error::success();
+}
+
+static void markUnpredictable(SelectInst &Select) {
+  Select.setMetadata(LLVMContext::MD_unpredictable,
+                     MDBuilder(Select.getContext()).createUnpredictable());
+}
+
+static Value *choose(Both<Value *> Choices, BranchInst &Branch) {
+  if (all_equal(Choices))
+    return Choices[0];
+  auto *Select = SelectInst::Create(Branch.getCondition(), Choices[0],
+                                    Choices[1], "", Branch.getIterator());
+  Select->setDebugLoc(Branch.getDebugLoc());
+  markUnpredictable(*Select);
+  return Select;
+}
+
+static void hoist(Instruction &I, BranchInst &Branch) {
+  I.dropUBImplyingAttrsAndMetadata();
+  I.moveBefore(Branch.getIterator());
+  I.setDebugLoc(Branch.getDebugLoc());
+}
+
+/// The first operand is the address of a load, and the value of a store.
+static void mergeAccesses(Both<Instruction *> Pair, BranchInst &Branch) {
+  auto [Kept, Twin] = Pair;
+  Kept->setOperand(0,
+                   choose({Kept->getOperand(0), Twin->getOperand(0)}, Branch));
+  setLoadStoreAlignment(
+      Kept, std::min(getLoadStoreAlignment(Kept), getLoadStoreAlignment(Twin)));
+  Kept->dropUnknownNonDebugMetadata();
+  Kept->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+  hoist(*Kept, Branch);
+  Twin->replaceAllUsesWith(Kept);
+}
+
+static void runBothSides(const Fork &Choice) {
+  BranchInst &Branch = *Choice.Branch;
+  BasicBlock *Head = Branch.getParent();
+  Both<ArrayRef<Instruction *>> Left = {Choice.Sides[0], Choice.Sides[1]};
+  auto HoistUpTo = [&](Both<Instruction *> Stops) {
+    for (auto [Side, Stop] : zip(Left, Stops))
+      while (!Side.empty()) {
+        Instruction *I = Side.consume_front();
+        if (I == Stop)
+          break;
+        hoist(*I, Branch);
+      }
+  };
+  for (Both<Instruction *> Pair : Choice.Accesses) {
+    HoistUpTo(Pair);
+    mergeAccesses(Pair, Branch);
+  }
+  HoistUpTo({});
+
+  for (PHINode &Phi : Choice.Join->phis()) {
+    Value *Result = choose(Choice.choicesOf(Phi), Branch);
+    if (is_contained(Choice.Ends, Head))
+      Phi.setIncomingValueForBlock(Head, Result);
+    else
+      Phi.addIncoming(Result, Head);
+  }
+  auto *Jump = BranchInst::Create(Choice.Join);
+  for (BasicBlock *End : Choice.Ends)
+    Jump->copyMetadata(*End->getTerminator(), {LLVMContext::MD_loop});
+  ReplaceInstWithInst(&Branch, Jump);
+  for (BasicBlock *End : Choice.Ends)
+    if (End != Head)
+      DeleteDeadBlock(End);
+}
+
+/// x86-64's back end makes a branch of a select that reads memory, or that it
+/// finds on a loop's longest chain.
+static bool keepSelects(BasicBlock &Block, const Loop *L,
+                        OptimizationRemarkEmitter &Remarks) {
+  bool Changed = false;
+  for (Instruction &I : Block) {
+    auto *Select = dyn_cast<SelectInst>(&I);
+    if (!Select || !Select->getType()->isIntOrPtrTy() || isKnownToLean(I) ||
+        tossOf(Select->getCondition(), L) == Toss::None ||
+        loadsBetween(I, Select->getCondition(), L))
+      continue;
+    markUnpredictable(*Select);
+    Remarks.emit([&] {
+      return OptimizationRemark(remarkPassName(Transformation::Branchless),
+                                "Kept", Select)
+             << "kept a choice that is hard to predict from becoming a branch";
+    });
+    Changed = true;
+  }
+  return Changed;
+}
+
+static bool isOpenToIt(const Function &F) {
+  const Triple &Target = F.getParent()->getTargetTriple();
+  return isEnabled(F, Transformation::Branchless) &&
+         (Target.isX86_64() || Target.isAArch64()) && !F.hasOptSize() &&
+         !isMemoryChecked(F) && !F.hasFnAttribute(Attribute::StrictFP) &&
+         !F.hasFnAttribute(Attribute::OptForFuzzing);
+}
+
+PreservedAnalyses BranchlessPass::run(Function &F,
+                                      FunctionAnalysisManager &FAM) {
+  if (!isOpenToIt(F))
+    return PreservedAnalyses::all();
+  auto &Loops = FAM.getResult<LoopAnalysis>(F);
+  auto &Remarks = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  const char *Name = remarkPassName(Transformation::Branchless);
+  bool Changed = false;
+  // Inner forks come first, and only blocks that were visited are deleted.
+  for (BasicBlock *Head : to_vector(post_order(&F))) {
+    const Loop *L = Loops.getLoopFor(Head);
+    if (F.getParent()->getTargetTriple().isX86_64())
+      Changed |= keepSelects(*Head, L, Remarks);
+    std::optional<Fork> Choice = forkAt(*Head);
+    Toss Kind = Choice ? tossOf(Choice->Branch->getCondition(), L) : Toss::None;
+    if (!Choice || (Kind == Toss::None && !ignoresCosts()))
+      continue;
+    Error Refusal = checkLegal(*Choice);
+    if (!Refusal && !ignoresCosts())
+      Refusal = checkPays(*Choice, Kind, L);
+    if (Refusal) {
+      remarkRefusal(Remarks, Name, *Choice->Branch, "branch kept",
+                    std::move(Refusal));
+      continue;
+    }
+    Remarks.emit([&] {
+      return OptimizationRemark(Name, "Removed", Choice->Branch)
+             << "removed a branch that is hard to predict";
+    });
+    for (BasicBlock *End : Choice->Ends)
+      if (End != Head)
+        Loops.removeBlock(End);
+    runBothSides(*Choice);
+    MergeBlockIntoPredecessor(Choice->Join, nullptr, &Loops);
+    Changed = true;
+  }
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}
