@@ -16,7 +16,7 @@ from benchmarks.measure import Selection, measure
 from benchmarks.runs import under_qemu
 from benchmarks.suites import HERE, Suite, kernel_module
 from harness.cache import cache_folder, digest, stored_text, write_text
-from harness.objects import Source
+from harness.objects import Source, text_size
 from harness.targets import AARCH64
 from harness.tools import (Cost, add_compiler_options, check_names, find_program,
                            identity, note, positive, run)
@@ -32,9 +32,6 @@ _FOLDER = cache_folder() / "lto"
 class _Build:
     program: Path
     link: Cost
-
-    def code_bytes(self) -> int:
-        return int(re.findall(r"\.text +(\d+)", run(["llvm-size-22", "-A", self.program]))[0])
 
 
 def _with_flags(compiler: Compiler, name: str, *flags: str) -> Compiler:
@@ -90,7 +87,7 @@ class _Bench:
                                                self._options.rounds)
             figures: dict[str, Sequence[float]] = {
                 "speed": [1 / each for each in seconds.values()],
-                "code size": [each.code_bytes() for each in builds.values()],
+                "code size": [text_size(each.program) for each in builds.values()],
                 "link time": [each.link.seconds for each in builds.values()],
                 "link memory": [each.link.peak_kilobytes for each in builds.values()]}
             for metric, values in figures.items():

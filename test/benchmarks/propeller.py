@@ -7,7 +7,8 @@ import re
 import shutil
 import struct
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks import tcl
@@ -31,6 +32,27 @@ _SCALES = (100_000, 1_000_000, 10_000_000)
 
 def _tool(name: str, package: str) -> Path:
     return debian_file(f"/usr/bin/{name}", package)
+
+
+def record_samples(folder: Path, jobs: Sequence[Application], runs: int) -> None:
+    """Trains the folder's program `labelled`, and leaves `perf.data` beside it."""
+    training = "; ".join(quote([folder / "labelled", *each.training]) for each in jobs)
+    jobs[0].execute([_tool("perf", "linux-perf"), "record", "-N", "-e", "cpu-clock:u",
+                     "-F", "20000", "-o", folder / "perf.data", "sh", "-ec",
+                     f"for run in $(seq {runs}); do {training}; done"])
+
+
+def convert_for_propeller(folder: Path, clang: Path, profile: str = "perf.data") -> Cost:
+    return cost_of([clang.with_name("bisheng"), "propeller", "--binary", "labelled",
+                    "--profile", profile, "-o", "layout"], folder)
+
+
+def convert_for_bolt(folder: Path) -> Cost:
+    steps: list[Command] = [
+        [_tool("perf2bolt-22", "bolt-22"), "-ba", "-p", "perf.data", "-o", "fdata", "labelled"],
+        [_tool("llvm-bolt-22", "bolt-22"), "labelled", "-data=fdata", "-o", "bolt", *_BOLT_OPTIONS]]
+    costs = [cost_of(step, folder) for step in steps]
+    return Cost(sum(each.seconds for each in costs), max(each.peak_kilobytes for each in costs))
 
 
 class Trial:
@@ -75,12 +97,8 @@ class Trial:
         seconds = {"plain": link("plain")}
         # BOLT needs the relocations.
         link("labelled", "-fpropeller-label", "-Wl,--emit-relocs", cache)
-        training = quote([self.folder / "labelled", *self.application.training])
-        self.application.execute(
-            [_tool("perf", "linux-perf"), "record", "-N", "-e", "cpu-clock:u", "-F", "20000",
-             "-o", self.folder / "perf.data", "sh", "-ec",
-             f"for run in $(seq {_TRAINING_RUNS}); do {training}; done"])
-        self.convert_for_bolt()
+        record_samples(self.folder, [self.application], _TRAINING_RUNS)
+        convert_for_bolt(self.folder)
         self.convert()
         seconds |= {"cold": link("ours", optimize),
                     "after the labelled link": link("cached", optimize, cache),
@@ -90,16 +108,7 @@ class Trial:
         return seconds
 
     def convert(self, profile: str = "perf.data") -> Cost:
-        return cost_of([self._clang.with_name("bisheng"), "propeller", "--binary", "labelled",
-                        "--profile", profile, "-o", "layout"], self.folder)
-
-    def convert_for_bolt(self) -> Cost:
-        steps: list[Command] = [
-            [_tool("perf2bolt-22", "bolt-22"), "-ba", "-p", "perf.data", "-o", "fdata", "labelled"],
-            [_tool("llvm-bolt-22", "bolt-22"), "labelled", "-data=fdata", "-o", "bolt",
-             *_BOLT_OPTIONS]]
-        costs = [cost_of(step, self.folder) for step in steps]
-        return Cost(sum(each.seconds for each in costs), max(each.peak_kilobytes for each in costs))
+        return convert_for_propeller(self.folder, self._clang, profile)
 
     def _count(self, build: str, watcher: Callable[[Path], Command], pattern: str) -> int:
         with tempfile.NamedTemporaryFile("r") as log:
@@ -195,7 +204,8 @@ def _tables(trials: list[Trial], options: argparse.Namespace) -> Iterator[str]:
             for each in trials])
     if "conversion" in options.parts:
         yield table(["Conversion", "BOLT", "", "Ours", ""], [
-            [each.name, *_best(each.convert_for_bolt), *_best(each.convert)] for each in trials])
+            [each.name, *_best(partial(convert_for_bolt, each.folder)), *_best(each.convert)]
+            for each in trials])
     if "scaling" in options.parts:
         yield _scaling(trials[0])
 

@@ -38,7 +38,8 @@ def unpack_source(package: str, into: Path) -> None:
                                    "Dir::Etc::SourceParts": "-"})
         run([*apt, "source", "--download-only", package], state)
         into.mkdir(parents=True)
-        run(["tar", "--strip-components=1", "-xf", *state.glob("*.orig.tar.?z")], into)
+        release, = (each for each in state.glob("*.orig.tar.*") if each.suffix != ".asc")
+        run(["tar", "--strip-components=1", "-xf", release], into)
 
 
 def unpack(packages: Mapping[str, Sequence[str]], into: Path,

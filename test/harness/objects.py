@@ -99,3 +99,7 @@ def code_size(objects: Sequence[Object]) -> int:
     table = run(["llvm-size-22", "-A", *(each.path for each in objects)])
     return sum(map(int, re.findall(r"^\.(?:text|rodata)\S*\s+(\d+)", table,
                                    re.MULTILINE)))
+
+
+def text_size(program: Path) -> int:
+    return int(re.findall(r"\.text +(\d+)", run(["llvm-size-22", "-A", program]))[0])

@@ -45,7 +45,7 @@ def run(command: Command, folder: Path | None = None) -> str:
                           stdin=subprocess.DEVNULL)
     if done.returncode:
         raise HarnessError(f"this command failed with status {done.returncode}:"
-                           f"\n{quote(command)}\n{done.stderr[-4000:]}")
+                           f"\n{quote(command)}\n{(done.stdout + done.stderr)[-4000:]}")
     return done.stdout
 
 

@@ -24,10 +24,17 @@ static void reportAtMarker(uint64_t, unsigned, int64_t Number, uint64_t,
   Executed = 0;
 }
 
+static void reportAtExit(uint64_t, void *) {
+  char Line[64];
+  std::snprintf(Line, sizeof(Line), "total %" PRIu64 "\n", Executed);
+  qemu_plugin_outs(Line);
+}
+
 int qemu_plugin_version = 1;
 
 int qemu_plugin_install(uint64_t Plugin, const void *, int, char **) {
   qemu_plugin_register_vcpu_tb_trans_cb(Plugin, countBlock);
   qemu_plugin_register_vcpu_syscall_cb(Plugin, reportAtMarker);
+  qemu_plugin_register_atexit_cb(Plugin, reportAtExit, nullptr);
   return 0;
 }
