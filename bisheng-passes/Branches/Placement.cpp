@@ -8,8 +8,7 @@
 // - On x86-64, a tight loop is aligned so that it lies in one line of code. One
 //   that straddles two can run at half speed.
 // - On x86-64, a switch of a few cases is a tree of comparisons. LLVM's limit
-// is
-//   4 cases there, and 13 on AArch64.
+//   is 4 cases there, and 13 on AArch64.
 //
 //===----------------------------------------------------------------------===//
 
@@ -62,6 +61,25 @@ static void alignTightLoops(const LoopInfo &Loops) {
       addStringMetadataToLoop(L, "llvm.loop.align", HalfLine);
 }
 
+static void prepareLayout(Function &F, bool LendsProfile,
+                          FunctionAnalysisManager &FAM) {
+  const char *Pass = remarkPassName(Transformation::BlockLayout);
+  if (F.size() > MostBlocks) {
+    F.getContext().diagnose(OptimizationRemarkMissed(Pass, "TooManyBlocks", &F)
+                            << "the blocks of '" << ore::NV("Function", &F)
+                            << "' keep LLVM's order: it has more than "
+                            << ore::NV("Limit", MostBlocks) << " blocks");
+    return;
+  }
+  if (LendsProfile && !F.hasProfileData())
+    F.setEntryCount(0);
+  if (F.getParent()->getTargetTriple().isX86_64())
+    alignTightLoops(FAM.getResult<LoopAnalysis>(F));
+  F.getContext().diagnose(OptimizationRemark(Pass, "Ordered", &F)
+                          << "ordered the blocks of '"
+                          << ore::NV("Function", &F) << "'");
+}
+
 PreservedAnalyses PrepareBranchesPass::run(Module &M,
                                            ModuleAnalysisManager &MAM) {
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
@@ -72,17 +90,8 @@ PreservedAnalyses PrepareBranchesPass::run(Module &M,
   for (Function &F : M) {
     if (F.isDeclarationForLinker() || F.hasOptSize() || F.hasOptNone())
       continue;
-    if (F.size() > 2 && F.size() <= MostBlocks &&
-        isEnabled(F, Transformation::BlockLayout)) {
-      if (LendsProfiles && !F.hasProfileData())
-        F.setEntryCount(0);
-      if (M.getTargetTriple().isX86_64())
-        alignTightLoops(FAM.getResult<LoopAnalysis>(F));
-      M.getContext().diagnose(
-          OptimizationRemark(remarkPassName(Transformation::BlockLayout),
-                             "Ordered", &F)
-          << "ordered the blocks of '" << ore::NV("Function", &F) << "'");
-    }
+    if (F.size() > 2 && isEnabled(F, Transformation::BlockLayout))
+      prepareLayout(F, LendsProfiles, FAM);
     if (M.getTargetTriple().isX86_64() &&
         isEnabled(F, Transformation::SmallSwitch))
       F.addFnAttr(FewTablesMark);

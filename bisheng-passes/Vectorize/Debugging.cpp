@@ -1,5 +1,4 @@
-//===- Debugging.cpp - Options for tests and for tuning
-//--------------------===//
+//===- Debugging.cpp - Options for tests and for tuning -------------------===//
 
 #include "bisheng-passes/Vectorize/Plan.h"
 
