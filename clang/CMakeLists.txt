@@ -29,6 +29,12 @@ target_link_libraries(bisheng-compiler PRIVATE bisheng-clang bisheng-lld)
 if(NOT BISHENG_SANITIZE)
   target_link_libraries(bisheng-compiler PRIVATE
     "$<LINK_LIBRARY:WHOLE_ARCHIVE,${BISHENG_JEMALLOC}>")
+  # Page faults are half of a small compile, so what it touches is kept together.
+  set(order "${PROJECT_SOURCE_DIR}/cmake/function-order.txt")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/type-info.ld")
+  target_link_options(bisheng-compiler PRIVATE LINKER:--no-warn-symbol-ordering
+    "SHELL:-Xlinker \"--symbol-ordering-file=${order}\"" "SHELL:-T \"${script}\"")
+  set_property(TARGET bisheng-compiler PROPERTY LINK_DEPENDS "${order}" "${script}")
 endif()
 # Plug-ins find Clang and LLVM among the program's exports.
 set_target_properties(bisheng-compiler PROPERTIES OUTPUT_NAME clang ENABLE_EXPORTS ON)

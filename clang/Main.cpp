@@ -11,6 +11,17 @@
 
 using namespace llvm;
 
+/// jemalloc's settings. A heap in huge pages takes a fifth of the page faults.
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
+const char *malloc_conf = "thp:always";
+
+/// With libstdc++'s, the loader would write to the vtable of each abstract
+/// class.
+// NOLINTNEXTLINE(readability-identifier-naming,bugprone-reserved-identifier)
+extern "C" void __cxa_pure_virtual() {
+  reportFatalInternalError("a pure virtual function was called");
+}
+
 static bool namesLinker(StringRef Program) {
   StringRef Name = sys::path::filename(Program);
   return Name == "ld" || Name.ends_with("-ld") || Name.contains("lld");

@@ -52,6 +52,10 @@ config.substitutions += [
 # lit does not quote its own paths, and a checkout's may hold a space.
 config.substitutions += [(word + r"\b", f'"{word}"') for word in ("%s", "%S", "%t")]
 
+if config.is_sanitized:
+    config.available_features.add("sanitized")
+    config.environment["BISHENG_SANITIZED"] = "1"
+
 with open("/proc/cpuinfo", encoding="utf-8") as cpuinfo:
     if "avx2" in cpuinfo.read().split():
         config.available_features.add("host-avx2")

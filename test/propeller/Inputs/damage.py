@@ -3,15 +3,19 @@
 Usage: damage.py FILE COMMAND..., where the command reads the file "damaged".
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 from random import Random
 
+# ASan reserves terabytes of addresses.
+MEMORY_LIMIT = [] if "BISHENG_SANITIZED" in os.environ else ["--as=2000000000"]
+
 
 def outcome(content: bytes) -> subprocess.CompletedProcess[str]:
     Path("damaged").write_bytes(content)
-    done = subprocess.run(["prlimit", "--cpu=5", "--as=2000000000", *sys.argv[2:]],
+    done = subprocess.run(["prlimit", "--cpu=5", *MEMORY_LIMIT, *sys.argv[2:]],
                           capture_output=True, text=True, errors="replace")
     assert done.returncode == 0 or (done.returncode == 1 and "error: " in done.stderr), done
     return done
