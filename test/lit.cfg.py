@@ -15,6 +15,8 @@ split-file, llc) next. These words are replaced:
 
 import os
 import shlex
+import shutil
+import subprocess
 import sys
 
 import lit.formats
@@ -59,3 +61,9 @@ if config.is_sanitized:
 with open("/proc/cpuinfo", encoding="utf-8") as cpuinfo:
     if "avx2" in cpuinfo.read().split():
         config.available_features.add("host-avx2")
+
+# Containers often forbid sampling.
+if shutil.which("perf") and not subprocess.run(
+        ["perf", "record", "-N", "-e", "cpu-clock:u", "-o", "-", "true"],
+        capture_output=True).returncode:
+    config.available_features.add("perf")
