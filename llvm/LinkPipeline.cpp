@@ -3,6 +3,7 @@
 #include "llvm/LinkPipeline.h"
 #include "bisheng-passes/Branches/Placement.h"
 #include "bisheng-passes/Calls/PltInlining.h"
+#include "bisheng-passes/Inlining/Import.h"
 #include "bisheng-passes/Prefetch/Passes.h"
 #include "llvm/PassNames.h"
 #include "llvm/Pipeline.h"
@@ -47,6 +48,11 @@ static void addFirstPasses(ModulePassManager &MPM, OptimizationLevel Level) {
     MPM.addPass(MarkImportsPass{{}, importedFunctions()});
 }
 
+static void addImportRemarks(ModulePassManager &MPM, OptimizationLevel Level) {
+  if (runsOurPasses(Level))
+    MPM.addPass(createModuleToFunctionPassAdaptor(RemarkImportsPass()));
+}
+
 static void addLastPasses(ModulePassManager &MPM, OptimizationLevel Level) {
   if (!runsOurPasses(Level))
     return;
@@ -80,8 +86,10 @@ void bisheng::addLinkCallbacks(PassBuilder &PB) {
   PB.registerFullLinkTimeOptimizationLastEPCallback(addLastPasses);
   PB.registerPipelineEarlySimplificationEPCallback(
       onlyInThinLink(addFirstPasses));
+  PB.registerPipelineEarlySimplificationEPCallback(
+      onlyInThinLink(addImportRemarks));
   PB.registerOptimizerLastEPCallback(onlyInThinLink(addLastPasses));
-  registerByName<Function, DataPrefetchPass>(PB);
+  registerByName<Function, DataPrefetchPass, RemarkImportsPass>(PB);
   registerByName<Module, CodePrefetchPass, PrepareBranchesPass, MarkImportsPass,
                  InlinePltPass, RecordJobCountPass>(PB);
 }

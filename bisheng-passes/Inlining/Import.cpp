@@ -10,7 +10,11 @@
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
 #include "bisheng-passes/Inlining/Limits.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ModuleSummaryIndex.h"
 
 using namespace llvm;
@@ -127,4 +131,27 @@ void bisheng::chooseImports(ModuleSummaryIndex &Index,
         if (auto *Caller = dyn_cast<FunctionSummary>(Copy.get());
             Caller && hasFrequencies(*Caller))
           markCalls(*Caller, Heats.of(Body), Limits);
+}
+
+PreservedAnalyses RemarkImportsPass::run(Function &F,
+                                         FunctionAnalysisManager &FAM) {
+  const char *Name = remarkPassName(Transformation::Import);
+  if (!isEnabled(F, Transformation::Import) ||
+      !OptimizationRemarkEmitter::allowExtraAnalysis(F, Name))
+    return PreservedAnalyses::all();
+  auto &Remarks = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    if (!Callee || Callee->isIntrinsic())
+      continue;
+    if (Callee->hasAvailableExternallyLinkage())
+      Remarks.emit(OptimizationRemark(Name, "Imported", Call)
+                   << "'" << ore::NV("Callee", Callee) << "' is imported");
+    else if (Callee->isDeclaration() && Callee->isDSOLocal())
+      remarkRefusal(Remarks, Name, I,
+                    ("'" + Callee->getName() + "' is not imported").str(),
+                    refuse(Reason::NotWorthImporting));
+  }
+  return PreservedAnalyses::all();
 }

@@ -3,6 +3,8 @@
 #ifndef BISHENG_PASSES_INLINING_IMPORT_H
 #define BISHENG_PASSES_INLINING_IMPORT_H
 
+#include "llvm/IR/PassManager.h"
+
 namespace llvm {
 class ModuleSummaryIndex;
 } // namespace llvm
@@ -18,6 +20,13 @@ void chooseImports(llvm::ModuleSummaryIndex &Index, const InlineLimits &Limits);
 
 /// Has the summaries that this process writes say how often each call runs.
 void recordCallFrequencies();
+
+/// Says what became of those choices, once a module has its imports.
+struct RemarkImportsPass : llvm::PassInfoMixin<RemarkImportsPass> {
+  static llvm::StringRef name() { return "bisheng-remark-imports"; }
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &FAM);
+};
 
 } // namespace bisheng
 

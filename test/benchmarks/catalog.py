@@ -71,8 +71,9 @@ def _jsoncpp(seed: int, _: Path) -> dict[str, Command]:
 
 
 def _re2c(seed: int, _: Path) -> dict[str, Command]:
-    lexer = "php20140822_zend_language_scanner.re" if seed == TRAINING else "php20150211_parse_date.re"
-    return {"generate": ["re2c", "--no-generation-date", *["-cF"] * (seed == TRAINING),
+    options, lexer = (("-icF", "php20140822_zend_language_scanner.re") if seed == TRAINING
+                      else ("-ig", "php20150211_parse_date.re"))
+    return {"generate": ["re2c", "--no-generation-date", options,
                          debian_source("re2c") / "test/real_world" / lexer]}
 
 

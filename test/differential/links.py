@@ -16,7 +16,10 @@ from harness.tools import HarnessError, quote
 _REMARKS = {
     "predict": "guessed the likelihood", "inlining": r"of size \d+ inlined into",
     "partial-inlining": "has its early path inlined", "specialize": "specialized for its constants",
-    "prefetch": "of the loop's addresses", "plt-inlining": "is called without its stub"}
+    "prefetch": "of the loop's addresses", "plt-inlining": "is called without its stub",
+    "import": "is imported", "block-layout": "ordered the blocks",
+    "small-switch": "becomes comparisons"}
+_ONLY_ON_X86 = ["small-switch"]
 # With fewer programs, one of those could be missed by chance.
 _ENOUGH_FOR_COVERAGE = 16
 # One of each row. The last makes the cost models take what they would turn down.
@@ -74,7 +77,8 @@ def run_suite(session: Session, count: int) -> None:
         session.record(verdict)
         changed.update(more)
     for name in _REMARKS:
-        for architecture in (SSE2.architecture, AARCH64.architecture):
+        for architecture in [SSE2.architecture,
+                             *[AARCH64.architecture] * (name not in _ONLY_ON_X86)]:
             print(f"  {name} changed {changed[name, architecture]} programs on {architecture}")
             if session.cases >= _ENOUGH_FOR_COVERAGE and not changed[name, architecture]:
                 session.record(failed(f"no program reached {name} on {architecture}"))

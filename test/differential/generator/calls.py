@@ -62,6 +62,7 @@ void *fenced(unsigned count, unsigned bytes, bool atEnd) {
 _FILES = 3
 _FUNCTIONS = 10
 _WALKS = 6
+_READERS = 3
 
 
 @dataclass(frozen=True)
@@ -132,14 +133,20 @@ class _Body:
             return pick([f"for (unsigned i = a % 4; i; --i) {{ {body} }}"] * 3 + [
                 f"if ({self._test()}) {{ {body} }}", f"{{ Guard guard{{{value}}}; {body} }}",
                 f"try {{ {body} }} catch (unsigned v) {{ b += v; }}",
-                f"switch (mode) {{ case 0: b++; break; case 1: {{ {body} }} case 2: a ^= b; }}"])
+                f"switch (mode) {{ case 0: b++; break; case 1: {{ {body} }} case 2: a ^= b; }}",
+                f"switch (a % 7) {{ case 0: own++; case 2: b += note(b); break; case 3: port = b; "
+                f"break; case 4: {{ {body} }} break; case 6: cell[2]++; }}"])
         library = pick([
             f"b += mixed({value}, b);", f"b += thrower({value});", "b += narrowed(a);",
             "b += scaled(a % 99, 3);", "b += summed(2, a, 1.5, b, 2.5);",
             "if (absent) b += absent(a);", "if (present) b += present(a);",
             "memmove(cell + 1, cell, a % 8 * 4);", "memset(cell, a, b % 5);"])
+        # What a reader returns must follow the stores on either side of its call.
+        place = pick(["cell", "&b", "&own", "cell + a % 8"])
+        read = f"read{self._random.randrange(_READERS)}({place}, {pick(['0', '1', 'mode'])})"
         return pick([self._call(), self._call(), self._effect(), self._effect(),
-                     f"b += note({value});", library])
+                     f"b += note({value});", library,
+                     f"a += {read}; *({place}) ^= {value}; a ^= {read};"])
 
     def text(self) -> str:
         pick = self._random.choice
@@ -151,6 +158,18 @@ class _Body:
         rest = [self._statement(2) for _ in range(pick([1, 4, 8, 12]))]
         return "\n".join([f"{self._own} {{ unsigned b = a + 1;", *early, *rest, self._return(),
                           "}\n"])
+
+
+def _reader(random: Random, name: str) -> tuple[str, str]:
+    """Returns the declaration and the body of a function that reads and has no effects."""
+    pick = random.choice
+    steps = " ".join(f"s = s * {random.randrange(3, 99)} + ({pick(['*p', 'cell[s % 8]', 'mode'])} "
+                     ">> s % 5);" for _ in range(pick([2, 10, 30])))
+    early = pick(["*p & 1", "mode == 1", "!mode && *p % 3"])
+    return (f"{pick(['', '__attribute__((pure)) '])}unsigned {name}(const unsigned *p, "
+            "unsigned mode)",
+            f"{{ if ({early}) return *p + 1; unsigned s = mode; "
+            f"for (unsigned i = *p % 4; i; --i) {{ {steps} }} return s; }}")
 
 
 def _walk(random: Random, name: str) -> tuple[str, str]:
@@ -206,12 +225,15 @@ def generate(random: Random) -> dict[str, str]:
                    pick([*_KINDS, "Step", "unsigned *"]),
                    pick([""] * 12 + ["__attribute__((noinline))", "__attribute__((weak))"]))
         for number in range(_FUNCTIONS)]
+    readers = [_reader(random, f"read{number}") for number in range(_READERS)]
     header = "".join([_HEADER, "unsigned plus(unsigned, unsigned), twist(unsigned, unsigned);\n",
                       "const Wide constant = {{9, 8, 7}};\n",
-                      *(f"{each};\n" for each in signatures)])
+                      *(f"{each};\n" for each in [*signatures, *dict(readers)])])
     files = [header] * _FILES
     for number, each in enumerate(signatures):
         files[random.randrange(_FILES)] += _Body(random, each, signatures[:number]).text()
+    for declaration, body in readers:
+        files[random.randrange(_FILES)] += f"{declaration} {body}\n"
     files[0] += "unsigned plus(unsigned a, unsigned b) { return a + b; }\n"
     files[1] += "unsigned twist(unsigned a, unsigned b) { return a ^ note(b); }\n"
 
