@@ -51,27 +51,51 @@ Error Plan::acceptSyntax(const Facts &Found) {
   return Error::success();
 }
 
-/// Clang leaves out the landing pad of a call to a function that it has already
-/// generated and found not to throw.
+/// Any caller may rely on a function not throwing. One that was generated later
+/// has no landing pad for it. And whatever the order, the back end leaves the
+/// call out of the caller's table of call sites, so an exception would end the
+/// program there.
 void Plan::acceptUnwinding(uint32_t Index, const Symbol &Now) {
-  const Symbol::Traits &Before = Was.Symbols[Index].Is;
-  if (Before.NoUnwind == Now.Is.NoUnwind || (Now.Is.NoUnwind && !Before.Strong))
+  const Symbol &Before = Was.Symbols[Index];
+  bool HasFlipped = Before.Is.NoUnwind != Now.Is.NoUnwind;
+  if (Before.Is.Inlined && (HasFlipped || Before.Trusted != Now.Trusted))
+    markStale(Index);
+  if (!HasFlipped)
     return;
   DenseSet<uint32_t> Seen;
-  for (SmallVector<uint32_t> Pending = {Index}; !Pending.empty();) {
-    uint32_t Callee = Pending.pop_back_val();
-    for (uint32_t User : Symbols[Callee].Users) {
+  for (SmallVector<uint32_t> Pending = {Index}; !Pending.empty();)
+    for (uint32_t User : Symbols[Pending.pop_back_val()].Users) {
+      // The rest are tables, or thunks and wrappers, which clean nothing up.
       const Symbol::Traits &Caller = Was.Symbols[User].Is;
-      const Symbol::Traits &Called = Was.Symbols[Callee].Is;
-      if (!Caller.Order ||
-          (Caller.Layer == Called.Layer && Caller.Order <= Called.Order) ||
+      if (!(Caller.HasCode || Caller.Serial || Caller.Inlined) ||
           !Seen.insert(User).second)
         continue;
       markStale(User);
-      if (Caller.NoUnwind && Before.NoUnwind)
+      // It is likely to flip in turn, which would take another round.
+      if (Caller.NoUnwind && Before.Is.NoUnwind)
         Pending.push_back(User);
     }
-  }
+}
+
+/// A static function's first instruction may depend on all of its users.
+void Plan::acceptAddresses(const Facts &Found) {
+  auto TakesAny = [](const Symbol &S) { return !S.Addressed.empty(); };
+  if (none_of(Found.Symbols, TakesAny) && none_of(Was.Symbols, TakesAny))
+    return;
+  DenseSet<Hash> Live = liveSymbols(Found), Taken;
+  for (const Symbol &S : Found.Symbols)
+    if (Live.contains(S.Is.Key))
+      Taken.insert_range(S.Addressed);
+  for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
+    if (!State.IsStale && Live.contains(S.Is.Key))
+      Taken.insert_range(S.Addressed);
+  for (auto [Index, S] : enumerate(Was.Symbols))
+    if (bool Now = Taken.contains(S.Is.Key);
+        Live.contains(S.Is.Key) &&
+        std::exchange(Symbols[Index].IsAddressed, Now) != Now) {
+      markStale(Index);
+      Widened = true;
+    }
 }
 
 Error Plan::acceptSymbols(const Facts &Found) {
@@ -191,10 +215,13 @@ Expected<bool> Plan::accept(const Facts &Found) {
   if (Error E = acceptSyntax(Found))
     return E;
   acceptEffects(Found.Effect);
+  acceptStartup(Found);
   if (Widened)
     return false;
   if (Error E = acceptSymbols(Found))
     return E;
+  if (!Widened)
+    acceptAddresses(Found);
   if (Widened)
     return false;
   if (Error E = acceptMessages(Found))

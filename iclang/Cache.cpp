@@ -29,8 +29,8 @@ Error Cache::lock() {
   std::error_code Failure = sys::fs::create_directory(
       Folder, /*IgnoreExisting=*/true, sys::fs::all_all);
   if (!Failure)
-    Failure =
-        sys::fs::openFileForWrite(path("lock"), Lock, sys::fs::CD_OpenAlways);
+    Failure = sys::fs::openFileForReadWrite(
+        path("lock"), Lock, sys::fs::CD_OpenAlways, sys::fs::OF_None);
   if (Failure)
     return refuse("cannot write " + Folder + ": " + Failure.message());
   // Unlike the locks of LLVM's library, this one passes to a child.
@@ -40,6 +40,9 @@ Error Cache::lock() {
 }
 
 static std::unique_ptr<MemoryBuffer> readFile(const Twine &Path) {
+  // A pipe or a device might never end.
+  if (!sys::fs::is_regular_file(Path))
+    return nullptr;
   ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(
       Path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   return File ? std::move(*File) : nullptr;
@@ -55,7 +58,40 @@ Expected<State> Cache::readState(Hash Compiler) const {
     return refuse("the cache is damaged");
   if (unpack<StateHeader>(File->getBuffer()).Compiler != Compiler)
     return refuse("the compiler changed");
-  return unpack<State>(Rest);
+  State Stored;
+  if (!unpackInto(Stored, Rest))
+    return refuse("the cache is damaged");
+  return Stored;
+}
+
+static bool isInRange(const Summary &All) {
+  // A file has no more lines than bytes, and only a macro's arguments follow
+  // the last position.
+  uint64_t MaxLine =
+      UINT16_MAX + (All.Tokens.empty() ? 0 : uint64_t(All.Tokens.back().At));
+  auto IsOnLine = [&](const Token &T) {
+    return T.LinesIntoMacro <= T.Line && T.Line <= MaxLine;
+  };
+  auto HasReferents = [&](const Symbol &S) {
+    return S.Is.Layer < All.NextLayer &&
+           all_of(
+               S.References,
+               [&](uint32_t Used) { return Used < All.Found.Symbols.size(); });
+  };
+  LayerId Next = 0;
+  for (const Layer &L : All.Layers)
+    if (std::exchange(Next, L.Id + 1) > L.Id || L.Id >= All.NextLayer)
+      return false;
+  return Next && !All.Layers.front().Id && all_of(All.Tokens, IsOnLine) &&
+         all_of(All.Found.Symbols, HasReferents);
+}
+
+std::optional<Summary> Cache::readSummary(Hash Expected) const {
+  std::unique_ptr<MemoryBuffer> File = read(SummaryFile, Expected);
+  Summary All;
+  if (!File || !unpackInto(All, File->getBuffer()) || !isInRange(All))
+    return std::nullopt;
+  return All;
 }
 
 bool Cache::writeState(State &S, Hash Compiler) const {
@@ -89,11 +125,7 @@ std::unique_ptr<MemoryBuffer> Cache::read(StringRef Name, Hash Expected) const {
 }
 
 Hash Cache::write(StringRef Name, StringRef Bytes) const {
-  Error Failure = replace(path(Name), [&](raw_ostream &OS) {
-    OS << Bytes;
-    return Error::success();
-  });
-  return errorToBool(std::move(Failure)) ? 0 : hashOf(Bytes);
+  return errorToBool(replace(path(Name), copying(Bytes))) ? 0 : hashOf(Bytes);
 }
 
 Error Cache::replace(const Twine &Path,
@@ -108,6 +140,8 @@ Error Cache::replace(const Twine &Path,
     std::ignore = sys::fs::remove(Draft);
   });
 
+  // What is left there may be a pipe, or a link to another file.
+  unlink(Draft.c_str());
   std::error_code Failure;
   raw_fd_ostream OS(Draft, Failure);
   if (Failure)

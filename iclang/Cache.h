@@ -25,12 +25,22 @@ struct State {
   Hash Precompiled = 0, Summary = 0;
   /// How many compiles in a row have left the summary as it was.
   uint32_t Delays = 0;
+  /// How long the slowest warm-up over these headers took, rounded up.
+  uint16_t Seconds = 0;
 
   auto fields() {
     return std::tie(Command, FirstSource, LastFailed, Inputs, Headers,
-                    Precompiled, Summary, Delays);
+                    Precompiled, Summary, Delays, Seconds);
   }
 };
+
+/// For Cache::replace().
+inline auto copying(llvm::StringRef Bytes) {
+  return [Bytes](llvm::raw_ostream &OS) -> llvm::Error {
+    OS << Bytes;
+    return llvm::Error::success();
+  };
+}
 
 class Cache {
 public:
@@ -51,6 +61,8 @@ public:
   /// \p Compiler identifies the program, and so the format.
   llvm::Expected<State> readState(Hash Compiler) const;
   bool writeState(State &S, Hash Compiler) const;
+  /// Nothing unless the file has that hash, and its indices are in range.
+  std::optional<Summary> readSummary(Hash Expected) const;
   void clear() const;
   void removeObjectsBut(llvm::ArrayRef<Layer> Kept) const;
 

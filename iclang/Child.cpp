@@ -6,6 +6,7 @@
 #include "llvm/Support/Signals.h"
 #include <csignal>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,14 +33,18 @@ static constexpr int GaveUp = 1;
   _exit(Reply.has_error() ? GaveUp : 0);
 }
 
-ChildResult bisheng::iclang::runInChild(function_ref<std::string()> Work) {
+ChildResult bisheng::iclang::runInChild(function_ref<std::string()> Work,
+                                        unsigned Seconds) {
   int Pipe[2];
   if (pipe(Pipe))
     return {};
   outs().flush();
   pid_t Parent = getpid(), Child = fork();
-  if (!Child)
+  if (!Child) {
+    itimerval Limit = {{}, {Seconds, 0}};
+    setitimer(ITIMER_PROF, &Limit, nullptr);
     serve(Work, Parent, Pipe[1]);
+  }
   close(Pipe[1]);
   SmallString<0> Reply;
   bool IsLost = errorToBool(sys::fs::readNativeFileToEOF(Pipe[0], Reply));
@@ -52,6 +57,7 @@ ChildResult bisheng::iclang::runInChild(function_ref<std::string()> Work) {
                    WTERMSIG(Status)))
     return {std::nullopt, strsignal(WTERMSIG(Status))};
   if (Status || IsLost)
-    return {};
+    return {std::nullopt, "",
+            WIFSIGNALED(Status) && WTERMSIG(Status) == SIGPROF};
   return {std::string(Reply), ""};
 }

@@ -14,10 +14,13 @@ struct ChildResult {
   std::optional<std::string> Reply;
   /// How it ended, if it was at fault. Being killed is no fault.
   std::string Crash;
+  bool RanOutOfTime = false;
 };
 
-/// Runs \p Work in a copy of this process, which dies with this one.
-ChildResult runInChild(llvm::function_ref<std::string()> Work);
+/// Runs \p Work in a copy of this process, which dies with this one. It gets
+/// \p Seconds of processor time, unless that is zero.
+ChildResult runInChild(llvm::function_ref<std::string()> Work,
+                       unsigned Seconds);
 
 } // namespace bisheng::iclang
 

@@ -1,6 +1,8 @@
-//===- Effects.cpp - Decides whether side effects can be replayed ---------===//
+//===- Effects.cpp - Decides how globals come to be initialized -----------===//
 //
-// Effects, in Facts.h, says what that means.
+// Instantiated variables with side effects may be replayed; Effects, in
+// Facts.h, says what that means. The initializers of the other globals share a
+// section, which is reused or generated as a whole.
 //
 //===----------------------------------------------------------------------===//
 
@@ -101,4 +103,44 @@ void Plan::acceptEffects(const Effects &Found) {
       !llvm::equal(requestsNow(Found),
                    firstRequests(Was.Effect.Requests, LeadToEffects), IsSame))
     stopReplaying();
+}
+
+void Plan::redoStartup() {
+  ReusesStartup = false;
+  for (auto [Index, S] : enumerate(Was.Symbols))
+    if (S.Is.InStartup)
+      markStale(Index);
+}
+
+void Plan::followStartup() {
+  if (!ReusesStartup)
+    return;
+  if (!reusable(symbolKey(Was.Starter)))
+    return redoStartup();
+  for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
+    if (State.IsStale && (S.Is.InStartup || S.Is.Started))
+      return redoStartup();
+  // A guess, which spares a round: anything new but a function may be a global.
+  auto IsSemicolon = [](const Token &T) { return T.Kind == clang::tok::semi; };
+  for (auto [Index, I] : enumerate(New.Items))
+    if (!keptItem(Index))
+      for (Span Part : New.frame(I))
+        if (any_of(New.tokens(Part), IsSemicolon))
+          return redoStartup();
+}
+
+/// The variables are unchanged, so if they are the same, so is their order.
+void Plan::acceptStartup(const Facts &Found) {
+  if (!ReusesStartup)
+    return;
+  auto IsStarted = [](const Symbol &S) { return S.Is.Started; };
+  auto IsNew = [&](const Symbol &S) {
+    const Symbol *Before = reusable(S.Is.Key);
+    return S.Is.InStartup || (S.Is.Started && !(Before && Before->Is.Started));
+  };
+  if (any_of(Found.Symbols, IsNew) ||
+      count_if(Found.Symbols, IsStarted) != count_if(Was.Symbols, IsStarted)) {
+    redoStartup();
+    Widened = true;
+  }
 }

@@ -90,6 +90,12 @@ Error bisheng::iclang::checkCommand(clang::CompilerInstance &Clang,
       Target.getEnvironment() == Triple::GNUILP32)
     return refuse("the target is not x86-64 or AArch64 with ELF");
 
+  // Code then calls a function by a local alias, which no declaration has.
+  const clang::LangOptions &Language = Clang.getLangOpts();
+  if (Language.PICLevel && !Language.PIE && !Language.SemanticInterposition &&
+      !Language.HalfNoSemanticInterposition)
+    return refuse("the command has -fPIC with -fno-semantic-interposition");
+
   for (StringRef Argument : Line.drop_front())
     if (Argument == "-v" || any_of(Excluded, [&](StringRef Prefix) {
           return Argument.starts_with(Prefix);

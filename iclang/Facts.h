@@ -27,8 +27,8 @@ struct Symbol {
     Position Body = Outside;
     /// The oldest object whose definition is current.
     LayerId Layer = 0;
-    /// When that compile generated its code, from 1.
-    uint32_t Order = 0;
+    /// It is a function with a declaration, unlike a thunk or an initializer.
+    bool HasCode = false;
     bool Serial = false;
     bool Defined = false;
     /// Due to be defined, but left to the old object.
@@ -45,8 +45,12 @@ struct Symbol {
     bool Inlined = false;
     /// Its name holds the number of an unnamed type, such as "$_0".
     bool Numbered = false;
-    /// Later callers leave out their landing pads.
+    /// It cannot throw, on which its callers' code and unwind tables may rely.
     bool NoUnwind = false;
+    /// A function in the section that the initializers of globals share.
+    bool InStartup = false;
+    /// A variable that every compile emits, and that that section initializes.
+    bool Started = false;
   } Is;
   /// Indices of other symbols.
   std::vector<uint32_t> References;
@@ -59,10 +63,16 @@ struct Symbol {
   /// If it has such arguments, its other numbers, with which an equal one might
   /// share an instruction.
   std::vector<uint32_t> Constants;
+  /// The keys of the callees that its body or initializer trusts, as Trust.h
+  /// puts it.
+  std::vector<Hash> Trusted;
+  /// The keys of the static functions whose address it takes, where only such
+  /// functions start with the instruction that an indirect call must land on.
+  std::vector<Hash> Addressed;
 
   auto fields() {
-    return std::tie(Is, References, Origins, UnnamedTypes, Arguments,
-                    Constants);
+    return std::tie(Is, References, Origins, UnnamedTypes, Arguments, Constants,
+                    Trusted, Addressed);
   }
 };
 
@@ -169,6 +179,8 @@ struct Facts {
   /// An unnamed type outside any function takes its number from a count of all
   /// the unnamed types before it.
   bool NumbersAcrossFunctions = false;
+  /// The name of the function that calls the initializers of globals, if any.
+  std::string Starter;
   /// Why nothing can be reused, if so.
   std::string Obstacle;
 
@@ -176,7 +188,7 @@ struct Facts {
     return std::tie(Symbols, Declarations, Bodies, Watched, OrderSensitive,
                     ObservedLines, Arguments, MaxArgument, LookedUp,
                     StillUnused, Messages, FromHeaders, Effect, Idle,
-                    NumbersAcrossFunctions);
+                    NumbersAcrossFunctions, Starter);
   }
 };
 

@@ -78,7 +78,7 @@ private:
   IntrusiveRefCntPtr<Snapshot> Files = new Snapshot(Store.Folder + "/");
   StringRef SourcePath, Source;
   PreambleText Leading;
-  bool HasPrecompiled = false;
+  bool HasPrecompiled = false, RanOutOfTime = false;
   /// The state as it is stored, and as the last step has left it.
   std::string Stored;
   Report Last;
@@ -156,7 +156,7 @@ std::string Session::whyNoReuse() const {
 
 /// Returns nothing if the step did not finish.
 std::optional<Report::Outcomes> Session::attempt(Step *Work) {
-  ChildResult Result = runInChild([&] {
+  auto Run = [&] {
     if (isSet("ICLANG_FORCE_CRASH"))
       std::abort();
     Preamble Headers = Last.Next.Headers;
@@ -173,7 +173,14 @@ std::optional<Report::Outcomes> Session::attempt(Step *Work) {
     Last.Reason.clear();
     Work(J, Store, Last);
     return pack(Last);
-  });
+  };
+  // No check of a cache that has the right hashes can rule out an endless loop
+  // in Clang's reader, or in ours. Stopping a sound step costs only time.
+  constexpr unsigned LeastSeconds = 10, Slack = 4;
+  unsigned Seconds = Last.Next.Seconds;
+  ChildResult Result =
+      runInChild(Run, Seconds ? LeastSeconds + Slack * Seconds : 0);
+  RanOutOfTime = Result.RanOutOfTime;
   Crash = Result.Crash;
   if (!Result.Reply)
     return std::nullopt;
@@ -213,6 +220,8 @@ bool Session::recover() {
 bool Session::fallBack(std::optional<Report::Outcomes> Outcome) {
   if (!Crash.empty())
     return recover();
+  if (RanOutOfTime)
+    return initially(refuse("the compile from the cache took too long"));
   State &S = Last.Next;
   bool HadError = Outcome == Report::Failed;
   bool Succeeded = HadError  ? plainly(Mode, "the source has an error")
@@ -237,10 +246,12 @@ bool Session::warmUp() {
   Mode = "warm-up";
   State &S = Last.Next;
   State Before = S;
+  auto Start = std::chrono::steady_clock::now();
   if (S.Headers.Text.Bytes != Leading.Bytes || !hasHeaders()) {
     S.Headers = {};
     S.Headers.Text = Leading;
     S.Summary = 0;
+    S.Seconds = 0;
     std::optional<Report::Outcomes> Outcome = Report::Done;
     if (Leading.Size)
       Outcome = attempt(storeHeaders);
@@ -263,6 +274,9 @@ bool Session::warmUp() {
   if (!Last.Reason.empty())
     Reason = "nothing can be reused, as " + Last.Reason;
   S.FirstSource = 0;
+  auto Time = std::chrono::steady_clock::now() - Start;
+  S.Seconds = std::max<uint16_t>(
+      S.Seconds, std::chrono::ceil<std::chrono::seconds>(Time).count());
   return finish();
 }
 

@@ -22,7 +22,7 @@ static bool holdsLayer(const Symbol &S) { return S.Is.Defined && !S.Is.Serial; }
 bool Plan::foldLayers() {
   SmallDenseMap<LayerId, uint32_t> Sizes = {{0, 0}};
   for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
-    if (holdsLayer(S) && !State.IsStale)
+    if ((holdsLayer(S) || S.Is.InStartup) && !State.IsStale)
       ++Sizes[S.Is.Layer];
   if (Sizes.size() < MaxLayers)
     return false;
@@ -104,6 +104,9 @@ std::vector<Symbol> Plan::completeSymbols(const Facts &Found,
                  Was.Symbols[*Index].Is.Defined;
     All.push_back(Holds ? moved(Was.Symbols[*Index]) : S);
     All.back().References = S.References;
+    if (!ReusesStartup || !S.Is.Started)
+      All.back().Trusted = S.Trusted;
+    All.back().Addressed = S.Addressed;
     All.back().Is.Inlined |= S.Is.Inlined;
     Sources.push_back(&Found);
   }

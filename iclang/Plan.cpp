@@ -40,6 +40,10 @@ void Plan::readFacts() {
     for (uint32_t Used : S.References)
       Symbols[Used].Users.push_back(Index);
   }
+  for (const Symbol &S : Was.Symbols)
+    for (Hash Key : S.Addressed)
+      if (std::optional<uint32_t> Index = find(Key))
+        Symbols[*Index].IsAddressed = true;
   for (const Body &B : Was.Bodies) {
     std::optional<uint32_t> Block = Old.blockAt(B.Begin);
     if (!Block || IsInlined.lookup(B.Begin))
@@ -376,6 +380,7 @@ Error Plan::settle() {
     followLines();
     followSymbols();
     followEffects();
+    followStartup();
   } while (Widened);
   listSkipped();
   return checkOrder();
@@ -401,6 +406,28 @@ bool Plan::mustEmit(Hash Key) const {
   return Index && Was.Symbols[*Index].Is.Defined && Symbols[*Index].IsStale &&
          any_of(Symbols[*Index].Users,
                 [&](uint32_t User) { return !Symbols[User].IsStale; });
+}
+
+std::optional<bool> Plan::trusts(Hash Caller, Hash Callee) const {
+  std::optional<uint32_t> From = find(Caller), To = find(Callee);
+  if (!From || !To || Symbols[*From].IsRemoved || Symbols[*To].IsStale)
+    return std::nullopt;
+  const Symbol &Before = Was.Symbols[*From];
+  if (is_contained(Before.Trusted, Callee))
+    return Was.Symbols[*To].Is.NoUnwind;
+  return is_contained(Before.References, *To) ? std::optional(false)
+                                              : std::nullopt;
+}
+
+bool Plan::isAddressed(Hash Key) const {
+  std::optional<uint32_t> Index = find(Key);
+  return Index && Symbols[*Index].IsAddressed;
+}
+
+bool Plan::reusesThrowingCode() const {
+  return any_of(Was.Symbols, [&](const Symbol &S) {
+    return S.Is.HasCode && !S.Is.NoUnwind && reusable(S.Is.Key);
+  });
 }
 
 std::optional<uint32_t> Plan::keptItem(uint32_t NewItem) const {

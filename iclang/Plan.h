@@ -56,6 +56,14 @@ public:
   const Symbol *reusable(Hash Key) const;
   /// Whether old code may call the function, which then has to be emitted.
   bool mustEmit(Hash Key) const;
+  /// What the old code of \p Caller did, if it may do so still. Keeping to that
+  /// spares the other callers, and makes all inlined copies alike.
+  std::optional<bool> trusts(Hash Caller, Hash Callee) const;
+  /// Whether the function has to allow for indirect calls.
+  bool isAddressed(Hash Key) const;
+  bool reusesThrowingCode() const;
+  /// Whether the old initializers of globals serve, which all do or none.
+  bool reusesStartup() const { return ReusesStartup; }
   bool replays() const { return Replays; }
   bool leadsToEffect(Hash Key) const { return LeadToEffects.contains(Key); }
   bool isIdle(Hash Key) const { return llvm::binary_search(Was.Idle, Key); }
@@ -77,6 +85,7 @@ private:
   struct SymbolState {
     llvm::SmallVector<uint32_t, 2> Users;
     bool IsStale = false, IsRemoved = false, AreUsersStale = false;
+    bool IsAddressed = false;
   };
 
   void readFacts();
@@ -107,6 +116,7 @@ private:
   llvm::Error acceptSyntax(const Facts &Found);
   llvm::Error acceptSymbols(const Facts &Found);
   void acceptUnwinding(uint32_t Index, const Symbol &Now);
+  void acceptAddresses(const Facts &Found);
   llvm::Error acceptMessages(const Facts &Found);
   llvm::Error acceptUses(const Facts &Found);
 
@@ -115,6 +125,10 @@ private:
   void stopReplaying();
   std::vector<Effects::Request> requestsNow(const Effects &Found) const;
   void acceptEffects(const Effects &Found);
+
+  void followStartup();
+  void redoStartup();
+  void acceptStartup(const Facts &Found);
 
   Position moved(Position At) const;
   LineArgument moved(LineArgument Before) const;
@@ -140,7 +154,7 @@ private:
   /// How many functions foldLayers() made stale.
   uint32_t Folded = 0;
   llvm::DenseSet<Hash> LeadToEffects;
-  bool Replays = false, Widened = false;
+  bool Replays = false, ReusesStartup = true, Widened = false;
 };
 
 } // namespace bisheng::iclang

@@ -45,6 +45,7 @@ Snapshot::Entry &Snapshot::lookUp(StringRef Path, bool Read) {
     return E;
   }
   E.Bytes = std::move(*Bytes);
+  E.Content = hashOf(E.Bytes->getBuffer());
   E.Status = vfs::Status::copyWithNewSize(*E.Status, E.Bytes->getBufferSize());
   return E;
 }
@@ -74,7 +75,7 @@ ErrorOr<vfs::Status> Snapshot::statusOf(const Entry &E, StringRef Path) const {
 
 Input Snapshot::describe(StringRef Path, const Entry &E, bool Read) {
   if (E.Bytes && Read)
-    return {Path.str(), Input::ReadFile, hashOf(E.Bytes->getBuffer())};
+    return {Path.str(), Input::ReadFile, E.Content};
   if (!E.Status)
     return {Path.str(), Input::Missing};
   return {Path.str(), E.Status->isDirectory() ? Input::Folder : Input::File};

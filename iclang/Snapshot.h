@@ -50,6 +50,7 @@ private:
   struct Entry {
     llvm::ErrorOr<llvm::vfs::Status> Status = std::error_code();
     std::unique_ptr<llvm::MemoryBuffer> Bytes;
+    Hash Content = 0;
   };
   llvm::ErrorOr<llvm::vfs::Status> statusOf(const Entry &E,
                                             llvm::StringRef Path) const;

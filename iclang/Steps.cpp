@@ -40,7 +40,8 @@ static Error writeOutputs(const Job &J, const Cache &Store,
 /// Counts those that were generated before the layer \p Limit.
 static uint32_t countFunctions(const Facts &Found, LayerId Limit = ~0U) {
   return count_if(Found.Symbols, [&](const Symbol &S) {
-    return S.Is.Defined && S.Is.Order && S.Is.Layer < Limit;
+    return S.Is.Defined && S.Is.Layer < Limit &&
+           (S.Is.HasCode || (S.Is.InStartup && !S.Is.Fresh));
   });
 }
 
@@ -54,6 +55,25 @@ static void storeSummary(const Cache &Store, Summary &Next, LayerId Id,
   R.Next.Summary = Top.Object ? Store.write(Cache::SummaryFile, pack(Next)) : 0;
   R.Next.Delays = 0;
   Store.removeObjectsBut(Next.Layers);
+}
+
+/// For tests. If ICLANG_AUDIT names a file, compiles the whole source into it,
+/// reusing nothing but the choice of callees that each function trusts. Writes
+/// nothing unless this compile too finds that none of those can throw.
+static void audit(Job J, const Facts &Merged, const Cache &Store) {
+  const char *Path = std::getenv("ICLANG_AUDIT");
+  if (!Path)
+    return;
+  J.Headers = nullptr;
+  J.Audited = &Merged;
+  Compiled Whole = compile(J, /*Reuse=*/nullptr);
+  DenseSet<Hash> Trusted;
+  for (const Symbol &S : Whole.Found.Symbols)
+    Trusted.insert_range(S.Trusted);
+  if (none_of(Whole.Found.Symbols, [&](const Symbol &S) {
+        return Trusted.contains(S.Is.Key) && !S.Is.NoUnwind;
+      }))
+    consumeError(Store.replace(Path, copying(Whole.Object)));
 }
 
 void iclang::storeHeaders(const Job &J, const Cache &Store, Report &R) {
@@ -77,13 +97,9 @@ void iclang::compileWhole(const Job &J, const Cache &Store, Report &R) {
     R.Outcome = Report::Failed;
     return;
   }
-  if (reportRefusal(writeOutputs(J, Store, Text,
-                                 [&](raw_ostream &OS) {
-                                   OS << Whole.Object;
-                                   return Error::success();
-                                 }),
-                    R))
+  if (reportRefusal(writeOutputs(J, Store, Text, copying(Whole.Object)), R))
     return;
+  audit(J, Whole.Found, Store);
   R.Messages = Whole.Messages;
   R.Functions = countFunctions(Whole.Found);
   R.Next.Inputs = J.Files->inputs();
@@ -133,16 +149,14 @@ static bool shouldDelay(const Summary &Old, Report &R) {
 }
 
 static Error mergeChanges(const Job &J, const Cache &Store, Report &R) {
-  std::unique_ptr<MemoryBuffer> Packed =
-      Store.read(Cache::SummaryFile, R.Next.Summary);
-  if (!Packed)
+  std::optional<Summary> Stored = Store.readSummary(R.Next.Summary);
+  if (!Stored)
     return refuse("the cache is damaged");
-  auto Old = unpack<Summary>(Packed->getBuffer());
+  const Summary &Old = *Stored;
   SmallDenseMap<LayerId, std::unique_ptr<MemoryBuffer>> Objects;
   for (const Layer &L : Old.Layers)
     if (!(Objects[L.Id] = Store.read(Cache::objectFile(L.Id), L.Object)))
       return refuse("the cache is damaged");
-  Packed.reset();
   R.Clock.lap("load");
   Preprocessed Text = preprocess(J);
   R.Clock.lap("preprocess");
@@ -172,7 +186,10 @@ static Error mergeChanges(const Job &J, const Cache &Store, Report &R) {
   if (Error E = writeOutputs(
           J, Store, Text, [&](raw_ostream &OS) { return merge(Request, OS); }))
     return E;
+  audit(J, Next.Found, Store);
 
+  // The edit may have included a file for the first time.
+  R.Next.Inputs = J.Files->inputs();
   R.Messages = Changes->Messages;
   R.Reused = countFunctions(Next.Found, Reuse.layer());
   R.Functions = countFunctions(Next.Found);

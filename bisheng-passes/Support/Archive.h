@@ -23,7 +23,6 @@ template <typename T> using FieldsOf = decltype(std::declval<T &>().fields());
 
 /// Passes the memory of each plain part of \p Value to \p Copy.
 template <typename T, typename Copier> void transfer(T &Value, Copier &Copy) {
-
   if constexpr (std::is_trivially_copyable_v<T>) {
     Copy(&Value, sizeof(T));
   } else if constexpr (llvm::is_detected<FieldsOf, T>::value) {
@@ -32,33 +31,57 @@ template <typename T, typename Copier> void transfer(T &Value, Copier &Copy) {
   } else {
     size_t Size = Value.size();
     Copy(&Size, sizeof(Size));
-    Value.resize(Size);
-    if constexpr (std::is_trivially_copyable_v<typename T::value_type>)
-      Copy(Value.data(), Size * sizeof(typename T::value_type));
+    using Element = typename T::value_type;
+    constexpr bool IsPlain = std::is_trivially_copyable_v<Element>;
+    // Any other element holds a size at least.
+    Value.resize(Copy.admit(Size, IsPlain ? sizeof(Element) : sizeof(Size)));
+    if constexpr (IsPlain)
+      Copy(Value.data(), Value.size() * sizeof(Element));
     else
-      for (auto &Element : Value)
-        transfer(Element, Copy);
+      for (Element &Each : Value)
+        transfer(Each, Copy);
   }
 }
+
+struct Writer {
+  size_t admit(size_t Count, size_t) { return Count; }
+  void operator()(const void *From, size_t Size) {
+    Bytes.append(static_cast<const char *>(From), Size);
+  }
+
+  std::string Bytes;
+};
+
+struct Reader {
+  /// Returns zero unless there is room for \p Count things of that size.
+  size_t admit(size_t Count, size_t Size) {
+    IsShort |= Count > Bytes.size() / Size;
+    return IsShort ? 0 : Count;
+  }
+  void operator()(void *To, size_t Size) {
+    if (!admit(Size, 1))
+      return;
+    std::memcpy(To, Bytes.data(), Size);
+    Bytes = Bytes.drop_front(Size);
+  }
+
+  llvm::StringRef Bytes;
+  bool IsShort = false;
+};
 
 } // namespace packing
 
 template <typename T> std::string pack(T &Value) {
-  std::string Bytes;
-  auto Append = [&](const void *From, size_t Size) {
-    Bytes.append(static_cast<const char *>(From), Size);
-  };
-  packing::transfer(Value, Append);
-  return Bytes;
+  packing::Writer Out;
+  packing::transfer(Value, Out);
+  return std::move(Out.Bytes);
 }
 
-template <typename T> void unpackInto(T &Value, llvm::StringRef Bytes) {
-  auto Take = [&](void *To, size_t Size) {
-    if (Size)
-      std::memcpy(To, Bytes.data(), Size);
-    Bytes = Bytes.drop_front(Size);
-  };
-  packing::transfer(Value, Take);
+/// Returns whether \p Bytes were neither too few nor too many.
+template <typename T> bool unpackInto(T &Value, llvm::StringRef Bytes) {
+  packing::Reader In{Bytes};
+  packing::transfer(Value, In);
+  return !In.IsShort && In.Bytes.empty();
 }
 
 template <typename T> T unpack(llvm::StringRef Bytes) {

@@ -75,7 +75,8 @@ void ArgumentLog::read(const Stmt *Text, bool IsInitializer, Facts &Found) {
           take(*Literal, IsInitializer, Found);
       }
     };
-    if (const auto *Call = dyn_cast<CallExpr>(Next))
+    if (const auto *Call = dyn_cast<CallExpr>(Next);
+        Call && !Call->isTypeDependent())
       TakeFrom(Call->getDirectCallee(), Call->arguments());
     else if (const auto *Construction = dyn_cast<CXXConstructExpr>(Next))
       TakeFrom(Construction->getConstructor(), Construction->arguments());

@@ -39,10 +39,10 @@ public:
   explicit ArgumentLog(const clang::SourceManager &Sources)
       : Sources(Sources) {}
 
-  /// \p Code is null for the initializer of a global.
+  /// \p Code is null for an initializer that every compile generates.
   void generated(const clang::IntegerLiteral &Literal, llvm::Function *Code);
-  /// Lists the arguments in a body, or in an initializer that every compile
-  /// generates. Follows the last generated().
+  /// Lists the arguments in a body, or in the initializer of a global that
+  /// every compile emits. Follows the last generated().
   void read(const clang::Stmt *Text, bool IsInitializer, Facts &Found);
   /// Gives the symbols their arguments, before the back end runs.
   void describe(const ModuleLog &Log, Facts &Found);

@@ -113,11 +113,25 @@ private:
 
 } // namespace
 
+static TrustLog::Rule trustRule(const Job &J, const Plan *Reuse) {
+  if (!J.Audited)
+    return [Reuse](Hash Caller, Hash Callee) {
+      return Reuse ? Reuse->trusts(Caller, Callee) : std::nullopt;
+    };
+  llvm::DenseSet<std::pair<Hash, Hash>> Pairs;
+  for (const Symbol &Caller : J.Audited->Symbols)
+    for (Hash Callee : Caller.Trusted)
+      Pairs.insert({Caller.Is.Key, Callee});
+  return [Pairs](Hash Caller, Hash Callee) {
+    return Pairs.contains({Caller, Callee});
+  };
+}
+
 Observer::Observer(const Job &J, const Plan *Reuse, CodeGenerator &Generator,
                    ASTContext &Context, Facts &Found)
     : J(J), Reuse(Reuse), Generator(Generator), Context(Context), Found(Found),
       Syntax(Context, Found), Log(Reuse ? Reuse->layer() : 0),
-      Arguments(Context.getSourceManager()) {
+      Arguments(Context.getSourceManager()), Trust(trustRule(J, Reuse)) {
   if (Reuse)
     for (const HeaderInstantiation &Request : Reuse->old().FromHeaders)
       if (Request.IsQuiet)
@@ -284,7 +298,7 @@ void Observer::generate(GlobalDecl Function, llvm::Function &Code,
                         llvm::function_ref<void()> Upstream) {
   if (const Symbol *Old = Reuse ? Reuse->reusable(Log.keyOf(Code)) : nullptr) {
     if (Old->Is.NoUnwind)
-      Code.setDoesNotThrow();
+      Trust.generate(Code, [&] { Code.setDoesNotThrow(); });
     return Log.elide(Code);
   }
   if (FunctionDecl *Stubbed = Stubs.lookup(Function.getDecl()->getBody())) {
@@ -307,7 +321,33 @@ void Observer::generate(GlobalDecl Function, llvm::Function &Code,
     }
   }
   llvm::SaveAndRestore Enter(Generating, &Code);
-  Log.generate(Code, Upstream);
+  Log.generate(Code, [&] { Trust.generate(Code, Upstream); });
+}
+
+void Observer::initialize(const VarDecl &D, llvm::GlobalVariable &Variable,
+                          llvm::function_ref<void()> Upstream) {
+  auto Generate = [&] { Trust.generate(Variable, Upstream); };
+  // These run at another time, or only if something uses them.
+  if (D.getTLSKind() || D.hasAttr<InitPriorityAttr>() ||
+      isTemplateInstantiation(D.getTemplateSpecializationKind()) ||
+      Variable.isWeakForLinker() || !Context.DeclMustBeEmitted(&D))
+    return Generate();
+  if (Reuse && Reuse->reusesStartup()) {
+    Log.start(Variable, [] {});
+    return;
+  }
+  std::vector<const IntegerLiteral *> Literals;
+  llvm::SaveAndRestore Enter(InitializerLiterals, &Literals);
+  llvm::Function *Initializer = Log.start(Variable, Generate);
+  for (const IntegerLiteral *Literal : Literals)
+    Arguments.generated(*Literal, Initializer);
+}
+
+void Observer::generatedLiteral(const IntegerLiteral &Literal) {
+  if (InitializerLiterals && !Generating)
+    InitializerLiterals->push_back(&Literal);
+  else
+    Arguments.generated(Literal, Generating);
 }
 
 void Observer::emitUnused() {

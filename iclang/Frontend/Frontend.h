@@ -75,6 +75,8 @@ struct Job {
   /// Null if the whole file is to be parsed.
   const Preamble *Headers = nullptr;
   std::string PrecompiledPath;
+  /// Dictates which callees each function trusts.
+  const Facts *Audited = nullptr;
 };
 
 /// Precompiles J.Leading into \p Image. An error, which the rest of the file

@@ -11,6 +11,7 @@ class IntegerLiteral;
 
 namespace llvm {
 class Function;
+class GlobalVariable;
 } // namespace llvm
 
 namespace bisheng::iclang {
@@ -23,6 +24,12 @@ public:
   /// Is to give \p Code a body, as \p Upstream would.
   virtual void generate(clang::GlobalDecl Function, llvm::Function &Code,
                         llvm::function_ref<void()> Upstream) = 0;
+  /// \p Upstream generates the code that initializes \p Variable at the start.
+  virtual void initialize(const clang::VarDecl &D,
+                          llvm::GlobalVariable &Variable,
+                          llvm::function_ref<void()> Upstream) = 0;
+  /// The code under way has asked for its address, as it does before a call.
+  virtual void mentioned(llvm::Function &Callee) = 0;
   /// \p Upstream generates all that was deferred, and completes the module.
   virtual void finishModule(llvm::function_ref<void()> Upstream) = 0;
   virtual void generatedLiteral(const clang::IntegerLiteral &Literal) = 0;

@@ -5,6 +5,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ValueHandle.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
@@ -26,26 +27,62 @@ void ModuleLog::generate(Function &Code, function_ref<void()> Generate) {
   bool HadVariables = LastVariable;
   Generate();
 
-  Generated Log = {Functions.size() + 1, {}};
+  SmallVector<Hash, 0> Leftovers;
   auto AddNew = [&](auto List, const Value *Last) {
     for (const GlobalValue &Value : reverse(List)) {
       if (&Value == Last)
         return;
       if (Value.use_empty())
-        Log.Leftovers.push_back(keyOf(Value));
+        Leftovers.push_back(keyOf(Value));
     }
   };
   if (LastFunction)
     AddNew(M.functions(), LastFunction);
   if (LastVariable || !HadVariables)
     AddNew(M.globals(), LastVariable);
-  Functions[keyOf(Code)] = std::move(Log);
+  Functions[keyOf(Code)] = std::move(Leftovers);
 }
 
 void ModuleLog::elide(Function &Code) {
   BasicBlock *Block = BasicBlock::Create(Code.getContext(), "", &Code);
   new UnreachableInst(Code.getContext(), Block);
   StandIns.insert(Block);
+}
+
+Function *ModuleLog::start(GlobalVariable &Variable,
+                           function_ref<void()> Generate) {
+  Module &M = *Variable.getParent();
+  Function *Last = M.empty() ? nullptr : &M.getFunctionList().back();
+  Generate();
+  Started.insert(keyOf(Variable));
+  auto Made =
+      make_range(Last ? std::next(Last->getIterator()) : M.begin(), M.end());
+  for (Function &Code : Made)
+    if (isSerial(Code))
+      Started.insert(keyOf(Code));
+  return Made.empty() ? nullptr : &*Made.begin();
+}
+
+/// One that nothing calls, and that has no attributes.
+static Function *addFunction(Module &M, GlobalValue::LinkageTypes Linkage,
+                             StringRef Name) {
+  return Function::Create(
+      FunctionType::get(Type::getVoidTy(M.getContext()), /*isVarArg=*/false),
+      Linkage, Name, M);
+}
+
+static bool isStarter(const GlobalValue &Value) {
+  return Value.hasLocalLinkage() &&
+         Value.getName().starts_with("_GLOBAL__sub_I_");
+}
+
+void ModuleLog::elideStarter(Module &M, StringRef Name) {
+  constexpr int DefaultPriority = 65535;
+  if (M.getFunction(Name))
+    return; // There is a new initializer, so the plan does not hold.
+  Function *Starter = addFunction(M, GlobalValue::InternalLinkage, Name);
+  elide(*Starter);
+  appendToGlobalCtors(M, Starter, DefaultPriority);
 }
 
 bool ModuleLog::isElided(const GlobalValue &Value) const {
@@ -71,13 +108,18 @@ Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
   // A named section holds several symbols, which the merge cannot part. Nor can
   // it tell that two variables with serial names are one.
   const auto *Variable = dyn_cast<GlobalVariable>(&Value);
+  Is.InStartup = Is.Defined && isa<Function>(Value) && !Value.hasComdat() &&
+                 Value.getSection() == ".text.startup";
+  Is.Started = Variable && Started.contains(Is.Key);
+  bool IsKeptWhole =
+      Is.InStartup && (isStarter(Value) || Started.contains(Is.Key));
   Is.Fresh = Is.Defined &&
-             (Value.hasSection() ||
+             ((Value.hasSection() && !IsKeptWhole) ||
               (Variable && (Variable->hasImplicitSection() ||
                             (isSerial(Value) && !Variable->isConstant()))));
   if (const auto *Code =
           dyn_cast_if_present<Function>(Value.getAliaseeObject())) {
-    Is.Order = Functions.lookup(keyOf(*Code)).Order;
+    Is.HasCode = Functions.contains(keyOf(*Code));
     Is.NoUnwind = Code->doesNotThrow();
     Is.Inlined = Code->hasFnAttribute(Attribute::AlwaysInline);
   }
@@ -101,6 +143,15 @@ static constexpr StringRef InlineDirectives[] = {
     ".byte",  ".short",   ".word",   ".long", ".quad", ".inst",
     ".align", ".p2align", ".balign", ".rept", ".endr"};
 
+/// Whether it starts with ENDBR or BTI only if the module takes its address.
+static bool isGuardedIfAddressed(const Value &Any) {
+  const auto *Code = dyn_cast<Function>(&Any);
+  return Code && Code->hasLocalLinkage() &&
+         (Code->hasFnAttribute("branch-target-enforcement") ||
+          Code->getParent()->getModuleFlag("branch-target-enforcement") ||
+          Code->getParent()->getModuleFlag("cf-protection-branch"));
+}
+
 void ModuleLog::read(const Module &M, Facts &Found,
                      function_ref<void(StringRef, Symbol &)> Describe) const {
   SmallVector<StringRef> Lines;
@@ -122,6 +173,8 @@ void ModuleLog::read(const Module &M, Facts &Found,
     Symbol &S = Found.Symbols.emplace_back();
     S.Is = traitsOf(Value);
     Describe(Value.getName(), S);
+    if (isStarter(Value) && (S.Is.InStartup || S.Is.Elided))
+      Found.Starter = Value.getName();
     // Only generating a function again shows whether it still causes a static
     // to be emitted that it does not refer to, such as an empty object.
     S.Is.Fresh |= isa<GlobalVariable>(Value) && Value.hasLocalLinkage() &&
@@ -132,10 +185,15 @@ void ModuleLog::read(const Module &M, Facts &Found,
 
   for (auto [Value, S] : zip_equal(Values, Found.Symbols)) {
     SmallSetVector<const User *, 16> Constants;
-    auto AddOperands = [&](const User &U) {
-      for (const Use &Operand : U.operands())
+    auto AddOperands = [&, &Addressed = S.Addressed](const User &U) {
+      const auto *Call = dyn_cast<CallBase>(&U);
+      for (const Use &Operand : U.operands()) {
         if (isa<Constant>(Operand) && !isa<ConstantData>(Operand))
           Constants.insert(cast<Constant>(Operand));
+        if (!(Call && Call->isCallee(&Operand) && Call->getCalledFunction()) &&
+            isGuardedIfAddressed(*Operand))
+          Addressed.push_back(keyOf(*cast<Function>(Operand)));
+      }
     };
     AddOperands(*Value);
     if (const auto *Code = dyn_cast<Function>(Value))
@@ -160,10 +218,31 @@ void ModuleLog::read(const Module &M, Facts &Found,
         S.References.push_back(Used->second);
     }
     if (auto Log = Functions.find(S.Is.Key); Log != Functions.end())
-      for (Hash Key : Log->second.Leftovers)
+      for (Hash Key : Log->second)
         if (auto Left = IndicesByKey.find(Key); Left != IndicesByKey.end())
           S.References.push_back(Left->second);
   }
+}
+
+void ModuleLog::keepAddressed(Module &M,
+                              function_ref<bool(Hash)> IsAddressed) const {
+  // A variable with this linkage is not emitted.
+  for (Function &Code : M)
+    if (isGuardedIfAddressed(Code) && !isElided(Code) &&
+        IsAddressed(keyOf(Code)))
+      new GlobalVariable(M, Code.getType(), /*isConstant=*/true,
+                         GlobalValue::AvailableExternallyLinkage, &Code,
+                         "iclang.address");
+}
+
+void ModuleLog::keepUnwindTables(Module &M) {
+  if (M.getUwtable() != UWTableKind::None)
+    return;
+  // Nothing reaches it, so the merge drops it.
+  LLVMContext &Context = M.getContext();
+  Function *MayThrow =
+      addFunction(M, GlobalValue::PrivateLinkage, "iclang.unwinds");
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", MayThrow));
 }
 
 void ModuleLog::removeStandIns(Module &M) const {
@@ -177,6 +256,9 @@ void ModuleLog::removeStandIns(Module &M) const {
         GlobalValue::ExternalLinkage, "", M);
     Declared->takeName(Alias);
     Declared->setDSOLocal(Alias->isDSOLocal());
+    // With -fno-plt, a call to an alias goes through the GOT.
+    if (M.getRtLibUseGOT())
+      Declared->addFnAttr(Attribute::NonLazyBind);
     Alias->replaceAllUsesWith(Declared);
   }
   for (GlobalAlias *Alias : Aliases)

@@ -12,6 +12,7 @@
 #include "iclang/Frontend/Hooks.h"
 #include "iclang/Frontend/ModuleLog.h"
 #include "iclang/Frontend/Survey.h"
+#include "iclang/Frontend/Trust.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "clang/Serialization/ASTDeserializationListener.h"
@@ -47,10 +48,14 @@ public:
 
   void generate(clang::GlobalDecl Function, llvm::Function &Code,
                 llvm::function_ref<void()> Upstream) override;
-  void finishModule(llvm::function_ref<void()> Upstream) override;
-  void generatedLiteral(const clang::IntegerLiteral &Literal) override {
-    Arguments.generated(Literal, Generating);
+  void initialize(const clang::VarDecl &D, llvm::GlobalVariable &Variable,
+                  llvm::function_ref<void()> Upstream) override;
+  void mentioned(llvm::Function &Callee) override {
+    if (Context.getLangOpts().Exceptions)
+      Trust.mention(Callee);
   }
+  void finishModule(llvm::function_ref<void()> Upstream) override;
+  void generatedLiteral(const clang::IntegerLiteral &Literal) override;
   bool describesVTable(const clang::CXXRecordDecl &Class) override;
   void lookedUpByArguments(clang::DeclarationName Name) override;
   void foundIncomplete(clang::QualType Type) override;
@@ -94,7 +99,10 @@ private:
   Survey Syntax;
   ModuleLog Log;
   ArgumentLog Arguments;
+  TrustLog Trust;
   llvm::Function *Generating = nullptr;
+  /// Those of the initializer under way, whose function is not known yet.
+  std::vector<const clang::IntegerLiteral *> *InitializerLiterals = nullptr;
   enum { Parsing, Instantiating, Done } Phase = Parsing;
 
   llvm::DenseMap<Position, uint32_t> FunctionsNamedAt;

@@ -128,12 +128,16 @@ static std::vector<MacroAnnotation> findAnnotations(const Preprocessor &PP) {
   return All;
 }
 
+static bool isScratch(const SrcMgr::SLocEntry &Entry) {
+  return Entry.isFile() && Entry.getFile().getName() == "<scratch space>";
+}
+
 /// Each piece in the current buffer lies between a line feed and a null.
 static StringRef findScratchText(const SourceManager &Sources) {
   for (unsigned Index :
        llvm::reverse(llvm::seq(Sources.local_sloc_entry_size())))
     if (const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(Index);
-        Entry.isFile() && Entry.getFile().getName() == "<scratch space>")
+        isScratch(Entry))
       return Entry.getFile()
           .getContentCache()
           .getBufferDataIfLoaded()
@@ -343,6 +347,16 @@ private:
 
 } // namespace
 
+/// As SourceManager's, which finds the line of each token and so is slow.
+static bool isInSystemMacro(SourceLocation Location,
+                            const SourceManager &Sources) {
+  SourceLocation Spelling = Sources.getSpellingLoc(Location);
+  if (isScratch(Sources.getSLocEntry(Sources.getFileID(Spelling))))
+    Spelling =
+        Sources.getSpellingLoc(Sources.getImmediateMacroCallerLoc(Location));
+  return Sources.isInSystemHeader(Spelling);
+}
+
 void LexAction::add(uint16_t Kind, StringRef Text, SourceLocation Location) {
   iclang::Token T = {hashOf(Text), positionOf(Location, *Sources), 0, 0, 0,
                      Kind};
@@ -375,7 +389,7 @@ void LexAction::add(uint16_t Kind, StringRef Text, SourceLocation Location) {
   // Warnings depend on whether code is from a macro, and whose.
   if (Location.isMacroID())
     for (Hash Part : {T.At - LineStarts[MacroLine - 1], T.Line - MacroLine,
-                      uint32_t(Sources->isInSystemMacro(Location))})
+                      uint32_t(isInSystemMacro(Location, *Sources))})
       Layout = mix(Layout, Part);
   // In a macro, __builtin_LINE() is the line of the closing parenthesis.
   if (Location.isMacroID() && std::exchange(LastMacro, T.At) != T.At) {
@@ -404,8 +418,12 @@ void LexAction::ExecuteAction() {
   SmallString<64> Buffer;
   clang::Token Next;
   for (PP.Lex(Next); Next.isNot(tok::eof); PP.Lex(Next)) {
-    add(Next.getKind(), Next.isAnnotation() ? "" : PP.getSpelling(Next, Buffer),
-        Next.getLocation());
+    // A name with a universal character has several spellings.
+    StringRef Text = Next.is(tok::identifier)
+                         ? Next.getIdentifierInfo()->getName()
+                     : Next.isAnnotation() ? ""
+                                           : PP.getSpelling(Next, Buffer);
+    add(Next.getKind(), Text, Next.getLocation());
     if (Next.is(tok::numeric_constant) && Next.getLocation().isMacroID())
       if (uint32_t Value =
               computedValue(Sources->getCharacterData(Next.getLocation()))) {

@@ -228,6 +228,7 @@ void Observer::settleUnused(ArrayRef<const DeclaratorDecl *> FromHeaders) {
 }
 
 void Observer::describe(StringRef Name, Symbol &Described) {
+  Described.Trusted = Trust.trustedBy(Described.Is.Key);
   if (const CXXRecordDecl *Class = ClassesByVTable.lookup(Described.Is.Key)) {
     Symbol OfClass;
     Syntax.describe(*Class, OfClass);
@@ -251,7 +252,10 @@ void Observer::listArguments() {
   Found.MaxArgument = Generator.GetModule()->getTargetTriple().isAArch64()
                           ? UINT16_MAX
                           : INT32_MAX;
-  for (const FunctionDecl *Function : Syntax.Functions)
+  // A template shares its literals with its instantiations, and a call that it
+  // has resolved already goes to the same function in all of them.
+  for (const FunctionDecl *Function :
+       llvm::concat<const FunctionDecl *>(Syntax.Functions, Syntax.Patterns))
     if (!Function->isConstexpr())
       Arguments.read(Function->getBody(), /*IsInitializer=*/false, Found);
   for (const VarDecl *Variable : Syntax.Variables)
@@ -297,12 +301,19 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
   if (Context.getDiagnostics().hasErrorOccurred())
     return;
 
+  if (Reuse && Reuse->reusesStartup())
+    Log.elideStarter(*Generator.GetModule(), Reuse->old().Starter);
   for (auto [Function, Ordinal] : Parsed)
     Syntax.readBody(*Function, Ordinal);
   Log.read(*Generator.GetModule(), Found,
            [&](StringRef Name, Symbol &Next) { describe(Name, Next); });
   listArguments();
   listInstantiations();
+  if (Reuse)
+    Log.keepAddressed(*Generator.GetModule(),
+                      [&](Hash Key) { return Reuse->isAddressed(Key); });
+  if (Reuse && Reuse->reusesThrowingCode())
+    ModuleLog::keepUnwindTables(*Generator.GetModule());
   Log.removeStandIns(*Generator.GetModule());
   // Range-based for and structured bindings look these up unspelled.
   Found.LookedUp = {hashOf("begin"), hashOf("end"), hashOf("get")};

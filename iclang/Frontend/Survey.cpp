@@ -277,6 +277,48 @@ void Survey::readBody(const FunctionDecl &Function, uint32_t Ordinal) {
                             at(Text->getBeginLoc()), at(Text->getEndLoc())});
 }
 
+/// Whether the spelling says more than the canonical type, as an alignment
+/// does.
+static bool hasTellingSugar(QualType Spelled) {
+  for (const Type *T = Spelled.getTypePtr(); T;) {
+    const auto *Alias = dyn_cast<TypedefType>(T);
+    const auto *Array = dyn_cast<ArrayType>(T);
+    if (isa<AttributedType>(T) || (Alias && Alias->getDecl()->hasAttrs()) ||
+        (Array && Array->getSizeModifier() == ArraySizeModifier::Static))
+      return true;
+    const Type *Inner =
+        T->getLocallyUnqualifiedSingleStepDesugaredType().getTypePtr();
+    T = Inner != T ? Inner
+        : Array    ? Array->getElementType().getTypePtr()
+                   : T->getPointeeType().getTypePtrOrNull();
+  }
+  return false;
+}
+
+/// Later code sees the type of the last declaration, which may add "noreturn"
+/// or, in C, the size of an array.
+static bool repeatsType(const DeclaratorDecl &D) {
+  const auto &First = *cast<DeclaratorDecl>(D.getPreviousDecl());
+  auto IsAlike = [](QualType A, QualType B) {
+    return A == B || (!hasTellingSugar(A) && !hasTellingSugar(B));
+  };
+  const ASTContext &Context = D.getASTContext();
+  const auto *Now = dyn_cast<FunctionDecl>(&D);
+  if (!Now)
+    return Context.hasSameType(D.getType(), First.getType()) &&
+           IsAlike(D.getTypeSourceInfo()->getType(), First.getType());
+  const auto &Before = cast<FunctionDecl>(First);
+  return Context.hasSameFunctionTypeIgnoringExceptionSpec(D.getType(),
+                                                          First.getType()) &&
+         IsAlike(Now->getDeclaredReturnType(),
+                 Before.getDeclaredReturnType()) &&
+         llvm::equal(Now->parameters(), Before.parameters(),
+                     [&](const ParmVarDecl *A, const ParmVarDecl *B) {
+                       return IsAlike(A->getOriginalType(),
+                                      B->getOriginalType());
+                     });
+}
+
 /// Whether \p D adds only code or data to an earlier declaration.
 static bool isBareDefinition(const Decl &D) {
   if (D.isFirstDecl() || hasOwnAttribute(D) || D.isTemplated() ||
@@ -287,13 +329,13 @@ static bool isBareDefinition(const Decl &D) {
            !Variable->getTemplateSpecializationKind() &&
            !Variable->getTLSKind() && !Variable->getType().isConstQualified() &&
            !Variable->getType()->isArrayType() &&
-           !Variable->getType()->isReferenceType();
+           !Variable->getType()->isReferenceType() && repeatsType(*Variable);
   const auto *Function = dyn_cast<FunctionDecl>(&D);
   return Function && isOrdinary(*Function) &&
          Function->doesThisDeclarationHaveABody() &&
          Function->isExternallyVisible() && !Function->isInlined() &&
          Function->getPreviousDecl()->hasPrototype() &&
-         !isSeenInto(*Function) &&
+         !isSeenInto(*Function) && repeatsType(*Function) &&
          llvm::none_of(Function->parameters(), [](const ParmVarDecl *P) {
            return (P->hasDefaultArg() && !P->hasInheritedDefaultArg()) ||
                   hasOwnAttribute(*P);
@@ -441,6 +483,18 @@ void Survey::readMembers(const Decl &D) {
   }
 }
 
+void Survey::listPatterns(const Decl &D) {
+  if (const FunctionDecl *Function = D.getAsFunction()) {
+    if (Function->isTemplated() && Function->doesThisDeclarationHaveABody())
+      Patterns.push_back(Function);
+  } else if (const auto *Template = dyn_cast<ClassTemplateDecl>(&D)) {
+    listPatterns(*Template->getTemplatedDecl());
+  } else if (const auto *Class = dyn_cast<CXXRecordDecl>(&D)) {
+    for (const Decl *Member : Class->decls())
+      listPatterns(*Member);
+  }
+}
+
 void Survey::readScope(const DeclContext &Scope) {
   for (const Decl *D : Scope.noload_decls()) {
     const auto *Variable = dyn_cast<VarDecl>(D);
@@ -454,6 +508,7 @@ void Survey::readScope(const DeclContext &Scope) {
     } else {
       declare(*D, D->getSourceRange());
       readMembers(*D);
+      listPatterns(*D);
       if (Variable && Variable->getIdentifier() && !Variable->isTemplated())
         Variables.push_back(Variable);
     }

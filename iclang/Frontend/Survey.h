@@ -39,6 +39,8 @@ public:
 
   /// The ordinary functions that the main file defines, and its variables.
   std::vector<const clang::FunctionDecl *> Functions;
+  /// Its function templates, and the member functions of its class templates.
+  std::vector<const clang::FunctionDecl *> Patterns;
   std::vector<const clang::VarDecl *> Variables;
 
 private:
@@ -55,6 +57,7 @@ private:
                     Sources &To);
 
   void readScope(const clang::DeclContext &Scope);
+  void listPatterns(const clang::Decl &D);
   void readMembers(const clang::Decl &D);
   const clang::NamedDecl *gateTo(const clang::Decl &D) const;
   void declare(const clang::Decl &D, clang::SourceRange Range);

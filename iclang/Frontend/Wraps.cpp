@@ -6,6 +6,7 @@
 
 #include "iclang/Frontend/Hooks.h"
 #include "clang/AST/ExprCXX.h"
+#include "llvm/IR/Function.h"
 #include "llvm/Wrap.h"
 
 using namespace clang;
@@ -21,6 +22,48 @@ BISHENG_WRAP(void, generateCode,
   };
   Hooks::Active ? Hooks::Active->generate(Function, *Code, Upstream)
                 : Upstream();
+}
+
+BISHENG_WRAP(
+    void, generateInitializer,
+    (void *This, const VarDecl *D, llvm::GlobalVariable *Variable,
+     bool Constructs),
+    "_ZN5clang7CodeGen13CodeGenModule28EmitCXXGlobalVarDeclInitFuncEPKNS_"
+    "7VarDeclEPN4llvm14GlobalVariableEb") {
+  auto Upstream = [&] {
+    generateInitializerUpstream(This, D, Variable, Constructs);
+  };
+  Hooks::Active ? Hooks::Active->initialize(*D, *Variable, Upstream)
+                : Upstream();
+}
+
+static void noteMention(llvm::Value *Address) {
+  if (Hooks::Active)
+    if (auto *Code = dyn_cast<llvm::Function>(Address))
+      Hooks::Active->mentioned(*Code);
+}
+
+BISHENG_WRAP(llvm::Constant *, findFunction,
+             (void *This, GlobalDecl Function, llvm::Type *Type, bool ForVTable,
+              bool AtOnce, bool ToDefine),
+             "_ZN5clang7CodeGen13CodeGenModule17GetAddrOfFunctionENS_"
+             "10GlobalDeclEPN4llvm4TypeEbbNS0_15ForDefinition_tE") {
+  llvm::Constant *Found =
+      findFunctionUpstream(This, Function, Type, ForVTable, AtOnce, ToDefine);
+  noteMention(Found);
+  return Found;
+}
+
+BISHENG_WRAP(llvm::FunctionCallee, findStructor,
+             (void *This, GlobalDecl Function, const void *Signature,
+              llvm::FunctionType *Type, bool AtOnce, bool ToDefine),
+             "_ZN5clang7CodeGen13CodeGenModule27getAddrAndTypeOfCXXStructorENS_"
+             "10GlobalDeclEPKNS0_14CGFunctionInfoEPN4llvm12FunctionTypeEbNS0_"
+             "15ForDefinition_tE") {
+  llvm::FunctionCallee Found =
+      findStructorUpstream(This, Function, Signature, Type, AtOnce, ToDefine);
+  noteMention(Found.getCallee());
+  return Found;
 }
 
 BISHENG_WRAP(
@@ -90,6 +133,18 @@ BISHENG_WRAP(bool, requireCompleteOr,
       requireCompleteOrUpstream(This, Location, Type, Kind, Message), Type);
 }
 
+/// A std::source_location spells its function without passing spellFunction.
+static void noteSpellings(const APValue &Address) {
+  const APValue &Fields = cast<UnnamedGlobalConstantDecl>(
+                              Address.getLValueBase().get<const ValueDecl *>())
+                              ->getValue();
+  for (unsigned Index : llvm::seq(Fields.getStructNumFields()))
+    if (const APValue &Field = Fields.getStructField(Index); Field.isLValue())
+      Hooks::Active->spelledFunction(
+          cast<StringLiteral>(Field.getLValueBase().get<const Expr *>())
+              ->getString());
+}
+
 BISHENG_WRAP(APValue, evaluateLocation,
              (const SourceLocExpr *This, const ASTContext &Context,
               const Expr *Default),
@@ -103,7 +158,11 @@ BISHENG_WRAP(APValue, evaluateLocation,
       Location = Member->getUsedLocation();
     Hooks::Active->evaluatedLocation(Location);
   }
-  return evaluateLocationUpstream(This, Context, Default);
+  APValue Value = evaluateLocationUpstream(This, Context, Default);
+  if (Hooks::Active &&
+      This->getIdentKind() == SourceLocIdentKind::SourceLocStruct)
+    noteSpellings(Value);
+  return Value;
 }
 
 BISHENG_WRAP(std::string, spellFunction,

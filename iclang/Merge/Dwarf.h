@@ -47,6 +47,7 @@ llvm::Error updateLineTable(DebugUnit &Unit);
 /// Follows updateLineTable().
 llvm::Error updateEntries(DebugUnit &Unit);
 llvm::Error updateRanges(DebugUnit &Unit);
+llvm::Error updateFrames(DebugUnit &Unit);
 
 /// Steps through DWARF that LLVM wrote, and so checks no bounds.
 struct DwarfCursor {

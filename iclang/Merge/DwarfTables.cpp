@@ -1,4 +1,4 @@
-//===- DwarfTables.cpp - Updates line tables and address ranges -----------===//
+//===- DwarfTables.cpp - Updates line tables, ranges and frames -----------===//
 
 #include "iclang/Merge/Dwarf.h"
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -244,4 +244,28 @@ Error bisheng::iclang::updateRanges(DebugUnit &Unit) {
   }
   std::string &Lists = Unit.Sections[".debug_rnglists"].Bytes;
   return Lists.empty() ? Error::success() : compactRangeLists(Unit, Lists);
+}
+
+Error bisheng::iclang::updateFrames(DebugUnit &Unit) {
+  Contents &Frames = Unit.Sections[".debug_frame"], Kept;
+  SmallDenseMap<uint64_t, uint64_t> Commons;
+  for (DwarfCursor In{Frames.Bytes}; !In.atEnd();) {
+    uint64_t Begin = In.Offset, Length = In.fixed(4);
+    In.Offset += Length;
+    // A CIE has no relocations. An FDE has one for its CIE and one for its
+    // code.
+    ArrayRef<Relocation> Targets = Frames.relocationsIn(Begin, In.Offset);
+    if (Targets.empty())
+      Commons[Begin] = Kept.Bytes.size();
+    else if (Targets.size() != 2 ||
+             !Commons.contains(uint32_t(Targets[0].Addend)))
+      return refuse("a frame description has an unknown form");
+    else if (Unit.Classify(Targets[1]) == Referent::Gone)
+      continue;
+    Kept.append(Frames, Begin, In.Offset);
+    if (!Targets.empty())
+      Kept.Relocations.end()[-2].Addend = Commons[uint32_t(Targets[0].Addend)];
+  }
+  Frames = std::move(Kept);
+  return Error::success();
 }

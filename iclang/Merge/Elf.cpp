@@ -29,6 +29,28 @@ template <typename T> static ArrayRef<T> arrayIn(StringRef Bytes) {
   return {reinterpret_cast<const T *>(Bytes.data()), Bytes.size() / sizeof(T)};
 }
 
+static Error damaged() { return refuse("an object is damaged"); }
+
+/// Whether the merge can place the section, and divide it into its entries.
+static bool isPlausible(const Elf::Shdr &Header, uint64_t FileSize) {
+  constexpr uint64_t HugePage = 2 << 20;
+  return popcount<uint64_t>(Header.sh_addralign) <= 1 &&
+         Header.sh_addralign <= std::max(FileSize, HugePage) &&
+         (!(Header.sh_flags & SHF_MERGE) ||
+          (Header.sh_addralign && Header.sh_entsize &&
+           Header.sh_entsize <= FileSize));
+}
+
+static bool refersWithin(const InputObject::Section &S, size_t Symbols) {
+  return S.Signature < Symbols &&
+         all_of(
+             S.Relocations,
+             [&](const Elf::Rela &R) {
+               return R.getSymbol(/*isMips64EL=*/false) < Symbols &&
+                      R.r_offset <= S.Bytes.size();
+             });
+}
+
 Expected<InputObject> InputObject::read(StringRef Bytes) {
   Expected<object::ELFFile<Elf>> File = object::ELFFile<Elf>::create(Bytes);
   if (!File)
@@ -44,10 +66,14 @@ Expected<InputObject> InputObject::read(StringRef Bytes) {
   Object.Header = &File->getHeader();
   Object.Strings = *Strings;
   for (const Elf::Shdr &Header : *Headers) {
+    if (Header.sh_name >= Strings->size() || !isPlausible(Header, Bytes.size()))
+      return damaged();
     bool HasBytes = Header.sh_type != SHT_NOBITS && Header.sh_type != SHT_NULL;
     Object.Sections.push_back(
         {&Header, Strings->data() + Header.sh_name,
          HasBytes ? Bytes.substr(Header.sh_offset, Header.sh_size) : ""});
+    if (HasBytes && Object.Sections.back().Bytes.size() != Header.sh_size)
+      return damaged();
   }
 
   ArrayRef<Elf::Sym> Entries;
@@ -59,12 +85,17 @@ Expected<InputObject> InputObject::read(StringRef Bytes) {
     } else if (Header.sh_type == SHT_SYMTAB_SHNDX) {
       LargeIndices = arrayIn<Elf::Word>(S.Bytes);
     } else if (Header.sh_type == SHT_RELA) {
+      if (Header.sh_info >= Headers->size())
+        return damaged();
       Object.Sections[Header.sh_info].Relocations = arrayIn<Elf::Rela>(S.Bytes);
       Object.Sections[Header.sh_info].RelocationsName = Header.sh_name;
     } else if (Header.sh_type == SHT_GROUP) {
-      if (arrayIn<Elf::Word>(S.Bytes).front() != GRP_COMDAT)
+      if (S.Bytes.size() < sizeof(Elf::Word) ||
+          arrayIn<Elf::Word>(S.Bytes).front() != GRP_COMDAT)
         return refuse("a section group is not a COMDAT");
       for (uint32_t Member : arrayIn<Elf::Word>(S.Bytes).drop_front()) {
+        if (Member >= Headers->size())
+          return damaged();
         Object.Sections[Member].Signature = Header.sh_info;
         Object.Sections[Member].GroupName = Header.sh_name;
       }
@@ -73,11 +104,18 @@ Expected<InputObject> InputObject::read(StringRef Bytes) {
   for (auto [Index, Entry] : enumerate(Entries)) {
     if (Entry.isCommon())
       return refuse("the object has a common symbol");
+    if (Entry.st_shndx == SHN_XINDEX && Index >= LargeIndices.size())
+      return damaged();
     uint32_t In = Entry.st_shndx == SHN_XINDEX ? uint32_t(LargeIndices[Index])
                   : Entry.isAbsolute()         ? 0
                                                : uint32_t(Entry.st_shndx);
+    if (In >= Headers->size() || Entry.st_name >= Strings->size())
+      return damaged();
     Object.Symbols.push_back({&Entry, Strings->data() + Entry.st_name, In});
   }
+  for (const Section &S : Object.Sections)
+    if (!refersWithin(S, Entries.size()))
+      return damaged();
   return Object;
 }
 

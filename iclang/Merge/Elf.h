@@ -45,6 +45,11 @@ struct InputObject {
     llvm::StringRef Name;
     /// Zero if it is undefined or absolute.
     uint32_t Section;
+
+    bool isSerial() const {
+      return Entry->getBinding() == llvm::ELF::STB_LOCAL && hasSerialName(Name);
+    }
+    Hash key(LayerId Layer) const { return symbolKey(Name, isSerial(), Layer); }
   };
 
   const Elf::Ehdr *Header = nullptr;

@@ -39,17 +39,21 @@ void bisheng::iclang::locateArguments(
     Facts &Found) {
   DenseMap<Hash, Symbol *> Wanted;
   for (Symbol &S : Found.Symbols)
-    if (!S.Arguments.empty() && !S.Is.Inlined && !S.Is.Serial)
+    if (!S.Arguments.empty() && !S.Is.Inlined &&
+        (!S.Is.Serial || S.Is.InStartup))
       Wanted[S.Is.Key] = &S;
   std::optional<InputObject> Read;
   if (Wanted.empty() || !(Read = expectedToOptional(InputObject::read(Object))))
     return;
 
+  LayerId Layer = Wanted.begin()->second->Is.Layer;
   for (const InputObject::Symbol &Named : Read->Symbols) {
-    Symbol *S = Named.Section ? Wanted.lookup(symbolKey(Named.Name)) : nullptr;
-    StringRef Code = Read->Sections[Named.Section].Bytes;
-    if (!S || Named.Entry->st_size != Code.size())
+    Symbol *S = Wanted.lookup(Named.key(Layer));
+    if (!S || !Named.Section)
       continue;
+    uint64_t Start = Named.Entry->st_value;
+    StringRef Code =
+        Read->Sections[Named.Section].Bytes.substr(Start, Named.Entry->st_size);
     struct Matches {
       SmallVector<LineArgument *, 1> Arguments;
       SmallVector<uint32_t, 1> Offsets;
@@ -59,7 +63,7 @@ void bisheng::iclang::locateArguments(
       ByValue[Passed.Value].Arguments.push_back(&Passed);
     forEachImmediate(*Read->Header, Code, [&](uint32_t Offset, uint32_t Value) {
       if (auto Known = ByValue.find(Value); Known != ByValue.end())
-        Known->second.Offsets.push_back(Offset);
+        Known->second.Offsets.push_back(Start + Offset);
     });
     // Each argument is among the matches, so if there are no more, all are.
     for (auto &[Value, Each] : ByValue)

@@ -36,6 +36,7 @@ private:
   Target bind(MergeInput &In, uint32_t Symbol, int64_t Addend);
   void reach(const Target &T);
   Error mark();
+  Error checkDefinitions() const;
   uint32_t nameFor(MergeInput &In, uint32_t Offset);
   uint32_t addSection(MergeInput &In, uint32_t Index);
   uint32_t symbolFor(MergeInput &In, uint32_t Symbol);
@@ -46,7 +47,7 @@ private:
   uint64_t intern(MergeInput &In, uint32_t Section, uint64_t Offset);
   Relocation translate(MergeInput &In, Relocation R);
   void copySections();
-  void patchArguments();
+  Error patchArguments();
   void share(MergeInput &In, uint32_t Index);
   void append(MergeInput &In, uint32_t Index, const Contents &From);
   void copyUnwindTables(MergeInput &In);
@@ -135,6 +136,28 @@ Error Merger::mark() {
           (S.IsOutdated || (S.Name && S.BoundIn != &In)))
         return refuse("old code needs the old " + Symbol.Name);
   return Error::success();
+}
+
+/// Where there are coroutines, LLVM drops the functions that only old code
+/// calls.
+Error Merger::checkDefinitions() const {
+  for (const Symbol &S : Request.Live) {
+    if (!S.Is.Defined || !S.Is.HasCode || S.Is.Inlined || S.Is.Serial)
+      continue;
+    auto [In, Index] = Names.lookup(S.Is.Key);
+    if (In ? !In->SymbolStates[Index].IsDefinition : S.Is.Strong)
+      return refuse("a function is in none of the objects");
+  }
+  return Error::success();
+}
+
+/// Without -funwind-tables, all functions get an entry in .eh_frame if one
+/// needs it, and otherwise one in .debug_frame.
+static bool hasOnlyDebugFrames(const MergeInput &In) {
+  return !In.UnwindSection &&
+         any_of(In.Sections, [](const InputObject::Section &S) {
+           return S.Name == ".debug_frame";
+         });
 }
 
 /// Names that share their ends in an input do so in the output.
@@ -308,19 +331,23 @@ void Merger::copySections() {
       symbolFor(New, Index);
 }
 
-void Merger::patchArguments() {
-  for (const Symbol &S : Request.Live) {
-    if (S.Arguments.empty())
-      continue;
-    auto [In, Index] = Names.lookup(S.Is.Key);
-    if (!In || In == &New || !In->home(Index).IsKept)
-      continue;
-    OutputObject::Section &Code = Out.Sections[In->home(Index).Output];
-    Code.Own.Bytes.insert(0, std::exchange(Code.Borrowed, {}));
-    for (const LineArgument &Passed : S.Arguments)
-      if (Passed.Offset)
+Error Merger::patchArguments() {
+  DenseMap<Hash, ArrayRef<LineArgument>> Arguments;
+  for (const Symbol &S : Request.Live)
+    if (!S.Arguments.empty())
+      Arguments[S.Is.Key] = S.Arguments;
+  for (MergeInput &In : drop_begin(Inputs))
+    for (auto [Index, S] : enumerate(In.SymbolStates))
+      for (const LineArgument &Passed : Arguments.lookup(S.Key)) {
+        if (!Passed.Offset || !In.home(Index).IsKept)
+          continue;
+        OutputObject::Section &Code = Out.Sections[In.home(Index).Output];
+        Code.Own.Bytes.insert(0, std::exchange(Code.Borrowed, {}));
+        if (Passed.Offset + sizeof(uint32_t) > Code.Own.Bytes.size())
+          return refuse("the cache is damaged");
         setImmediate(Out.Header, &Code.Own.Bytes[Passed.Offset], Passed.Value);
-  }
+      }
+  return Error::success();
 }
 
 /// Places a section that several inputs have after what the output has of it.
@@ -406,7 +433,8 @@ Error Merger::copyDebugInformation(MergeInput &In) {
       Checksum = MD5::hash(arrayRefFromStringRef(Request.MainFileText));
     Unit.Main = {Request.MainFileName, In.Lines, *Checksum};
   }
-  for (auto *Update : {updateLineTable, updateEntries, updateRanges})
+  for (auto *Update :
+       {updateLineTable, updateEntries, updateRanges, updateFrames})
     if (Error E = Update(Unit))
       return E;
   for (uint32_t Index : Present) {
@@ -424,11 +452,17 @@ Error Merger::run(raw_ostream &OS) {
   // Any compile may have been the one to use a GNU extension.
   for (MergeInput &In : Inputs)
     Out.Header.e_ident[EI_OSABI] |= In.Header->e_ident[EI_OSABI];
+  if (any_of(Inputs, hasOnlyDebugFrames) &&
+      any_of(Inputs, [](const MergeInput &In) { return In.UnwindSection; }))
+    return refuse("the file has started or ceased to need unwind tables");
   bindNames();
+  if (Error E = checkDefinitions())
+    return E;
   if (Error E = mark())
     return E;
   copySections();
-  patchArguments();
+  if (Error E = patchArguments())
+    return E;
   for (MergeInput &In : Inputs)
     copyUnwindTables(In);
   for (MergeInput &In : Inputs)

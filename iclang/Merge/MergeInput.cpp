@@ -8,9 +8,9 @@ using namespace llvm::ELF;
 using namespace bisheng::iclang;
 
 static constexpr StringLiteral DebugSections[] = {
-    ".debug_abbrev",   ".debug_info",   ".debug_line",
-    ".debug_addr",     ".debug_ranges", ".debug_str_offsets",
-    ".debug_rnglists", ".debug_loc",    ".debug_loclists"};
+    ".debug_abbrev",   ".debug_info",        ".debug_line",     ".debug_addr",
+    ".debug_ranges",   ".debug_str_offsets", ".debug_rnglists", ".debug_loc",
+    ".debug_loclists", ".debug_frame"};
 
 static Role roleOf(const InputObject::Section &S) {
   uint64_t Flags = S.Header->sh_flags;
@@ -67,8 +67,8 @@ MergeInput::MergeInput(InputObject Object, const MergeRequest::Part &Part)
   for (auto [Index, S] : enumerate(Symbols)) {
     if (S.Name.empty() || isSection(Index) || S.Entry->getType() == STT_FILE)
       continue;
-    bool IsSerial = S.Entry->getBinding() == STB_LOCAL && hasSerialName(S.Name);
-    Hash Key = symbolKey(S.Name, IsSerial, Part.Id);
+    bool IsSerial = S.isSerial();
+    Hash Key = S.key(Part.Id);
     SymbolStates[Index] = {IsSerial ? 0 : Key, Key};
     // Emulated TLS makes two symbols of one variable.
     if (StringRef Variable = S.Name; Variable.consume_front("__emutls_v.") ||

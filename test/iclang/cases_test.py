@@ -11,11 +11,16 @@ from iclang.edits.project import Project
 
 HEADER = "#pragma once\n#ifdef __cplusplus\nextern \"C\"\n#endif\nint printf(const char *, ...);\n"
 REUSES, WHOLE, PLAIN, INITIAL = "incremental", "warm-up", "plain", "initial"
+GUARD = """struct Guard { ~Guard() { printf("cleaned "); } };
+    struct Box : Guard { int size = 1; };
+    int armed;
+    int other() { return armed < 0 ? throw 0 : 0; }
+    """
 
 
 class Cases(unittest.TestCase):
     def check(self, text, *edits, flags=(), header="", source="main.cpp", target=SSE2, files=None,
-              linker="lld"):
+              linker="lld", other_pads=False):
         """Each edit is the old text, the new text, and the mode that it has to get."""
         files = {source: f'#include "a.h"\n{text}\n', "include/a.h": HEADER + header,
                  **(files or {})}
@@ -33,7 +38,7 @@ class Cases(unittest.TestCase):
                 with self.subTest(old=old, new=new, reason=outcome.reason):
                     self.assertFalse(outcome.differences, "\n" + "\n".join(
                         f"{name}\n{values}" for name, values in outcome.differences.items()))
-                    self.assertFalse(outcome.has_other_pads)
+                    self.assertTrue(other_pads or not outcome.has_other_pads)
                     self.assertEqual(bool(outcome.errors), "ERROR" in new, outcome.errors)
                     self.assertEqual(outcome.mode, mode or outcome.mode)
         return outcome
@@ -60,6 +65,80 @@ class Cases(unittest.TestCase):
             int main() { try { caller(); } catch (int) { printf("caught"); } }""",
                    ("return 1;", "if (sizeof(int)) throw 1; return 1;", REUSES))
 
+    def test_a_callee_that_is_generated_later_starts_and_stops_to_throw(self):
+        # The call has no landing pad either way, but it needs an entry in the table of call sites.
+        for target in SSE2, AARCH64:
+            self.check("""
+                static int leaf() { return 1; }
+                int caller() { leaf(); Guard g; return other(); }
+                int early = caller() + Box().size;
+                int main() { try { armed = 1; caller(); } catch (int) { printf("caught"); } }""",
+                       ("return 1;", "if (armed) throw 1; return 1;", REUSES),
+                       ("if (armed) throw 1;", "", REUSES), header=GUARD, target=target)
+
+    def test_landing_pads_that_depend_on_the_order_of_generation(self):
+        text = """
+            static int leaf() { return 1; }
+            inline __attribute__((always_inline)) int spliced() { Guard g; return leaf(); }
+            static int first() { return spliced(); }
+            static int second() { Guard g; return 2; }
+            int main() { try { armed = 1; second(), first(); } catch (int) { printf("!"); } }"""
+        pads = ("return 2;", "return leaf() + spliced();", REUSES)
+        self.assertTrue(self.check(text, pads, header=GUARD, other_pads=True).has_other_pads)
+        self.check(text, pads, ("return 1;", "if (armed) throw 1; return 1;", REUSES), header=GUARD,
+                   other_pads=True)
+
+    def test_a_static_function_starts_to_be_called_indirectly(self):
+        for target, flag in (SSE2, "-fcf-protection"), (AARCH64, "-mbranch-protection=standard"):
+            self.check("""
+                static int leaf() { return 1; }
+                int (*pointer())() { return nullptr; }
+                int main() { return leaf(); }""",
+                       ("nullptr", "&leaf", REUSES), ("return 1", "return 2", REUSES),
+                       ("&leaf", "nullptr", REUSES), flags=(flag,), target=target, linker=None)
+
+    def test_no_unwind_tables(self):
+        text = "int leaf() { return 1; }\nint user() { return other(); }\nint main() { return 0; }"
+        edits = ("return 1", "return 2", REUSES), ("return 0", "return leaf()", REUSES)
+        flags = "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"
+        self.check(text, *edits, ("other()", "3", WHOLE), header="int other();\n", flags=flags,
+                   linker=None)
+        for target in SSE2, AARCH64:
+            self.check(text, *edits, header="int other() { return 3; }\n", target=target,
+                       flags=(*flags, "-fno-exceptions"))
+
+    def test_a_definition_says_more_than_its_declaration(self):
+        self.check("""
+            typedef int Aligned __attribute__((aligned(32)));
+            extern int (*rows)[], loose;
+            int (*rows)[3];
+            int loose;
+            int (*table(void))[], sum(int *);
+            void stop(void);
+            int (*table(void))[5] { return 0; }
+            int sum(int values[static 2]) { return 0; }
+            __attribute__((noreturn)) void stop(void) { for (;;); }
+            int a(void) { return sizeof *rows; }
+            int b(void) { return sizeof *table(); }
+            int c(void) { __typeof__(loose) copy = 0; return copy; }
+            int d(void) { int two[2]; return sum(two); }
+            int e(void) { stop(); return 1; }""",
+                   ("[3]", "[4]", REUSES), ("[5]", "[6]", REUSES),
+                   ("int loose;", "Aligned loose;", REUSES), ("static 2", "static 3", REUSES),
+                   ("__attribute__((noreturn)) ", "", REUSES), source="main.c", linker=None)
+
+    def test_calls_without_the_plt(self):
+        self.check("struct S { S(); };\nS::S() {}\nint main() { S s; return 0; }",
+                   ("return 0", "return 1", REUSES), flags=("-fPIC", "-fno-plt"))
+
+    def test_a_name_with_two_spellings(self):
+        self.check("const int \u00e9 = 1;\nint main() { return \\u00e9; }", ("= 1", "= 2", REUSES))
+
+    def test_a_file_that_an_edit_includes(self):
+        self.check("int first;\n// Here.\nint main() { return 0; }",
+                   ("// Here.", '#include "late.h"', REUSES), ("} int b()", "}\nint b()", INITIAL),
+                   files={"late.h": "int a() { return 1; } int b() { return 2; }\n"})
+
     def test_lines_as_values(self):
         self.check("""// Top.
             int macro() { return __LINE__; }
@@ -83,7 +162,11 @@ class Cases(unittest.TestCase):
                 int lambda() { return [] { return LOG; }(); }
                 struct Case { static int Id; int run(); }; int Case::Id = LOG;
                 int Case::run() { return LOG; }
-                int main() { return twice(0) + lambda() + Case().run() + Case::Id; }""",
+                template <class T> int typed() { return LOG + sizeof(T); }
+                template <class T> struct Suite { int in() { return LOG; } int out(); };
+                template <class T> int Suite<T>::out() { return LOG + typed<T>() + in(); }
+                int all() { return Suite<int>().out() + Suite<char>().out(); }
+                int main() { return twice(0) + lambda() + Case().run() + Case::Id + all(); }""",
                                  ("// Top.", "\n// Top.", REUSES), ("// Top.", "\n" * 300, REUSES),
                                  header='int note(unsigned L) { return printf("%u ", L); }\n'
                                  "#define LOG note(__LINE__)\n", target=target)
@@ -100,6 +183,9 @@ class Cases(unittest.TestCase):
                 int late() { return many(0, 0, 0, 0, 0, 0, 0, 0, __LINE__); }
                 int narrow() { return tiny(__LINE__); }
                 int wide() { return note(__LINE__); }
+                template <class T> struct Sink { static int put(T L) { return note(L); }
+                  static int run() { return put(__LINE__); } };
+                int dependent() { return Sink<int>::run() + Sink<const int &>::run(); }
                 int main() { same(), dead(), inlined(), folded(), meets(), late(), wide(); }""",
                        ("// Top.", "\n\n// Top.", REUSES), ("// Top.", "\n" * 70000, REUSES),
                        header='int note(int L) { return printf("%d ", L); }\n'
@@ -201,6 +287,29 @@ class Cases(unittest.TestCase):
                    ("static int first", "int zeroth = printf(\"0 \");\nstatic int first", REUSES),
                    header="template <class T> struct Id { static int value; };\n"
                    "template <class T> int Id<T>::value = printf(\"%zu \", sizeof(T));\n")
+
+    def test_initialisers_are_reused_together(self):
+        text = """// Top.
+            static int helper() { return 1; }
+            struct Case { static int Id; }; int Case::Id = printf("%d ", __LINE__);
+            static int line = note(__LINE__) + helper();
+            Guard guards[2];
+            inline int shared = note(7);
+            const Box &box = Box();
+            // End.
+            int main() { printf("%d", line + box.size + shared + 1); }"""
+        header = GUARD + 'int note(int L) { return printf("%d ", L); }\n'
+        for target in SSE2, AARCH64:
+            outcome = self.check(text, ("+ 1)", "+ 2)", REUSES), ("return 1", "return 2", REUSES),
+                                 ("// End.", "\n// End.", REUSES), header=header, target=target)
+            self.assertEqual(outcome.compiled, 0)
+        self.check(text, ("// Top.", "\n// Top.", REUSES), ("note(7)", "note(8)", REUSES),
+                   ("// End.", "Box late;\n// End.", REUSES), ("+ 1)", "+ 2)", REUSES),
+                   ("Box late;", "", REUSES), ("+ 2)", "+ 3)", REUSES),
+                   ("return 1", "static Guard local[2]; return 1", REUSES),
+                   ("static Guard local[2];", "", REUSES), ("+ 3)", "+ 4)", REUSES),
+                   ("Guard guards[2];", "", REUSES), ("// Top.", "Guard guards[2];", REUSES),
+                   header=header)
 
     def test_initialisation_order_in_the_leading_headers(self):
         self.check("int late();\nint early = late();\nint late() { return copy; }\n"
@@ -369,16 +478,22 @@ class Cases(unittest.TestCase):
             Task task() { co_return 1; }
             int line(std::source_location l = std::source_location::current()) { return l.line(); }
             int where() { return line(); }
-            int main() { task(); printf("%d", where() + 5); }""",
+            int named() { return spell([] {}); }
+            static int helper() { return 3; }
+            int user() { return helper(); }
+            int main() { task(); printf("%d", where() + named() + user() + 5); }""",
                    ("+ 5", "+ 6", REUSES), ("// Top.", "\n", REUSES),
-                   ("co_return 1", "co_return 2", REUSES), flags=("-std=c++20",))
+                   ("co_return 1", "co_return 2", REUSES), ("return 3", "return 4", REUSES),
+                   flags=("-std=c++20",), header="#include <source_location>\n"
+                   "template <class T> int spell(T) {\n"
+                   '  return printf("%s", std::source_location::current().function_name()); }\n')
 
     def test_options_that_rule_out_reuse(self):
         for flag in ("-fsanitize=undefined", "-fdebug-macro", "-Wunused-macros", "-fcommon",
-                     "-ffile-prefix-map=main=other"):
+                     "-ffile-prefix-map=main=other", "-fPIC -fno-semantic-interposition"):
             self.check("int shared;\nint main(void) { return 0; }",
                        ("return 0", "return 1", WHOLE if flag == "-fcommon" else PLAIN),
-                       flags=(flag,), source="main.c", linker=None)
+                       flags=flag.split(), source="main.c", linker=None)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from os.path import commonprefix
 from pathlib import Path
 
 from iclang.edits import dwarf
-from iclang.edits.elf import (ALLOC, FILE, GLOBAL, MERGE, SECTION, STRINGS, Cursor, Object,
-                              Relocation, Section, Symbol, owner)
+from iclang.edits.elf import (ALLOC, FILE, MERGE, SECTION, STRINGS, Cursor, Object, Relocation,
+                              Section, Symbol, owner)
 
 INIT_AND_FINI = (14, 15)
 
@@ -17,15 +17,20 @@ class _Image:
     def __init__(self, path: Path) -> None:
         self.object = Object(path)
         self._folder = path.parent
-        self._frames: dict[Section | None, list[tuple[int, int, int]]] = {}
+        self._frames: dict[Section | None, list[tuple[Section, int]]] = {}
         self._spelled: dict[Section, str] = {}
-        self._unwind = self.object.section(".eh_frame")
-        records = Cursor(self._unwind) if self._unwind else None
-        while records and records.at < records.section.size:
-            begin, length, back = records.at, records.fixed(4), records.fixed(4)
-            if back:
-                code = records.section.relocations[records.at].symbol.section
-                self._frames.setdefault(code, []).append((begin, length, begin + 4 - back))
+        for name in ".eh_frame", ".debug_frame":
+            if table := self.object.section(name):
+                self._read_frames(table)
+
+    def _read_frames(self, table: Section) -> None:
+        records = Cursor(table)
+        while records.at < table.size:
+            begin, length, common = records.at, records.fixed(4), records.fixed(4)
+            if code := table.relocations.get(records.at):
+                common = begin + 4 - common if table.flags & ALLOC else common
+                self._frames.setdefault(code.symbol.section, []).extend(
+                    [(table, begin), (table, common)])
             records.at = begin + 4 + length
 
     def _target(self, relocation: Relocation) -> str:
@@ -34,6 +39,8 @@ class _Image:
         if not (symbol.is_serial and section):
             return f"{symbol.name}{relocation.addend:+}"
         if named := owner(section, symbol.value):
+            return f"{named.name}{offset - named.value:+}"
+        if (named := owner(section, offset)) and named.name.startswith("_GLOBAL__sub_I_"):
             return f"{named.name}{offset - named.value:+}"
         if section.flags & MERGE:
             at = offset if symbol.kind == SECTION else symbol.value
@@ -55,10 +62,9 @@ class _Image:
             self._spelled[section] = "itself"
             text = (f"{section.kind} {section.flags} {section.size} {section.alignment} "
                     f"{section.group} {self._slice(section, 0, section.size)}")
-            for begin, length, common in self._frames.get(section, []):
-                assert self._unwind
-                for at, size in (begin, length), (common, Cursor(self._unwind, common).fixed(4)):
-                    text += " unwind " + self._slice(self._unwind, at + 8, at + 4 + size)
+            for table, at in self._frames.get(section, []):
+                end = at + 4 + Cursor(table, at).fixed(4)
+                text += f" {table.name} {self._slice(table, at + 8, end)}"
             self._spelled[section] = text
         return self._spelled[section]
 
@@ -94,17 +100,6 @@ def contrast(ours: str, fresh: str) -> str:
     """Shows two texts from about where they part."""
     start = max(len(commonprefix([ours, fresh])) - 80, 0)
     return f"  ours:  {ours[start:][:240]!r}\n  fresh: {fresh[start:][:240]!r}"
-
-
-def explained_by_landing_pads(merged: Path, fresh: Path, found: dict[str, str]) -> bool:
-    """Says whether all that differs is in inline or static functions with landing pads."""
-    padded = {"__clang_call_terminate", "__gxx_personality_v0", "DW.ref.__gxx_personality_v0",
-              "_Unwind_Resume", "_ZSt9terminatev", "__cxa_begin_catch"}
-    for each in Object(merged), Object(fresh):
-        tables = {section.name.removeprefix(".gcc_except_table.") for section in each.sections}
-        padded |= {symbol.name for symbol in each.symbols
-                   if symbol.binding != GLOBAL and symbol.name in tables}
-    return all(name.split()[-1].removesuffix("+0") in padded for name in found)
 
 
 def differences(merged: Path, fresh: Path) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 SYMTAB, RELA, NOBITS, GROUP = 2, 4, 8, 17
 ALLOC, MERGE, STRINGS = 0x2, 0x10, 0x20
-LOCAL, GLOBAL = 0, 1
+LOCAL = 0
 SECTION, FILE = 3, 4
 RESERVED_INDEX = 0xff00
 

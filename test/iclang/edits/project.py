@@ -2,11 +2,12 @@
 
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from iclang.edits.compare import contrast, differences, explained_by_landing_pads
+from iclang.edits.compare import contrast, differences
 from harness.targets import SSE2, Target
 from harness.tools import Command
 
@@ -37,14 +38,16 @@ class Project:
     flags: tuple[str, ...]
     target: Target = SSE2
 
-    def _run(self, command: Command) -> subprocess.CompletedProcess[str]:
+    def _run(self, command: Command, **variables: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
-                              errors="replace", env={**os.environ, "ICLANG_EXPLAIN": "1"})
+                              errors="replace",
+                              env={**os.environ, "ICLANG_EXPLAIN": "1", **variables})
 
-    def _compile(self, source: str, name: str, *flags: str) -> subprocess.CompletedProcess[str]:
+    def _compile(self, source: str, name: str, *flags: str,
+                 **variables: str) -> subprocess.CompletedProcess[str]:
         (self.folder / f"{name}.d").unlink(missing_ok=True)
         return self._run([self.compiler, *self.target.flags, *self.flags, *flags, "-c", source,
-                          "-o", f"{name}.o", "-MD", "-MT", "object"])
+                          "-o", f"{name}.o", "-MD", "-MT", "object"], **variables)
 
     def _behaviour(self, name: str, linker: str) -> str:
         done = self._run([self.compiler, "--driver-mode=g++", *self.target.flags, f"{name}.o",
@@ -54,6 +57,25 @@ class Project:
         done = self._run([*self.target.emulator, f"./{name}"])
         return f"status {done.returncode}: {done.stdout!r}"
 
+    def _audit(self, source: str) -> dict[str, str]:
+        """Says how our object differs from a whole compile's that omits the same landing pads.
+
+        Clang omits a pad if it happens to have generated the callee already and seen that it
+        cannot throw. The audit's compile takes only that choice from ours, and gives no object
+        unless it too finds that those callees cannot throw.
+        """
+        ours, audit = self.folder / "ours.o", self.folder / "audit.o"
+        checked = ours.read_bytes()
+        audit.unlink(missing_ok=True)
+        shutil.rmtree(self.folder / "ours.o.iclang")
+        (self.folder / "cache before").rename(self.folder / "ours.o.iclang")
+        self._compile(source, "ours", "-iclang", ICLANG_AUDIT=audit.name)
+        if ours.read_bytes() != checked:
+            return {"audit": "  the same compile gave another object"}
+        if not audit.exists():
+            return {"audit": "  a call that may throw has no landing pad, or no audit was made"}
+        return differences(ours, audit)
+
     def write(self, files: dict[str, str]) -> None:
         for name, text in files.items():
             path = self.folder / name
@@ -62,6 +84,10 @@ class Project:
 
     def check(self, source: str, linker: str | None = None) -> Outcome:
         """Compiles both ways. With a linker, also runs both programs."""
+        cache, copy = self.folder / "ours.o.iclang", self.folder / "cache before"
+        shutil.rmtree(copy, ignore_errors=True)
+        if cache.is_dir():
+            shutil.copytree(cache, copy, copy_function=os.link)
         ours = self._compile(source, "ours", "-iclang")
         fresh = self._compile(source, "fresh", *SECTIONS)
         explained = EXPLANATION.search(ours.stderr)
@@ -72,10 +98,9 @@ class Project:
         if not ours.returncode and not fresh.returncode:
             seen["dependencies"] = ((self.folder / "ours.d").read_text(),
                                     (self.folder / "fresh.d").read_text())
-            objects = self.folder / "ours.o", self.folder / "fresh.o"
-            found = differences(*objects)
-            if found and explained_by_landing_pads(*objects, found):
-                found, has_other_pads, linker = {}, True, linker or "lld"
+            found = differences(self.folder / "ours.o", self.folder / "fresh.o")
+            if found and mode in ("warm-up", "incremental"):
+                found, has_other_pads, linker = self._audit(source), True, linker or "lld"
             if linker and self.target is not OHOS:
                 seen["behaviour"] = (self._behaviour("ours", linker),
                                      self._behaviour("fresh", linker))
