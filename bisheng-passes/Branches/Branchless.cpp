@@ -42,6 +42,8 @@ static constexpr double MostExtraOnAArch64 = 2;
 /// Where one side is empty, and may well be the usual one.
 static constexpr double MostExtraForOneSide = 6;
 static constexpr size_t MostInSide = 24;
+/// The back end's time grows with the square of a block's length.
+static constexpr unsigned MostInJoin = 500;
 /// A side that a profile or a hint shows to run less often is predictable.
 static constexpr double LeastShare = 0.15;
 
@@ -73,6 +75,10 @@ struct Fork {
   }
 
   bool hasOneSide() const { return Sides[0].empty() || Sides[1].empty(); }
+
+  bool lengthensLongBlock() const {
+    return Join->hasNPredecessors(2) && hasNItemsOrMore(*Join, MostInJoin + 1);
+  }
 
   bool isForAArch64() const {
     return Branch->getModule()->getTargetTriple().isAArch64();
@@ -126,14 +132,21 @@ static bool canAlwaysRun(Instruction &I, BranchInst &Branch) {
   // What is known of a pointer that the side computes may hold only there.
   Value *Address = Load->getPointerOperand();
   auto *Base = dyn_cast<Instruction>(Address->stripInBoundsConstantOffsets());
+  // An earlier access proves nothing once another thread may have been told
+  // that it can free the memory.
+  bool Synchronizes = any_of(*Branch.getParent(), [](Instruction &Earlier) {
+    return Earlier.isAtomic();
+  });
   return Load->isSimple() &&
          !(Base && Base->getParent() == Load->getParent()) &&
          isSafeToLoadUnconditionally(Address, Load->getType(), Load->getAlign(),
-                                     Load->getDataLayout(), &Branch);
+                                     Load->getDataLayout(),
+                                     Synchronizes ? nullptr : &Branch);
 }
 
 static bool areTwins(Instruction &A, Instruction &B) {
   return A.isSameOperationAs(&B, Instruction::CompareIgnoringAlignment) &&
+         !A.getOperand(0)->isSwiftError() && !B.getOperand(0)->isSwiftError() &&
          (isa<LoadInst>(A) || A.getOperand(1) == B.getOperand(1));
 }
 
@@ -166,20 +179,26 @@ static Error checkLegal(Fork &Choice) {
   return Error::success();
 }
 
+/// Arithmetic on other types may take many instructions, or a library call.
+static bool fitsRegister(const Value *V) {
+  Type *Ty = V->getType();
+  return !Ty->isVectorTy() && !Ty->is16bitFPTy() &&
+         Ty->getPrimitiveSizeInBits() <= 64;
+}
+
 static double costOf(const Instruction &I) {
   constexpr double Slow = 4 * MostExtra;
   if (isa<TruncInst, ZExtInst, FreezeInst, GetElementPtrInst>(I))
     return 0;
+  if (!fitsRegister(&I) || !all_of(I.operand_values(), fitsRegister))
+    return Slow;
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
     return isa<MinMaxIntrinsic>(Call) ||
                    Call->getIntrinsicID() == Intrinsic::abs ||
                    Call->getIntrinsicID() == Intrinsic::fabs
                ? 2
                : Slow;
-  return I.isIntDivRem() || I.isFPDivRem() || I.getType()->isVectorTy() ||
-                 I.getType()->getPrimitiveSizeInBits() > 64
-             ? Slow
-             : 1;
+  return I.isIntDivRem() || I.isFPDivRem() ? Slow : 1;
 }
 
 /// Leaves out what both sides do alike, as the back end does that once.
@@ -245,7 +264,7 @@ static Value *choose(Both<Value *> Choices, BranchInst &Branch) {
 }
 
 static void hoist(Instruction &I, BranchInst &Branch) {
-  I.dropUBImplyingAttrsAndMetadata();
+  I.dropUBImplyingAttrsAndMetadata({LLVMContext::MD_unpredictable});
   I.moveBefore(Branch.getIterator());
   I.setDebugLoc(Branch.getDebugLoc());
 }
@@ -351,6 +370,14 @@ PreservedAnalyses BranchlessPass::run(Function &F,
     if (Refusal) {
       remarkRefusal(Remarks, Name, *Choice->Branch, "branch kept",
                     std::move(Refusal));
+      continue;
+    }
+    if (Choice->lengthensLongBlock()) {
+      Remarks.emit([&] {
+        return OptimizationRemarkMissed(Name, "LongBlock", Choice->Branch)
+               << "branch kept: over " << ore::NV("Limit", MostInJoin)
+               << " instructions without a branch follow it";
+      });
       continue;
     }
     Remarks.emit([&] {

@@ -97,7 +97,9 @@ Toss bisheng::tossOf(Value *Condition, const Loop *L) {
   if (match(Condition, m_Trunc(m_Value(Bits))))
     return isa<BinaryOperator>(Bits) ? tossOfBit(Bits, L) : Toss::None;
   auto *Test = dyn_cast<CmpInst>(Condition);
-  if (!Test)
+  // NaNs are rare.
+  if (!Test || is_contained({CmpInst::FCMP_ORD, CmpInst::FCMP_UNO},
+                            Test->getPredicate()))
     return Toss::None;
   if (!Test->isEquality())
     return tossOfOrder(*Test, L);
