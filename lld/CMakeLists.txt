@@ -5,6 +5,7 @@ bisheng_add_library(bisheng-lld
   Ipo.cpp
   LinkInputs.cpp
   Linker.cpp
+  Objects.cpp
   ProfileRuntime.cpp
   Remote/Distributor.cpp
   Remote/Job.cpp

@@ -6,13 +6,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "lld/Ipo.h"
+#include "lld/Objects.h"
 #include "lld/Scripts.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Ipo/Pipeline.h"
 #include "llvm/Ipo/Report.h"
-#include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Object/IRObjectFile.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -27,44 +26,12 @@ static bool isSystemFile(StringRef Path) {
   return Names.match(sys::path::filename(Path));
 }
 
-static void forEachObjectAt(const std::string &Path,
-                            function_ref<void(MemoryBufferRef)> Visit) {
-  if (auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                        /*RequiresNullTerminator=*/false))
-    forEachObjectIn(**File, Visit);
-}
-
 static bool isFullLTO(MemoryBufferRef File) {
   if (identify_magic(File.getBuffer()) != file_magic::bitcode)
     return false;
   std::optional<BitcodeLTOInfo> Info =
       expectedToOptional(getBitcodeLTOInfo(File));
   return Info && !Info->IsThinLTO;
-}
-
-static void forEachSymbol(MemoryBufferRef File,
-                          function_ref<void(StringRef, bool)> Visit) {
-  using namespace object;
-  if (identify_magic(File.getBuffer()) == file_magic::bitcode) {
-    if (std::optional<IRSymtabFile> Table =
-            expectedToOptional(readIRSymtab(File)))
-      for (const auto &Symbol : Table->TheReader.symbols())
-        if (Symbol.isGlobal())
-          Visit(Symbol.getName(), Symbol.isUndefined());
-    return;
-  }
-  auto Object = expectedToOptional(ObjectFile::createELFObjectFile(File));
-  if (!Object)
-    return;
-  const auto &Elf = cast<ELFObjectFileBase>(**Object);
-  for (ELFSymbolRef Symbol : Elf.isRelocatableObject()
-                                 ? Elf.symbols()
-                                 : Elf.getDynamicSymbolIterators()) {
-    std::optional<StringRef> Name = expectedToOptional(Symbol.getName());
-    std::optional<uint32_t> Flags = expectedToOptional(Symbol.getFlags());
-    if (Name && Flags && Symbol.getBinding() != ELF::STB_LOCAL)
-      Visit(*Name, *Flags & SymbolRef::SF_Undefined);
-  }
 }
 
 namespace {
@@ -123,9 +90,9 @@ const LinkSurroundings::Findings &LinkSurroundings::scanned() {
       else if (identify_magic(File.getBuffer()) !=
                file_magic::elf_shared_object)
         Found->Unseen.push_back(Name);
-      forEachSymbol(File, [&](StringRef Symbol, bool IsUndefined) {
-        (IsUndefined ? Found->Users : Found->Definers)
-            .try_emplace(Symbol, Name);
+      forEachGlobalSymbol(File, [&](GlobalSymbol Symbol) {
+        (Symbol.IsUndefined ? Found->Users : Found->Definers)
+            .try_emplace(Symbol.Name, Name);
       });
     });
   }

@@ -3,8 +3,6 @@
 #include "lld/LinkInputs.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/BinaryFormat/Magic.h"
-#include "llvm/Object/Archive.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -114,30 +112,4 @@ std::string LinkInputs::findScript(StringRef Name) const {
     return "";
   return sys::fs::is_regular_file(Name) ? Name.str()
                                         : findInFolders(Name.str());
-}
-
-void bisheng::forEachObjectIn(MemoryBufferRef File,
-                              function_ref<void(MemoryBufferRef)> Visit) {
-  file_magic Kind = identify_magic(File.getBuffer());
-  if (Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode ||
-      Kind == file_magic::elf_shared_object)
-    return Visit(File);
-  if (Kind != file_magic::archive)
-    return;
-  auto Archive = expectedToOptional(object::Archive::create(File));
-  if (!Archive)
-    return;
-  Error Damage = Error::success();
-  for (const object::Archive::Child &Each : (*Archive)->children(Damage))
-    if (auto Member = expectedToOptional(Each.getMemoryBufferRef()))
-      forEachObjectIn(*Member, Visit);
-  consumeError(std::move(Damage));
-}
-
-void LinkInputs::forEachObject(
-    function_ref<void(MemoryBufferRef)> Visit) const {
-  for (const std::string &Path : Files)
-    if (auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false))
-      forEachObjectIn(**File, Visit);
 }

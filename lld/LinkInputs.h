@@ -35,20 +35,11 @@ public:
   /// Looks here, and then in the -L folders. Returns "" if it is in none.
   std::string findScript(llvm::StringRef Name) const;
 
-  /// Calls \p Visit with each shared library, object and bitcode file, in
-  /// archives too.
-  void
-  forEachObject(llvm::function_ref<void(llvm::MemoryBufferRef)> Visit) const;
-
 private:
   std::string findInFolders(llvm::ArrayRef<std::string> Names) const;
 
   llvm::SmallVector<std::string> Folders;
 };
-
-/// As LinkInputs::forEachObject(), for one file.
-void forEachObjectIn(llvm::MemoryBufferRef File,
-                     llvm::function_ref<void(llvm::MemoryBufferRef)> Visit);
 
 } // namespace bisheng
 

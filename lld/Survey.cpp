@@ -2,6 +2,7 @@
 
 #include "lld/Survey.h"
 #include "compiler-rt/profile/linux/settings.h"
+#include "lld/Objects.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
 #include "llvm/LinkPipeline.h"
@@ -82,21 +83,11 @@ StringRef Survey::addBitcode(MemoryBufferRef File) {
 }
 
 void Survey::addSymbols(MemoryBufferRef File) {
-  LLVMContext Context;
-  auto Parsed = expectedToOptional(
-      SymbolicFile::createSymbolicFile(File, file_magic::unknown, &Context));
-  if (!Parsed)
-    return;
-  for (BasicSymbolRef Symbol : (*Parsed)->symbols()) {
-    SmallString<64> Name;
-    raw_svector_ostream Stream(Name);
-    consumeError(Symbol.printName(Stream));
-    bool IsUndefined = expectedToOptional(Symbol.getFlags()).value_or(0) &
-                       BasicSymbolRef::SF_Undefined;
-    if (Name == ProfileHook)
-      (IsUndefined ? NeedsHook : DefinesHook) = true;
-    CallsDump |= Name == Dump && IsUndefined;
-  }
+  forEachGlobalSymbol(File, [&](GlobalSymbol Symbol) {
+    if (Symbol.Name == ProfileHook)
+      (Symbol.IsUndefined ? NeedsHook : DefinesHook) = true;
+    CallsDump |= Symbol.Name == Dump && Symbol.IsUndefined;
+  });
 }
 
 static std::string riscvAbi(unsigned Flags, bool Is64Bit) {
@@ -157,6 +148,7 @@ Survey::Survey(const LinkInputs &Inputs)
   bool MayBeBareMetal =
       !HasUpstreamRuntime &&
       !Inputs.hasOption({"shared", "Bshareable", "dynamic-linker"});
-  Inputs.forEachObject(
-      [&](MemoryBufferRef File) { add(File, MayBeBareMetal); });
+  for (const std::string &Path : Inputs.Files)
+    forEachObjectAt(Path,
+                    [&](MemoryBufferRef File) { add(File, MayBeBareMetal); });
 }
