@@ -61,12 +61,12 @@ class _Case:
 
     def _loops(self, generate: Callable[[int, int], Loop]) -> _Program:
         target = self._random.choice(_TARGETS)
-        dialect = random_loops.draw_dialect(self._random)
         batch = [generate(self._session.seed, self._number * _LOOPS_IN_A_CASE + index)
                  for index in range(_LOOPS_IN_A_CASE)]
-        chosen = random_loops.Configuration(target, dialect, tuple(self._shared), False)
+        chosen = replace(random_loops.draw_configuration(self._random, target, False),
+                         optimization=tuple(self._shared))
         return _Program(
-            target, [*self._write({"loops.c": tested_file(batch)[0]}), *dialect],
+            target, [*self._write({"loops.c": tested_file(batch)[0]}), *chosen.dialect],
             lambda session: list(random_loops.Batch(session, chosen).run(batch).verdicts.values()))
 
     def _torture(self) -> _Program:

@@ -53,20 +53,15 @@ class Configuration:
                 "-fsanitize-trap=all"]
 
 
-def _some(random: Random, chances: dict[str, float]) -> tuple[str, ...]:
-    return tuple(flag for flag in chances if random.random() < chances[flag])
+def draw_configuration(random: Random, target: Target, ignores_costs: bool) -> Configuration:
+    def some(chances: dict[str, float]) -> list[str]:
+        return [flag for flag in chances if random.random() < chances[flag]]
 
-
-def draw_dialect(random: Random) -> tuple[str, ...]:
-    return _some(random, {"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2, "-fno-math-errno": 0.3})
-
-
-def _configuration(seed: int, batch: int) -> Configuration:
-    random = Random(f"{seed}/batch/{batch}")
-    lto = _some(random, {random.choice(["-flto", "-flto=thin"]): 0.14})
-    optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto, *_some(random, {"-g": 0.1}))
-    return Configuration(_TARGETS[batch % len(_TARGETS)], draw_dialect(random),
-                         optimization, ignores_costs=batch % 2 == 1)
+    lto = some({random.choice(["-flto", "-flto=thin"]): 0.14})
+    dialect = some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})
+    optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1}))
+    dialect += some({"-fno-math-errno": 0.3})
+    return Configuration(target, tuple(dialect), optimization, ignores_costs)
 
 
 @dataclass
@@ -189,7 +184,9 @@ def coverage_verdicts(reached: Counter[tuple[str, str]],
 def run_suite(generate: Callable[[int, int], Loop], session: Session,
               count: int) -> None:
     def run_batch(first: int) -> tuple[Target, _Findings]:
-        configuration = _configuration(session.seed, first // BATCH_SIZE)
+        batch = first // BATCH_SIZE
+        configuration = draw_configuration(Random(f"{session.seed}/batch/{batch}"),
+                                           _TARGETS[batch % len(_TARGETS)], batch % 2 == 1)
         loops = [generate(session.seed, number)
                  for number in range(first, min(first + BATCH_SIZE, count))]
         return configuration.target, Batch(session, configuration).run(loops)
