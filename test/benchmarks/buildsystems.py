@@ -1,9 +1,10 @@
 """Drives a project's own CMake, Meson or configure script, as a packager would."""
 
-import shlex
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from harness.tools import Command, quote, run
 
@@ -29,7 +30,7 @@ class Toolchain:
         flags = quote(self.flags)
         return ["env", f"CC={quote(c)}", f"CXX={quote(cxx)}", f"AR={self.archiver}",
                 f"RANLIB={self.ranlib}", f"CFLAGS={flags}", f"CXXFLAGS={flags}",
-                f"LDFLAGS={shlex.join([*self.flags, *self.link_flags])}"]
+                f"LDFLAGS={quote([*self.flags, *self.link_flags])}"]
 
     @property
     def ranlib(self) -> Path:
@@ -37,19 +38,21 @@ class Toolchain:
 
 
 @dataclass(frozen=True)
-class BuildSystem:
+class BuildSystem(ABC):
     options: tuple[str, ...]
-    # The arguments that run the project's tests, if it has any.
+    # The command that runs the project's tests, if not the usual one.
     tests: tuple[str, ...] | None = None
 
+    @abstractmethod
     def configure(self, source: Path, folder: Path, tools: Toolchain) -> None:
-        raise NotImplementedError
+        ...
 
     def build(self, folder: Path, programs: Sequence[str], jobs: int) -> None:
         run(["ninja", f"-j{jobs}", *programs], folder)
 
+    @abstractmethod
     def test(self, folder: Path, jobs: int) -> None:
-        raise NotImplementedError
+        ...
 
 
 class CMake(BuildSystem):
@@ -86,20 +89,18 @@ class Meson(BuildSystem):
 class Configure(BuildSystem):
     """A configure script that is not Autoconf's, and needs no word of a cross build."""
 
-    def _cross_options(self) -> list[str]:
-        return []
+    cross_options: ClassVar[tuple[str, ...]] = ()
 
     def configure(self, source: Path, folder: Path, tools: Toolchain) -> None:
         run([*tools.environment(), source / "configure", *self.options,
-             *self._cross_options() * tools.for_aarch64], folder)
+             *self.cross_options * tools.for_aarch64], folder)
 
     def build(self, folder: Path, programs: Sequence[str], jobs: int) -> None:
         run(["make", f"-j{jobs}"], folder)
 
     def test(self, folder: Path, jobs: int) -> None:
-        run(["make", f"-j{jobs}", *(self.tests or ["check"])], folder)
+        run(self.tests or ["make", f"-j{jobs}", "check"], folder)
 
 
 class Autotools(Configure):
-    def _cross_options(self) -> list[str]:
-        return [f"--host={_CROSS_TRIPLE}", "--build=x86_64-linux-gnu"]
+    cross_options = (f"--host={_CROSS_TRIPLE}", "--build=x86_64-linux-gnu")

@@ -84,7 +84,7 @@ PROJECTS = {
     "xz": Project("xz-utils", Autotools((*_STATIC, "--disable-nls", "--disable-assembler",
                                          "--disable-xzdec", "--disable-lzmadec")),
                   _compressor("src/xz/xz", "-6")),
-    "zlib": Project("zlib", Configure(("--static",), ("test",)), _compressor("minigzip", "-9")),
+    "zlib": Project("zlib", Configure(("--static",)), _compressor("minigzip", "-9")),
     "libjpeg-turbo": Project("libjpeg-turbo", CMake((
         "-DWITH_SIMD=0", "-DENABLE_SHARED=0", "-DWITH_TURBOJPEG=0", "-DFLOATTEST=no-fp-contract")),
         _jpeg),
@@ -92,7 +92,10 @@ PROJECTS = {
         "-DCMAKE_C_FLAGS_NONE=-DWEBP_DSP_OMIT_C_CODE=0", "-DWEBP_USE_THREAD=0",
         *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{each}=1" for each in ("PNG", "JPEG", "TIFF", "GIF")))),
         _webp, has_tests=False),
-    "wavpack": Project("wavpack", Autotools((*_STATIC, "--disable-asm")), _wavpack),
+    "wavpack": Project("wavpack", Autotools(
+        (*_STATIC, "--disable-asm"),
+        # `make check` runs the exhaustive set, for minutes.
+        ("sh", "-c", "make cli/wvtest && cli/wvtest --default --short --no-extras")), _wavpack),
     "mawk": Project("mawk", Autotools(()), _mawk),
     "pcre2": Project("pcre2", CMake(tuple(
         f"-DPCRE2_SUPPORT_LIB{each}=0" for each in ("Z", "BZ2", "READLINE", "EDIT"))), _pcre2),
