@@ -42,7 +42,8 @@ static constexpr double MostExtraOnAArch64 = 2;
 /// Where one side is empty, and may well be the usual one.
 static constexpr double MostExtraForOneSide = 6;
 static constexpr size_t MostInSide = 24;
-/// The back end's time grows with the square of a block's length.
+/// The back end's time grows with the square of a block's length. Refusals.def
+/// quotes this.
 static constexpr unsigned MostInJoin = 500;
 /// A side that a profile or a hint shows to run less often is predictable.
 static constexpr double LeastShare = 0.15;
@@ -75,10 +76,6 @@ struct Fork {
   }
 
   bool hasOneSide() const { return Sides[0].empty() || Sides[1].empty(); }
-
-  bool lengthensLongBlock() const {
-    return Join->hasNPredecessors(2) && hasNItemsOrMore(*Join, MostInJoin + 1);
-  }
 
   bool isForAArch64() const {
     return Branch->getModule()->getTargetTriple().isAArch64();
@@ -152,6 +149,9 @@ static bool areTwins(Instruction &A, Instruction &B) {
 
 /// Fills Choice.Accesses.
 static Error checkLegal(Fork &Choice) {
+  if (Choice.Join->hasNPredecessors(2) &&
+      hasNItemsOrMore(*Choice.Join, MostInJoin + 1))
+    return refuse(Reason::LongBlock);
   Both<SmallVector<Instruction *>> Accesses;
   for (auto [Side, Own] : zip(Choice.Sides, Accesses)) {
     if (Side.size() > MostInSide)
@@ -370,14 +370,6 @@ PreservedAnalyses BranchlessPass::run(Function &F,
     if (Refusal) {
       remarkRefusal(Remarks, Name, *Choice->Branch, "branch kept",
                     std::move(Refusal));
-      continue;
-    }
-    if (Choice->lengthensLongBlock()) {
-      Remarks.emit([&] {
-        return OptimizationRemarkMissed(Name, "LongBlock", Choice->Branch)
-               << "branch kept: over " << ore::NV("Limit", MostInJoin)
-               << " instructions without a branch follow it";
-      });
       continue;
     }
     Remarks.emit([&] {
