@@ -94,8 +94,9 @@ PROJECTS = {
         _webp, has_tests=False),
     "wavpack": Project("wavpack", Autotools(
         (*_STATIC, "--disable-asm"),
-        # `make check` runs the exhaustive set, for minutes.
-        ("sh", "-c", "make cli/wvtest && cli/wvtest --default --short --no-extras")), _wavpack),
+        # The lossless tests. `make check` runs all the others too, for many minutes.
+        ("sh", "-c", "make cli/wvtest && cli/wvtest --default --short --no-extras --no-hybrid "
+         "--no-floats --no-lossy")), _wavpack),
     "mawk": Project("mawk", Autotools(()), _mawk),
     "pcre2": Project("pcre2", CMake(tuple(
         f"-DPCRE2_SUPPORT_LIB{each}=0" for each in ("Z", "BZ2", "READLINE", "EDIT"))), _pcre2),
