@@ -51,7 +51,7 @@ class BuildSystem(ABC):
         run(["ninja", f"-j{jobs}", *programs], folder)
 
     @abstractmethod
-    def test(self, folder: Path, jobs: int) -> None:
+    def test(self, source: Path, folder: Path, jobs: int) -> None:
         ...
 
 
@@ -63,9 +63,11 @@ class CMake(BuildSystem):
              f"-DCMAKE_AR={tools.archiver}", f"-DCMAKE_RANLIB={tools.ranlib}",
              *cross * tools.for_aarch64, *self.options], folder)
 
-    def test(self, folder: Path, jobs: int) -> None:
+    def test(self, source: Path, folder: Path, jobs: int) -> None:
         self.build(folder, [], jobs)
-        run(self.tests or ["ctest", f"-j{jobs}", "--no-tests=error", "--output-on-failure"], folder)
+        # Scripts that are shared with Automake find their data by srcdir.
+        run(self.tests or ["env", f"srcdir={source}", "ctest", f"-j{jobs}", "--no-tests=error",
+                           "--output-on-failure"], folder)
 
 
 class Meson(BuildSystem):
@@ -82,7 +84,7 @@ class Meson(BuildSystem):
              "--cross-file" if tools.for_aarch64 else "--native-file", "tools.ini", ".", source],
             folder)
 
-    def test(self, folder: Path, jobs: int) -> None:
+    def test(self, source: Path, folder: Path, jobs: int) -> None:
         run(["meson", "test", f"--num-processes={jobs}", "--timeout-multiplier=0"], folder)
 
 
@@ -98,7 +100,7 @@ class Configure(BuildSystem):
     def build(self, folder: Path, programs: Sequence[str], jobs: int) -> None:
         run(["make", f"-j{jobs}"], folder)
 
-    def test(self, folder: Path, jobs: int) -> None:
+    def test(self, source: Path, folder: Path, jobs: int) -> None:
         run(self.tests or ["make", f"-j{jobs}", "check"], folder)
 
 

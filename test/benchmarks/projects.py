@@ -167,7 +167,8 @@ class _Trial:
             return "has none"
         program, path = next(iter(self.build(name).items()))
         note(f"Testing {self.name}: {name}")
-        self._project.system.test(path.parents[len(Path(program).parts) - 1], self._options.jobs)
+        self._project.system.test(debian_source(self._project.package),
+                                  path.parents[len(Path(program).parts) - 1], self._options.jobs)
         return "pass"
 
 

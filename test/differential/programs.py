@@ -5,7 +5,7 @@ import re
 import signal
 import tempfile
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -66,7 +66,11 @@ class Program:
         succeeded = isinstance(ending, Ending) and ending.status == 0
         if succeeded and self.checks_itself:
             return PASSED
-        expected = self.stock_output(session, 30 if self.checks_itself else 1)
+        # A few c-torture programs rely on what no LTO keeps, such as a function's frame.
+        lto = ["-flto" if flag.startswith("-ipo") else flag for flag in session.ours.flags
+               if self.checks_itself and flag.startswith(("-flto", "-ipo"))]
+        expected = replace(self, flags=(*self.flags, *lto)).stock_output(
+            session, 30 if self.checks_itself else 1)
         if expected is None:
             return SKIPPED
         if isinstance(ending, Ending):
