@@ -8,6 +8,7 @@
 
 #include "bisheng-passes/Branches/Placement.h"
 #include "bisheng-passes/Inlining/Import.h"
+#include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/SwitchLoweringUtils.h"
 #include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/DTLTO/DTLTO.h"
@@ -113,6 +114,14 @@ BISHENG_WRAP(
   if (!bisheng::prefersComparisons(*Switch, Ranges.size()))
     findJumpTablesUpstream(This, Ranges, Switch, std::move(Where), Default,
                            Profile, Frequencies);
+}
+
+BISHENG_WRAP(void, emitFunctionBody, (AsmPrinter * This),
+             "_ZN4llvm10AsmPrinter16emitFunctionBodyEv") {
+  if (!bisheng::pipelineSettings()
+           .Off[to_underlying(bisheng::Transformation::BlockLayout)])
+    bisheng::alignDispatches(*This->MF);
+  emitFunctionBodyUpstream(This);
 }
 
 // The OHOS SDK's compiler passes an __int128 on x86-64 as two unrelated words:

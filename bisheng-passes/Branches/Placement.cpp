@@ -10,12 +10,15 @@
 // - On x86-64, a switch of a few cases is a tree of comparisons. LLVM's limit
 //   is 4 cases there, and 13 on AArch64.
 //
+// Those are for LTO. Any build also aligns the switches of interpreters.
+//
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Branches/Placement.h"
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
+#include "llvm/CodeGen/MachineFunction.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -97,4 +100,41 @@ PreservedAnalyses PrepareBranchesPass::run(Module &M,
       F.addFnAttr(FewTablesMark);
   }
   return PreservedAnalyses::none();
+}
+
+/// The block that LLVM aligned as the top of a loop, if it soon falls into
+/// \p Jump.
+static MachineBasicBlock *topOfDispatch(MachineBasicBlock &Jump) {
+  constexpr unsigned MostInLine = 18;
+  unsigned Size = 0;
+  for (MachineBasicBlock *Block = &Jump;; Block = Block->getPrevNode()) {
+    Size += count_if(*Block,
+                     [](MachineInstr &I) { return !I.isMetaInstruction(); });
+    if (Size > MostInLine)
+      return nullptr;
+    if (Block->getAlignment() > 1)
+      return Block;
+    if (!Block->getPrevNode() || !Block->getPrevNode()->isSuccessor(Block))
+      return nullptr;
+  }
+}
+
+void bisheng::alignDispatches(MachineFunction &MF) {
+  constexpr unsigned FewestTargets = 8;
+  constexpr Align Line = Align::Constant<64>();
+  const Function &F = MF.getFunction();
+  if (!MF.getJumpTableInfo() || !F.getParent()->getTargetTriple().isX86_64() ||
+      F.hasOptSize() || !isEnabled(F, Transformation::BlockLayout))
+    return;
+  for (MachineBasicBlock &Block : MF) {
+    MachineBasicBlock *Top =
+        Block.succ_size() >= FewestTargets ? topOfDispatch(Block) : nullptr;
+    if (!Top || Top->getAlignment() >= Line)
+      continue;
+    Top->setAlignment(Line, /*MaxBytes=*/0);
+    F.getContext().diagnose(
+        OptimizationRemark(remarkPassName(Transformation::BlockLayout),
+                           "Aligned", &F)
+        << "aligned a switch of '" << ore::NV("Function", &F) << "'");
+  }
 }

@@ -6,6 +6,7 @@
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
+class MachineFunction;
 class SwitchInst;
 } // namespace llvm
 
@@ -17,6 +18,10 @@ struct PrepareBranchesPass : llvm::PassInfoMixin<PrepareBranchesPass> {
   static llvm::PreservedAnalyses run(llvm::Module &M,
                                      llvm::ModuleAnalysisManager &MAM);
 };
+
+/// On x86-64, starts a line of code with each switch that a loop is built
+/// round. An interpreter runs a tenth slower if that straddles two lines.
+void alignDispatches(llvm::MachineFunction &MF);
 
 /// Lets this process lay out by ext-TSP the functions that have a profile.
 void enableBlockLayout();
