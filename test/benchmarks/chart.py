@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from statistics import geometric_mean
 from xml.sax.saxutils import escape
 
+from harness.tools import HarnessError
+
 # Gains over stock Clang at -O2, by project and then by build.
 Gains = Mapping[str, Mapping[str, float]]
 
@@ -46,14 +48,17 @@ def _panel(left: int, title: str, gains: Gains, builds: Mapping[str, tuple[str, 
 
 
 def of_projects(parts: Mapping[str, Gains]) -> str:
-    panels = [(title, _with_mean(parts[part]), builds)
-              for title, part, builds in _PANELS if part in parts]
+    """A part is drawn if it was measured on the same projects as the speed at -O2."""
+    if "speed" not in parts:
+        raise HarnessError("the chart needs the figures of the part 'speed'")
+    panels = [(title, _with_mean(parts[part]), builds) for title, part, builds in _PANELS
+              if parts.get(part, {}).keys() == parts["speed"].keys()]
     names = list(panels[0][1])
     scale = _BARS_WIDTH / max(gain for _, gains, _ in panels for row in gains.values()
                               for gain in row.values())
     width, height = _NAMES_WIDTH + len(panels) * _PANEL_WIDTH, _TOP + len(names) * _ROW + 6
     shapes = [_box(0, 0, width, height, "white"),
-              _text(10, 20, "Speed on x86-64, as a multiple of stock Clang 22's at -O2 (the line)",
+              _text(10, 20, "Speed on x86-64, over stock Clang 22's at -O2 (the line)",
                     'font-size="14"')]
     shapes += [_text(_NAMES_WIDTH - 10, _TOP + number * _ROW + _BAR + 4, name, 'text-anchor="end"')
                for number, name in enumerate(names)]

@@ -175,8 +175,8 @@ class _Trial:
 # The first build of each is its baseline.
 _COMPARISONS = {
     "speed": ("Speed at -O2", _Trial.seconds, ["clang", "gcc", "ours"]),
-    "size": ("Code at -O2, smaller first", _Trial.code_bytes, ["clang", "gcc", "ours"]),
-    "instructions": ("AArch64 instructions saved", _Trial.instructions,
+    "size": ("Code size at -O2", _Trial.code_bytes, ["clang", "gcc", "ours"]),
+    "instructions": ("AArch64 instructions", _Trial.instructions,
                      ["clang-aarch64", "ours-aarch64"]),
     "lto": ("Speed with LTO", _Trial.seconds, ["clang", "ours-thin", "ours-ipo"]),
     "pipeline": ("Speed with a profile, ThinLTO and a layout", _Trial.seconds,
