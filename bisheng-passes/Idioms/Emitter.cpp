@@ -269,7 +269,7 @@ unsigned bisheng::idioms::laneOperandsOf(const Instruction &I) {
 Value *bisheng::idioms::copyWithOperands(IRBuilderBase &B, Instruction &I,
                                          ArrayRef<Value *> Operands) {
   Type *Ty =
-      Operands[0]->getType()->getWithNewType(I.getType()->getScalarType());
+      Operands.back()->getType()->getWithNewType(I.getType()->getScalarType());
   if (auto *Call = dyn_cast<IntrinsicInst>(&I))
     return B.CreateIntrinsic(
         Ty, Call->getIntrinsicID(),

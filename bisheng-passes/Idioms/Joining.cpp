@@ -204,9 +204,14 @@ Value *PartJoiner::make(ArrayRef<Value *> Parts) {
 
   SmallVector<Value *> Operands;
   for (unsigned K = 0; K < laneOperandsOf(*I); ++K) {
-    Operands.push_back(join(to_vector(map_range(Parts, [&](Value *Part) {
-      return cast<Instruction>(Part)->getOperand(K);
-    }))));
+    SmallVector<Value *> Column;
+    for (Value *Part : Parts)
+      Column.push_back(cast<Instruction>(Part)->getOperand(K));
+    // A select of vectors may have one condition for all its lanes.
+    if (lanesOf(Column[0]) != lanesOf(I))
+      Operands.push_back(all_equal(Column) ? Column[0] : nullptr);
+    else
+      Operands.push_back(join(Column));
     if (!Operands.back())
       return nullptr;
   }
