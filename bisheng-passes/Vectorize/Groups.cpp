@@ -110,6 +110,12 @@ public:
 
   /// Whether that takes no shuffle in the loop, other than shifts by one.
   bool canReroll(ArrayRef<Node *> Fields);
+  /// Whether an exit comes before all of a wide load that was accepted.
+  bool loadsAfterAnExit() const {
+    return any_of(make_first_range(Accepted), [&](const Node *First) {
+      return First->Kind == Node::Load && followsAnExit(P.G, First);
+    });
+  }
   Node *reroll(ArrayRef<Node *> Fields);
 
 private:
@@ -226,8 +232,8 @@ static void groupStores(Plan &P, Node *Seed) {
 }
 
 /// Joins the tests of a search that was unrolled by hand, as the GNU C++
-/// library's are. The first test reads the first field, from which the wide
-/// load then reads ahead.
+/// library's are. A wide load reads ahead from its first field, so the source
+/// must read that before the first test.
 static void groupExits(Plan &P) {
   Graph &G = P.G;
   auto Exits = to_vector(make_filter_range(
@@ -237,7 +243,8 @@ static void groupExits(Plan &P) {
     return;
   SmallVector<Node *> Tests = operandOfEach(Exits, 0);
   Reroller Alike(P);
-  if (!Alike.canReroll(Tests) || !P.use(Transformation::Reroll))
+  if (!Alike.canReroll(Tests) || Alike.loadsAfterAnExit() ||
+      !P.use(Transformation::Reroll))
     return;
   erase_if(G.Effects, [&](Node *N) { return is_contained(Exits, N); });
   Node *Joined = Exits.front();
