@@ -2,7 +2,8 @@
 //
 // Describes each structure of the user's, and pins those whose layout the
 // source shows an interest in. The layout passes prove their own safety, so a
-// pin that is missed changes no result. The hooks are as in llvm/Wraps.cpp.
+// pin that is missed changes no result that C defines. The hooks are as in
+// llvm/Wraps.cpp.
 //
 //===----------------------------------------------------------------------===//
 
@@ -46,6 +47,15 @@ bool isUsers(const RecordDecl &R) {
          !R.isLambda();
 }
 
+bool endsInArray(const RecordDecl *R) {
+  const FieldDecl *Last = nullptr;
+  for (const FieldDecl *Field : R->fields())
+    Last = Field;
+  const RecordDecl *Inner = Last ? recordOf(Last->getType()) : nullptr;
+  return Last &&
+         (Last->getType()->isArrayType() || (Inner && endsInArray(Inner)));
+}
+
 class PinFinder : public ConstDynamicRecursiveASTVisitor {
 public:
   explicit PinFinder(const SourceManager &Sources) : Sources(Sources) {
@@ -71,6 +81,22 @@ public:
 
   bool VisitOffsetOfExpr(const OffsetOfExpr *E) override {
     pin(E->getTypeSourceInfo()->getType(), Obstacle::Offsetof, E->getExprLoc());
+    return true;
+  }
+
+  /// An arena that rounds a length up to whole structures lets a last member of
+  /// any size run on into those that follow.
+  bool VisitBinaryOperator(const BinaryOperator *E) override {
+    const auto *Unit =
+        dyn_cast<UnaryExprOrTypeTraitExpr>(E->getRHS()->IgnoreParenCasts());
+    if (!Unit || E->isInstantiationDependent() ||
+        !llvm::is_contained({BO_Div, BO_DivAssign}, E->getOpcode()))
+      return true;
+    const RecordDecl *R = recordOf(Unit->getTypeOfArgument());
+    if (R && endsInArray(R) &&
+        !isa<UnaryExprOrTypeTraitExpr>(E->getLHS()->IgnoreParenCasts()) &&
+        !E->getLHS()->isEvaluatable(R->getASTContext()))
+      pin(Unit->getTypeOfArgument(), Obstacle::FlexibleArray, E->getExprLoc());
     return true;
   }
 

@@ -61,6 +61,9 @@ long sum;
 
 // CHECK-DAG: split 'control'
 CASE(control, PLAIN, sum += sizeof control / sizeof control[0])
+// CHECK-DAG: 'arena' {{.*}} ends in a flexible array ({{.*}}refusals.c:[[@LINE+1]])
+CASE(arena, PLAIN, int units = 1 + (zero + 64) / sizeof *arena;
+     arena[0].cold[zero + 14] = units; sum += arena[zero + 1].hot)
 // CHECK-DAG: 'cast' {{.*}} is cast to or from another type ({{.*}}refusals.c:[[@LINE+1]])
 CASE(cast, PLAIN, sum += *(int *)cast)
 // CHECK-DAG: 'united' {{.*}} holds a union or is part of one
