@@ -1,4 +1,7 @@
 bisheng_add_library(bisheng-passes
+  Blocks/BlockPass.cpp
+  Blocks/KeepBlocks.cpp
+  Blocks/RewriteBlock.cpp
   Branches/Branchless.cpp
   Branches/Placement.cpp
   Branches/Tosses.cpp
@@ -47,6 +50,7 @@ bisheng_add_library(bisheng-passes
   Loops/Eligibility.cpp
   Loops/IndexTests.cpp
   Loops/Invariants.cpp
+  Loops/Kept.cpp
   Loops/LoopContext.cpp
   Loops/LoopCopies.cpp
   Loops/Segment.cpp
@@ -112,12 +116,14 @@ bisheng_add_library(bisheng-passes
   Vectorize/Pairs.cpp
   Vectorize/Planner.cpp
   Vectorize/Rewrite.cpp
+  Vectorize/Rows.cpp
   Vectorize/Scans.cpp
   Vectorize/Schedule.cpp
   Vectorize/Selections.cpp
   Vectorize/SimplifyMemory.cpp
   Vectorize/Target.cpp
   Vectorize/Thresholds.cpp
+  Vectorize/Transpose.cpp
   Vectorize/Updates.cpp
   Vectorize/VectorizePass.cpp
   WholeProgram/AliasFacts.cpp

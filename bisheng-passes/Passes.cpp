@@ -1,6 +1,7 @@
 //===- Passes.cpp - What the pipelines see of our passes ------------------===//
 
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Blocks/Passes.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Nests/NestPass.h"
@@ -20,6 +21,7 @@ static FunctionPassManager vectorizerAt(Stage When) {
 
 FunctionPassManager bisheng::passesBeforeLoopVectorizer(bool Prefetches) {
   FunctionPassManager FPM;
+  FPM.addPass(BlockPass());
   FPM.addPass(NestPass());
   if (Prefetches)
     FPM.addPass(DataPrefetchPass());
@@ -47,6 +49,7 @@ FunctionPassManager bisheng::passesOnVectorCode() {
 }
 
 void bisheng::addPassesBeforeFullUnroller(LoopPassManager &LPM) {
+  LPM.addPass(KeepBlocksPass());
   LPM.addPass(KeepNestsPass());
 }
 
@@ -56,7 +59,11 @@ void bisheng::registerPassNames(PassBuilder &PB) {
          ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == KeepNestsPass::name())
           LPM.addPass(KeepNestsPass());
-        return Name == KeepNestsPass::name();
+        else if (Name == KeepBlocksPass::name())
+          LPM.addPass(KeepBlocksPass());
+        else
+          return false;
+        return true;
       });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &FPM,
@@ -65,6 +72,8 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(VectorizePass(Stage::AfterLLVM));
         else if (Name == "bisheng-vectorize<early>")
           FPM.addPass(VectorizePass(Stage::BeforeLLVM));
+        else if (Name == BlockPass::name())
+          FPM.addPass(BlockPass());
         else if (Name == NestPass::name())
           FPM.addPass(NestPass());
         else if (Name == IdiomsPass::name())

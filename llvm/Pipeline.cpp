@@ -15,7 +15,7 @@
 #include "llvm/Pipeline.h"
 #include "bisheng-passes/Branches/Branchless.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
-#include "bisheng-passes/Nests/KeepNests.h"
+#include "bisheng-passes/Loops/Kept.h"
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
@@ -279,9 +279,10 @@ PreservedAnalyses SetLoopStagePass::run(Function &F,
   CurrentStage = hasNoLoopTransformations(F) && !Prefetches
                      ? LoopStage::AsUpstream
                      : Stage;
-  // The compile may have kept nests for a link that has our passes off.
+  // The compile may have kept loops for a link that has our passes off.
   if (Stage >= LoopStage::Transform && !isTransforming())
-    releaseKeptNests(AM.getResult<LoopAnalysis>(F));
+    for (KeptAs Kind : {KeptAs::Nest, KeptAs::Block})
+      releaseAll(AM.getResult<LoopAnalysis>(F), Kind);
   return EndsTransforming ? runGroup<OnVectors>(F, AM)
                           : PreservedAnalyses::all();
 }

@@ -67,6 +67,8 @@ public:
   }
 
   void require(const Condition &C);
+  /// Requires \p Step to go at least \p Bytes, up or down.
+  void requireStride(const llvm::SCEV *Step, int64_t Bytes);
   llvm::ArrayRef<Condition> conditions() const { return Conditions; }
 
   /// The index tests whose other outcome may last just as long, each with the
@@ -137,6 +139,7 @@ private:
   llvm::DenseMap<llvm::Value *, std::optional<bool>> Outcomes;
   llvm::DenseMap<llvm::BasicBlock *, bool> Reached;
   llvm::SmallVector<Condition> Conditions;
+  llvm::SmallDenseMap<const llvm::SCEV *, int64_t, 2> LeastStrides;
   llvm::MapVector<llvm::Value *, bool> OpenTests;
   bool SplitsRanges = false;
   bool AwaitsIndex = false;

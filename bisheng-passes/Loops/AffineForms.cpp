@@ -49,6 +49,19 @@ void AffineAnalysis::require(const Condition &C) {
     Conditions.push_back(C);
 }
 
+void AffineAnalysis::requireStride(const SCEV *Step, int64_t Bytes) {
+  auto AtLeast = [&](int64_t Least) -> Condition {
+    const SCEV *Short = SE.getConstant(Step->getType(), Least - 1, true);
+    return {Condition::Final, CmpInst::ICMP_UGT, SE.getAddExpr(Step, Short), 0,
+            SE.getAddExpr(Short, Short)};
+  };
+  int64_t &Known = LeastStrides[Step];
+  if (Bytes <= Known)
+    return;
+  erase(Conditions, AtLeast(std::exchange(Known, Bytes)));
+  require(AtLeast(Bytes));
+}
+
 void AffineAnalysis::findIndexValues() {
   SmallVector<Value *> Work;
   for (BasicBlock *BB : Cx.Blocks) {

@@ -156,14 +156,21 @@ static Error checkBody(Loop &L, LoopInfo &LI, CallTest AlsoAllowed) {
   return Error::success();
 }
 
+Error bisheng::checkWithoutProfile(Loop &L, LoopInfo &LI,
+                                   const TargetTransformInfo &TTI,
+                                   CallTest AlsoAllowed) {
+  if (Error Refusal = checkFunction(*L.getHeader()->getParent(), TTI))
+    return Refusal;
+  return hasPragma(L) ? refuse(Reason::LoopPragma)
+                      : checkBody(L, LI, AlsoAllowed);
+}
+
 Error bisheng::checkEligibility(Loop &L, FunctionAnalysisManager &FAM,
                                 CallTest AlsoAllowed) {
   Function &F = *L.getHeader()->getParent();
-  if (Error Refusal = checkFunction(F, FAM.getResult<TargetIRAnalysis>(F)))
-    return Refusal;
-  if (hasPragma(L))
-    return refuse(Reason::LoopPragma);
-  if (Error Refusal = checkBody(L, FAM.getResult<LoopAnalysis>(F), AlsoAllowed))
+  if (Error Refusal =
+          checkWithoutProfile(L, FAM.getResult<LoopAnalysis>(F),
+                              FAM.getResult<TargetIRAnalysis>(F), AlsoAllowed))
     return Refusal;
   if (isColdLoop(L, FAM))
     return refuse(Reason::ColdLoop);

@@ -9,6 +9,7 @@
 namespace llvm {
 class CallInst;
 class Loop;
+class LoopInfo;
 class TargetTransformInfo;
 } // namespace llvm
 
@@ -23,6 +24,11 @@ using CallTest = bool (*)(const llvm::CallInst &);
 /// Calls that \p AlsoAllowed accepts are the caller's concern.
 llvm::Error checkEligibility(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM,
                              CallTest AlsoAllowed = nullptr);
+
+/// All of that but what a profile says.
+llvm::Error checkWithoutProfile(llvm::Loop &L, llvm::LoopInfo &LI,
+                                const llvm::TargetTransformInfo &TTI,
+                                CallTest AlsoAllowed = nullptr);
 
 /// The part of that which holds for every loop of \p F.
 llvm::Error checkFunction(const llvm::Function &F,

@@ -5,7 +5,9 @@
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/LoopAnalysisManager.h"
 #include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -19,17 +21,29 @@ static cl::opt<bool> AssumeHosted(
     cl::desc("On a bare-metal target, let loops keep buffers on the stack and "
              "read ahead within a 4 KB page"));
 
+static LoopStandardAnalysisResults analysesOf(Function &F,
+                                              FunctionAnalysisManager &FAM) {
+  return {FAM.getResult<AAManager>(F),
+          FAM.getResult<AssumptionAnalysis>(F),
+          FAM.getResult<DominatorTreeAnalysis>(F),
+          FAM.getResult<LoopAnalysis>(F),
+          FAM.getResult<ScalarEvolutionAnalysis>(F),
+          FAM.getResult<TargetLibraryAnalysis>(F),
+          FAM.getResult<TargetIRAnalysis>(F),
+          nullptr};
+}
+
 LoopContext::LoopContext(Loop &L, FunctionAnalysisManager &FAM)
+    : LoopContext(L, analysesOf(*L.getHeader()->getParent(), FAM)) {
+  if (F.hasProfileData())
+    Profile = &FAM.getResult<BlockFrequencyAnalysis>(F);
+}
+
+LoopContext::LoopContext(Loop &L, const LoopStandardAnalysisResults &Analyses)
     : L(L), F(*L.getHeader()->getParent()), DL(F.getDataLayout()),
-      LI(FAM.getResult<LoopAnalysis>(F)),
-      DT(FAM.getResult<DominatorTreeAnalysis>(F)),
-      SE(FAM.getResult<ScalarEvolutionAnalysis>(F)),
-      AC(FAM.getResult<AssumptionAnalysis>(F)),
-      TTI(FAM.getResult<TargetIRAnalysis>(F)),
-      IndexTy(DL.getIndexType(F.getContext(), 0)),
-      AA(FAM.getResult<AAManager>(F)),
-      Profile(F.hasProfileData() ? &FAM.getResult<BlockFrequencyAnalysis>(F)
-                                 : nullptr) {
+      LI(Analyses.LI), DT(Analyses.DT), SE(Analyses.SE), AC(Analyses.AC),
+      TTI(Analyses.TTI), IndexTy(DL.getIndexType(F.getContext(), 0)),
+      AA(Analyses.AA) {
   AA.enableCrossIterationMode();
   LoopBlocksRPO Order(&L);
   Order.perform(&LI);
@@ -74,6 +88,13 @@ bool LoopContext::mayShareObject(const Value *A, const Value *B) {
 bool LoopContext::isAlwaysReadable(LoadInst &Load) const {
   return !isMemoryChecked(F) &&
          isDereferenceableAndAlignedInLoop(&Load, &L, SE, DT, &AC);
+}
+
+size_t bisheng::sizeOf(const Loop &L) {
+  size_t Instructions = 0;
+  for (const BasicBlock *BB : L.blocks())
+    Instructions += BB->size();
+  return Instructions;
 }
 
 bool bisheng::isMemoryChecked(const Function &F) {

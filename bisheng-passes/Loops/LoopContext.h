@@ -11,6 +11,7 @@
 
 namespace llvm {
 class BlockFrequencyInfo;
+struct LoopStandardAnalysisResults;
 } // namespace llvm
 
 namespace bisheng {
@@ -19,6 +20,8 @@ namespace bisheng {
 class LoopContext {
 public:
   LoopContext(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
+  /// For a loop pass, which has no profile.
+  LoopContext(llvm::Loop &L, const llvm::LoopStandardAnalysisResults &Analyses);
 
   llvm::Loop &L;
   llvm::Function &F;
@@ -54,9 +57,12 @@ public:
 private:
   llvm::BatchAAResults AA;
   /// Null without a profile.
-  const llvm::BlockFrequencyInfo *Profile;
+  const llvm::BlockFrequencyInfo *Profile = nullptr;
   bool DeclaresAliasScopes = false;
 };
+
+/// The instructions in \p L.
+size_t sizeOf(const llvm::Loop &L);
 
 /// Whether a sanitizer or memory tagging watches \p F's accesses.
 bool isMemoryChecked(const llvm::Function &F);

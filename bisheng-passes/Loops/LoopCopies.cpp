@@ -36,13 +36,32 @@ void Junction::enterIf(Builder &B, Value *Test, ArrayRef<Value *> Given) const {
   B.SetInsertPoint(Otherwise);
 }
 
+SmallVector<Value *> bisheng::firstValuesOf(const Loop &L) {
+  SmallVector<Value *> Values;
+  for (PHINode &Phi : L.getHeader()->phis())
+    Values.push_back(Phi.getIncomingValueForBlock(L.getLoopPreheader()));
+  return Values;
+}
+
+void bisheng::reenterFrom(Loop &L, BasicBlock &Preheader, BasicBlock *Entry,
+                          const Junction &Resumed) {
+  Preheader.getTerminator()->setSuccessor(0, Entry);
+  BranchInst::Create(L.getHeader(), Resumed.block())
+      ->setDebugLoc(L.getStartLoc());
+  for (auto [Phi, First] : zip(L.getHeader()->phis(), Resumed.values())) {
+    int Edge = Phi.getBasicBlockIndex(&Preheader);
+    Phi.setIncomingBlock(Edge, Resumed.block());
+    Phi.setIncomingValue(Edge, First);
+  }
+}
+
 void bisheng::markAsFinished(Instruction &Latch, const Loop &Source) {
   LLVMContext &Context = Latch.getContext();
   auto Flag = [&](StringRef Name) {
     return MDNode::get(Context, MDString::get(Context, Name));
   };
   MDNode *Vectorized =
-      MDNode::get(Context, {MDString::get(Context, "llvm.loop.isvectorized"),
+      MDNode::get(Context, {MDString::get(Context, VectorizedTag),
                             ConstantAsMetadata::get(ConstantInt::get(
                                 Type::getInt32Ty(Context), 1))});
   Latch.setMetadata(LLVMContext::MD_loop,

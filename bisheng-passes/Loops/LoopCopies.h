@@ -10,6 +10,16 @@ namespace bisheng {
 /// On a loop that we put faster code in front of, and that LLVM may still take.
 inline constexpr const char *RewrittenTag = "bisheng.rewritten";
 
+/// On one that no vectorizer is to take again.
+inline constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
+
+/// The analyses of a function are computed anew after each rewrite.
+/// Refusals.def quotes this.
+inline constexpr unsigned MaxRewritesInFunction = 256;
+
+/// What the header phis of \p L take from its preheader.
+llvm::SmallVector<llvm::Value *> firstValuesOf(const llvm::Loop &L);
+
 /// A new, empty block just after the one that \p B is in.
 llvm::BasicBlock *addBlockAfter(Builder &B, const llvm::Twine &Name);
 
@@ -36,6 +46,11 @@ private:
   llvm::BasicBlock *Block;
   llvm::SmallVector<llvm::Value *> Values;
 };
+
+/// Sends \p Preheader to \p Entry, and lets \p L begin from \p Resumed. This
+/// comes last, as the expanders know the loop by its old entry.
+void reenterFrom(llvm::Loop &L, llvm::BasicBlock &Preheader,
+                 llvm::BasicBlock *Entry, const Junction &Resumed);
 
 /// Ends the block that \p B is in with a copy of the loop, which starts with
 /// \p Phis and is never unrolled.

@@ -2,17 +2,14 @@
 
 #include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/Kept.h"
 #include "bisheng-passes/Nests/Nest.h"
 #include "bisheng-passes/Support/Switches.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
-
-static constexpr const char *KeptTag = "bisheng.kept";
-static constexpr const char *NoUnrollTag = "llvm.loop.unroll.disable";
 
 /// Fewer iterations fill no vector, and LLVM does not unroll more.
 static constexpr unsigned LeastTrips = 4;
@@ -31,13 +28,6 @@ static bool walksColumns(Instruction &Access, const Loop &Outer,
          Down->getStepRecurrence(SE) != Size;
 }
 
-static void release(Loop &L) {
-  if (getBooleanLoopAttribute(&L, KeptTag))
-    L.setLoopID(makePostTransformationMetadata(L.getHeader()->getContext(),
-                                               L.getLoopID(),
-                                               {KeptTag, NoUnrollTag}, {}));
-}
-
 PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
                                      LoopStandardAnalysisResults &Analyses,
                                      LPMUpdater &) {
@@ -46,11 +36,11 @@ PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
   // by.
   if (!isEnabled(F, Transformation::OuterVectorize) ||
       errorToBool(checkFunction(F, Analyses.TTI))) {
-    release(L);
+    release(L, KeptAs::Nest);
     return PreservedAnalyses::all();
   }
   if (L.isInnermost() || F.getDataLayout().getIndexSizeInBits(0) != 64 ||
-      hasUnrollTransformation(&L) != TM_Unspecified || hasPragma(L))
+      !canKeep(L))
     return PreservedAnalyses::all();
   unsigned Trips = Analyses.SE.getSmallConstantTripCount(&L);
   if (Trips < LeastTrips || Trips > MostTrips)
@@ -63,14 +53,7 @@ PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
         return PreservedAnalyses::all();
       MayGain |= isa<LoadInst, StoreInst>(I) && walksColumns(I, L, Analyses.SE);
     }
-  if (MayGain) {
-    addStringMetadataToLoop(&L, KeptTag, 1);
-    addStringMetadataToLoop(&L, NoUnrollTag, 1);
-  }
+  if (MayGain)
+    keep(L, KeptAs::Nest);
   return PreservedAnalyses::all();
-}
-
-void bisheng::releaseKeptNests(LoopInfo &LI) {
-  for (Loop *L : LI.getLoopsInPreorder())
-    release(*L);
 }

@@ -22,9 +22,6 @@ struct KeepNestsPass : llvm::PassInfoMixin<KeepNestsPass> {
       llvm::LoopStandardAnalysisResults &Analyses, llvm::LPMUpdater &);
 };
 
-/// Lets the loops that were kept be unrolled again.
-void releaseKeptNests(llvm::LoopInfo &LI);
-
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_NESTS_KEEPNESTS_H

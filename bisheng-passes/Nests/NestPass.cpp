@@ -1,7 +1,7 @@
 //===- NestPass.cpp - Optimize nests of loops -----------------------------===//
 
 #include "bisheng-passes/Nests/NestPass.h"
-#include "bisheng-passes/Nests/KeepNests.h"
+#include "bisheng-passes/Loops/Kept.h"
 #include "bisheng-passes/Nests/Plan.h"
 #include "bisheng-passes/Nests/Regions.h"
 #include "bisheng-passes/Support/Refusal.h"
@@ -220,7 +220,7 @@ static void cleanUp(Function &F, FunctionAnalysisManager &FAM) {
 
 PreservedAnalyses NestPass::run(Function &F, FunctionAnalysisManager &FAM) {
   LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
-  releaseKeptNests(LI);
+  releaseAll(LI, KeptAs::Nest);
   if (hasNoLoopTransformations(F) ||
       (LI.getTopLevelLoops().size() == 1 && (*LI.begin())->isInnermost()))
     return PreservedAnalyses::all();

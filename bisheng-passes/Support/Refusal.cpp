@@ -1,6 +1,7 @@
 //===- Refusal.cpp - A named reason to leave code alone -------------------===//
 
 #include "bisheng-passes/Support/Refusal.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;
@@ -48,12 +49,26 @@ Reason bisheng::reasonOf(Error E) {
   return Why;
 }
 
+static void remarkAt(OptimizationRemarkEmitter &Remarks, const char *Pass,
+                     const DebugLoc &Where, const BasicBlock *Block,
+                     StringRef Outcome, Error Refusal) {
+  Reason Why = reasonOf(std::move(Refusal));
+  Remarks.emit([&] {
+    return OptimizationRemarkMissed(Pass, nameOf(Why), Where, Block)
+           << Outcome << ": " << messageOf(Why);
+  });
+}
+
 void bisheng::remarkRefusal(OptimizationRemarkEmitter &Remarks,
                             const char *Pass, const Instruction &Place,
                             StringRef Outcome, Error Refusal) {
-  Reason Why = reasonOf(std::move(Refusal));
-  Remarks.emit([&] {
-    return OptimizationRemarkMissed(Pass, nameOf(Why), &Place)
-           << Outcome << ": " << messageOf(Why);
-  });
+  remarkAt(Remarks, Pass, Place.getDebugLoc(), Place.getParent(), Outcome,
+           std::move(Refusal));
+}
+
+void bisheng::remarkRefusal(OptimizationRemarkEmitter &Remarks,
+                            const char *Pass, const Loop &Place,
+                            StringRef Outcome, Error Refusal) {
+  remarkAt(Remarks, Pass, Place.getStartLoc(), Place.getHeader(), Outcome,
+           std::move(Refusal));
 }

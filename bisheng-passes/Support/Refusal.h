@@ -8,6 +8,7 @@
 
 namespace llvm {
 class Instruction;
+class Loop;
 class OptimizationRemarkEmitter;
 } // namespace llvm
 
@@ -31,6 +32,9 @@ Reason reasonOf(llvm::Error Refusal);
 /// remark of \p Pass about \p Place.
 void remarkRefusal(llvm::OptimizationRemarkEmitter &Remarks, const char *Pass,
                    const llvm::Instruction &Place, llvm::StringRef Outcome,
+                   llvm::Error Refusal);
+void remarkRefusal(llvm::OptimizationRemarkEmitter &Remarks, const char *Pass,
+                   const llvm::Loop &Place, llvm::StringRef Outcome,
                    llvm::Error Refusal);
 
 } // namespace bisheng

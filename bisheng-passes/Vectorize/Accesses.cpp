@@ -23,6 +23,8 @@ int64_t bisheng::tableBytes(const Node &Access) {
 Layout bisheng::layoutOf(const Node &Access) {
   if (Access.Packed)
     return Layout::Packed;
+  if (Access.IsRow)
+    return Layout::Rows;
   std::optional<int64_t> Step = Access.Form.constantStep();
   if (Step == 0)
     return Layout::OnePlace;
@@ -71,6 +73,14 @@ static Relation relateAtGap(int64_t Gap, int64_t Step, int64_t BytesA,
   return {Least <= Most ? Relation::AtDistances : Relation::Never, Least, Most};
 }
 
+/// Iterations further apart than a block is long do not both exist.
+static Relation withinBlock(const Plan &P, Relation R) {
+  int64_t Longest = int64_t(P.BlockTrips) - 1;
+  return P.BlockTrips && !R.mayMeetWithin(-Longest, Longest)
+             ? Relation{Relation::Never}
+             : R;
+}
+
 static Relation relateTables(Plan &P, const Node &A, const Node &B) {
   ScalarEvolution &SE = P.Cx.SE;
   if (SE.getPointerBase(A.Table.Base) != SE.getPointerBase(B.Table.Base))
@@ -98,15 +108,11 @@ Relation bisheng::relate(Plan &P, const Node &A, const Node &B) {
     std::optional<int64_t> Gap =
         constantDistance(SE, B.Form.Start, A.Form.Start);
     if (std::optional<int64_t> Step = A.Form.constantStep(); Gap && Step)
-      return relateAtGap(*Gap, *Step, bytesOf(A), bytesOf(B));
+      return withinBlock(P, relateAtGap(*Gap, *Step, bytesOf(A), bytesOf(B)));
     if (Gap && std::abs(*Gap) < PageBytes) {
       // With a stride wider than both, they can meet in one iteration only.
       int64_t Span = std::abs(*Gap) + std::max(bytesOf(A), bytesOf(B));
-      const SCEV *Stride = A.Form.Step;
-      P.Forms.require(
-          {Condition::Final, CmpInst::ICMP_UGT,
-           SE.getAddExpr(Stride, SE.getConstant(Stride->getType(), Span - 1)),
-           0, SE.getConstant(Stride->getType(), 2 * (Span - 1))});
+      P.Forms.requireStride(A.Form.Step, Span);
       return {relateAtGap(*Gap, 0, bytesOf(A), bytesOf(B)).Kind, 0, 0};
     }
   }

@@ -237,14 +237,19 @@ void ChunkEmitter::emitLoop(Value *Length) {
   B.SetCurrentDebugLocation(LoopLocation);
   Index->Next =
       B.CreateNUWAdd(Index->Now, ConstantInt::get(Length->getType(), Lanes));
-  markAsFinished(
-      *B.CreateCondBr(B.CreateICmpEQ(Index->Next, End), Leave, Header), P.Cx.L);
+  if (P.BlockTrips == Lanes)
+    B.CreateBr(Leave);
+  else
+    markAsFinished(
+        *B.CreateCondBr(B.CreateICmpEQ(Index->Next, End), Leave, Header),
+        P.Cx.L);
 }
 
 void ChunkEmitter::joinWaysOut(BasicBlock *Latch) {
   B.SetInsertPoint(Leave);
   for (Variable &V : Variables) {
-    V.Now->addIncoming(V.Next, Latch);
+    if (P.BlockTrips != Lanes)
+      V.Now->addIncoming(V.Next, Latch);
     PHINode *Final = B.CreatePHI(V.Now->getType(), ExitTests.size() + 1);
     Final->addIncoming(V.Next, Latch);
     for (BasicBlock *Exiting : make_first_range(ExitTests))
@@ -368,4 +373,25 @@ SmallVector<SegmentEnd, 2> ChunkEmitter::run(Value *Length) {
   End.Block = B.GetInsertBlock();
   Ends.push_back(End);
   return Ends;
+}
+
+BasicBlock *bisheng::passValuesToExit(const Plan &P, SegmentExpander &First,
+                                      const SegmentEnd &End, BasicBlock *From) {
+  Loop &L = P.Cx.L;
+  BasicBlock *Latch = L.getLoopLatch();
+  BasicBlock *Exit = *find_if(successors(Latch),
+                              [&](BasicBlock *BB) { return !L.contains(BB); });
+  for (PHINode &Phi : Exit->phis()) {
+    Value *Used = Phi.getIncomingValueForBlock(Latch);
+    Value *Final = Used;
+    if (AffineForm Form = P.FormsUsedAfter.lookup(Used))
+      Final = First.valueAfter(
+          {P.Cx.SE.getMinusSCEV(Form.Start, Form.Step), Form.Step},
+          End.Iterations);
+    for (auto [Carried, Next] : zip(L.getHeader()->phis(), End.Phis))
+      if (Carried.getIncomingValueForBlock(Latch) == Used)
+        Final = Next;
+    Phi.addIncoming(Final, From);
+  }
+  return Exit;
 }

@@ -30,6 +30,12 @@ struct SegmentEnd {
   llvm::Value *Exited;
 };
 
+/// Gives the phis after the loop their values, for a jump from \p From once
+/// \p End has run the last iteration. Returns the block to jump to.
+llvm::BasicBlock *passValuesToExit(const Plan &P, SegmentExpander &First,
+                                   const SegmentEnd &End,
+                                   llvm::BasicBlock *From);
+
 class ChunkEmitter {
 public:
   /// The loop never reports more than \p Limit iterations, if that is given.
@@ -88,6 +94,9 @@ private:
 
   // EmitOperations.cpp: arithmetic, and code that runs lane by lane.
   Value *emitVector(const Node &N);
+  Value *emitField(const Node &N);
+  Value *emitInterleave(const Node &N);
+  Value *emitProductOfHalves(const Node &N);
 
   Value *emitOperation(const Node &N, llvm::ArrayRef<Value *> Operands,
                        llvm::Type *Ty);
@@ -100,6 +109,8 @@ private:
   // EmitAccesses.cpp: vector loads and stores.
   Value *emitVectorLoad(const Node &N);
   void emitVectorStore(const Node &N);
+  Value *emitRowLoads(const Node &N);
+  void emitRowStores(const Node &N);
   void emitWholeStore(const Node &N, Value *Stored, Value *Address);
   Value *addressOfLane(const Node &N, unsigned Lane);
   Value *hiddenStartOf(const Node &N);
@@ -159,6 +170,8 @@ private:
 
   llvm::DenseMap<const Node *, Value *> Vectors;
   llvm::DenseMap<std::pair<const Node *, unsigned>, Value *> LaneValues;
+  /// Of a wide value, each lane's fields and each field's lanes.
+  llvm::DenseMap<const Node *, llvm::SmallVector<Value *>> Rows, Columns;
   llvm::DenseMap<const Node *, Value *> Uniforms;
   llvm::DenseMap<const Node *, Value *> MaskBits;
   llvm::DenseMap<const Node *, Value *> Finals;

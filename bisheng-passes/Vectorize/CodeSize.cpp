@@ -49,7 +49,7 @@ static constexpr double EmulatedMaskBytes = 120;
 static constexpr double LeftoverShare = 0.1;
 
 static bool isVectorizedByHand(const Loop &L) {
-  return !getBooleanLoopAttribute(&L, "llvm.loop.isvectorized") &&
+  return !getBooleanLoopAttribute(&L, VectorizedTag) &&
          !getBooleanLoopAttribute(&L, RewrittenTag) && L.isInnermost() &&
          any_of(L.blocks(), [](const BasicBlock *BB) {
            return any_of(*BB, [](const Instruction &I) {
@@ -112,10 +112,8 @@ static double bytesOf(const Plan &P) {
 Error bisheng::checkWorthPlanning(const Loop &L, double TimeShare) {
   constexpr double LeastInstructions = 30;
   constexpr double GoodSaving = 0.75;
-  double Instructions = LeastInstructions;
-  for (const BasicBlock *BB : L.blocks())
-    Instructions += double(BB->size());
-  return checkWorthItsSize(Instructions, TimeShare, GoodSaving);
+  return checkWorthItsSize(LeastInstructions + double(sizeOf(L)), TimeShare,
+                           GoodSaving);
 }
 
 Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
@@ -139,6 +137,14 @@ Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
   if (IsSplit && !hasSeveralSegments(All))
     Saving /= 2;
   return checkWorthItsSize(Bytes / InstructionBytes, TimeShare, Saving);
+}
+
+Error bisheng::checkBlockWorthItsSize(const Plan &P, double TimeShare) {
+  if (!P.mayDecline())
+    return Error::success();
+  return checkWorthItsSize(bytesOf(P) / InstructionBytes,
+                           std::max(TimeShare, LeastNestShare),
+                           1 - P.After.blended() / P.Before.blended());
 }
 
 Error bisheng::checkWorthItsSize(double Instructions, double TimeShare,

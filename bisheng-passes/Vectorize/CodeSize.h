@@ -34,6 +34,9 @@ llvm::Error checkWorthPlanning(const llvm::Loop &L, double TimeShare);
 
 llvm::Error checkWorthItsSize(const Plans &All, double TimeShare);
 
+/// A block adds code only if it must stay as it was too.
+llvm::Error checkBlockWorthItsSize(const Plan &P, double TimeShare);
+
 /// For new code that spares the fraction \p Saving of a loop's time.
 llvm::Error checkWorthItsSize(double Instructions, double TimeShare,
                               double Saving);

@@ -5,7 +5,9 @@
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Latency.h"
 #include "bisheng-passes/Vectorize/Target.h"
+#include "bisheng-passes/Vectorize/Transpose.h"
 
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Instructions.h"
 
@@ -122,6 +124,14 @@ static Cost scalarCost(const Instruction &I) {
                     isa<Constant>(I.getOperand(I.getNumOperands() - 1)));
 }
 
+/// Whether unrolling the whole loop would leave nothing of \p I.
+static bool onlyCounts(const Plan &P, Instruction &I) {
+  ScalarEvolution &SE = P.Cx.SE;
+  return &I == P.Cx.L.getLatchCmpInst() ||
+         &I == P.Cx.L.getLoopLatch()->getTerminator() ||
+         (SE.isSCEVable(I.getType()) && isa<SCEVAddRecExpr>(SE.getSCEV(&I)));
+}
+
 Timing bisheng::scalarTiming(Plan &P) {
   Loop &L = P.Cx.L;
   Cost Usual;
@@ -132,7 +142,7 @@ Timing bisheng::scalarTiming(Plan &P) {
       continue;
     Cost Block;
     for (Instruction &I : *BB)
-      if (!isOnlyAHint(I))
+      if (!isOnlyAHint(I) && !(P.BlockTrips && onlyCounts(P, I)))
         Block += scalarCost(I);
     Usual += P.Unconditional.contains(BB) ? Block : Block * Sometimes;
     Cost Through = Cheapest[BB] += Block;
@@ -145,7 +155,8 @@ Timing bisheng::scalarTiming(Plan &P) {
   Cost Idle = Cheapest[L.getLoopLatch()];
   // LLVM unrolls a small counted loop, which spreads its increment and its
   // test.
-  if (L.getNumBlocks() == 1 && !P.hasExits() && !isAArch64(P.Cx)) {
+  if (L.getNumBlocks() == 1 && !P.hasExits() && !isAArch64(P.Cx) &&
+      !P.BlockTrips) {
     Usual.Slots -= 1.5;
     Idle.Slots -= 1.5;
   }
@@ -190,6 +201,8 @@ Cost CostModel::operationCost(const Node &N, unsigned Count) const {
   Type *OperandTy = N.Operands[0]->Ty;
   if (N.Opcode == Instruction::Freeze)
     return {};
+  if (N.OfHalves)
+    return Vector * registersFor(N);
   if (N.Ty->isIntegerTy(1) && OperandTy->isIntegerTy(1))
     return Vector * registersFor(N);
   // A mask is as wide as what was compared, and must be resized for other
@@ -252,7 +265,12 @@ bool CostModel::isStalledByStore(const Node &Load) const {
 Cost CostModel::accessCost(const Node &N, bool Idle) const {
   bool IsLoad = N.Kind == Node::Load;
   double Registers = registersFor(N);
+  if (N.IsRow)
+    Registers = double(Lanes * divideCeil(bytesOf(N), 16));
   Cost Total = (IsLoad ? Plain : StoreCost) * Registers;
+  // Short rows are put together or taken apart, if nothing transposes them.
+  if (N.IsRow && !(IsLoad ? N.Users.front() : N.Operands[0])->transposes())
+    Total += Vector * std::max(Registers - registersFor(N), 0.0);
   if (layoutOf(N) == Layout::Backward)
     Total += Vector * Registers * (N.Mask ? 2 : 1);
   if (IsLoad && isStalledByStore(N))
@@ -318,6 +336,14 @@ Cost CostModel::asVector(const Node &N, bool Idle) const {
   case Node::Interleave: {
     if (all_of(N.Operands, [](const Node *Part) { return Part->Uniform; }))
       return {};
+    if (N.transposes()) {
+      unsigned Bits = N.Ty->getScalarSizeInBits();
+      if (N.Kind == Node::Interleave)
+        return Vector * shufflesToTranspose(N.Width, Lanes, Bits);
+      const Node &Row = *N.Operands[0];
+      return Vector * (double(shufflesToTranspose(Lanes, Row.Width, Bits)) /
+                       Row.Users.size());
+    }
     // AArch64 loads and stores up to four fields apart in one instruction.
     const Node &Wide = N.Kind == Node::Field ? *N.Operands[0] : N;
     return Vector * Registers * (isAArch64(P.Cx) ? 0.5 : Wide.Width);
@@ -371,7 +397,7 @@ static bool takesVector(const Node &User, const Node &N,
 }
 
 Timing CostModel::timingOf(const BitVector &Scalar) const {
-  Cost Usual = Plain * 2;
+  Cost Usual = Plain * (P.BlockTrips == Lanes ? 0 : 2);
   Cost Idle = Usual;
   for (const Node *N : P.G.nodes()) {
     bool VectorUse = any_of(

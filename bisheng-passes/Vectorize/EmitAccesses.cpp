@@ -10,6 +10,7 @@
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Target.h"
+#include "bisheng-passes/Vectorize/Transpose.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -133,7 +134,46 @@ Value *ChunkEmitter::emitLoadPastMask(const Node &N, Type *Ty, Value *Address,
   return Loaded;
 }
 
+/// The integer that holds a row, if that is too short for a vector register.
+static Type *wordFor(const Node &Row) {
+  return bytesOf(Row) < 8
+             ? Type::getIntNTy(Row.Ty->getContext(), 8 * bytesOf(Row))
+             : nullptr;
+}
+
+Value *ChunkEmitter::emitRowLoads(const Node &N) {
+  Type *Word = N.Users.front()->transposes() ? nullptr : wordFor(N);
+  SmallVector<Value *> &Loaded = Rows[&N];
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+    Loaded.push_back(
+        B.CreateAlignedLoad(Word ? Word : FixedVectorType::get(N.Ty, N.Width),
+                            addressOfLane(N, Lane), alignmentOf(N)));
+  if (!Word)
+    return joined(B, Loaded);
+  Value *Words = PoisonValue::get(vectorType(Word));
+  for (auto [Lane, Row] : enumerate(Loaded))
+    Words = B.CreateInsertElement(Words, Row, Lane);
+  return B.CreateBitCast(Words, vectorType(N.Ty, N.Width));
+}
+
+void ChunkEmitter::emitRowStores(const Node &N) {
+  Value *Whole = vectorOf(N.Operands[0]);
+  SmallVector<Value *> Stored = Rows.lookup(N.Operands[0]);
+  if (Type *Word = wordFor(N); Word && !N.Operands[0]->transposes()) {
+    Value *Words = B.CreateBitCast(B.CreateFreeze(Whole), vectorType(Word));
+    Stored = map_to_vector(seq(Lanes), [&](unsigned Lane) {
+      return B.CreateExtractElement(Words, Lane);
+    });
+  } else if (!N.Operands[0]->transposes()) {
+    Stored = piecesOf(B, Whole, N.Width);
+  }
+  for (auto [Lane, Row] : enumerate(Stored))
+    B.CreateAlignedStore(Row, addressOfLane(N, Lane), alignmentOf(N));
+}
+
 Value *ChunkEmitter::emitVectorLoad(const Node &N) {
+  if (N.IsRow)
+    return emitRowLoads(N);
   if (layoutOf(N) == Layout::OnePlace)
     return splat(
         B.CreateAlignedLoad(N.Ty, addressOfLane(N, 0), alignmentOf(N)));
@@ -225,6 +265,8 @@ void ChunkEmitter::emitSelectedLanes(Value *Stored, Value *Bits, Value *Address,
 }
 
 void ChunkEmitter::emitVectorStore(const Node &N) {
+  if (N.IsRow)
+    return emitRowStores(N);
   bool Backward = layoutOf(N) == Layout::Backward;
   auto InMemoryOrder = [&](Value *V) {
     return Backward ? B.CreateVectorReverse(V) : V;

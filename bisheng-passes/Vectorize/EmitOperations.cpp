@@ -2,8 +2,10 @@
 
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Target.h"
+#include "bisheng-passes/Vectorize/Transpose.h"
 
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -39,9 +41,44 @@ Value *ChunkEmitter::emitOperation(const Node &N, ArrayRef<Value *> Operands,
   return I->getParent() ? I : B.Insert(I);
 }
 
+/// Multiplies by adding two products of 16 bits, of which one is zero.
+Value *ChunkEmitter::emitProductOfHalves(const Node &N) {
+  unsigned Count = Lanes * N.Width % 8 == 0 && P.Cx.hasFeature("+avx2") ? 8 : 4;
+  Type *Halves = FixedVectorType::get(B.getInt16Ty(), 2 * Count);
+  Value *Factor = B.CreateAnd(vectorOf(N.Operands[1]), 0xffff);
+  SmallVector<Value *> Products;
+  for (auto [Left, Right] : zip(piecesOf(B, vectorOf(N.Operands[0]), Count),
+                                piecesOf(B, Factor, Count)))
+    Products.push_back(B.CreateIntrinsic(
+        Count == 8 ? Intrinsic::x86_avx2_pmadd_wd
+                   : Intrinsic::x86_sse2_pmadd_wd,
+        {B.CreateBitCast(Left, Halves), B.CreateBitCast(Right, Halves)}));
+  return joined(B, Products);
+}
+
+Value *ChunkEmitter::emitField(const Node &N) {
+  const Node *Wide = N.Operands[0];
+  if (!N.transposes())
+    return B.CreateShuffleVector(
+        vectorOf(Wide), createStrideMask(N.FieldIndex, Wide->Width, Lanes));
+  if (!Columns.contains(Wide))
+    Columns[Wide] = transpose(B, Rows.lookup(Wide));
+  return Columns[Wide][N.FieldIndex];
+}
+
+Value *ChunkEmitter::emitInterleave(const Node &N) {
+  auto Fields = map_to_vector(N.Operands, [&](Node *F) { return vectorOf(F); });
+  if (N.transposes())
+    return joined(B, Rows[&N] = transpose(B, Fields));
+  return B.CreateShuffleVector(joined(B, Fields),
+                               createInterleaveMask(Lanes, N.Width));
+}
+
 Value *ChunkEmitter::emitVector(const Node &N) {
   switch (N.Kind) {
   case Node::Operation: {
+    if (N.OfHalves && 32 * Lanes * N.Width % 128 == 0)
+      return emitProductOfHalves(N);
     SmallVector<Value *, 3> Operands;
     for (auto [K, Operand] : enumerate(N.Operands))
       Operands.push_back(isScalarOperand(N, K) ? uniformOf(Operand)
@@ -54,14 +91,9 @@ Value *ChunkEmitter::emitVector(const Node &N) {
     N.Packed ? emitPackedStore(N) : emitVectorStore(N);
     return nullptr;
   case Node::Field:
-    return B.CreateShuffleVector(
-        vectorOf(N.Operands[0]),
-        createStrideMask(N.FieldIndex, N.Operands[0]->Width, Lanes));
+    return emitField(N);
   case Node::Interleave:
-    return B.CreateShuffleVector(
-        concatenateVectors(
-            B, map_to_vector(N.Operands, [&](Node *F) { return vectorOf(F); })),
-        createInterleaveMask(Lanes, N.Width));
+    return emitInterleave(N);
   case Node::Carried: {
     // These keep their own state.
     if (N.Next->Kind == Node::Selection || N.Next->Kind == Node::Counter ||

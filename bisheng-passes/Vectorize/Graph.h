@@ -87,6 +87,11 @@ struct Node {
   /// read, covers in each lane.
   unsigned Width = 1;
   unsigned FieldIndex = 0;
+  /// A wide access that each lane makes by itself, whatever the stride, or the
+  /// Field or Interleave of one.
+  bool IsRow = false;
+  /// A product of 32 bits whose factors both fit 16, with their signs.
+  bool OfHalves = false;
   /// The accesses that a wide or a merged one stands for.
   llvm::SmallVector<Node *, 0> Joined;
   TableAddress Table;
@@ -117,6 +122,10 @@ struct Node {
   bool isAccess() const { return Kind == Load || Kind == Store; }
   bool isOperation(unsigned Wanted) const {
     return Kind == Operation && Opcode == Wanted;
+  }
+  /// Whether this turns rows into a field's lanes, or the reverse.
+  bool transposes() const {
+    return (Kind == Field || Kind == Interleave) && IsRow;
   }
   /// An exit after which the source may not run the rest of the chunk.
   bool isSourceExit() const { return Kind == Exit && Origin; }

@@ -8,11 +8,16 @@
 //
 //   y[i] += a * x[i]; y[i + 1] += a * x[i + 1]; y[i + 2] += a * x[i + 2];
 //
+// The fields may also be a part of a row, at any stride. Each lane
+// then loads its own, and the rows are transposed.
+//
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/DependenceGraph.h"
 #include "bisheng-passes/Vectorize/Target.h"
+
+#include <map>
 
 using namespace llvm;
 using namespace bisheng;
@@ -31,19 +36,28 @@ static unsigned fieldsOf(const Node &N) {
                                                                       : 0;
 }
 
+/// Whether \p N could be a field of a row.
+static bool mayBeInRow(const Plan &P, const Node &N) {
+  return P.TakesRows && N.isAccess() && N.Form && !N.Mask && N.Width == 1 &&
+         layoutOf(N) == Layout::Scattered && !N.Ty->isPointerTy() &&
+         isPowerOf2_64(bytesOf(N)) &&
+         (P.BlockTrips ? fieldsOf(N) != 3 : !fieldsOf(N));
+}
+
 static bool walksDown(const Node &N) { return N.Form.constantStep() < 0; }
 
 /// How many elements \p B is ahead of \p A, if they walk one array together.
 static std::optional<int64_t> elementsApart(Plan &P, const Node &A,
                                             const Node &B) {
-  if (A.Kind != B.Kind || A.Ty != B.Ty || !fieldsOf(A) || !fieldsOf(B) ||
-      A.Form.Step != B.Form.Step)
+  bool InRows = mayBeInRow(P, A) && mayBeInRow(P, B);
+  if (A.Kind != B.Kind || A.Ty != B.Ty || A.Form.Step != B.Form.Step ||
+      !(InRows || (fieldsOf(A) && fieldsOf(B))))
     return std::nullopt;
   std::optional<int64_t> Gap =
       constantDistance(P.Cx.SE, B.Form.Start, A.Form.Start);
   if (!Gap || *Gap % bytesOf(A) != 0)
     return std::nullopt;
-  return (walksDown(A) ? -*Gap : *Gap) / bytesOf(A);
+  return (walksDown(A) && !InRows ? -*Gap : *Gap) / bytesOf(A);
 }
 
 /// The accesses to the hindmost element of \p Seed's array, by field. A field
@@ -73,7 +87,8 @@ static Node *join(Plan &P, ArrayRef<Node *> Fields) {
         !allowMovingPast(P, *Member, effectsBetween(G, Member, Anchor)))
       return nullptr;
   Node *Wide = G.copy(*Fields.front());
-  if (walksDown(*Wide))
+  Wide->IsRow = mayBeInRow(P, *Wide);
+  if (walksDown(*Wide) && !Wide->IsRow)
     Wide->Form = Fields.back()->Form;
   Wide->Width = Fields.size();
   Wide->Joined.assign(Members);
@@ -89,7 +104,9 @@ static SmallVector<Node *> operandOfEach(ArrayRef<Node *> Nodes, unsigned K) {
 static bool areAdjacentLoads(Plan &P, ArrayRef<Node *> Fields) {
   return all_of(enumerate(Fields), [&](const auto &Field) {
     return Field.value()->Kind == Node::Load &&
-           fieldsOf(*Field.value()) == Fields.size() &&
+           (mayBeInRow(P, *Field.value())
+                ? isPowerOf2_64(Fields.size())
+                : fieldsOf(*Field.value()) == Fields.size()) &&
            elementsApart(P, *Fields.front(), *Field.value()) ==
                int64_t(Field.index());
   });
@@ -117,12 +134,18 @@ public:
     });
   }
   Node *reroll(ArrayRef<Node *> Fields);
+  /// For a row: rerolls the last steps that the fields share, and transposes
+  /// what goes into them. That pays if they widen it or bring in other rows, or
+  /// if the row is too short for a register.
+  Node *rerollLastSteps(ArrayRef<Node *> Fields, bool AreTooShort);
 
 private:
   static bool areUniform(ArrayRef<Node *> Fields) {
     return all_of(Fields, [](const Node *N) { return N->Uniform; });
   }
   SmallVector<Node *> operands(ArrayRef<Node *> Fields, unsigned K);
+  std::optional<unsigned> onlyUnlikeOperand(ArrayRef<Node *> Fields);
+  bool meetsRow(ArrayRef<Node *> Fields);
 
   Plan &P;
   /// By first field. A field that pairs up in two ways is refused.
@@ -161,6 +184,14 @@ static SmallVector<Node *> shifted(ArrayRef<Node *> Fields) {
   return Later;
 }
 
+static bool areAlike(ArrayRef<Node *> Fields) {
+  const Node &Model = *Fields.front();
+  return Model.Kind == Node::Operation && hasVectorForm(Model) &&
+         all_of(Fields, [&](Node *N) {
+           return isSameOperation(Model, *N) && !N->mayFault();
+         });
+}
+
 bool Reroller::canReroll(ArrayRef<Node *> Fields) {
   if (areUniform(Fields))
     return true;
@@ -173,12 +204,7 @@ bool Reroller::canReroll(ArrayRef<Node *> Fields) {
     return none_of(shifted(Fields),
                    [&](Node *N) { return dependsOn(N, &Model); }) &&
            canReroll(shifted(Fields));
-  return Model.Kind == Node::Operation && hasVectorForm(Model) &&
-         !Model.mayFault() &&
-         all_of(Fields,
-                [&](Node *N) {
-                  return isSameOperation(Model, *N) && !N->mayFault();
-                }) &&
+  return areAlike(Fields) &&
          all_of(seq<unsigned>(Model.Operands.size()), [&](unsigned K) {
            SmallVector<Node *> Column = operands(Fields, K);
            return isScalarOperand(Model, K) ? all_equal(Column)
@@ -210,24 +236,79 @@ Node *Reroller::reroll(ArrayRef<Node *> Fields) {
   return Built[&Model] = Wide ? Wide : interleave(P.G, Fields);
 }
 
-static bool canShuffle(ArrayRef<Node *> Fields) {
-  return Fields.size() <= MaxShuffledFields && !walksDown(*Fields.front());
+/// The operand of \p Fields that cannot be rerolled, if all the others can.
+std::optional<unsigned> Reroller::onlyUnlikeOperand(ArrayRef<Node *> Fields) {
+  const Node &Model = *Fields.front();
+  if (!areAlike(Fields) ||
+      any_of(Fields, [](Node *N) { return N->Users.size() > 1; }))
+    return std::nullopt;
+  SmallVector<unsigned, 3> Unlike;
+  for (unsigned K : seq<unsigned>(Model.Operands.size())) {
+    SmallVector<Node *> Column = operands(Fields, K);
+    if (isScalarOperand(Model, K) && !all_equal(Column))
+      return std::nullopt;
+    if (!isScalarOperand(Model, K) && !Reroller(P).canReroll(Column))
+      Unlike.push_back(K);
+  }
+  if (Unlike.size() != 1 ||
+      Model.Operands[Unlike[0]]->Ty->getScalarSizeInBits() < 8)
+    return std::nullopt;
+  return Unlike[0];
 }
 
-static void groupStores(Plan &P, Node *Seed) {
-  SmallVector<Node *> Fields = groupOf(P, Seed);
+/// Whether those last steps bring in values that are rows already.
+bool Reroller::meetsRow(ArrayRef<Node *> Fields) {
+  std::optional<unsigned> Unlike = onlyUnlikeOperand(Fields);
+  return Unlike &&
+         any_of(enumerate(Fields.front()->Operands), [&](const auto &Operand) {
+           return Operand.index() == *Unlike
+                      ? meetsRow(operands(Fields, *Unlike))
+                      : !Operand.value()->Uniform;
+         });
+}
+
+Node *Reroller::rerollLastSteps(ArrayRef<Node *> Fields, bool AreTooShort) {
+  Node &Model = *Fields.front();
+
+  std::optional<unsigned> Unlike = onlyUnlikeOperand(Fields);
+  bool Widens = Model.isOperation(Instruction::SExt) ||
+                Model.isOperation(Instruction::ZExt);
+  if (!Unlike || !(AreTooShort || Widens || meetsRow(Fields)) ||
+      !P.use(Transformation::Reroll)) {
+    Node *Rows = interleave(P.G, Fields);
+    Rows->IsRow = true;
+    return Rows;
+  }
+  SmallVector<Node *, 3> Operands;
+  for (unsigned K : seq<unsigned>(Model.Operands.size()))
+    Operands.push_back(isScalarOperand(Model, K) ? Model.Operands[K]
+                       : K == *Unlike
+                           ? rerollLastSteps(operands(Fields, K), AreTooShort)
+                           : Reroller(P).reroll(operands(Fields, K)));
+  return P.G.retyped(Model, Model.Ty, Operands);
+}
+
+static bool canShuffle(const Plan &P, ArrayRef<Node *> Fields) {
+  return mayBeInRow(P, *Fields.front()) ||
+         (Fields.size() <= MaxShuffledFields && !walksDown(*Fields.front()));
+}
+
+static void groupStores(Plan &P, ArrayRef<Node *> Fields) {
   if (is_contained(Fields, nullptr))
     return;
   SmallVector<Node *> Values = operandOfEach(Fields, 0);
   Reroller Alike(P);
   bool Rerolls =
       isEnabled(P.Cx.F, Transformation::Reroll) && Alike.canReroll(Values);
-  Node *Wide = Rerolls || canShuffle(Fields) ? join(P, Fields) : nullptr;
+  Node *Wide = Rerolls || canShuffle(P, Fields) ? join(P, Fields) : nullptr;
   if (!Wide)
     return;
   if (Rerolls)
     P.use(Transformation::Reroll);
-  Wide->Operands[0] = Rerolls ? Alike.reroll(Values) : interleave(P.G, Values);
+  Wide->Operands[0] = Rerolls ? Alike.reroll(Values)
+                      : Wide->IsRow
+                          ? Alike.rerollLastSteps(Values, bytesOf(*Wide) < 8)
+                          : interleave(P.G, Values);
   erase_if(P.G.Effects, [&](Node *N) { return is_contained(Fields, N); });
 }
 
@@ -258,8 +339,7 @@ static void groupExits(Plan &P) {
   G.Effects.append(Narrow);
 }
 
-static void groupLoads(Plan &P, Node *Seed) {
-  SmallVector<Node *> Fields = groupOf(P, Seed);
+static void groupLoads(Plan &P, ArrayRef<Node *> Fields) {
   // Bytes between two fields that are read lie inside the array. Those after
   // the last one do if the next iteration is sure to run, and a load that an
   // exit tests is kept inside its page anyway.
@@ -267,7 +347,7 @@ static void groupLoads(Plan &P, Node *Seed) {
   bool IsTested = any_of(P.G.Effects, [&](Node *N) {
     return N->isSourceExit() && dependsOn(N, Fields.front());
   });
-  if (!canShuffle(Fields) || (HasGaps && isMemoryChecked(P.Cx.F)) ||
+  if (!canShuffle(P, Fields) || (HasGaps && isMemoryChecked(P.Cx.F)) ||
       (!Fields.back() && P.hasExits() && !IsTested))
     return;
   Node *Wide = join(P, Fields);
@@ -279,19 +359,49 @@ static void groupLoads(Plan &P, Node *Seed) {
       continue;
     Node *Field = P.G.create(Node::Field, Load->Ty, Wide);
     Field->FieldIndex = Index;
+    Field->IsRow = Wide->IsRow;
     P.G.replace(Load, Field);
     erase(P.G.Effects, Load);
   }
+}
+
+/// The first accesses of the row that \p Seed is in, as many as a vector holds.
+static SmallVector<Node *> rowOf(Plan &P, Node *Seed) {
+  std::map<int64_t, Node *> Near;
+  for (Node *Other : P.G.Effects)
+    if (std::optional<int64_t> Field = elementsApart(P, *Seed, *Other))
+      Near.emplace(*Field, Other);
+  int64_t First = 0;
+  while (Near.count(First - 1))
+    --First;
+  SmallVector<Node *> Fields;
+  for (auto Next = Near.find(First);
+       Next != Near.end() && Next->first == First + int64_t(Fields.size()) &&
+       Fields.size() < MaxFields;
+       ++Next)
+    Fields.push_back(Next->second);
+  Fields.resize(bit_floor(Fields.size()));
+  return Fields;
 }
 
 void bisheng::groupAccesses(Plan &P) {
   groupExits(P);
   P.G.tidy();
   for (Node::KindTy Kind : {Node::Store, Node::Load}) {
-    for (Node *Seed : to_vector(P.G.Effects))
-      if (Seed->Kind == Kind && fieldsOf(*Seed) &&
-          is_contained(P.G.Effects, Seed))
-        (Kind == Node::Store ? groupStores : groupLoads)(P, Seed);
+    for (Node *Seed : to_vector(P.G.Effects)) {
+      auto Group = Kind == Node::Store ? groupStores : groupLoads;
+      auto IsLeft = [&] {
+        return Seed->Kind == Kind && is_contained(P.G.Effects, Seed);
+      };
+      if (!IsLeft())
+        continue;
+      if (!mayBeInRow(P, *Seed)) {
+        if (fieldsOf(*Seed))
+          Group(P, groupOf(P, Seed));
+      } else if (SmallVector<Node *> Row = rowOf(P, Seed); Row.size() > 1) {
+        Group(P, Row);
+      }
+    }
     P.G.tidy();
   }
 }

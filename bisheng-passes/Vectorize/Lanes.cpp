@@ -137,7 +137,7 @@ static bool fillsRegisters(const Plan &P, unsigned Lanes) {
 
 /// The cycles for a usual loop, by which to compare lengths of chunk.
 static double usualCycles(const Plan &P, unsigned Lanes, const Timing &T) {
-  double LeftOver = P.MayOverrun ? 0 : Lanes / 2.0;
+  double LeftOver = P.MayOverrun || P.BlockTrips ? 0 : Lanes / 2.0;
   double Iterations = racesLLVM(P) ? LongIterations : UsualIterations;
   return (Iterations - LeftOver) * T.blended() + LeftOver * P.Before.blended();
 }
@@ -208,6 +208,8 @@ Error bisheng::chooseLanes(Plan &P) {
   uint64_t MostLanes = std::min<uint64_t>(MaxLanes, maxSegmentLength(P) / 2);
   if (std::optional<uint64_t> Usual = P.Cx.usualTripsOf(P.Cx.L))
     MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
+  if (P.BlockTrips)
+    MostLanes = std::min<uint64_t>(MaxLanes, 1U << countr_zero(P.BlockTrips));
   if (MostLanes < 4 || parsesNumber(P))
     return refuse(Reason::FewIterations);
 

@@ -23,6 +23,7 @@ static constexpr double VectorForwarding = 9;
 
 /// A walk down a column brings in a cache line for each element.
 static constexpr int64_t FarStride = 256;
+static constexpr int64_t LineBytes = 64;
 static constexpr double LineLatency = 1.5;
 
 double bisheng::operationLatency(unsigned Opcode, Type *Ty, Type *OperandTy,
@@ -112,11 +113,23 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
 }
 
 double bisheng::cacheLatency(const Plan &P) {
-  return LineLatency * count_if(P.G.Effects, [](const Node *N) {
-           return N->isAccess() && N->Form &&
-                  std::abs(N->Form.constantStep().value_or(FarStride)) >=
-                      FarStride;
-         });
+  // A block's few lines are in the cache, or were fetched for its neighbour.
+  if (P.BlockTrips)
+    return 0;
+  SmallVector<const Node *> Walks;
+  for (const Node *N : P.G.Effects) {
+    auto SharesLine = [&](const Node *Other) {
+      return N->Kind == Other->Kind && N->Form.Step == Other->Form.Step &&
+             std::abs(
+                 constantDistance(P.Cx.SE, N->Form.Start, Other->Form.Start)
+                     .value_or(LineBytes)) < LineBytes;
+    };
+    if (N->isAccess() && N->Form &&
+        std::abs(N->Form.constantStep().value_or(FarStride)) >= FarStride &&
+        none_of(Walks, SharesLine))
+      Walks.push_back(N);
+  }
+  return LineLatency * double(Walks.size());
 }
 
 double bisheng::chunkLatency(const Plan &P) {

@@ -7,17 +7,26 @@
 // depend on low bits alone. Other operations can when value ranges show that
 // their operands fit.
 //
+// A transform of 8-bit pixels is often written with 64-bit products. In a block
+// we guess that what it loads is small enough for 32, and test that first.
+//
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/DependenceGraph.h"
+#include "bisheng-passes/Vectorize/Target.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/ConstantRange.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace bisheng;
 
 static constexpr unsigned LaneWidths[] = {8, 16, 32};
+
+/// The widths that we guess at. Sums of a few pixels need the smaller one.
+static constexpr unsigned MostGuessedBits = 16;
+static constexpr unsigned FewestGuessedBits = 12;
 
 namespace {
 
@@ -32,6 +41,13 @@ public:
 private:
   ConstantRange rangeOf(Node *N);
   ConstantRange computeRange(Node &N);
+  ConstantRange rangeOfLocal(const Node &Load);
+  Node *nodeOutside(Value *V, unsigned Depth);
+  ConstantRange rangeOfLowBits(Node *N, unsigned Bits);
+  bool shiftsLikeSigned(Node &Shift, unsigned Bits);
+  void narrowLocalLoads();
+  void guessSmallValues();
+  void markProductsOfHalves();
   bool fits(ArrayRef<Node *> Values, unsigned Bits, bool Signed);
   /// A node for the low \p Bits of \p N.
   Node *cut(Node *N, unsigned Bits);
@@ -51,7 +67,9 @@ private:
   Graph &G;
   BitVector Cyclic;
   SmallPtrSet<Node *, 32> Original;
+  DenseMap<Value *, Node *> Outside;
   DenseMap<Node *, ConstantRange> Ranges;
+  DenseMap<std::pair<Node *, unsigned>, ConstantRange> LowRanges;
   DenseMap<std::pair<Node *, unsigned>, Node *> Cuts;
 };
 
@@ -67,12 +85,61 @@ ConstantRange Narrower::rangeOf(Node *N) {
   return Range;
 }
 
+/// A node for code outside the loop, of which only the range may be asked.
+Node *Narrower::nodeOutside(Value *V, unsigned Depth) {
+  constexpr unsigned MostDepth = 12;
+  if (isa<ConstantInt>(V))
+    return G.invariant(V);
+  if (Node *Known = Outside.lookup(V))
+    return Known;
+  auto *I = dyn_cast<Instruction>(V);
+  if (Depth == MostDepth ||
+      !isa_and_present<BinaryOperator, SExtInst, ZExtInst, TruncInst>(I))
+    return G.create(Node::Load, V->getType());
+  Node *N = G.create(Node::Operation, V->getType(),
+                     map_to_vector(I->operand_values(), [&](Value *Operand) {
+                       return nodeOutside(Operand, Depth + 1);
+                     }));
+  N->Opcode = I->getOpcode();
+  return Outside[V] = N;
+}
+
+/// What a transform's first pass may have left in the array that \p Load reads.
+ConstantRange Narrower::rangeOfLocal(const Node &Load) {
+  ConstantRange Anything = ConstantRange::getFull(bitsOf(&Load));
+  ConstantRange Stored = Anything.inverse();
+  Align Whole(bitsOf(&Load) / 8);
+  SmallVector<Value *> Places = {
+      getUnderlyingObject(getLoadStorePointerOperand(Load.Origin))};
+  if (!isa<AllocaInst>(Places.front()) ||
+      getLoadStoreAlignment(Load.Origin) < Whole)
+    return Anything;
+  while (!Places.empty())
+    for (User *U : Places.pop_back_val()->users()) {
+      auto *Store = dyn_cast<StoreInst>(U);
+      if (isa<GetElementPtrInst>(U))
+        Places.push_back(U);
+      else if (Store && Store->getValueOperand()->getType() == Load.Ty &&
+               Store->getAlign() >= Whole)
+        Stored =
+            Stored.unionWith(rangeOf(nodeOutside(Store->getValueOperand(), 0)),
+                             ConstantRange::Signed);
+      else if (!isa<LoadInst, LifetimeIntrinsic>(U))
+        return Anything;
+    }
+  return Stored.isEmptySet() ? Anything : Stored;
+}
+
 ConstantRange Narrower::computeRange(Node &N) {
   ScalarEvolution &SE = P.Cx.SE;
   if (N.Kind == Node::Invariant && P.Cx.L.isLoopInvariant(N.Val))
     return SE.getSignedRange(SE.getSCEV(N.Val));
   if (N.Kind == Node::Affine && N.Uniform)
     return SE.getSignedRange(N.Form.Start);
+  if (N.Origin && P.isGuessed(N))
+    return ConstantRange::getFull(P.GuessedBits).signExtend(32);
+  if (N.Kind == Node::Load && P.BlockTrips && N.Origin)
+    return rangeOfLocal(N);
   if (N.Kind != Node::Operation ||
       !all_of(N.Operands, [](Node *Op) { return Op->Ty->isIntegerTy(); }))
     return ConstantRange::getFull(bitsOf(&N));
@@ -89,6 +156,79 @@ ConstantRange Narrower::computeRange(Node &N) {
   if (ConstantRange::isIntrinsicSupported(N.Intrinsic))
     return ConstantRange::intrinsic(N.Intrinsic, Of);
   return ConstantRange::getFull(bitsOf(&N));
+}
+
+/// LLVM clears the bits of a constant that nothing looks at, which makes a
+/// negative factor a huge one in all but these.
+ConstantRange Narrower::rangeOfLowBits(Node *N, unsigned Bits) {
+  if (auto Known = LowRanges.find({N, Bits}); Known != LowRanges.end())
+    return Known->second;
+  ConstantRange Range = rangeOf(N).sextOrTrunc(Bits);
+  if (N->isOperation(Instruction::Add) || N->isOperation(Instruction::Sub) ||
+      N->isOperation(Instruction::Mul))
+    Range =
+        Range.intersectWith(rangeOfLowBits(N->Operands[0], Bits)
+                                .binaryOp(Instruction::BinaryOps(N->Opcode),
+                                          rangeOfLowBits(N->Operands[1], Bits)),
+                            ConstantRange::Signed);
+  LowRanges.try_emplace({N, Bits}, Range);
+  return Range;
+}
+
+/// Whether the low \p Bits of a shift to the right are those of an arithmetic
+/// shift in that width.
+bool Narrower::shiftsLikeSigned(Node &Shift, unsigned Bits) {
+  uint64_t Most = rangeOf(Shift.Operands[1]).getUnsignedMax().getLimitedValue();
+  return Most < Bits && Bits + Most <= bitsOf(&Shift) &&
+         rangeOfLowBits(Shift.Operands[0], Bits + Most).getMinSignedBits() <=
+             Bits;
+}
+
+void Narrower::narrowLocalLoads() {
+  for (Node *Load : P.G.Effects)
+    if (Load->Kind == Node::Load && Load->Ty->isIntegerTy(32) &&
+        fits(Load, 16, /*Signed=*/true)) {
+      Node *Low = resize(Load, 16, Instruction::Trunc);
+      Node *Wide = resize(Low, 32, Instruction::SExt);
+      G.replace(Load, Wide);
+      Low->Operands[0] = Load;
+    }
+}
+
+void Narrower::guessSmallValues() {
+  SmallVector<Node *> Shifts;
+  bool Multiplies = false;
+  for (Node *N : G.nodes()) {
+    // The test reads all that the loop may.
+    if (N->Kind == Node::Load && (N->Mask || !N->Form))
+      return;
+    if (N->Uniform || !N->Ty->isIntegerTy(64))
+      continue;
+    Multiplies |= N->isOperation(Instruction::Mul);
+    if (N->isOperation(Instruction::LShr) || N->isOperation(Instruction::AShr))
+      Shifts.push_back(N);
+  }
+  auto IsEnough = [&](unsigned Bits) {
+    P.GuessedBits = Bits;
+    Ranges.clear();
+    LowRanges.clear();
+    return all_of(Shifts, [&](Node *N) { return shiftsLikeSigned(*N, 32); });
+  };
+  if (!Multiplies || IsEnough(0))
+    return;
+  for (unsigned Bits = MostGuessedBits; Bits >= FewestGuessedBits; --Bits)
+    if (IsEnough(Bits) && P.use(Transformation::LoopVersion))
+      return;
+  IsEnough(0);
+}
+
+/// x86 has no quick product of 32 bits, and cannot see a guess or a long sum.
+void Narrower::markProductsOfHalves() {
+  for (Node *N : G.nodes())
+    N->OfHalves = N->isOperation(Instruction::Mul) && !N->Uniform &&
+                  bitsOf(N) == 32 && N->Operands[1]->asConstant() &&
+                  !Instruction::isCast(N->Operands[0]->Opcode) &&
+                  fits(N->Operands, 16, /*Signed=*/true);
 }
 
 bool Narrower::fits(ArrayRef<Node *> Values, unsigned Bits, bool Signed) {
@@ -135,8 +275,11 @@ Node *Narrower::cutOperation(Node &N, unsigned Bits) {
   case Instruction::LShr:
   case Instruction::AShr: {
     bool Signed = N.Opcode == Instruction::AShr;
-    return Amount().ult(Bits) && fits(N.Operands[0], Bits, Signed)
-               ? rebuild(N, Bits)
+    if (Amount().ult(Bits) && fits(N.Operands[0], Bits, Signed))
+      return rebuild(N, Bits);
+    return shiftsLikeSigned(N, Bits)
+               ? G.binary(Instruction::AShr, cut(N.Operands[0], Bits),
+                          cut(N.Operands[1], Bits))
                : nullptr;
   }
   case Instruction::UDiv:
@@ -199,7 +342,8 @@ Node *Narrower::narrowed(Node &N) {
           WidestSource, bitsOf(IsExtension ? Operand->Operands[0] : Operand));
   }
   for (unsigned Bits : LaneWidths)
-    for (bool Signed : {false, true}) {
+    // The values of a block are best all extended alike.
+    for (bool Signed : {P.BlockTrips != 0, P.BlockTrips == 0}) {
       if (Bits < WidestSource ||
           Bits >= bitsOf(IsCompare ? N.Operands[0] : &N) ||
           !fits(IsCompare ? ArrayRef(N.Operands) : ArrayRef<Node *>(&N), Bits,
@@ -217,12 +361,19 @@ Node *Narrower::narrowed(Node &N) {
 }
 
 void Narrower::run() {
+  if (P.BlockTrips) {
+    narrowLocalLoads();
+    guessSmallValues();
+  }
   // Operands come first, so a user finds an extension that it can see through.
   for (Node *N : to_vector(G.nodes()))
     if (N->Kind == Node::Operation && !N->Uniform && !isInCycle(N))
       if (Node *Narrow = narrowed(*N); Narrow && Narrow != N)
         G.replace(N, Narrow);
+
   G.tidy();
+  if (P.BlockTrips && !isAArch64(P.Cx))
+    markProductsOfHalves();
 }
 
 void bisheng::narrowLanes(Plan &P) { Narrower(P).run(); }

@@ -114,7 +114,10 @@ Stream CheckBuilder::streamOf(const Node &Access) const {
 Extent CheckBuilder::extentOf(const Stream &S) {
   unsigned Bits = P.Cx.IndexTy->getBitWidth();
   const SCEV *Travel =
-      SE.getMulExpr(SE.getMinusSCEV(P.Symbols.length(), constant(1)), S.Step);
+      SE.getMulExpr(SE.getMinusSCEV(P.BlockTrips ? constant(P.BlockTrips)
+                                                 : P.Symbols.length(),
+                                    constant(1)),
+                    S.Step);
   const SCEV *Down = constant(0);
   const SCEV *Up = constant(0);
   if (const auto *Step = dyn_cast<SCEVConstant>(S.Step)) {
@@ -224,6 +227,13 @@ Error CheckBuilder::finish() {
     }
     Extent X = extentOf(A);
     Extent Y = extentOf(B);
+    // Known lengths make the forbidden gaps one range.
+    if (isa<SCEVConstant>(X.Length) && isa<SCEVConstant>(Y.Length)) {
+      const SCEV *Below = SE.getMinusSCEV(Y.Length, constant(1));
+      check(SE.getAddExpr(SE.getMinusSCEV(Y.First, X.First), Below),
+            CmpInst::ICMP_UGE, SE.getAddExpr(X.Length, Below));
+      continue;
+    }
     check(SE.getMinusSCEV(Y.First, X.First), CmpInst::ICMP_UGE, X.Length);
     check(SE.getMinusSCEV(X.First, Y.First), CmpInst::ICMP_UGE, Y.Length);
   }
@@ -338,10 +348,13 @@ Error bisheng::buildOverlapChecks(Plan &P) {
     int64_t Last = P.Lanes - 1;
     int64_t Least = StepOf[A] < StepOf[B] ? -Last : 0;
     int64_t Most = StepOf[A] < StepOf[B] ? -1 : Last;
+    int64_t Stalling =
+        P.BlockTrips ? std::min<int64_t>(P.BlockTrips - 1, StallingDistance)
+                     : StallingDistance;
     if (A->Kind == Node::Load && !P.isScalar(A) && Least < 0)
-      Least = std::min(Least, -StallingDistance);
+      Least = std::min(Least, -Stalling);
     if (B->Kind == Node::Load && !P.isScalar(B) && Most > 0)
-      Most = std::max(Most, StallingDistance);
+      Most = std::max(Most, Stalling);
 
     Checks.keepApart(*A, *B, Least, Most);
   }

@@ -80,6 +80,20 @@ struct Plan {
     });
   }
 
+  /// Whether a block may have to run as it was after all.
+  bool mayDecline() const {
+    return !Checks.empty() || Forms.conditions().size() > 1 || GuessedBits;
+  }
+
+  bool transposes() const {
+    return llvm::any_of(G.nodes(),
+                        [](const Node *N) { return N->transposes(); });
+  }
+
+  bool isGuessed(const Node &N) const {
+    return GuessedBits && N.Kind == Node::Load && N.Ty->isIntegerTy(32);
+  }
+
   bool isScalar(const Node *N) const { return Scalar[N->Position]; }
 
   LoopContext &Cx;
@@ -89,6 +103,13 @@ struct Plan {
   /// Holds the conditions that end a segment.
   AffineAnalysis Forms;
   Graph G;
+  /// For a block, its iterations, which the chunks divide. Otherwise zero.
+  unsigned BlockTrips = 0;
+  /// Neighbours at any stride may be joined, as a row.
+  bool TakesRows = false;
+  /// If set, a block takes all the 32-bit integers that it loads to fit this
+  /// many bits, with their signs.
+  unsigned GuessedBits = 0;
   /// The node for each header phi.
   llvm::SmallVector<Node *> Phis;
   /// The blocks that run in every iteration of a segment.
@@ -150,7 +171,8 @@ void packAccesses(Plan &P);
 /// Replaces searches for a best or a last element.
 void findSelections(Plan &P);
 
-/// Computes in the narrowest integers that give the same result.
+/// Computes in the narrowest integers that give the same result. For a block,
+/// that may rest on a guess that its values are small, and set GuessedBits.
 void narrowLanes(Plan &P);
 
 /// Joins accesses to the fields of one element.

@@ -56,6 +56,13 @@ static Error checkStack(const Plan &P) {
 /// Records the transformations that no single rewrite stands for.
 static Error nameTransformations(Plan &P) {
   SmallVector<Transformation> Needed;
+  if (!P.BlockTrips &&
+      any_of(P.G.Effects, [](const Node *N) { return N->IsRow; })) {
+    // The SLP vectorizer does the rest within each iteration.
+    if (P.Checks.empty() && !P.transposes())
+      return refuse(Reason::LeftToLLVM);
+    Needed.push_back(Transformation::SmallBlock);
+  }
   if (P.Forms.splitsRanges())
     Needed.push_back(Transformation::RangeSplit);
   if (any_of(P.G.Effects, [&](const Node *N) {
@@ -108,6 +115,15 @@ static Error complete(Plan &P, Tactics Allowed) {
     privatizeHistograms(P);
   guardTables(P);
   planFinish(P);
+  if (P.BlockTrips && (!P.MayFinishLoop || P.NeedsSpareIteration))
+    return refuse(Reason::UnknownAddress);
+  // A guess is tested before the first store.
+  if (P.GuessedBits && !(P.Unchecked.empty() && P.G.Hazards.empty() &&
+                         none_of(P.Dependences, [](const Dependence &D) {
+                           return D.From->Kind == Node::Store &&
+                                  D.To->Kind == Node::Load;
+                         })))
+    return refuse(Reason::ValueOverwritten);
   if (Error Refusal = orderExits(P))
     return Refusal;
   if (Error Refusal = chooseLanes(P))
@@ -117,7 +133,8 @@ static Error complete(Plan &P, Tactics Allowed) {
     return Refusal;
   if (Error Refusal = checkStack(P))
     return Refusal;
-  P.MinIterations = iterationsToRepay(P);
+  P.MinIterations =
+      P.BlockTrips ? iterationsToRepayBlock(P) : iterationsToRepay(P);
   if (P.MinIterations > maxSegmentLength(P))
     return refuse(Reason::FewIterations);
   return nameTransformations(P);
@@ -130,6 +147,12 @@ Planner::Planner(LoopContext &Cx, Stage When)
 std::unique_ptr<Plan> Planner::start(const Assumptions &Assumed) {
   auto P = std::make_unique<Plan>(Cx, Fixed, Symbols, Assumed);
   buildGraph(*P);
+  P->TakesRows = When != Stage::BeforeLLVM && !P->hasExits() &&
+                 isEnabled(Cx.F, Transformation::SmallBlock);
+  if (When == Stage::OnBlocks) {
+    P->BlockTrips = Cx.SE.getSmallConstantTripCount(&Cx.L);
+    P->use(Transformation::SmallBlock);
+  }
   // It would not undo a selected pointer, which is all that is used so far.
   P->HasRival = When == Stage::BeforeLLVM && P->Used.empty() && !P->hasExits();
   return P;
@@ -177,6 +200,19 @@ static Value *runTimeStride(const Node &Access) {
   return Stride ? Stride->getValue() : nullptr;
 }
 
+/// Whether two neighbours are stored at \p Step, which is then a row's length.
+static bool storesRow(const Plan &P, const SCEV *Step) {
+  auto Stores = make_filter_range(P.G.Effects, [&](const Node *N) {
+    return N->Kind == Node::Store && N->Form.Step == Step;
+  });
+  return any_of(Stores, [&](const Node *A) {
+    return any_of(Stores, [&](const Node *B) {
+      return constantDistance(P.Cx.SE, B->Form.Start, A->Form.Start) ==
+             bytesOf(*A);
+    });
+  });
+}
+
 static bool hasHistogram(const Plan &P) {
   return any_of(P.G.Effects, [](const Node *N) {
     return N->Kind == Node::Store && N->Table.Offsets;
@@ -188,7 +224,8 @@ static bool hasHistogram(const Plan &P) {
 Expected<Plans> Planner::planVersions(std::unique_ptr<Plan> General) {
   Assumptions Unit = General->Assumed;
   for (const Node *N : General->G.Effects)
-    if (Value *Stride = N->isAccess() ? runTimeStride(*N) : nullptr)
+    if (Value *Stride = N->isAccess() ? runTimeStride(*N) : nullptr;
+        Stride && !storesRow(*General, N->Form.Step))
       Unit.UnitStrides.insert(Stride);
 
   Plans All;
@@ -334,8 +371,23 @@ static bool mayBeatLLVM(const Plan &P) {
   });
 }
 
+Expected<Plans> Planner::planBlock(std::unique_ptr<Plan> Started) {
+  if (Started->hasExits() ||
+      none_of(Started->Forms.conditions(),
+              [](const Condition &C) { return C.CountsToExit; }))
+    return refuse(Reason::UnknownCount);
+  Expected<std::unique_ptr<Plan>> Best = bestPlan(std::move(Started));
+  if (!Best)
+    return Best.takeError();
+  Plans All;
+  All.push_back(std::move(*Best));
+  return All;
+}
+
 Expected<Plans> Planner::run() {
   std::unique_ptr<Plan> Whole = start(Assumptions());
+  if (When == Stage::OnBlocks)
+    return planBlock(std::move(Whole));
   std::unique_ptr<Plan> Split;
   bool Crosses = walksArrayTwice(*Whole, When);
   if (isEnabled(Cx.F, Transformation::RangeSplit)) {

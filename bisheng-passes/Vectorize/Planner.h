@@ -5,10 +5,16 @@
 
 #include "bisheng-passes/Vectorize/Plan.h"
 
+namespace llvm {
+class OptimizationRemarkEmitter;
+} // namespace llvm
+
 namespace bisheng {
 
 /// Where we run, relative to LLVM's loop vectorizer.
 enum class Stage {
+  /// Take only blocks, which have a constant count: see Blocks/Passes.h.
+  OnBlocks,
   /// Take only the kinds of loop that it would vectorize badly.
   BeforeLLVM,
   /// Take whatever it left.
@@ -28,6 +34,9 @@ bool leavesRestToLLVM(const Plans &All);
 
 bool uses(const Plans &All, Transformation T);
 
+/// Gives a remark for each transformation that they use.
+void remarkVectorized(llvm::OptimizationRemarkEmitter &ORE, const Plans &All);
+
 /// Changes no IR. The plans refer to the planner, which must outlive them.
 class Planner {
 public:
@@ -38,6 +47,7 @@ public:
 private:
   std::unique_ptr<Plan> start(const Assumptions &Assumed);
   llvm::Expected<std::unique_ptr<Plan>> bestPlan(std::unique_ptr<Plan> Started);
+  llvm::Expected<Plans> planBlock(std::unique_ptr<Plan> Started);
   llvm::Expected<Plans> planVersions(std::unique_ptr<Plan> Started);
   llvm::Expected<Plans> planRanges(std::unique_ptr<Plan> Started,
                                    bool NeedsEveryRange);

@@ -18,14 +18,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Rewrite.h"
-#include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Thresholds.h"
 
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -158,19 +155,7 @@ void Rewriter::finishIfLast(const Plan &P, SegmentExpander &First,
                        Last);
   Value *GoesOn = B.CreateICmp(Stays.Pred, Tested, First.expand(Stays.Bound));
 
-  BasicBlock *Latch = Cx.L.getLoopLatch();
-  BasicBlock *Exit = *find_if(
-      successors(Latch), [&](BasicBlock *BB) { return !Cx.L.contains(BB); });
-  for (PHINode &Phi : Exit->phis()) {
-    Value *Used = Phi.getIncomingValueForBlock(Latch);
-    Value *Final = Used;
-    if (AffineForm Form = P.FormsUsedAfter.lookup(Used))
-      Final = First.valueAfter(Form, Last);
-    for (auto [Carried, Next] : zip(Cx.L.getHeader()->phis(), End.Phis))
-      if (Carried.getIncomingValueForBlock(Latch) == Used)
-        Final = Next;
-    Phi.addIncoming(Final, B.GetInsertBlock());
-  }
+  BasicBlock *Exit = passValuesToExit(P, First, End, B.GetInsertBlock());
   BasicBlock *More = addBlockAfter(B, "segment.more");
   B.CreateCondBr(GoesOn, More, Exit);
   B.SetInsertPoint(More);
@@ -377,10 +362,7 @@ void Rewriter::begin(const LoopState &Initial) {
 }
 
 void Rewriter::run() {
-  BasicBlock *Header = Cx.L.getHeader();
-  LoopState Initial = {count(0), {}};
-  for (PHINode &Phi : Header->phis())
-    Initial.Phis.push_back(Phi.getIncomingValueForBlock(&Preheader));
+  LoopState Initial = {count(0), firstValuesOf(Cx.L)};
   B.SetCurrentDebugLocation(Cx.L.getStartLoc());
   Original.emplace(addBlockAfter(B, "scalar"), Initial.Phis);
   bool ResumesOriginal = Searches || leavesRestToLLVM(All);
@@ -401,17 +383,7 @@ void Rewriter::run() {
     emitCompactCopy(Cx, B, Rest->values());
   }
 
-  // Until now the loop kept its old entry, by which the expanders know it.
-  // ScalarEvolution, following predecessors, would never leave a loop with
-  // none.
-  Preheader.getTerminator()->setSuccessor(0, Entry);
-  B.SetInsertPoint(Original->block());
-  B.CreateBr(Header);
-  for (auto [Phi, Resumed] : zip(Header->phis(), Original->values())) {
-    int Edge = Phi.getBasicBlockIndex(&Preheader);
-    Phi.setIncomingBlock(Edge, Original->block());
-    Phi.setIncomingValue(Edge, Resumed);
-  }
+  reenterFrom(Cx.L, Preheader, Entry, *Original);
 }
 
 uint64_t bisheng::shortestVectorRun(const Plans &All) {
@@ -424,64 +396,3 @@ uint64_t bisheng::shortestVectorRun(const Plans &All) {
 }
 
 void bisheng::rewriteLoop(const Plans &All) { Rewriter(All).run(); }
-
-/// The back edges that \p L takes, if that is the same in each iteration of a
-/// small loop around it and nothing else.
-static const SCEV *lengthOfRows(Loop &L, FunctionAnalysisManager &FAM) {
-  constexpr size_t MostInstructions = 60;
-  Loop *Rows = L.getParentLoop();
-  if (!Rows || Rows->getSubLoops().size() != 1 || !Rows->isLoopSimplifyForm() ||
-      errorToBool(checkEligibility(*Rows, FAM)))
-    return nullptr;
-  size_t Instructions = 0;
-  for (const BasicBlock *BB : Rows->blocks())
-    Instructions += BB->size();
-  auto &SE =
-      FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
-  const SCEV *Count = SE.getBackedgeTakenCount(&L);
-  return Instructions <= MostInstructions &&
-                 !isa<SCEVCouldNotCompute, SCEVConstant>(Count) &&
-                 SE.getTypeSizeInBits(Count->getType()) >= 32 &&
-                 SE.isLoopInvariant(Count, Rows) &&
-                 SCEVExpander(SE, "rows")
-                     .isSafeToExpandAt(
-                         Count, Rows->getLoopPreheader()->getTerminator())
-             ? Count
-             : nullptr;
-}
-
-void bisheng::rewriteSparingShortRows(const Plans &All,
-                                      FunctionAnalysisManager &FAM) {
-  // A vector loop that starts with rows this short leaves too few to matter.
-  constexpr uint64_t ShortRow = 16;
-  LoopContext &Cx = All.front()->Cx;
-  uint64_t Needed = shortestVectorRun(All);
-  const SCEV *Count =
-      hasSeveralSegments(All) && (Needed > ShortRow || ignoresCosts())
-          ? lengthOfRows(Cx.L, FAM)
-          : nullptr;
-  if (!Count)
-    return rewriteLoop(All);
-
-  LoopContext Rows(*Cx.L.getParentLoop(), FAM);
-  formLCSSA(Rows.L, Cx.DT, &Cx.LI, &Cx.SE);
-  BasicBlock *Before = Rows.L.getLoopPreheader(), *Header = Rows.L.getHeader();
-  Builder B(Before->getTerminator());
-  // With no row, or none that is entered, the source never looks at the length.
-  Value *Length = B.CreateFreeze(
-      SCEVExpander(Cx.SE, "rows", /*PreserveLCSSA=*/false)
-          .expandCodeFor(Count, Count->getType(), Before->getTerminator()));
-  Value *AreShort =
-      B.CreateICmpULT(Length, ConstantInt::get(Length->getType(), Needed - 1));
-  SmallVector<Value *> Phis;
-  for (PHINode &Phi : Header->phis())
-    Phis.push_back(Phi.getIncomingValueForBlock(Before));
-  BasicBlock *Short = addBlockAfter(B, "short.rows");
-  B.SetInsertPoint(Short);
-  emitCopyForLLVM(Rows, B, Phis);
-
-  // The analyses know nothing of the copy, so it is entered only afterwards.
-  rewriteLoop(All);
-  ReplaceInstWithInst(Before->getTerminator(),
-                      BranchInst::Create(Short, Header, AreShort));
-}

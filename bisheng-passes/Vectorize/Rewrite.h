@@ -13,11 +13,6 @@ void rewriteLoop(const Plans &All);
 /// A run of fewer iterations reaches none of those vector loops.
 uint64_t shortestVectorRun(const Plans &All);
 
-/// The same. But if the loop goes through rows of one length, and is all that
-/// the loop over them does, short rows get a copy of both that tests nothing.
-void rewriteSparingShortRows(const Plans &All,
-                             llvm::FunctionAnalysisManager &FAM);
-
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_VECTORIZE_REWRITE_H

@@ -10,6 +10,8 @@
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace bisheng;
 
@@ -74,6 +76,19 @@ uint64_t bisheng::iterationsToRepay(const Plan &P) {
       {double(P.HasPrivateTables ? FewestSampledIterations : P.Lanes),
        iterationsToSave(setupCycles(P), P.Before.Large, P.After.Large),
        iterationsToSave(AtRisk, Fallback, Fallback)});
+}
+
+uint64_t bisheng::iterationsToRepayBlock(const Plan &P) {
+  constexpr double LeastSaved = 1.5;
+  if (ignoresCosts())
+    return P.Lanes;
+  double Cycles = LeastSaved + checkingCycles(P) - PerCondition;
+  for (const Node *N : P.G.nodes())
+    Cycles += finishingCycles(P, *N) / 4 +
+              (P.isGuessed(*N) ? P.BlockTrips * N->Width / 4.0 : 0);
+  // The shuffles of a block overlap the scalar work around it.
+  double Saved = (P.Before.blended() - P.After.blended()) / 5;
+  return Saved > 0 ? std::ceil(Cycles / Saved) : UINT32_MAX;
 }
 
 SmallVector<Condition> bisheng::earlyChecks(const Plans &All) {

@@ -11,6 +11,9 @@ namespace bisheng {
 /// which checks that fail cost too little to notice.
 uint64_t iterationsToRepay(const Plan &P);
 
+/// Likewise for a block, which must also gain more than a stall would cost.
+uint64_t iterationsToRepayBlock(const Plan &P);
+
 /// The checks and final conditions that all plans share, and that can be tried
 /// before any segment is chosen.
 llvm::SmallVector<Condition> earlyChecks(const Plans &All);

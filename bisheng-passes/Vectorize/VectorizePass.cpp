@@ -7,6 +7,7 @@
 #include "bisheng-passes/Vectorize/CodeSize.h"
 #include "bisheng-passes/Vectorize/Pairs.h"
 #include "bisheng-passes/Vectorize/Rewrite.h"
+#include "bisheng-passes/Vectorize/Rows.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -16,17 +17,12 @@
 using namespace llvm;
 using namespace bisheng;
 
-/// The analyses of the function are computed anew after each rewrite.
-/// Refusals.def quotes this.
-static constexpr unsigned MaxRewritesInFunction = 256;
-
 /// Only a loop that is most of its function is worth one more copy.
 static constexpr double ShareForShortRows = 0.75;
 
-static constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
-
-static void remarkDone(OptimizationRemarkEmitter &ORE, const Loop &L,
-                       const Plans &All) {
+void bisheng::remarkVectorized(OptimizationRemarkEmitter &ORE,
+                               const Plans &All) {
+  const Loop &L = All.front()->Cx.L;
   std::set<Transformation> Used;
   for (const auto &P : All)
     Used.insert(P->Used.begin(), P->Used.end());
@@ -51,13 +47,10 @@ static void remarkRefused(OptimizationRemarkEmitter &ORE, const Loop &L,
       is_contained({Reason::ExitNeedsStore, Reason::ExitMayFault,
                     Reason::ReadAheadForbidden},
                    Why);
-  ORE.emit([&] {
-    return OptimizationRemarkMissed(
-               remarkPassName(IsAboutExits ? Transformation::EarlyExit
-                                           : Transformation::LoopDistribute),
-               nameOf(Why), L.getStartLoc(), L.getHeader())
-           << "loop left scalar: " << messageOf(Why);
-  });
+  remarkRefusal(ORE,
+                remarkPassName(IsAboutExits ? Transformation::EarlyExit
+                                            : Transformation::LoopDistribute),
+                L, "loop left scalar", refuse(Why));
 }
 
 /// Brings \p L into the form that LoopContext describes, as LLVM's vectorizer
@@ -110,7 +103,7 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   if (Error Refusal = checkWorthItsSize(*All, Shares->of(L)))
     return Refusal;
 
-  remarkDone(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), L, *All);
+  remarkVectorized(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), *All);
   if (Shares->of(L) >= ShareForShortRows)
     rewriteSparingShortRows(*All, FAM);
   else

@@ -110,6 +110,8 @@ SUITES = {suite.name: suite for suite in (
             trip_counts=SIDES, trip_count_title="Side", longest_distinct=128,
             headline_from=32, allowed_nanoseconds=5),
     _kernel_suite("idioms", "Pixels.cpp", "Samples.cpp"),
+    replace(_kernel_suite("blocks", "Blocks.cpp"), trip_counts=(5, 50),
+            trip_count_title="Blocks"),
     _kernel_suite("branches", "Branches.cpp"),
     Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
           counts_vectorized=True),

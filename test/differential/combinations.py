@@ -8,7 +8,7 @@ from functools import partial
 from random import Random
 
 from differential import links, programs, random_loops, stability, whole_programs
-from differential.generator import calls, loops, nests
+from differential.generator import blocks, calls, loops, nests
 from differential.generator.model import Loop
 from differential.generator.source import tested_file
 from differential.session import PASSED, Session, Verdict, failed
@@ -113,7 +113,8 @@ class _Case:
     def _check(self) -> list[Verdict]:
         kinds: list[Callable[[], _Program]] = [
             partial(self._loops, loops.generate), partial(self._loops, nests.generate)]
-        kinds = [*kinds, self._torture, self._structures, *kinds, self._torture,
+        kinds = [*kinds, self._torture, self._structures, kinds[0],
+                 partial(self._loops, blocks.generate), self._torture,
                  self._csmith if self._number // 8 % 2 else self._calls]
         program = kinds[self._number % len(kinds)]()
         mode, stock_mode = self._random.choice(_MODES)

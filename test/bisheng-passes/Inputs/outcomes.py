@@ -3,7 +3,7 @@
     prefixSum: scan                  the transformations that changed some
     callsOut: refused Call           the reasons why others were left alone
 
-With --nests or --branches first, it prints what became of those instead.
+With --nests, --blocks or --branches first, it prints what became of those instead.
 """
 
 import re
@@ -21,6 +21,7 @@ REMARK = re.compile(
 # The names of a pass's remarks of success, and those under which it refuses.
 VECTORIZER = ["Vectorized"], ("loop-distribute", "early-exit")
 OTHERS = {"--nests": (["Reordered"], ("outer-vectorize", "fuse")),
+          "--blocks": (["Vectorized"], ("small-block",)),
           "--branches": (["Removed", "Kept"], ("branchless",))}
 
 

@@ -56,6 +56,29 @@ class Builder:
         self._membership = self.weighted({0: 84, 40: 8, 90: 8})
         self.fixed_count = 0
         self.count = self._choose_count()
+        # The distance from one row to the next, by array, where that is not the count.
+        self._pitches: dict[Array | None, str] = {}
+
+    def fix_count(self, count: int) -> None:
+        self.scalars.clear()
+        self.fixed_count, self.count = count, str(count)
+
+    def walk_rows(self) -> None:
+        """Makes the loop one over the rows of images."""
+        self.has_rows, self._uses_globals = True, False
+        self._pitches[None] = self._new_pitch()
+
+    def _new_pitch(self) -> str:
+        return (self.pick(self.count, "40", "-9") if self.chance(25)
+                else self.scalar(self.pick(I32, PTRDIFF), "Distance"))
+
+    def _pitch_of(self, array: Array) -> str:
+        if self._pitches and array not in self._pitches:
+            self._pitches[array] = self._pitches[None] if self.chance(60) else self._new_pitch()
+        return self._pitches.get(array, self.count)
+
+    def rows(self) -> str:
+        return self.pick("3", "4") if self._pitches and self.chance(60) else self.scalar(I32, "Rows")
 
     def _choose_count(self) -> str:
         if self.chance(70 if self._uses_globals else 4):
@@ -178,7 +201,7 @@ class Builder:
         if self.walks_pointers:
             array.is_walked = True
             return f"{mark}p{array.name}[#{{{offset}}}]{END}"
-        row = f"row * {self.count} + " if self.has_rows else ""
+        row = f"row * {self._pitch_of(array)} + " if self.has_rows else ""
         return f"{mark}{self.base(array)}[{row}{counter_at(offset)}]{END}"
 
     def assign(self, array: Array, value: str = "", offset: int = 0) -> str:

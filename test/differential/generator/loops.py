@@ -6,7 +6,7 @@ from random import Random
 
 from differential.generator import dependences, fixed_point, idioms
 from differential.generator.builder import Builder, TooManyArrays
-from differential.generator.model import I32, I64, ITERATION, U32, Loop
+from differential.generator.model import I64, ITERATION, U32, Loop
 
 Part = Callable[[Builder], list[str]]
 
@@ -162,10 +162,8 @@ class _Frame:
         return [*lines, f"for ({start}; {test}; {steps}) {{", *inside, "}"]
 
 
-def _choose_parts(b: Builder, is_unrolled: bool) -> list[Part]:
-    awkward = b.weighted({0: 55, 1: 45} if is_unrolled
-                         else {0: 2, 1: 60, 2: 28, 3: 8, 4: 2})
-    parts = [b.weighted(AWKWARD_PARTS) for _ in range(awkward)]
+def _choose_parts(b: Builder, awkward: dict[int, int]) -> list[Part]:
+    parts = [b.weighted(AWKWARD_PARTS) for _ in range(b.weighted(awkward))]
     if idioms.early_exit in parts and b.chance(25):
         parts.append(idioms.early_exit)
     plain = b.weighted({0: 42, 1: 42, 2: 16})
@@ -180,17 +178,16 @@ def results(b: Builder) -> list[str]:
             for slot, (name, kind) in enumerate(b.live) if b.chance(92)]
 
 
-def _build(number: int, random: Random) -> Loop:
-    b = Builder(random)
+def build(number: int, b: Builder, awkward: dict[int, int]) -> Loop:
+    """`awkward` weighs each number of such parts that the body may have."""
     frame = _Frame(b)
-    parts = _choose_parts(b, frame.copies > 1)
+    parts = _choose_parts(b, {0: 55, 1: 45} if frame.copies > 1 else awkward)
     body = [line for part in parts for line in part(b)]
     if b.chance(15):
         body = mutated(b, body)
     lines = frame.around(body)
     if b.has_rows:
-        lines = [f"for (int row = 0; row < {b.scalar(I32, 'Rows')}; row++) {{",
-                 *lines, "}"]
+        lines = [f"for (int row = 0; row < {b.rows()}; row++) {{", *lines, "}"]
     if not b.arrays:
         b.new_array(b.theme)
     if b.chance(75 if b.has_exit else 15):
@@ -208,6 +205,6 @@ def generate(seed: int, number: int) -> Loop:
     random = Random(f"{seed}/{number}")
     while True:
         try:
-            return _build(number, random)
+            return build(number, Builder(random), {0: 2, 1: 60, 2: 28, 3: 8, 4: 2})
         except TooManyArrays:
             continue

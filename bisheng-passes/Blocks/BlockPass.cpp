@@ -1,0 +1,168 @@
+//===- BlockPass.cpp - Vectorize short loops of a fixed length ------------===//
+//
+//   for (i = 0; i < 4; i++, p += stride) {      load p's four rows;
+//     t[i]     = p[0] + p[3];                   transpose them to c0 ... c3;
+//     t[4 + i] = p[1] - p[2];             ->    t[0:4] = c0 + c3;
+//   }                                           t[4:8] = c1 - c2;
+//
+// LLVM unrolls such a loop, and its SLP vectorizer then neither transposes nor
+// checks arrays for overlap. The plans are those of Vectorize/, with chunks
+// that divide the loop, so that nothing is left over.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Blocks/Block.h"
+#include "bisheng-passes/Blocks/Passes.h"
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/Kept.h"
+#include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/CodeSize.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+bool bisheng::isBlock(const Loop &L, ScalarEvolution &SE) {
+  if (!L.isInnermost() || !L.isLoopSimplifyForm() ||
+      L.getExitingBlock() != L.getLoopLatch() ||
+      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) ||
+      getBooleanLoopAttribute(&L, VectorizedTag) ||
+      getBooleanLoopAttribute(&L, RewrittenTag))
+    return false;
+  unsigned Trips = SE.getSmallConstantTripCount(&L);
+  return Trips && Trips % 4 == 0 && Trips <= MostBlockTrips;
+}
+
+const Value *bisheng::objectOf(const Node &Access) {
+  return getUnderlyingObject(getLoadStorePointerOperand(Access.Origin));
+}
+
+/// Whether the loop takes several rows of a local array, as one pass of a
+/// transform does. The other pass is then a block too.
+static bool isPassOfTransform(const Plan &P) {
+  SmallPtrSet<const Value *, 4> Read;
+  SmallPtrSet<const Value *, 4> Written;
+  return any_of(P.G.Effects, [&](const Node *N) {
+    return N->isAccess() && isa<AllocaInst>(objectOf(*N)) &&
+           (N->Width > 1 || !(N->Kind == Node::Load ? Read : Written)
+                                 .insert(objectOf(*N))
+                                 .second);
+  });
+}
+
+bool bisheng::needsUs(const Plan &P) {
+  // From this many iterations LLVM's vectorizer checks for overlap too, unless
+  // the loop is so small that it has been unrolled.
+  constexpr unsigned FewestCheckedTrips = 16;
+  constexpr size_t MostUnrolled = 330;
+  bool HasRival = P.BlockTrips >= FewestCheckedTrips &&
+                  P.BlockTrips * sizeOf(P.Cx.L) > MostUnrolled;
+  return (P.mayDecline() && !HasRival) || P.GuessedBits ||
+         isPassOfTransform(P) || P.transposes();
+}
+
+void bisheng::remarkBlockRefused(OptimizationRemarkEmitter &Remarks,
+                                 const Loop &L, Error Refusal) {
+  remarkRefusal(Remarks, remarkPassName(Transformation::SmallBlock), L,
+                "block left to LLVM", std::move(Refusal));
+}
+
+/// Where the loop around a block goes on from the pointer that the block left,
+/// ScalarEvolution sees its step only if that is computed beforehand.
+static void revealWalksOverRows(LoopContext &Cx, TargetLibraryInfo &Library) {
+  formLCSSARecursively(*Cx.L.getOutermostLoop(), Cx.DT, &Cx.LI, &Cx.SE);
+  SCEVExpander Expander(Cx.SE, "next.row");
+  Expander.disableCanonicalMode();
+  SmallVector<WeakTrackingVH, 16> Unused;
+  if (rewriteLoopExitValues(&Cx.L, &Cx.LI, &Library, &Cx.SE, &Cx.TTI, Expander,
+                            &Cx.DT, AlwaysRepl, Unused))
+    Cx.SE.forgetTopmostLoop(&Cx.L);
+}
+
+static Error vectorize(Loop &L, bool WasKept, FunctionAnalysisManager &FAM,
+                       std::optional<TimeShares> &Shares) {
+  Function &F = *L.getHeader()->getParent();
+  if (Error Refusal = checkEligibility(L, FAM))
+    return Refusal;
+  if (!Shares)
+    Shares.emplace(F, FAM);
+  LoopContext Cx(L, FAM);
+  formLCSSA(L, Cx.DT, &Cx.LI, &Cx.SE);
+  if (WasKept && L.getParentLoop())
+    revealWalksOverRows(Cx, FAM.getResult<TargetLibraryAnalysis>(F));
+  Planner Search(Cx, Stage::OnBlocks);
+  Expected<Plans> All = Search.run();
+  if (!All)
+    return All.takeError();
+  const Plan &P = *All->front();
+  if (!WasKept && !needsUs(P))
+    return refuse(Reason::LeftToLLVM);
+  if (Error Refusal = checkBlockWorthItsSize(P, Shares->of(L)))
+    return Refusal;
+  remarkVectorized(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), *All);
+  rewriteBlock(P, FAM);
+  return Error::success();
+}
+
+/// Does what LLVM would have done with the blocks that were kept in vain.
+static void catchUp(Function &F, FunctionAnalysisManager &FAM) {
+  FunctionPassManager FPM;
+  FPM.addPass(createFunctionToLoopPassAdaptor(LoopFullUnrollPass()));
+  FPM.addPass(SROAPass(SROAOptions::PreserveCFG));
+  FPM.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+  FPM.run(F, FAM);
+}
+
+PreservedAnalyses BlockPass::run(Function &F, FunctionAnalysisManager &FAM) {
+  SmallPtrSet<BasicBlock *, 8> Kept;
+  for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
+    if (L->isInnermost() && isKept(*L, KeptAs::Block))
+      Kept.insert(L->getHeader());
+    release(*L, KeptAs::Block);
+  }
+  PreservedAnalyses Preserved = PreservedAnalyses::all();
+  SmallVector<WeakVH> Headers;
+  if (isEnabled(F, Transformation::SmallBlock)) {
+    Preserved = LoopSimplifyPass().run(F, FAM);
+    FAM.invalidate(F, Preserved);
+    for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+      Headers.emplace_back(L->getHeader());
+  }
+
+  unsigned Rewrites = 0;
+  std::optional<TimeShares> Shares;
+  // The last goes first, while what it reads is still stored by scalar code.
+  for (Value *Handle : reverse(Headers)) {
+    auto *Header = cast_if_present<BasicBlock>(Handle);
+    Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(Header);
+    if (!L || !isBlock(*L, FAM.getResult<ScalarEvolutionAnalysis>(F)))
+      continue;
+    Preserved.intersect(PreservedAnalyses::allInSet<CFGAnalyses>());
+    if (Error Refusal =
+            Rewrites == MaxRewritesInFunction
+                ? refuse(Reason::TooManyLoops)
+                : vectorize(*L, Kept.contains(Header), FAM, Shares)) {
+      remarkBlockRefused(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F),
+                         *L, std::move(Refusal));
+      continue;
+    }
+    ++Rewrites;
+    Kept.erase(Header);
+    EliminateUnreachableBlocks(F);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
+  if (!Kept.empty())
+    catchUp(F, FAM);
+  else if (Rewrites)
+    EarlyCSEPass(/*UseMemorySSA=*/true).run(F, FAM);
+  return Rewrites || !Kept.empty() ? PreservedAnalyses::none() : Preserved;
+}

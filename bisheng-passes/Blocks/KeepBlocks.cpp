@@ -1,0 +1,143 @@
+//===- KeepBlocks.cpp - Keep blocks whole until their turn ----------------===//
+//
+//   for (y = 0; y < 8; y++, out += stride, in += stride)
+//     for (x = 0; x < 8; x++)  out[x] = (out[x] + in[x] + 1) >> 1;
+//
+// A block is kept only if a plan for it can be made now, and unrolling would
+// gain nothing but the loop's own counting. The choice is made anew in each
+// function that the loop is inlined into.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Blocks/Block.h"
+#include "bisheng-passes/Blocks/Passes.h"
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/Kept.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/Accesses.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// A loop around a block is no block of rows beyond this many of them.
+static constexpr unsigned MostRows = 16;
+/// Vectorizers take this many elements for the fields of one iteration.
+static constexpr int64_t MostFields = 16;
+static constexpr size_t MostUsesFollowed = 300;
+
+static bool isShort(const Loop &L, ScalarEvolution &SE, unsigned Most) {
+  unsigned Trips = SE.getSmallConstantTripCount(&L);
+  return Trips && Trips <= Most;
+}
+
+/// Whether a copy for each iteration would compute with constants.
+static bool foldsWhenUnrolled(const Plan &P) {
+  return any_of(P.G.nodes(), [&](const Node *N) {
+    if (N->Kind == Node::Affine)
+      return !N->Uniform && !N->Users.empty();
+    const auto *Table =
+        N->isAccess() ? dyn_cast<GlobalVariable>(objectOf(*N)) : nullptr;
+    return P.isScalar(N) || (Table && Table->isConstant());
+  });
+}
+
+/// Whether the function has elements of \p Access's array in registers, as a
+/// cipher has its state. They could not stay there beside a loop.
+static bool isUsedByElement(const Plan &P, const Node &Access) {
+  const Value *Object = objectOf(Access);
+  bool IsLocal = isa<AllocaInst>(Object);
+  if (!IsLocal && Access.Kind == Node::Store)
+    return false;
+  SmallVector<const Value *> Places = {Object};
+  size_t Uses = 0;
+  while (!Places.empty())
+    for (const User *U : Places.pop_back_val()->users()) {
+      if (++Uses > MostUsesFollowed)
+        return true;
+      if (const auto *GEP = dyn_cast<GEPOperator>(U)) {
+        if (GEP->hasAllConstantIndices())
+          Places.push_back(GEP);
+        continue;
+      }
+      const auto *I = dyn_cast<Instruction>(U);
+      if (I && I->getFunction() == &P.Cx.F && !P.Cx.L.contains(I) &&
+          (isa<StoreInst>(I) || (IsLocal && isa<LoadInst>(I))) &&
+          getLoadStoreType(I) == Access.Ty)
+        return true;
+    }
+  return false;
+}
+
+/// Whether the loop around the block is long and goes from one short row right
+/// on to the next. Unrolled, the block is then a part of a vector loop.
+static bool isInDenseLoop(const Plan &P) {
+  ScalarEvolution &SE = P.Cx.SE;
+  Loop *Outer = P.Cx.L.getParentLoop();
+  if (!Outer || Outer->getSubLoops().size() > 1 ||
+      isShort(*Outer, SE, MostRows) || P.BlockTrips > MostFields ||
+      errorToBool(checkWithoutProfile(*Outer, P.Cx.LI, P.Cx.TTI)))
+    return false;
+  return all_of(P.G.Effects, [&](const Node *N) {
+    if (!N->isAccess())
+      return true;
+    const SCEV *First =
+        P.Symbols.after(SE.getZero(P.Cx.IndexTy), N->Form.Start);
+    const auto *Walk = dyn_cast<SCEVAddRecExpr>(First);
+    if (!Walk || Walk->getLoop() != Outer)
+      return N->Kind == Node::Load && SE.isLoopInvariant(First, Outer);
+    const auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE));
+    return Step &&
+           Step->getAPInt().abs().ule(P.BlockTrips * bytesOf(*N) / N->Width) &&
+           Step->getAPInt().abs().ult(MostFields * bytesOf(*N) / N->Width);
+  });
+}
+
+static Error checkWorthKeeping(Loop &L, LoopStandardAnalysisResults &Analyses) {
+  if (Error Refusal = checkWithoutProfile(L, Analyses.LI, Analyses.TTI))
+    return Refusal;
+  LoopContext Cx(L, Analyses);
+  Planner Search(Cx, Stage::OnBlocks);
+  Expected<Plans> All = Search.run();
+  if (!All)
+    return All.takeError();
+  const Plan &P = *All->front();
+  if (!needsUs(P))
+    return refuse(Reason::LeftToLLVM);
+  if (ignoresCosts())
+    return Error::success();
+  if (foldsWhenUnrolled(P))
+    return refuse(Reason::BetterUnrolled);
+  if (any_of(P.G.Effects, [&](const Node *N) {
+        return N->isAccess() && isUsedByElement(P, *N);
+      }))
+    return refuse(Reason::UsedByElement);
+  return isInDenseLoop(P) ? refuse(Reason::OuterLoopIsBetter)
+                          : Error::success();
+}
+
+PreservedAnalyses KeepBlocksPass::run(Loop &L, LoopAnalysisManager &,
+                                      LoopStandardAnalysisResults &Analyses,
+                                      LPMUpdater &) {
+  Function &F = *L.getHeader()->getParent();
+  release(L, KeptAs::Block);
+  if (!isShort(L, Analyses.SE, MostBlockTrips) ||
+      !isEnabled(F, Transformation::SmallBlock) || !canKeep(L))
+    return PreservedAnalyses::all();
+  // Each copy of a block would get checks of its own.
+  bool Keeps = any_of(L, [](Loop *In) { return isKept(*In, KeptAs::Block); });
+  if (isBlock(L, Analyses.SE)) {
+    Error Refusal = checkWorthKeeping(L, Analyses);
+    Keeps = !Refusal;
+    if (Refusal) {
+      OptimizationRemarkEmitter Remarks(&F, /*BFI=*/nullptr);
+      remarkBlockRefused(Remarks, L, std::move(Refusal));
+    }
+  }
+  if (Keeps)
+    keep(L, KeptAs::Block);
+  return PreservedAnalyses::all();
+}

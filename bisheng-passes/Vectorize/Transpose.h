@@ -1,0 +1,27 @@
+//===- Transpose.h - Turn rows in registers into columns --------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_VECTORIZE_TRANSPOSE_H
+#define BISHENG_PASSES_VECTORIZE_TRANSPOSE_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace bisheng {
+
+/// The columns of \p Rows. Both counts are powers of two.
+llvm::SmallVector<llvm::Value *> transpose(llvm::IRBuilderBase &B,
+                                           llvm::ArrayRef<llvm::Value *> Rows);
+
+/// The shuffles that it takes for elements of \p Bits.
+unsigned shufflesToTranspose(unsigned Rows, unsigned Columns, unsigned Bits);
+
+/// \p Whole cut into vectors of \p Length elements.
+llvm::SmallVector<llvm::Value *> piecesOf(llvm::IRBuilderBase &B,
+                                          llvm::Value *Whole, unsigned Length);
+
+/// The reverse.
+llvm::Value *joined(llvm::IRBuilderBase &B,
+                    llvm::ArrayRef<llvm::Value *> Pieces);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_VECTORIZE_TRANSPOSE_H
