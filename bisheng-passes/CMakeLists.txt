@@ -17,6 +17,7 @@ bisheng_add_library(bisheng-passes
   Idioms/Overflows.cpp
   Idioms/Piecewise.cpp
   Idioms/Placeholders.cpp
+  Idioms/Products.cpp
   Idioms/Reductions.cpp
   Idioms/Selector.cpp
   Idioms/Shifts.cpp
@@ -53,6 +54,7 @@ bisheng_add_library(bisheng-passes
   Loops/Kept.cpp
   Loops/LoopContext.cpp
   Loops/LoopCopies.cpp
+  Loops/MathCalls.cpp
   Loops/Segment.cpp
   Loops/SegmentExpander.cpp
   Nests/Bounds.cpp
@@ -99,11 +101,13 @@ bisheng_add_library(bisheng-passes
   Vectorize/Debugging.cpp
   Vectorize/DependenceGraph.cpp
   Vectorize/Dependences.cpp
+  Vectorize/Divisions.cpp
   Vectorize/EmitAccesses.cpp
   Vectorize/EmitHistograms.cpp
   Vectorize/EmitOperations.cpp
   Vectorize/EmitPacked.cpp
   Vectorize/EmitRecurrences.cpp
+  Vectorize/EmitSpecial.cpp
   Vectorize/Exits.cpp
   Vectorize/Graph.cpp
   Vectorize/Groups.cpp
@@ -115,15 +119,17 @@ bisheng_add_library(bisheng-passes
   Vectorize/Packing.cpp
   Vectorize/Pairs.cpp
   Vectorize/Planner.cpp
+  Vectorize/Registers.cpp
   Vectorize/Rewrite.cpp
   Vectorize/Rows.cpp
   Vectorize/Scans.cpp
   Vectorize/Schedule.cpp
   Vectorize/Selections.cpp
   Vectorize/SimplifyMemory.cpp
+  Vectorize/Tables.cpp
   Vectorize/Target.cpp
   Vectorize/Thresholds.cpp
-  Vectorize/Transpose.cpp
+  Vectorize/Unswitch.cpp
   Vectorize/Updates.cpp
   Vectorize/VectorizePass.cpp
   WholeProgram/AliasFacts.cpp

@@ -6,6 +6,7 @@
 #include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Nests/NestPass.h"
 #include "bisheng-passes/Prefetch/Passes.h"
+#include "bisheng-passes/Vectorize/Unswitch.h"
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -21,6 +22,7 @@ static FunctionPassManager vectorizerAt(Stage When) {
 
 FunctionPassManager bisheng::passesBeforeLoopVectorizer(bool Prefetches) {
   FunctionPassManager FPM;
+  FPM.addPass(UnswitchPass());
   FPM.addPass(BlockPass());
   FPM.addPass(NestPass());
   if (Prefetches)
@@ -45,6 +47,7 @@ FunctionPassManager bisheng::passesOnVectorCode() {
   FunctionPassManager FPM;
   FPM.addPass(IdiomVersionsPass());
   FPM.addPass(IdiomsPass(IdiomsPass::Everything));
+  FPM.addPass(IdiomProductsPass());
   return FPM;
 }
 
@@ -72,6 +75,8 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(VectorizePass(Stage::AfterLLVM));
         else if (Name == "bisheng-vectorize<early>")
           FPM.addPass(VectorizePass(Stage::BeforeLLVM));
+        else if (Name == UnswitchPass::name())
+          FPM.addPass(UnswitchPass());
         else if (Name == BlockPass::name())
           FPM.addPass(BlockPass());
         else if (Name == NestPass::name())
@@ -80,6 +85,8 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(IdiomsPass(IdiomsPass::Everything));
         else if (Name == IdiomVersionsPass::name())
           FPM.addPass(IdiomVersionsPass());
+        else if (Name == IdiomProductsPass::name())
+          FPM.addPass(IdiomProductsPass());
         else if (Name == IdiomBlocksPass::name())
           FPM.addPass(IdiomBlocksPass());
         else

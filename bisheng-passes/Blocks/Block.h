@@ -18,6 +18,9 @@ bool isBlock(const llvm::Loop &L, llvm::ScalarEvolution &SE);
 /// Whether LLVM would leave \p P's loop scalar, or vectorize it badly.
 bool needsUs(const Plan &P);
 
+/// Whether one of its arrays is also used element by element.
+bool usesScalarArray(const Plan &P);
+
 /// The object that \p Access reads or writes.
 const llvm::Value *objectOf(const Node &Access);
 

@@ -70,6 +70,40 @@ bool bisheng::needsUs(const Plan &P) {
          isPassOfTransform(P) || P.transposes();
 }
 
+/// Whether the function has elements of \p Access's array in registers, as a
+/// cipher has its state. They could not stay there beside a loop.
+static bool isUsedByElement(const Plan &P, const Node &Access) {
+  constexpr size_t MostUsesFollowed = 300;
+  const Value *Object = objectOf(Access);
+  bool IsLocal = isa<AllocaInst>(Object);
+  if (!IsLocal && Access.Kind == Node::Store)
+    return false;
+  SmallVector<const Value *> Places = {Object};
+  size_t Uses = 0;
+  while (!Places.empty())
+    for (const User *U : Places.pop_back_val()->users()) {
+      if (++Uses > MostUsesFollowed)
+        return true;
+      if (const auto *GEP = dyn_cast<GEPOperator>(U)) {
+        if (GEP->hasAllConstantIndices())
+          Places.push_back(GEP);
+        continue;
+      }
+      const auto *I = dyn_cast<Instruction>(U);
+      if (I && I->getFunction() == &P.Cx.F && !P.Cx.L.contains(I) &&
+          (isa<StoreInst>(I) || (IsLocal && isa<LoadInst>(I))) &&
+          getLoadStoreType(I) == Access.Ty)
+        return true;
+    }
+  return false;
+}
+
+bool bisheng::usesScalarArray(const Plan &P) {
+  return !ignoresCosts() && any_of(P.G.Effects, [&](const Node *N) {
+    return N->isAccess() && isUsedByElement(P, *N);
+  });
+}
+
 void bisheng::remarkBlockRefused(OptimizationRemarkEmitter &Remarks,
                                  const Loop &L, Error Refusal) {
   remarkRefusal(Remarks, remarkPassName(Transformation::SmallBlock), L,
@@ -106,6 +140,9 @@ static Error vectorize(Loop &L, bool WasKept, FunctionAnalysisManager &FAM,
   const Plan &P = *All->front();
   if (!WasKept && !needsUs(P))
     return refuse(Reason::LeftToLLVM);
+  // Its neighbours may have been unrolled since it was kept.
+  if (WasKept && usesScalarArray(P))
+    return refuse(Reason::UsedByElement);
   if (Error Refusal = checkBlockWorthItsSize(P, Shares->of(L)))
     return Refusal;
   remarkVectorized(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), *All);

@@ -18,7 +18,6 @@
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -27,7 +26,6 @@ using namespace bisheng;
 static constexpr unsigned MostRows = 16;
 /// Vectorizers take this many elements for the fields of one iteration.
 static constexpr int64_t MostFields = 16;
-static constexpr size_t MostUsesFollowed = 300;
 
 static bool isShort(const Loop &L, ScalarEvolution &SE, unsigned Most) {
   unsigned Trips = SE.getSmallConstantTripCount(&L);
@@ -43,33 +41,6 @@ static bool foldsWhenUnrolled(const Plan &P) {
         N->isAccess() ? dyn_cast<GlobalVariable>(objectOf(*N)) : nullptr;
     return P.isScalar(N) || (Table && Table->isConstant());
   });
-}
-
-/// Whether the function has elements of \p Access's array in registers, as a
-/// cipher has its state. They could not stay there beside a loop.
-static bool isUsedByElement(const Plan &P, const Node &Access) {
-  const Value *Object = objectOf(Access);
-  bool IsLocal = isa<AllocaInst>(Object);
-  if (!IsLocal && Access.Kind == Node::Store)
-    return false;
-  SmallVector<const Value *> Places = {Object};
-  size_t Uses = 0;
-  while (!Places.empty())
-    for (const User *U : Places.pop_back_val()->users()) {
-      if (++Uses > MostUsesFollowed)
-        return true;
-      if (const auto *GEP = dyn_cast<GEPOperator>(U)) {
-        if (GEP->hasAllConstantIndices())
-          Places.push_back(GEP);
-        continue;
-      }
-      const auto *I = dyn_cast<Instruction>(U);
-      if (I && I->getFunction() == &P.Cx.F && !P.Cx.L.contains(I) &&
-          (isa<StoreInst>(I) || (IsLocal && isa<LoadInst>(I))) &&
-          getLoadStoreType(I) == Access.Ty)
-        return true;
-    }
-  return false;
 }
 
 /// Whether the loop around the block is long and goes from one short row right
@@ -111,9 +82,7 @@ static Error checkWorthKeeping(Loop &L, LoopStandardAnalysisResults &Analyses) {
     return Error::success();
   if (foldsWhenUnrolled(P))
     return refuse(Reason::BetterUnrolled);
-  if (any_of(P.G.Effects, [&](const Node *N) {
-        return N->isAccess() && isUsedByElement(P, *N);
-      }))
+  if (usesScalarArray(P))
     return refuse(Reason::UsedByElement);
   return isInDenseLoop(P) ? refuse(Reason::OuterLoopIsBetter)
                           : Error::success();

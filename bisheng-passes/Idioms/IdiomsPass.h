@@ -39,6 +39,13 @@ struct IdiomVersionsPass : llvm::PassInfoMixin<IdiomVersionsPass> {
                                      llvm::FunctionAnalysisManager &FAM);
 };
 
+/// On x86-64, multiplies values of 16 bits by their weights two at a time.
+struct IdiomProductsPass : llvm::PassInfoMixin<IdiomProductsPass> {
+  static llvm::StringRef name() { return "bisheng-idiom-products"; }
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &FAM);
+};
+
 /// Calls \p Vectorize, which is LLVM's loop vectorizer, so that it prices each
 /// idiom as one instruction.
 llvm::PreservedAnalyses

@@ -1,6 +1,7 @@
 //===- BuildNest.cpp - From blocks to a tree ------------------------------===//
 
 #include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Nests/Bounds.h"
 #include "bisheng-passes/Support/Refusal.h"
 
@@ -14,25 +15,14 @@ using namespace PatternMatch;
 namespace bisheng::nests {
 
 bool isSquareRoot(const Instruction &Call) {
-  const Function *Callee = cast<CallInst>(Call).getCalledFunction();
-  return Callee->isDeclaration() && !cast<CallInst>(Call).isNoBuiltin() &&
-         Callee->arg_size() == 1 &&
-         Callee->getArg(0)->getType() == Call.getType() &&
-         Callee->getName() == (Call.getType()->isFloatTy() ? "sqrtf" : "sqrt");
+  return quietFormOf(cast<CallInst>(Call)) == Intrinsic::sqrt;
 }
 
 bool isModelled(const CallInst &Call) {
   if (const auto *Fill = dyn_cast<MemSetInst>(&Call))
     return !Fill->isVolatile() && !Fill->isForceInlined() &&
            Fill->getDestAddressSpace() == 0;
-  auto IsReal = [](const Value *V) {
-    return V->getType()->isFloatTy() || V->getType()->isDoubleTy();
-  };
-  return Call.getCalledFunction() && Call.willReturn() && Call.doesNotThrow() &&
-         Call.getMemoryEffects() ==
-             MemoryEffects::errnoMemOnly(ModRefInfo::Mod) &&
-         !Call.hasOperandBundles() && IsReal(&Call) &&
-         all_of(Call.args(), IsReal);
+  return onlySetsErrno(Call) && (Call.getType()->isFloatTy() || Call.getType()->isDoubleTy());
 }
 
 namespace {

@@ -23,7 +23,8 @@ int64_t bisheng::tableBytes(const Node &Access) {
 Layout bisheng::layoutOf(const Node &Access) {
   if (Access.Packed)
     return Layout::Packed;
-  if (Access.IsRow)
+  if (Access.Run || Access.Period) return Layout::Repeating;
+ if (Access.IsRow)
     return Layout::Rows;
   std::optional<int64_t> Step = Access.Form.constantStep();
   if (Step == 0)
@@ -35,12 +36,12 @@ Layout bisheng::layoutOf(const Node &Access) {
 
 bool bisheng::canDuplicate(const Node &N) {
   return N.Kind == Node::Load && !N.Mask && N.Width == 1 &&
-         layoutOf(N) != Layout::Scattered;
+         layoutOf(N) != Layout::Scattered && layoutOf(N) != Layout::Repeating;
 }
 
 bool bisheng::isSamePlace(const Node &A, const Node &B) {
   return A.Form && A.Form.Start == B.Form.Start && A.Form.Step == B.Form.Step &&
-         A.Ty == B.Ty && A.Width == B.Width && !A.Packed && !B.Packed;
+         A.Ty == B.Ty && A.Width == B.Width && A.keepsPace() && B.keepsPace();
 }
 
 static const SCEV *startOf(const Node &Access) {
@@ -104,7 +105,7 @@ static bool mayAlias(Plan &P, const Node &A, const Node &B) {
 
 Relation bisheng::relate(Plan &P, const Node &A, const Node &B) {
   ScalarEvolution &SE = P.Cx.SE;
-  if (A.Form && A.Form.Step == B.Form.Step && !A.Packed && !B.Packed) {
+  if (A.Form && A.Form.Step == B.Form.Step && A.keepsPace() && B.keepsPace()) {
     std::optional<int64_t> Gap =
         constantDistance(SE, B.Form.Start, A.Form.Start);
     if (std::optional<int64_t> Step = A.Form.constantStep(); Gap && Step)

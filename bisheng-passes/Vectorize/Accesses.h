@@ -11,7 +11,7 @@ namespace bisheng {
 inline constexpr int64_t PageBytes = 4096;
 
 /// How the lanes of an access lie in memory.
-enum class Layout { Forward, Backward, OnePlace, Packed, Rows, Scattered };
+enum class Layout { Forward, Backward, OnePlace, Packed, Repeating, Rows, Scattered };
 
 Layout layoutOf(const Node &Access);
 

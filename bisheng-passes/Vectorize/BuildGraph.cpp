@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Vectorize/Plan.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -51,6 +52,7 @@ private:
   bool addSelectedAccess(Instruction &I, Node *Mask);
   TableAddress describeTable(Value *Address);
   void addExit(BasicBlock &Exiting);
+ void addQuietCall(CallInst &Call, Node *Mask);
 
   Plan &P;
   Graph &G;
@@ -58,6 +60,8 @@ private:
   Loop &L;
   DenseMap<Value *, Node *> Nodes;
   DenseMap<BasicBlock *, Node *> Masks;
+ /// The lanes in which a call might set errno.
+ Node *Loud = nullptr;
 };
 
 } // namespace
@@ -304,6 +308,28 @@ void GraphBuilder::addExit(BasicBlock &Exiting) {
   G.Effects.push_back(Exit);
 }
 
+void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
+  // Whatever is below this rounds to an integer of 32 bits.
+  constexpr double RoundsWell = 2e9;
+  Node *X = nodeFor(Call.getArgOperand(0));
+  auto Real = [&](double V) { return G.invariant(ConstantFP::get(X->Ty, V)); };
+  Node *Fails = nullptr;
+  if (quietFormOf(Call) == Intrinsic::sqrt) {
+    Fails = G.compare(CmpInst::FCMP_OLT, X, Real(0));
+    // A lane that the source skips must not raise an exception.
+    Nodes[&Call] = G.intrinsic(Intrinsic::sqrt, G.select(Mask, X, Real(1)));
+  } else {
+    Fails = G.compare(CmpInst::FCMP_UGE, G.intrinsic(Intrinsic::fabs, X), Real(RoundsWell));
+    X = G.select(Mask, X, Real(0));
+    Type *Int = Type::getInt32Ty(Call.getContext());
+    Node *Rounded = quietFormOf(Call) == Intrinsic::lrint ? G.intrinsic(Intrinsic::lrint, X, Int) : G.operation(Instruction::FPToSI, Int, G.intrinsic(Intrinsic::round, X));
+    Nodes[&Call] = Call.getType() == Int ? Rounded : G.operation(Instruction::SExt, Call.getType(), Rounded);
+  }
+  Fails = G.both(Mask, Fails);
+  Loud = Loud ? G.truthOf(G.either(Loud, Fails)) : Fails;
+  P.use(Transformation::QuietMath);
+}
+
 void GraphBuilder::run() {
   for (PHINode &Phi : L.getHeader()->phis()) {
     if (!Forms.formOf(&Phi)) {
@@ -322,11 +348,14 @@ void GraphBuilder::run() {
     for (Instruction &I : *BB)
       if (isa<LoadInst, StoreInst>(I) && !P.Fixed.contains(&I))
         addAccess(I, maskOf(BB));
+ else if (auto *Call = dyn_cast<CallInst>(&I); Call && hasQuietForm(*Call))
+ addQuietCall(*Call, maskOf(BB));
     if (L.isLoopExiting(BB) && !Forms.isCounted(BB))
       addExit(*BB);
   }
-  for (Node *Carried : G.Results)
-    Carried->Next = nodeFor(cast<PHINode>(Carried->Origin)
+  if (Loud)
+ G.Effects.push_back(G.create(Node::Exit, Loud->Ty, Loud));
+ for (Node *Carried : G.Results) Carried->Next = nodeFor(cast<PHINode>(Carried->Origin)
                                 ->getIncomingValueForBlock(L.getLoopLatch()));
   G.tidy();
 }

@@ -96,7 +96,6 @@ private:
   Value *emitVector(const Node &N);
   Value *emitField(const Node &N);
   Value *emitInterleave(const Node &N);
-  Value *emitProductOfHalves(const Node &N);
 
   Value *emitOperation(const Node &N, llvm::ArrayRef<Value *> Operands,
                        llvm::Type *Ty);
@@ -124,6 +123,12 @@ private:
                          Value *Elsewhere, llvm::Align Least);
   Value *addBuffer(unsigned Bytes);
   static llvm::Align alignmentOf(const Node &N);
+
+  // EmitSpecial.cpp: operations that IR has no instruction for.
+
+  Value *emitHighProduct(llvm::ArrayRef<Value *> Operands);
+  Value *emitLookup(Value *Indices, Value *Entries);
+  Value *emitRepeatingLoad(const Node &N);
 
   // EmitPacked.cpp: filters and expansions.
   void emitCounter(const Node &N);

@@ -2,10 +2,11 @@
 
 #include "bisheng-passes/Vectorize/CostModel.h"
 #include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Latency.h"
+#include "bisheng-passes/Vectorize/Registers.h"
 #include "bisheng-passes/Vectorize/Target.h"
-#include "bisheng-passes/Vectorize/Transpose.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -103,6 +104,8 @@ static Cost scalarCost(unsigned Opcode, Type *Ty, Type *OperandTy,
     return {};
   case Instruction::Load:
     return Plain;
+  case Node::HighProduct:
+    return Plain * 3;
   case Instruction::Store:
     return StoreCost;
   default:
@@ -119,6 +122,13 @@ static Cost scalarCost(const Instruction &I) {
   if (I.isTerminator())
     return Plain * (I.getNumSuccessors() / 2.0 - 0.5);
   const auto *Call = dyn_cast<CallInst>(&I);
+  // The back end calls sqrt only for a negative number.
+  if (Call && quietFormOf(*Call) == Intrinsic::sqrt)
+    return scalarCost(I.getOpcode(), I.getType(), I.getType(), Intrinsic::sqrt,
+                      false) +
+           Vector;
+  if (Call && hasQuietForm(*Call))
+    return LibraryCall * 0.3;
   return scalarCost(I.getOpcode(), I.getType(), I.getOperand(0)->getType(),
                     Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic,
                     isa<Constant>(I.getOperand(I.getNumOperands() - 1)));
@@ -162,8 +172,9 @@ Timing bisheng::scalarTiming(Plan &P) {
   }
   // A loop with branches takes one each cycle at best.
   double Floor = L.getNumBlocks() > 1 || P.hasExits() ? 1 : 0;
-  Timing T = timingFor(
-      Usual, Idle, std::max(recurrenceLatency(P, nullptr), cacheLatency(P)));
+  Timing T = timingFor(Usual, Idle,
+                       std::max(recurrenceLatency(P, nullptr),
+                                cacheLatency(P, /*InSourceOrder=*/true)));
   T.Large = std::max(T.Large, Floor);
   T.Idle = std::max(T.Idle, Floor);
   return T;
@@ -201,6 +212,13 @@ Cost CostModel::operationCost(const Node &N, unsigned Count) const {
   Type *OperandTy = N.Operands[0]->Ty;
   if (N.Opcode == Instruction::Freeze)
     return {};
+  if (N.Opcode == Node::HighProduct)
+    return Vector * registersFor(N) * 6;
+  if (N.Opcode == Node::Lookup) {
+    double Tables = double(P.Cx.DL.getTypeSizeInBits(N.Operands[1]->Ty)) / 128;
+    return Vector * divideCeil(Count, 16) *
+           (isAArch64(P.Cx) ? Tables : 3 * Tables - 2);
+  }
   if (N.OfHalves)
     return Vector * registersFor(N);
   if (N.Ty->isIntegerTy(1) && OperandTy->isIntegerTy(1))
@@ -271,7 +289,7 @@ Cost CostModel::accessCost(const Node &N, bool Idle) const {
   // Short rows are put together or taken apart, if nothing transposes them.
   if (N.IsRow && !(IsLoad ? N.Users.front() : N.Operands[0])->transposes())
     Total += Vector * std::max(Registers - registersFor(N), 0.0);
-  if (layoutOf(N) == Layout::Backward)
+  if (layoutOf(N) == Layout::Backward || layoutOf(N) == Layout::Repeating)
     Total += Vector * Registers * (N.Mask ? 2 : 1);
   if (IsLoad && isStalledByStore(N))
     Total += ForwardingStall;
@@ -344,6 +362,8 @@ Cost CostModel::asVector(const Node &N, bool Idle) const {
       return Vector * (double(shufflesToTranspose(Lanes, Row.Width, Bits)) /
                        Row.Users.size());
     }
+    if (N.Kind == Node::Interleave && P.BlockTrips && all_equal(N.Operands))
+      return Vector * Registers;
     // AArch64 loads and stores up to four fields apart in one instruction.
     const Node &Wide = N.Kind == Node::Field ? *N.Operands[0] : N;
     return Vector * Registers * (isAArch64(P.Cx) ? 0.5 : Wide.Width);
@@ -422,7 +442,8 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
     Usual += Crossing;
     Idle += Crossing;
   }
-  double Latency = std::max({recurrenceLatency(P, &Scalar), cacheLatency(P),
+  double Latency = std::max({recurrenceLatency(P, &Scalar),
+                             cacheLatency(P, /*InSourceOrder=*/false),
                              chunkLatency(P) / Lanes});
   return timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
 }

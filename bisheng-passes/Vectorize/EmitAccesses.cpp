@@ -9,8 +9,8 @@
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
+#include "bisheng-passes/Vectorize/Registers.h"
 #include "bisheng-passes/Vectorize/Target.h"
-#include "bisheng-passes/Vectorize/Transpose.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -174,6 +174,8 @@ void ChunkEmitter::emitRowStores(const Node &N) {
 Value *ChunkEmitter::emitVectorLoad(const Node &N) {
   if (N.IsRow)
     return emitRowLoads(N);
+  if (layoutOf(N) == Layout::Repeating)
+    return emitRepeatingLoad(N);
   if (layoutOf(N) == Layout::OnePlace)
     return splat(
         B.CreateAlignedLoad(N.Ty, addressOfLane(N, 0), alignmentOf(N)));

@@ -1,17 +1,20 @@
 //===- EmitOperations.cpp - Arithmetic, in vectors and lane by lane -------===//
 
 #include "bisheng-passes/Vectorize/Chunk.h"
+#include "bisheng-passes/Vectorize/Registers.h"
 #include "bisheng-passes/Vectorize/Target.h"
-#include "bisheng-passes/Vectorize/Transpose.h"
 
 #include "llvm/Analysis/VectorUtils.h"
-#include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
 using namespace bisheng;
 
 Value *ChunkEmitter::emitOperation(const Node &N, ArrayRef<Value *> Operands,
                                    Type *Ty) {
+  if (N.Opcode == Node::HighProduct)
+    return emitHighProduct(Operands);
+  if (N.Opcode == Node::Lookup)
+    return emitLookup(Operands[0], Operands[1]);
   Instruction *I = nullptr;
   if (N.Intrinsic) {
     I = B.CreateIntrinsic(Ty, N.Intrinsic, Operands);
@@ -41,21 +44,6 @@ Value *ChunkEmitter::emitOperation(const Node &N, ArrayRef<Value *> Operands,
   return I->getParent() ? I : B.Insert(I);
 }
 
-/// Multiplies by adding two products of 16 bits, of which one is zero.
-Value *ChunkEmitter::emitProductOfHalves(const Node &N) {
-  unsigned Count = Lanes * N.Width % 8 == 0 && P.Cx.hasFeature("+avx2") ? 8 : 4;
-  Type *Halves = FixedVectorType::get(B.getInt16Ty(), 2 * Count);
-  Value *Factor = B.CreateAnd(vectorOf(N.Operands[1]), 0xffff);
-  SmallVector<Value *> Products;
-  for (auto [Left, Right] : zip(piecesOf(B, vectorOf(N.Operands[0]), Count),
-                                piecesOf(B, Factor, Count)))
-    Products.push_back(B.CreateIntrinsic(
-        Count == 8 ? Intrinsic::x86_avx2_pmadd_wd
-                   : Intrinsic::x86_sse2_pmadd_wd,
-        {B.CreateBitCast(Left, Halves), B.CreateBitCast(Right, Halves)}));
-  return joined(B, Products);
-}
-
 Value *ChunkEmitter::emitField(const Node &N) {
   const Node *Wide = N.Operands[0];
   if (!N.transposes())
@@ -68,6 +56,9 @@ Value *ChunkEmitter::emitField(const Node &N) {
 
 Value *ChunkEmitter::emitInterleave(const Node &N) {
   auto Fields = map_to_vector(N.Operands, [&](Node *F) { return vectorOf(F); });
+  if (all_equal(Fields) && !N.transposes())
+    return B.CreateShuffleVector(Fields.front(),
+                                 createReplicatedMask(N.Width, Lanes));
   if (N.transposes())
     return joined(B, Rows[&N] = transpose(B, Fields));
   return B.CreateShuffleVector(joined(B, Fields),
@@ -77,8 +68,10 @@ Value *ChunkEmitter::emitInterleave(const Node &N) {
 Value *ChunkEmitter::emitVector(const Node &N) {
   switch (N.Kind) {
   case Node::Operation: {
-    if (N.OfHalves && 32 * Lanes * N.Width % 128 == 0)
-      return emitProductOfHalves(N);
+    if (N.OfHalves && Lanes * N.Width % 4 == 0) {
+      Value *Factor = B.CreateAnd(vectorOf(N.Operands[1]), UINT16_MAX);
+      return sumPairsOfProducts(B, vectorOf(N.Operands[0]), Factor);
+    }
     SmallVector<Value *, 3> Operands;
     for (auto [K, Operand] : enumerate(N.Operands))
       Operands.push_back(isScalarOperand(N, K) ? uniformOf(Operand)

@@ -158,8 +158,8 @@ Node *Graph::binary(unsigned Opcode, Node *A, Node *B) {
   return operation(Opcode, A->Ty, {A, B});
 }
 
-Node *Graph::intrinsic(Intrinsic::ID ID, ArrayRef<Node *> Operands) {
-  Node N = draft(Node::Operation, Operands[0]->Ty, Instruction::Call, Operands);
+Node *Graph::intrinsic(Intrinsic::ID ID, ArrayRef<Node *> Operands, Type *Ty) {
+ Node N = draft(Node::Operation, Ty ? Ty : Operands[0]->Ty, Instruction::Call, Operands);
   N.Intrinsic = ID;
   return intern(N);
 }

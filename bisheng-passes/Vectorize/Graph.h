@@ -65,6 +65,12 @@ struct Node {
     Exit
   };
 
+  /// Opcodes of our own. The upper half of Operands[0] * Operands[1] + Operands[2],
+  /// computed without signs in twice the width.
+  static constexpr unsigned HighProduct = llvm::Instruction::UserOp1;
+  /// The byte at Operands[0] of the constant vector Operands[1].
+  static constexpr unsigned Lookup = llvm::Instruction::UserOp2;
+
   KindTy Kind;
   /// The type of one lane; for a store, of what it writes.
   llvm::Type *Ty;
@@ -97,6 +103,10 @@ struct Node {
   TableAddress Table;
   /// An access that advances only with the Counter that is its last operand.
   bool Packed = false;
+  /// A load that advances by its Form's step only once in this many iterations.
+  unsigned Run = 0;
+  /// A load that goes through this many elements of its Table, again and again.
+  unsigned Period = 0;
   /// How many zeroed copies of its table a count is spread over, beside the
   /// table itself.
   unsigned PrivateCopies = 0;
@@ -120,7 +130,9 @@ struct Node {
   llvm::SmallVector<Node *, 2> Users;
 
   bool isAccess() const { return Kind == Load || Kind == Store; }
-  bool isOperation(unsigned Wanted) const {
+  /// Whether an access advances in every iteration, as its Form says.
+ bool keepsPace() const { return !Packed && !Run; }
+ bool isOperation(unsigned Wanted) const {
     return Kind == Operation && Opcode == Wanted;
   }
   /// Whether this turns rows into a field's lanes, or the reverse.
@@ -180,7 +192,8 @@ public:
   Node *operation(unsigned Opcode, llvm::Type *Ty,
                   llvm::ArrayRef<Node *> Operands);
   Node *binary(unsigned Opcode, Node *A, Node *B);
-  Node *intrinsic(llvm::Intrinsic::ID ID, llvm::ArrayRef<Node *> Operands);
+  /// Its type is \p Ty, or else that of its first operand.
+ Node *intrinsic(llvm::Intrinsic::ID ID, llvm::ArrayRef<Node *> Operands, llvm::Type *Ty = nullptr);
   Node *compare(llvm::CmpInst::Predicate Predicate, Node *A, Node *B);
   Node *select(Node *Mask, Node *IfTrue, Node *IfFalse);
   /// A select that stands for a branch.

@@ -34,9 +34,12 @@ static constexpr double GainForFullNEONRegisters = 0.85;
 /// The gain, on a large or on a small core, that is worth the added code.
 static constexpr double MinGainOnLargeCore = 1.2;
 static constexpr double MinGainOnSmallCore = 1.3;
+/// Without vectors. A divider works beside the other units, as no product does.
+static constexpr double MinGainForDivider = 1.5;
 
 static bool mustBeVector(const Node &N) {
-  return N.Width > 1 || N.Packed ||
+  return N.Width > 1 || N.Packed || N.Run || N.Period ||
+         N.isOperation(Node::Lookup) ||
          !(N.isAccess() || N.Kind == Node::Operation ||
            N.Kind == Node::Carried) ||
          (N.Kind == Node::Carried && !N.Next->Members.empty() &&
@@ -100,7 +103,8 @@ static std::optional<BitVector> splitFor(const Plan &P, unsigned Lanes) {
 static bool suitsLanes(const Plan &P, const Node &N, unsigned Lanes) {
   if (N.Uniform || N.Kind == Node::Affine || N.Kind == Node::Counter)
     return true;
-  if (N.Packed && Lanes < lanesPerPermute(P.Cx, N))
+  if ((N.Packed && Lanes < lanesPerPermute(P.Cx, N)) ||
+      Lanes < std::max(N.Run, N.Period))
     return false;
   // The back ends take a wider mask apart bit by bit when it crosses a branch.
   if ((N.Ty->isIntegerTy(1) || N.Mask) &&
@@ -164,7 +168,12 @@ static Error checkGain(const Plan &P) {
   const Timing &Old = P.Before;
   const Timing &New = P.After;
   // Unrolling alone is LLVM's business.
-  if (!doesVectorWork(P) && !P.Forms.splitsRanges() && !P.HasPrivateTables)
+
+  bool SparesDivider = !isAArch64(P.Cx) &&
+                       P.Used.count(Transformation::InvariantDivision) &&
+                       Old.Large >= MinGainForDivider * New.Large;
+  if (!doesVectorWork(P) && !SparesDivider && !P.Forms.splitsRanges() &&
+      !P.HasPrivateTables)
     return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()
                       ? Reason::AllInCycles
                       : Reason::NotProfitable);

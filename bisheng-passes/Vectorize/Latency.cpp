@@ -37,6 +37,7 @@ double bisheng::operationLatency(unsigned Opcode, Type *Ty, Type *OperandTy,
   case Instruction::Freeze:
   case Instruction::GetElementPtr:
     return 0;
+  case Node::HighProduct:
   case Instruction::Mul:
   case Instruction::FMul:
     return 3;
@@ -112,14 +113,15 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
   return (Finished.back() - Finished[Half - 1]) / Half;
 }
 
-double bisheng::cacheLatency(const Plan &P) {
+double bisheng::cacheLatency(const Plan &P, bool InSourceOrder) {
   // A block's few lines are in the cache, or were fetched for its neighbour.
   if (P.BlockTrips)
     return 0;
   SmallVector<const Node *> Walks;
   for (const Node *N : P.G.Effects) {
     auto SharesLine = [&](const Node *Other) {
-      return N->Kind == Other->Kind && N->Form.Step == Other->Form.Step &&
+      return InSourceOrder && N->Kind == Other->Kind &&
+             N->Form.Step == Other->Form.Step &&
              std::abs(
                  constantDistance(P.Cx.SE, N->Form.Start, Other->Form.Start)
                      .value_or(LineBytes)) < LineBytes;

@@ -17,7 +17,8 @@ double operationLatency(unsigned Opcode, llvm::Type *Ty, llvm::Type *OperandTy,
 double recurrenceLatency(const Plan &P, const llvm::BitVector *Scalar);
 
 /// The cycles for each iteration that accesses far apart impose.
-double cacheLatency(const Plan &P);
+/// In the source's order, the accesses to one line of a row count once.
+double cacheLatency(const Plan &P, bool InSourceOrder);
 
 /// The cycles for each chunk that its vector recurrences impose.
 double chunkLatency(const Plan &P);

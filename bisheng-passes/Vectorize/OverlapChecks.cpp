@@ -38,9 +38,11 @@ struct Stream {
   const SCEV *Step;
   int64_t Low;
   int64_t High;
+ /// The iterations for each step.
+ unsigned Run;
 
-  bool movesWith(const Stream &Other) const {
-    return Base == Other.Base && Step == Other.Step;
+ bool movesWith(const Stream &Other) const {
+    return Base == Other.Base && Step == Other.Step && Run == Other.Run;
   }
   void include(const Stream &Other) {
     Low = std::min(Low, Other.Low);
@@ -108,17 +110,14 @@ Stream CheckBuilder::streamOf(const Node &Access) const {
       asInteger(SE, Access.Form ? Access.Form.Start : Access.Table.Base));
   auto [First, Last] = Access.Table.Offsets.value_or(std::pair(0, 0));
   return {Base, Access.Form ? Access.Form.Step : constant(0), Offset + First,
-          Offset + Last + bytesOf(Access)};
+          Offset + Last + bytesOf(Access), std::max(Access.Run, 1U)};
 }
 
 Extent CheckBuilder::extentOf(const Stream &S) {
   unsigned Bits = P.Cx.IndexTy->getBitWidth();
-  const SCEV *Travel =
-      SE.getMulExpr(SE.getMinusSCEV(P.BlockTrips ? constant(P.BlockTrips)
-                                                 : P.Symbols.length(),
-                                    constant(1)),
-                    S.Step);
-  const SCEV *Down = constant(0);
+  const SCEV *Length = P.BlockTrips ? constant(P.BlockTrips) : P.Symbols.length();
+  const SCEV *Travel = SE.getMulExpr(SE.getUDivExpr(SE.getMinusSCEV(Length, constant(1)), constant(S.Run)), S.Step);
+const SCEV *Down = constant(0);
   const SCEV *Up = constant(0);
   if (const auto *Step = dyn_cast<SCEVConstant>(S.Step)) {
     (Step->getAPInt().isNegative() ? Down : Up) = Travel;
@@ -166,7 +165,7 @@ void CheckBuilder::keepApart(const Node &A, const Node &B, int64_t Least,
   Stream Second = streamOf(B);
   std::optional<int64_t> Step = A.Form.constantStep();
   if (Step && std::abs(*Step) < PageBytes * PageBytes &&
-      A.Form.Step == B.Form.Step && !A.Packed && !B.Packed) {
+      A.Form.Step == B.Form.Step && A.keepsPace() && B.keepsPace()) {
     // They meet when -bytesOf(B) < Gap + Distance * Step < bytesOf(A).
     auto [Near, Far] = std::minmax({Least * *Step, Most * *Step});
     return forbidGaps(gapBetween(A, B), 1 - bytesOf(B) - Far,

@@ -107,6 +107,8 @@ struct Plan {
   unsigned BlockTrips = 0;
   /// Neighbours at any stride may be joined, as a row.
   bool TakesRows = false;
+  /// The SLP vectorizer can do each of those rows by itself.
+  bool SuitsSlp = false;
   /// If set, a block takes all the 32-bit integers that it loads to fit this
   /// many bits, with their signs.
   unsigned GuessedBits = 0;
@@ -158,6 +160,20 @@ struct Plan {
 /// Turns the loop's branches into masks.
 void buildGraph(Plan &P);
 
+/// Whether \p Access may be one that findLookups() or findRepeats() takes.
+bool mayBeShuffle(Plan &P, const Node &Access);
+
+/// Replaces loads from small tables of constant bytes.
+void findLookups(Plan &P);
+
+/// Joins the lanes of loads that read each element several times.
+void findRepeats(Plan &P);
+
+bool dividesByInvariant(const Node &N);
+
+/// Multiplies in place of those divisions.
+void replaceDivisions(Plan &P);
+
 /// Keeps values in registers rather than in memory, merges stores and drops
 /// masks from loads.
 llvm::Error simplifyMemory(Plan &P);
@@ -177,6 +193,10 @@ void narrowLanes(Plan &P);
 
 /// Joins accesses to the fields of one element.
 void groupAccesses(Plan &P);
+
+/// Whether rows are transposed only to add up what is computed alike from each
+/// element, as the SLP vectorizer does without that.
+bool onlySumsRows(const Plan &P);
 
 /// Fills Dependences and Unchecked from the loop's accesses.
 void findDependences(Plan &P);

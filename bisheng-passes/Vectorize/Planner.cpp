@@ -59,7 +59,8 @@ static Error nameTransformations(Plan &P) {
   if (!P.BlockTrips &&
       any_of(P.G.Effects, [](const Node *N) { return N->IsRow; })) {
     // The SLP vectorizer does the rest within each iteration.
-    if (P.Checks.empty() && !P.transposes())
+    P.SuitsSlp = P.Checks.empty() && !P.transposes();
+    if (P.SuitsSlp)
       return refuse(Reason::LeftToLLVM);
     Needed.push_back(Transformation::SmallBlock);
   }
@@ -107,9 +108,19 @@ static Error complete(Plan &P, Tactics Allowed) {
     findSelections(P);
     findScans(P);
   }
+  replaceDivisions(P);
+  // A histogram's sample could compute none of these.
+  bool Shuffles = Allowed.WideAccesses && !Allowed.PrivateTables;
+  if (Shuffles)
+    findLookups(P);
   narrowLanes(P);
   if (Allowed.WideAccesses)
     groupAccesses(P);
+  P.SuitsSlp = !ignoresCosts() && onlySumsRows(P);
+  if (P.SuitsSlp)
+    return refuse(Reason::LeftToLLVM);
+  if (Shuffles)
+    findRepeats(P);
   findDependences(P);
   if (Allowed.PrivateTables)
     privatizeHistograms(P);
@@ -165,6 +176,9 @@ Expected<std::unique_ptr<Plan>> Planner::bestPlan(std::unique_ptr<Plan> First) {
   Assumptions Assumed = First->Assumed;
   Error FirstRefusal = complete(*First, {});
   tracePlan(*First);
+  // Rows that the SLP vectorizer takes are no work for scalar lanes.
+  if (FirstRefusal && First->SuitsSlp)
+    return FirstRefusal;
   Tactics Applied = First->Applied;
   std::unique_ptr<Plan> Best = FirstRefusal ? nullptr : std::move(First);
   for (Tactics Fewer : {Tactics{true, false}, Tactics{false, true}}) {
@@ -363,12 +377,57 @@ static bool hasShortRecurrence(Plan &P) {
 }
 
 /// Whether LLVM's vectorizer might do \p P's accesses worse than we would.
-static bool mayBeatLLVM(const Plan &P) {
-  return !P.Used.empty() || any_of(P.G.Effects, [&](const Node *N) {
-    return N->isAccess() &&
-           (N->Mask ||
-            std::abs(N->Form.constantStep().value_or(0)) > bytesOf(*N));
+static bool mayBeatLLVM(Plan &P) {
+  return !P.Used.empty() || any_of(P.G.nodes(), [&](const Node *N) {
+    return dividesByInvariant(*N) ||
+           (N->isAccess() &&
+            (N->Mask || mayBeShuffle(P, *N) ||
+             std::abs(N->Form.constantStep().value_or(0)) > bytesOf(*N)));
   });
+}
+
+/// Whether the loop updates an array from itself at a distance that is not
+/// known. LLVM would check that the two parts are disjoint, as they seldom are.
+static bool updatesFromItself(Plan &P) {
+  ScalarEvolution &SE = P.Cx.SE;
+  const SCEV *Last = SE.getBackedgeTakenCount(&P.Cx.L);
+  auto IsShifted = [&](const Node &Store, const Node &Load) {
+    if (Load.Kind != Node::Load || Load.Form.Step != Store.Form.Step)
+      return false;
+    const SCEV *Gap = SE.getMinusSCEV(Load.Form.Start, Store.Form.Start);
+    // Rows of a matrix are a product apart, and its halves by the count.
+    return !isa<SCEVCouldNotCompute, SCEVConstant>(Gap) &&
+           !SCEVExprContains(
+               Gap,
+               [&](const SCEV *Part) {
+                 const auto *Product = dyn_cast<SCEVMulExpr>(Part);
+                 return (Product &&
+                         !isa<SCEVConstant>(Product->getOperand(0))) ||
+                        (Product && Product->getNumOperands() > 2) ||
+                        (isa<SCEVAddRecExpr>(Part) &&
+                         !isa<SCEVConstant>(Part->operands()[1]));
+               }) &&
+           !SE.isKnownPredicate(
+               CmpInst::ICMP_SGT,
+               SE.applyLoopGuards(SE.getAbsExpr(Gap, true), &P.Cx.L),
+               SE.applyLoopGuards(
+                   SE.getMulExpr(
+                       SE.getTruncateOrZeroExtend(Last, Gap->getType()),
+                       SE.getConstant(Gap->getType(), bytesOf(Store))),
+                   &P.Cx.L));
+  };
+  return !isa<SCEVCouldNotCompute>(Last) &&
+         any_of(P.G.Effects, [&](const Node *Store) {
+           return Store->Kind == Node::Store &&
+                  is_contained({Layout::Forward, Layout::Backward},
+                               layoutOf(*Store)) &&
+                  any_of(P.G.Effects,
+                         [&](const Node *N) {
+                           return N != Store && isSamePlace(*N, *Store);
+                         }) &&
+                  any_of(P.G.Effects,
+                         [&](const Node *N) { return IsShifted(*Store, *N); });
+         });
 }
 
 Expected<Plans> Planner::planBlock(std::unique_ptr<Plan> Started) {
@@ -401,7 +460,8 @@ Expected<Plans> Planner::run() {
       Split.reset();
   }
   bool IsOurs = When == Stage::AfterLLVM || hasShortRecurrence(*Whole);
-  if (!IsOurs && !Split && !mayBeatLLVM(*Whole))
+  bool OnlyWeCheck = When == Stage::BeforeLLVM && updatesFromItself(*Whole);
+  if (!IsOurs && !OnlyWeCheck && !Split && !mayBeatLLVM(*Whole))
     return refuse(Reason::LeftToLLVM);
 
   Expected<Plans> Chosen = planVersions(std::move(Whole));
@@ -417,8 +477,11 @@ Expected<Plans> Planner::run() {
       return std::move(*Ranges);
     }
   }
-  if (Chosen && !IsOurs && !uses(*Chosen, Transformation::ConditionalStore) &&
-      !uses(*Chosen, Transformation::Reroll))
+  static constexpr Transformation BeyondLLVM[] = {
+      Transformation::ConditionalStore, Transformation::Reroll,
+      Transformation::InvariantDivision, Transformation::TableShuffle};
+  if (Chosen && !IsOurs && !OnlyWeCheck &&
+      none_of(BeyondLLVM, [&](Transformation T) { return uses(*Chosen, T); }))
     return refuse(Reason::LeftToLLVM);
   // LLVM's few lanes are ahead until our long chunks outweigh their remainder.
   if (Chosen && IsOurs && When == Stage::BeforeLLVM)

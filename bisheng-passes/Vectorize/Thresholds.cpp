@@ -32,6 +32,8 @@ static double finishingCycles(const Plan &P, const Node &N) {
     return N.KeyAlone || N.Predicate == CmpInst::BAD_ICMP_PREDICATE ? 12 : 25;
   if (N.Kind == Node::Scan)
     return 6;
+  if (N.Uniform && N.isOperation(Instruction::UDiv) && !N.Origin)
+    return PerDivision * (isAArch64(P.Cx) ? 10 : 4);
   if (N.PrivateCopies)
     return PerPrivateByte * scratchBytesFor(P, N);
   // The call that copies the buffer out.

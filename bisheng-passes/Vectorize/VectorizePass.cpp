@@ -3,6 +3,7 @@
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 #include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/CodeSize.h"
 #include "bisheng-passes/Vectorize/Pairs.h"
@@ -70,8 +71,9 @@ static Error normalize(Loop &L, Function &F, FunctionAnalysisManager &FAM,
 /// Checks \p L, and again if it failed only for its pairs of floats.
 static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
                    bool &Changed) {
-  Error Refusal = checkEligibility(L, FAM);
-  if (!Refusal)
+  CallTest Allowed = isEnabled(F, Transformation::QuietMath) ? hasQuietForm : nullptr;
+ Error Refusal = checkEligibility(L, FAM, Allowed);
+ if (!Refusal)
     return normalize(L, F, FAM, Changed);
   Reason Why = reasonOf(std::move(Refusal));
   if (Why != Reason::UnsupportedInstruction ||
@@ -80,7 +82,7 @@ static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
     return refuse(Why);
   Changed = true;
   FAM.getResult<ScalarEvolutionAnalysis>(F).forgetLoop(&L);
-  return checkEligibility(L, FAM);
+  return checkEligibility(L, FAM, Allowed);
 }
 
 static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,

@@ -110,6 +110,7 @@ SUITES = {suite.name: suite for suite in (
             trip_counts=SIDES, trip_count_title="Side", longest_distinct=128,
             headline_from=32, allowed_nanoseconds=5),
     _kernel_suite("idioms", "Pixels.cpp", "Samples.cpp"),
+    _kernel_suite("invariants", "Invariants.cpp"),
     replace(_kernel_suite("blocks", "Blocks.cpp"), trip_counts=(5, 50),
             trip_count_title="Blocks"),
     _kernel_suite("branches", "Branches.cpp"),

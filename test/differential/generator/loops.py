@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from random import Random
 
-from differential.generator import dependences, fixed_point, idioms
+from differential.generator import dependences, fixed_point, idioms, invariants
 from differential.generator.builder import Builder, TooManyArrays
 from differential.generator.model import I64, ITERATION, U32, Loop
 
@@ -45,6 +45,9 @@ AWKWARD_PARTS: dict[Part, int] = {
     idioms.compress: 6, idioms.expand: 3, idioms.conditional_store: 6,
     idioms.selected_pointer: 1, idioms.switch: 2, idioms.guarded_division: 2,
     idioms.early_exit: 16, idioms.skip: 1, fixed_point.arithmetic: 14,
+    invariants.division: 6, invariants.repeated_element: 5, invariants.constant_table: 4,
+    invariants.library_math: 4, invariants.mode_switch: 3, invariants.flagged_total: 2,
+    invariants.shifted_update: 2,
 }
 
 # Changes that turn an idiom into something that only looks like it.

@@ -1,4 +1,4 @@
-//===- Transpose.cpp - Turn rows in registers into columns ----------------===//
+//===- Registers.cpp - Work on vectors register by register ---------------===//
 //
 //   a0 a1 a2 a3      a0 c0 a1 c1      a0 b0 c0 d0
 //   b0 b1 b2 b3  ->  a2 c2 a3 c3  ->  a1 b1 c1 d1
@@ -12,9 +12,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Vectorize/Transpose.h"
+#include "bisheng-passes/Vectorize/Registers.h"
+#include "bisheng-passes/Loops/LoopContext.h"
 
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -38,6 +40,25 @@ SmallVector<Value *> bisheng::piecesOf(IRBuilderBase &B, Value *Whole,
 
 Value *bisheng::joined(IRBuilderBase &B, ArrayRef<Value *> Pieces) {
   return Pieces.size() == 1 ? Pieces.front() : concatenateVectors(B, Pieces);
+}
+
+Value *bisheng::sumPairsOfProducts(IRBuilderBase &B, Value *Left,
+                                   Value *Right) {
+  unsigned Halves = Left->getType()->getPrimitiveSizeInBits() / 16;
+  bool IsWide = Halves % 16 == 0 &&
+                hasTargetFeature(*B.GetInsertBlock()->getParent(), "+avx2");
+  auto Registers = [&](Value *V) {
+    return piecesOf(
+        B, B.CreateBitCast(V, FixedVectorType::get(B.getInt16Ty(), Halves)),
+        IsWide ? 16 : 8);
+  };
+  SmallVector<Value *> Lefts = Registers(Left);
+  SmallVector<Value *> Sums;
+  for (auto [X, Y] : zip(Lefts, Registers(Right)))
+    Sums.push_back(B.CreateIntrinsic(IsWide ? Intrinsic::x86_avx2_pmadd_wd
+                                            : Intrinsic::x86_sse2_pmadd_wd,
+                                     {X, Y}));
+  return joined(B, Sums);
 }
 
 static SmallVector<Value *>

@@ -1,7 +1,7 @@
-//===- Transpose.h - Turn rows in registers into columns --------*- C++ -*-===//
+//===- Registers.h - Work on vectors register by register -------*- C++ -*-===//
 
-#ifndef BISHENG_PASSES_VECTORIZE_TRANSPOSE_H
-#define BISHENG_PASSES_VECTORIZE_TRANSPOSE_H
+#ifndef BISHENG_PASSES_VECTORIZE_REGISTERS_H
+#define BISHENG_PASSES_VECTORIZE_REGISTERS_H
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -22,6 +22,10 @@ llvm::SmallVector<llvm::Value *> piecesOf(llvm::IRBuilderBase &B,
 llvm::Value *joined(llvm::IRBuilderBase &B,
                     llvm::ArrayRef<llvm::Value *> Pieces);
 
+/// x86's pmaddwd, on vectors of any whole number of 128 bits.
+llvm::Value *sumPairsOfProducts(llvm::IRBuilderBase &B, llvm::Value *Left,
+                                llvm::Value *Right);
+
 } // namespace bisheng
 
-#endif // BISHENG_PASSES_VECTORIZE_TRANSPOSE_H
+#endif // BISHENG_PASSES_VECTORIZE_REGISTERS_H

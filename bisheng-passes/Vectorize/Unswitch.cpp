@@ -1,0 +1,107 @@
+//===- Unswitch.cpp - A loop for each case of a switch --------------------===//
+//
+//   for (i = 0; i < n; i++)                switch (mode) {
+//     switch (mode) {                      case Add: for (...) o[i] = a[i] + k;
+//     case Add: o[i] = a[i] + k; ...  ->   case Mul: for (...) o[i] = a[i] * k;
+//     case Mul: o[i] = a[i] * k; ...       }
+//
+// A vector loop would otherwise run every case. LLVM does this at -O3 only, and
+// to any loop; we lend it those that a vectorizer can then take.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/Vectorize/Unswitch.h"
+#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Support/Refusal.h"
+#include "bisheng-passes/Vectorize/CodeSize.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+static SwitchInst *invariantSwitchOf(const Loop &L) {
+  for (BasicBlock *BB : L.blocks())
+    if (auto *Switch = dyn_cast<SwitchInst>(BB->getTerminator());
+        Switch && L.isLoopInvariant(Switch->getCondition()))
+      return Switch;
+  return nullptr;
+}
+
+static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
+                       FunctionAnalysisManager &FAM) {
+  // What LLVM's vectorizer adds for each case, and what that saves.
+  constexpr double Instructions = 50;
+  constexpr double Saving = 0.75;
+  if (Error Refusal = checkEligibility(L, FAM))
+    return Refusal;
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
+  if (!SE.hasLoopInvariantBackedgeTakenCount(&L))
+    return refuse(Reason::UnknownCount);
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB)
+      if (auto *Store = dyn_cast<StoreInst>(&I);
+          Store && !isa<SCEVAddRecExpr>(SE.getSCEV(Store->getPointerOperand())))
+        return refuse(Reason::NotProfitable);
+  SmallPtrSet<const BasicBlock *, 8> Cases(from_range, successors(&Switch));
+  return checkWorthItsSize(Instructions * Cases.size(), TimeShare, Saving);
+}
+
+namespace {
+
+/// LLVM's pass, on the chosen loops alone.
+struct OnChosenLoops : PassInfoMixin<OnChosenLoops> {
+  SmallPtrSet<const Loop *, 4> *Chosen;
+
+  PreservedAnalyses run(Loop &L, LoopAnalysisManager &LAM,
+                        LoopStandardAnalysisResults &Analyses,
+                        LPMUpdater &Updater) const {
+    if (!Chosen->erase(&L))
+      return PreservedAnalyses::all();
+    DebugLoc Where = L.getStartLoc();
+    BasicBlock *Before = L.getLoopPreheader();
+    PreservedAnalyses Preserved = SimpleLoopUnswitchPass(/*NonTrivial=*/true)
+                                      .run(L, LAM, Analyses, Updater);
+    OptimizationRemarkEmitter Remarks(Before->getParent(), /*BFI=*/nullptr);
+    const char *Name = remarkPassName(Transformation::Unswitch);
+    if (Preserved.areAllPreserved())
+      remarkRefusal(Remarks, Name, L, "switch left in its loop", refuse(Reason::NotWorthItsSize));
+    else
+      Remarks.emit(OptimizationRemark(Name, "Unswitched", Where, Before)
+                   << "moved a test out of the loop");
+    return Preserved;
+  }
+};
+
+} // namespace
+
+PreservedAnalyses UnswitchPass::run(Function &F, FunctionAnalysisManager &FAM) {
+  if (!isEnabled(F, Transformation::Unswitch))
+    return PreservedAnalyses::all();
+  SmallPtrSet<const Loop *, 4> Chosen;
+  std::optional<TimeShares> Shares;
+  for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
+    SwitchInst *Switch = L->isInnermost() ? invariantSwitchOf(*L) : nullptr;
+    if (!Switch)
+      continue;
+    if (!Shares)
+      Shares.emplace(F, FAM);
+    if (Error Refusal = checkPays(*L, *Switch, Shares->of(*L), FAM))
+      remarkRefusal(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F),
+                    remarkPassName(Transformation::Unswitch), *L,
+                    "switch left in its loop", std::move(Refusal));
+    else
+      Chosen.insert(L);
+  }
+  if (Chosen.empty())
+    return PreservedAnalyses::all();
+  FunctionPassManager FPM;
+  FPM.addPass(createFunctionToLoopPassAdaptor(OnChosenLoops{{}, &Chosen}));
+  FPM.addPass(SimplifyCFGPass());
+  FPM.run(F, FAM);
+  return PreservedAnalyses::none();
+}
