@@ -13,13 +13,13 @@ from benchmarks import handlers, report
 from benchmarks.applications import APPLICATIONS, HELD_OUT, TUNED_ON, Application
 from benchmarks.compilers import OURS, Compiler, find_compiler
 from benchmarks.measure import Selection, measure
+from benchmarks.parts import PartsParser
 from benchmarks.runs import under_qemu
 from benchmarks.suites import HERE, Suite, kernel_module
 from harness.cache import cache_folder, digest, stored_text, write_text
 from harness.objects import Source, text_size
 from harness.targets import AARCH64
-from harness.tools import (Cost, add_compiler_options, check_names, find_program,
-                           identity, note, positive, run)
+from harness.tools import Cost, find_program, identity, note, run
 
 _INDIRECT = Suite(
     "prefetch", lambda: [kernel_module("prefetch", [Source(HERE / "kernels/Indirect.cpp")])],
@@ -160,18 +160,7 @@ _PARTS = {"programs": _Bench.programs, "pgo": _Bench.pgo, "prefetch": _Bench.pre
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
-    parser.add_argument("suite", choices=["lto"])
-    parser.add_argument("parts", nargs="*", default=list(_PARTS),
-                        help=f"any of {', '.join(_PARTS)} (default: all)")
-    add_compiler_options(parser)
-    parser.add_argument("--programs", type=lambda text: text.split(","), default=list(APPLICATIONS),
-                        metavar="A,B", help=f"any of {', '.join(APPLICATIONS)} (default: all)")
-    parser.add_argument("--rounds", type=positive, default=15, metavar="N",
-                        help="runs of each build, of which the fastest counts (default: 15)")
-    options = parser.parse_intermixed_args()
-    check_names("part", options.parts, list(_PARTS))
-    check_names("program", options.programs, list(APPLICATIONS))
+    options = PartsParser("lto", __doc__, _PARTS, "program", APPLICATIONS, 15).checked_options()
     bench = _Bench(options)
     for part in options.parts:
         for text in _PARTS[part](bench):

@@ -15,14 +15,14 @@ from benchmarks.applications import Application
 from benchmarks.buildsystems import Toolchain
 from benchmarks.catalog import MEASURED, PROJECTS, TRAINING
 from benchmarks.compilers import find_compiler
+from benchmarks.parts import PartsParser
 from benchmarks.propeller import convert_for_bolt, convert_for_propeller, record_samples
 from benchmarks.runs import under_qemu
 from harness.cache import cache_folder, digest, write_text
 from harness.objects import text_size
 from harness.packages import debian_source
 from harness.targets import AARCH64
-from harness.tools import (ROOT, STOCK_CLANG, HarnessError, add_compiler_options, check_names,
-                           find_program, identity, note, positive, run)
+from harness.tools import ROOT, STOCK_CLANG, HarnessError, find_program, identity, note, run
 
 _FLAGS = ("-O2", "-DNDEBUG", "-ffp-contract=off")
 _THIN = "-flto=thin"
@@ -216,21 +216,11 @@ def _tables(trials: list[_Trial], options: argparse.Namespace) -> Iterator[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
-    parser.add_argument("suite", choices=["projects"])
-    parser.add_argument("parts", nargs="*", default=_PARTS,
-                        help=f"any of {', '.join(_PARTS)} (default: all)")
-    add_compiler_options(parser)
-    parser.add_argument("--projects", type=lambda text: text.split(","), default=list(PROJECTS),
-                        metavar="A,B", help=f"any of {', '.join(PROJECTS)} (default: all)")
-    parser.add_argument("--rounds", type=positive, default=10, metavar="N",
-                        help="runs of each build, of which the fastest counts (default: 10)")
+    parser = PartsParser("projects", __doc__, _PARTS, "project", PROJECTS, 10)
     parser.add_argument("--json", type=Path, default=ROOT / "build/projects.json", metavar="PATH",
                         help="holds each part's latest figures (default: build/projects.json)")
     parser.add_argument("--chart", type=Path, metavar="PATH", help="draw those figures, as SVG")
-    options = parser.parse_intermixed_args()
-    check_names("part", options.parts, _PARTS)
-    check_names("project", options.projects, list(PROJECTS))
+    options = parser.checked_options()
     for text in _tables([_Trial(name, options) for name in options.projects], options):
         print(text, end="\n\n", flush=True)
     return 0
