@@ -147,6 +147,9 @@ ConstantRange Narrower::computeRange(Node &N) {
   SmallVector<ConstantRange, 3> Of;
   for (Node *Operand : N.Operands)
     Of.push_back(rangeOf(Operand));
+  // As a shift, a range with both signs would lose its bounds.
+  if (N.Opcode == Instruction::Shl && Of[1].getUnsignedMax().ult(bitsOf(&N)))
+    return Of[0].multiply(ConstantRange(APInt(bitsOf(&N), 1)).shl(Of[1]));
   if (Instruction::isBinaryOp(N.Opcode))
     return Of[0].binaryOp(Instruction::BinaryOps(N.Opcode), Of[1]);
   if (Instruction::isCast(N.Opcode))
@@ -227,7 +230,7 @@ void Narrower::markProductsOfHalves() {
   for (Node *N : G.nodes())
     N->OfHalves = N->isOperation(Instruction::Mul) && !N->Uniform &&
                   bitsOf(N) == 32 && N->Operands[1]->asConstant() &&
-                  !Instruction::isCast(N->Operands[0]->Opcode) &&
+
                   fits(N->Operands, 16, /*Signed=*/true);
 }
 
