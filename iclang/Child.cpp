@@ -17,17 +17,18 @@ using namespace bisheng::iclang;
 /// as an instruction that the target lacks, so the plain compile is the judge.
 static constexpr int GaveUp = 1;
 
+void bisheng::iclang::leaveChild() { _exit(GaveUp); }
+
 [[noreturn]] static void serve(function_ref<std::string()> Work, pid_t Parent,
                                int Pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != Parent)
-    _exit(GaveUp);
+    leaveChild();
   // The handlers would return into the driver, or delete the parent's files.
   CrashRecoveryContext::Disable();
   sys::unregisterHandlers();
   remove_fatal_error_handler();
-  install_fatal_error_handler(
-      [](void *, const char *, bool) { _exit(GaveUp); });
+  install_fatal_error_handler([](void *, const char *, bool) { leaveChild(); });
   raw_fd_ostream Reply(Pipe, /*shouldClose=*/false, /*unbuffered=*/true);
   Reply << Work();
   _exit(Reply.has_error() ? GaveUp : 0);

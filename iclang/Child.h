@@ -22,6 +22,9 @@ struct ChildResult {
 ChildResult runInChild(llvm::function_ref<std::string()> Work,
                        unsigned Seconds);
 
+/// Ends the child at once with no reply, from any of its threads.
+[[noreturn]] void leaveChild();
+
 } // namespace bisheng::iclang
 
 #endif // BISHENG_ICLANG_CHILD_H

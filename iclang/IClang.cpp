@@ -61,6 +61,7 @@ private:
   bool plainly(StringRef NewMode, std::string Why);
   bool plainly(Error Why) { return plainly("plain", toString(std::move(Why))); }
   Error loadState();
+  Error checkInputs();
   bool initially(Error Why);
   bool hasHeaders() const;
   std::string whyNoReuse() const;
@@ -107,6 +108,12 @@ Error Session::loadState() {
     return refuse("the command changed");
   if (!S.LastFailed && !sys::fs::exists(Output))
     return refuse("the previous object is gone");
+  return Error::success();
+}
+
+/// Says why this is a first compile after all.
+Error Session::checkInputs() {
+  const State &S = Last.Next;
   // These two take about as long as each other.
   std::future<bool> IsIntact =
       std::async(std::launch::async | std::launch::deferred, [&] {
@@ -149,9 +156,7 @@ std::string Session::whyNoReuse() const {
     return "the source has changed for the first time";
   if (S.Headers.Text.Meaning != Leading.Meaning)
     return "the leading directives changed";
-  if (!S.Summary)
-    return "the last compile left nothing to reuse";
-  return hasHeaders() ? "" : "the cache is damaged";
+  return S.Summary ? "" : "the last compile left nothing to reuse";
 }
 
 /// Returns nothing if the step did not finish.
@@ -299,16 +304,21 @@ bool Session::run() {
 
   Leading = findPreamble(Source, Command.Clang.getLangOpts());
   Reason = whyNoReuse();
+  std::optional<Report::Outcomes> Outcome = Report::Refused;
+  if (Reason.empty()) {
+    Mode = "incremental";
+    Reason = "only the source may have changed";
+    // This step checks the inputs as it goes, and stops if one has changed.
+    Outcome = attempt(compileChanges);
+    if (Outcome == Report::Done)
+      return finish();
+    if (Outcome == Report::Refused)
+      Reason = Last.Reason;
+  }
+  if (Error E = checkInputs())
+    return initially(std::move(E));
   Last.Clock.lap("check");
-  if (!Reason.empty())
-    return warmUp();
-  Mode = "incremental";
-  Reason = "only the source may have changed";
-  std::optional<Report::Outcomes> Outcome = attempt(compileChanges);
-  if (Outcome != Report::Refused)
-    return Outcome == Report::Done ? finish() : fallBack(Outcome);
-  Reason = Last.Reason;
-  return warmUp();
+  return Outcome == Report::Refused ? warmUp() : fallBack(Outcome);
 }
 
 void Session::explain() const {

@@ -1,7 +1,6 @@
 //===- Snapshot.cpp - The files as one compile saw them -------------------===//
 
 #include "iclang/Snapshot.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -14,9 +13,9 @@ public:
   HeldFile(vfs::Status Status, StringRef Bytes)
       : Status(std::move(Status)), Bytes(Bytes) {}
   ErrorOr<vfs::Status> status() override { return Status; }
-  ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &, int64_t, bool,
-                                                   bool) override {
-    return MemoryBuffer::getMemBuffer(Bytes, Status.getName());
+  ErrorOr<std::unique_ptr<MemoryBuffer>>
+  getBuffer(const Twine &, int64_t, bool NeedsNull, bool) override {
+    return MemoryBuffer::getMemBuffer(Bytes, Status.getName(), NeedsNull);
   }
   std::error_code close() override { return {}; }
 
@@ -27,6 +26,22 @@ private:
 
 } // namespace
 
+void Snapshot::load(StringRef Path, Entry &E) {
+  if (E.Bytes || !E.Status || E.Status->isDirectory())
+    return;
+  // A volatile file is copied, where a mapping would show later changes.
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Bytes = MemoryBuffer::getFile(
+      Path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
+      /*IsVolatile=*/true);
+  if (!Bytes) {
+    E.Status = Bytes.getError();
+    return;
+  }
+  E.Bytes = std::move(*Bytes);
+  E.Content = hashOf(E.Bytes->getBuffer());
+  E.Status = vfs::Status::copyWithNewSize(*E.Status, E.Bytes->getBufferSize());
+}
+
 Snapshot::Entry &Snapshot::lookUp(StringRef Path, bool Read) {
   if (auto Spelled = Spellings.find(Path); Spelled != Spellings.end())
     Path = Spelled->second;
@@ -34,20 +49,24 @@ Snapshot::Entry &Snapshot::lookUp(StringRef Path, bool Read) {
   Entry &E = Place->second;
   if (IsNew)
     E.Status = ProxyFileSystem::status(Path);
-  if (!Read || E.Bytes || !E.Status || E.Status->isDirectory())
-    return E;
-  // A volatile file is copied, where a mapping would show later changes.
-  ErrorOr<std::unique_ptr<MemoryBuffer>> Bytes = MemoryBuffer::getFile(
-      Path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-      /*IsVolatile=*/true);
-  if (!Bytes) {
-    E.Status = Bytes.getError();
-    return E;
+  if (auto Index = AssumedIndices.find(Path);
+      IsNew && Index != AssumedIndices.end()) {
+    const Input &Before = Assumed[Index->second];
+    if (Before.Kind == Input::ReadFile)
+      load(Path, E);
+    if (differs(Before, E))
+      OnChange();
   }
-  E.Bytes = std::move(*Bytes);
-  E.Content = hashOf(E.Bytes->getBuffer());
-  E.Status = vfs::Status::copyWithNewSize(*E.Status, E.Bytes->getBufferSize());
+  if (Read)
+    load(Path, E);
   return E;
+}
+
+void Snapshot::assume(ArrayRef<Input> Inputs, void (*OnChange)()) {
+  this->OnChange = OnChange;
+  Assumed = Inputs;
+  for (auto [Index, Each] : enumerate(Inputs))
+    AssumedIndices[Each.Path] = Index;
 }
 
 std::optional<StringRef> Snapshot::readSource(StringRef Path) {
@@ -81,11 +100,20 @@ Input Snapshot::describe(StringRef Path, const Entry &E, bool Read) {
   return {Path.str(), E.Status->isDirectory() ? Input::Folder : Input::File};
 }
 
+bool Snapshot::differs(const Input &Before, const Entry &E) {
+  Input Now = describe("", E, Before.Kind == Input::ReadFile);
+  return Now.Kind != Before.Kind || Now.Content != Before.Content;
+}
+
 std::vector<Input> Snapshot::inputs() const {
-  std::vector<Input> All;
-  for (const auto &[Path, E] : Entries)
-    if (&E != Source)
-      All.push_back(describe(Path, E, /*Read=*/true));
+  std::vector<Input> All = Assumed;
+  for (const auto &[Path, E] : Entries) {
+    if (&E == Source)
+      continue;
+    auto Index = AssumedIndices.find(Path);
+    (Index == AssumedIndices.end() ? All.emplace_back() : All[Index->second]) =
+        describe(Path, E, /*Read=*/true);
+  }
   return All;
 }
 
@@ -96,12 +124,9 @@ void Snapshot::forgetInputs() {
 }
 
 std::optional<std::string> Snapshot::findChange(ArrayRef<Input> Inputs) {
-  for (const Input &Before : Inputs) {
-    bool Read = Before.Kind == Input::ReadFile;
-    Input Now = describe("", lookUp(Before.Path, Read), Read);
-    if (Now.Kind != Before.Kind || Now.Content != Before.Content)
+  for (const Input &Before : Inputs)
+    if (differs(Before, lookUp(Before.Path, Before.Kind == Input::ReadFile)))
       return Before.Path;
-  }
   return std::nullopt;
 }
 
@@ -115,6 +140,9 @@ ErrorOr<vfs::Status> Snapshot::status(const Twine &Path) {
 ErrorOr<std::unique_ptr<vfs::File>>
 Snapshot::openFileForRead(const Twine &Path) {
   std::string Name = Path.str();
+  if (auto Own = Held.find(Name); Own != Held.end())
+    if (ErrorOr<vfs::Status> Status = status(Name))
+      return std::make_unique<HeldFile>(*Status, Own->second->getBuffer());
   if (StringRef(Name).starts_with(OwnFiles))
     return ProxyFileSystem::openFileForRead(Name);
   const Entry &E = lookUp(Name, /*Read=*/true);

@@ -5,6 +5,7 @@
 
 #include "iclang/Basics.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 namespace bisheng::iclang {
@@ -36,6 +37,15 @@ public:
   /// keep the name that a plain compile would print.
   void keepSpelling(llvm::StringRef Path);
 
+  /// Serves one of the cache's files from the mapping that has been checked.
+  void hold(llvm::StringRef Path, std::unique_ptr<llvm::MemoryBuffer> Bytes) {
+    Held[Path] = std::move(Bytes);
+  }
+
+  /// Counts \p Inputs among its own without looking. If it looks at one later
+  /// and finds it different, it calls \p OnChange, which must not return.
+  void assume(llvm::ArrayRef<Input> Inputs, void (*OnChange)());
+
   std::vector<Input> inputs() const;
   void forgetInputs();
   /// The path of one of \p Inputs that is different now.
@@ -55,12 +65,18 @@ private:
   llvm::ErrorOr<llvm::vfs::Status> statusOf(const Entry &E,
                                             llvm::StringRef Path) const;
   Entry &lookUp(llvm::StringRef Path, bool Read);
+  static void load(llvm::StringRef Path, Entry &E);
   static Input describe(llvm::StringRef Path, const Entry &E, bool Read);
+  static bool differs(const Input &Before, const Entry &E);
 
   std::string OwnFiles;
   llvm::StringMap<Entry> Entries;
   llvm::StringMap<std::string> Spellings;
+  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> Held;
   Entry *Source = nullptr;
+  std::vector<Input> Assumed;
+  llvm::StringMap<size_t> AssumedIndices;
+  void (*OnChange)() = nullptr;
 };
 
 } // namespace bisheng::iclang

@@ -2,9 +2,11 @@
 
 #include "iclang/Steps.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "iclang/Child.h"
 #include "iclang/Merge/Merge.h"
 #include "iclang/Plan.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <future>
 
 using namespace llvm;
 using namespace bisheng;
@@ -148,7 +150,26 @@ static bool shouldDelay(const Summary &Old, Report &R) {
          R.Next.Delays++ < MaxDelays;
 }
 
+/// Compares the headers on another thread, and ends the process if one has
+/// changed. The compile compares those that it looks at itself.
+static std::future<void> startChecking(const Job &J, const Cache &Store,
+                                       ArrayRef<Input> Inputs) {
+  J.Files->assume(Inputs, leaveChild);
+  return std::async(std::launch::async | std::launch::deferred,
+                    [&Store, Inputs] {
+                      if (Snapshot(Store.Folder + "/").findChange(Inputs))
+                        leaveChild();
+                    });
+}
+
 static Error mergeChanges(const Job &J, const Cache &Store, Report &R) {
+  std::future<void> Check = startChecking(J, Store, R.Next.Inputs);
+  if (J.Headers) {
+    auto Image = Store.read(Cache::PrecompiledFile, R.Next.Precompiled);
+    if (!Image)
+      return refuse("the cache is damaged");
+    J.Files->hold(J.PrecompiledPath, std::move(Image));
+  }
   std::optional<Summary> Stored = Store.readSummary(R.Next.Summary);
   if (!Stored)
     return refuse("the cache is damaged");
@@ -172,6 +193,7 @@ static Error mergeChanges(const Job &J, const Cache &Store, Report &R) {
     R.Outcome = Report::Failed;
     return Error::success();
   }
+  Check.wait();
   DenseSet<Hash> Live = Reuse.liveSymbols(Changes->Found);
   Summary Next;
   Next.Found = Reuse.complete(std::move(Changes->Found), Live);

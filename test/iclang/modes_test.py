@@ -58,7 +58,7 @@ class Modes(unittest.TestCase):
         return self.expect("incremental", *flags, **more)
 
     def test_the_explanation(self):
-        self.assertRegex(self.warm_up(), r"reused 1 of 2 functions; check [\d.]+ ms, .* merge ")
+        self.assertRegex(self.warm_up(), r"reused 1 of 2 functions; load [\d.]+ ms, .* merge ")
         with self.start(variables={"ICLANG_EXPLAIN": ""}) as process:
             self.assertEqual(process.communicate()[1], "")
 
