@@ -335,6 +335,15 @@ private:
   void ExecuteAction() override;
   void add(uint16_t Kind, StringRef Text, SourceLocation Location);
 
+  /// What the tokens of a macro's body share, or those of an argument's part.
+  struct Expansion {
+    Position At;
+    SourceLocation Start, InFile;
+    /// They are written in the file, and follow InFile as they do Start.
+    bool IsWritten, IsFromSystem;
+  };
+  const Expansion &expansionAt(SourceLocation Location);
+
   Preprocessed &Result;
   Dependencies &Read;
   SourceManager *Sources = nullptr;
@@ -343,6 +352,7 @@ private:
   std::vector<uint32_t> LineStarts = {0};
   uint32_t Scanned = 0, LastLine = 0;
   Position LastMacro = Outside;
+  llvm::DenseMap<FileID, Expansion> Expansions;
 };
 
 } // namespace
@@ -357,12 +367,30 @@ static bool isInSystemMacro(SourceLocation Location,
   return Sources.isInSystemHeader(Spelling);
 }
 
+const LexAction::Expansion &LexAction::expansionAt(SourceLocation Location) {
+  auto [Known, IsNew] = Expansions.try_emplace(Sources->getFileID(Location));
+  if (IsNew) {
+    SourceLocation InFile = Sources->getFileLoc(Location);
+    Known->second = {positionOf(Location, *Sources), Location, InFile,
+                     InFile == Sources->getSpellingLoc(Location),
+                     isInSystemMacro(Location, *Sources)};
+  }
+  return Known->second;
+}
+
 void LexAction::add(uint16_t Kind, StringRef Text, SourceLocation Location) {
-  iclang::Token T = {hashOf(Text), positionOf(Location, *Sources), 0, 0, 0,
+  const Expansion &From = expansionAt(Location);
+  iclang::Token T = {hashOf(Text),
+                     Location.isMacroID() ? From.At
+                                          : positionOf(Location, *Sources),
+                     0,
+                     0,
+                     0,
                      Kind};
   // The code of a macro is at its name, and that of an argument where written.
-  auto [File, Offset] =
-      Sources->getDecomposedLoc(Sources->getFileLoc(Location));
+  auto [File, Offset] = Sources->getDecomposedLoc(From.InFile);
+  if (From.IsWritten)
+    Offset += Location.getRawEncoding() - From.Start.getRawEncoding();
   if (File != Sources->getMainFileID()) {
     T.Layout = mix(
         Offset, hashOf(Sources->getNonBuiltinFilenameForID(File).value_or("")));
@@ -389,7 +417,7 @@ void LexAction::add(uint16_t Kind, StringRef Text, SourceLocation Location) {
   // Warnings depend on whether code is from a macro, and whose.
   if (Location.isMacroID())
     for (Hash Part : {T.At - LineStarts[MacroLine - 1], T.Line - MacroLine,
-                      uint32_t(isInSystemMacro(Location, *Sources))})
+                      uint32_t(From.IsFromSystem)})
       Layout = mix(Layout, Part);
   // In a macro, __builtin_LINE() is the line of the closing parenthesis.
   if (Location.isMacroID() && std::exchange(LastMacro, T.At) != T.At) {
