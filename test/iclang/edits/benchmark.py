@@ -83,8 +83,8 @@ class Bench:
                 f"{memory / stock.memory:.2f}x"], gains[3:]
 
     def endurance(self) -> list[str]:
-        """Compares the last ten of a hundred body edits with the first ten."""
-        first, *later = self.file.versions(["body"] * 101, self.folder)
+        """Compares the last ten of a hundred body edits with the first ten, in the same places."""
+        first, *later = self.file.versions(["body"] * 101, self.folder, period=90)
         self.iclang(self.file.text)
         self.iclang(first)
         rows = [(self.iclang(text),

@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 from harness import packages
@@ -61,18 +62,21 @@ class RealFile:
             end = end if depth else line.end()
         return self.text[:end]
 
-    def versions(self, kinds: list[str], folder: Path) -> list[str]:
-        """Returns the text after each of a series of edits to random functions."""
+    def versions(self, kinds: list[str], folder: Path, period: int = 0) -> list[str]:
+        """Returns the text after each of a series of edits to random functions.
+
+        With a period, the choice of functions repeats after that many edits.
+        """
         found = list(FUNCTION.finditer(self.text))
         marked = folder / f"marked{self.path.suffix}"
         marked.write_text(self._with([(each.end(), f"MARK_{each.end()}\n") for each in found]))
         compiled = set(re.findall(r"MARK_(\d+)", run([STOCK_CLANG, *self.flags, "-E", marked])))
         places = [each for each in found if str(each.end()) in compiled]
         chooser = random.Random(self.path.name)
+        chosen = [chooser.choice(places) for _ in range(period or len(kinds))]
         additions: list[tuple[int, str]] = []
         texts = []
-        for number, kind in enumerate(kinds, 1):
-            place = chooser.choice(places)
+        for number, (kind, place) in enumerate(zip(kinds, cycle(chosen)), 1):
             before, inside = {
                 "body": ("", f"  {{ volatile int edited = {number}; (void)edited; }}\n"),
                 "comment": (f"// Remark {number}.\n", ""),
