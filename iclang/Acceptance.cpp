@@ -222,6 +222,7 @@ Expected<bool> Plan::accept(const Facts &Found) {
     return E;
   if (!Widened)
     acceptAddresses(Found);
+  acceptInlining(Found.Order);
   if (Widened)
     return false;
   if (Error E = acceptMessages(Found))

@@ -5,7 +5,10 @@ bisheng_add_library(bisheng-iclang
   Effects.cpp
   Eligibility.cpp
   Frontend/Arguments.cpp
+  Frontend/Bitstream.cpp
   Frontend/Compile.cpp
+  Frontend/Initializers.cpp
+  Frontend/Mentions.cpp
   Frontend/ModuleLog.cpp
   Frontend/Preprocess.cpp
   Frontend/QuietClang.cpp
@@ -15,6 +18,7 @@ bisheng_add_library(bisheng-iclang
   Frontend/Trust.cpp
   Frontend/Wraps.cpp
   IClang.cpp
+  Inlining.cpp
   Layers.cpp
   Merge/DwarfEntries.cpp
   Merge/DwarfTables.cpp
@@ -28,3 +32,4 @@ bisheng_add_library(bisheng-iclang
   Steps.cpp)
 target_link_libraries(bisheng-iclang PUBLIC clangCodeGen)
 bisheng_wrap_symbols(bisheng-iclang Frontend/Wraps.cpp)
+bisheng_wrap_symbols(bisheng-iclang Frontend/Bitstream.cpp)

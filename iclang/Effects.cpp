@@ -97,11 +97,17 @@ void Plan::acceptEffects(const Effects &Found) {
   if (!Replays)
     return;
   auto IsSame = [](const auto &A, const auto &B) { return A.Key == B.Key; };
+  // If a request has gone further down, a skipped body may now make it first.
+  auto IsInPlace = [&](const auto &Now, const auto &Before) {
+    return IsSame(Now, Before) &&
+           keptBlock(New.blockAt(Now.At)) == Old.blockAt(Before.At);
+  };
   RequestList Made = byBody(firstRequests(Found.Requests, LeadToEffects), New);
   if (Found.IsIrregular || !is_sorted(Made, isEarlier) ||
       !llvm::equal(Found.Variables, Was.Effect.Variables, IsSame) ||
       !llvm::equal(requestsNow(Found),
-                   firstRequests(Was.Effect.Requests, LeadToEffects), IsSame))
+                   firstRequests(Was.Effect.Requests, LeadToEffects),
+                   IsInPlace))
     stopReplaying();
 }
 
@@ -129,10 +135,22 @@ void Plan::followStartup() {
           return redoStartup();
 }
 
+bool Plan::skipsInitializer(Hash Key, Position NameAt) const {
+  const Symbol *Before = ReusesStartup ? reusable(Key) : nullptr;
+  std::optional<uint32_t> Item = New.itemAt(NameAt);
+  Item = Item ? keptItem(*Item) : std::nullopt;
+  return Before && Before->Is.Started && Before->Is.IsOpaque && Item &&
+         !Items[*Item].IsWatched;
+}
+
 /// The variables are unchanged, so if they are the same, so is their order.
 void Plan::acceptStartup(const Facts &Found) {
   if (!ReusesStartup)
     return;
+  for (const Symbol &S : Found.Symbols)
+    if (const Symbol *Before = S.Is.Started ? reusable(S.Is.Key) : nullptr;
+        Before && Before->Is.IsOpaque && !S.Is.IsOpaque)
+      markStale(*find(S.Is.Key));
   auto IsStarted = [](const Symbol &S) { return S.Is.Started; };
   auto IsNew = [&](const Symbol &S) {
     const Symbol *Before = reusable(S.Is.Key);

@@ -19,6 +19,14 @@ struct LineArgument {
   uint32_t Offset = 0;
 };
 
+/// A request for a symbol's address. The first one adds it to the module.
+struct Mention {
+  Hash Key;
+  /// The request was for a variant of a constructor or destructor, which this
+  /// symbol replaces when that variant is due to be generated.
+  bool IsIndirect = false;
+};
+
 /// A function or variable of the IR, defined or not.
 struct Symbol {
   struct Traits {
@@ -51,6 +59,10 @@ struct Symbol {
     bool InStartup = false;
     /// A variable that every compile emits, and that that section initializes.
     bool Started = false;
+    /// A variable whose initializer the rest of the file sees nothing of.
+    bool IsOpaque = false;
+    /// A vtable, or something that is generated along with one.
+    bool WithVTable = false;
   } Is;
   /// Indices of other symbols.
   std::vector<uint32_t> References;
@@ -69,10 +81,12 @@ struct Symbol {
   /// The keys of the static functions whose address it takes, where only such
   /// functions start with the instruction that an indirect call must land on.
   std::vector<Hash> Addressed;
+  /// Those of its body or initializer, in order.
+  std::vector<Mention> Mentions;
 
   auto fields() {
     return std::tie(Is, References, Origins, UnnamedTypes, Arguments, Constants,
-                    Trusted, Addressed);
+                    Trusted, Addressed, Mentions);
   }
 };
 
@@ -117,6 +131,11 @@ struct HeaderInstantiation {
   bool IsQuiet;
 };
 
+/// A use in the leading headers of something that they leave undefined.
+struct HeaderUse {
+  uint64_t DeclID, Location;
+};
+
 /// A template's variable whose initializer has a side effect is emitted as soon
 /// as it is instantiated, and runs in that order. To get the same variables in
 /// the same order, a compile either instantiates all that leads to them, or
@@ -147,6 +166,30 @@ struct Effects {
   auto fields() { return std::tie(Requests, Variables, Causes, IsIrregular); }
 };
 
+/// What decides the order in which functions are inlined. See Inlining.cpp.
+struct Schedule {
+  /// What is generated, or only mentioned, before the end of the file.
+  struct Step {
+    Position At;
+    Mention What;
+    bool IsGenerated;
+  };
+  /// An instantiation that waits for the end of the file.
+  struct Request {
+    /// How far the parser had come when it was first asked for.
+    Position At;
+    /// Orders those of one body, and those of the leading headers.
+    uint32_t Turn;
+    Hash Key;
+  };
+  std::vector<Step> Steps;
+  std::vector<Request> Requests;
+  /// The keys of the inlined functions, in the order of the module.
+  std::vector<Hash> Inlined;
+
+  auto fields() { return std::tie(Requests, Inlined); }
+};
+
 struct Facts {
   std::vector<Symbol> Symbols;
   std::vector<Declaration> Declarations;
@@ -172,7 +215,9 @@ struct Facts {
   std::vector<Position> Missing;
   std::vector<Message> Messages;
   std::vector<HeaderInstantiation> FromHeaders;
+  std::vector<HeaderUse> UndefinedInHeaders;
   Effects Effect;
+  Schedule Order;
   /// The keys of instantiations that have no code, owe nothing to the main
   /// file, and lead to no message and no side effect.
   std::vector<Hash> Idle;
@@ -187,8 +232,8 @@ struct Facts {
   auto fields() {
     return std::tie(Symbols, Declarations, Bodies, Watched, OrderSensitive,
                     ObservedLines, Arguments, MaxArgument, LookedUp,
-                    StillUnused, Messages, FromHeaders, Effect, Idle,
-                    NumbersAcrossFunctions, Starter);
+                    StillUnused, Messages, FromHeaders, UndefinedInHeaders,
+                    Effect, Order, Idle, NumbersAcrossFunctions, Starter);
   }
 };
 

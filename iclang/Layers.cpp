@@ -104,8 +104,10 @@ std::vector<Symbol> Plan::completeSymbols(const Facts &Found,
                  Was.Symbols[*Index].Is.Defined;
     All.push_back(Holds ? moved(Was.Symbols[*Index]) : S);
     All.back().References = S.References;
-    if (!ReusesStartup || !S.Is.Started)
+    if (!ReusesStartup || !S.Is.Started) {
       All.back().Trusted = S.Trusted;
+      All.back().Mentions = S.Mentions;
+    }
     All.back().Addressed = S.Addressed;
     All.back().Is.Inlined |= S.Is.Inlined;
     Sources.push_back(&Found);
@@ -158,6 +160,7 @@ Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
   unite(Found.LookedUp, Was.LookedUp);
   unite(Found.Idle, Was.Idle);
   Found.FromHeaders = Was.FromHeaders;
+  Found.UndefinedInHeaders = Was.UndefinedInHeaders;
   if (Replays) {
     Found.Effect = {requestsNow(Found.Effect), Was.Effect.Variables, {}};
     for (const Effects::Request &Request : Found.Effect.Requests)

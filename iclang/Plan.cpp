@@ -24,6 +24,8 @@ static Hash keyOf(const Unused &Candidate, const Outline &File) {
 
 /// What is said of a body may point at its parameters or initializers.
 void Plan::watch(Position At) {
+  if (std::optional<uint32_t> Item = Old.itemAt(At))
+    Items[*Item].IsWatched = true;
   if (std::optional<uint32_t> First = Old.blockFrom(At))
     for (uint32_t Block :
          seq(*First, Old.Items[Old.Blocks[*First].Item].Blocks.End))

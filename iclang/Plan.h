@@ -64,9 +64,14 @@ public:
   bool reusesThrowingCode() const;
   /// Whether the old initializers of globals serve, which all do or none.
   bool reusesStartup() const { return ReusesStartup; }
+  /// Whether the variable's initializer need not even be analysed.
+  bool skipsInitializer(Hash Key, Position NameAt) const;
   bool replays() const { return Replays; }
   bool leadsToEffect(Hash Key) const { return LeadToEffects.contains(Key); }
   bool isIdle(Hash Key) const { return llvm::binary_search(Was.Idle, Key); }
+
+  /// Makes Found.Order that of a compile of the whole file.
+  void completeOrder(Facts &Found) const;
 
   enum class Use { Unknown, Referenced, Used };
   /// What the skipped code does with a declaration that the rest did not use.
@@ -75,7 +80,7 @@ public:
 private:
   struct ItemState {
     std::optional<uint32_t> Now;
-    bool IsChanged = false, IsOrderSensitive = false;
+    bool IsChanged = false, IsOrderSensitive = false, IsWatched = false;
   };
   struct BlockState {
     /// Null unless it is a body that can be skipped.
@@ -129,6 +134,9 @@ private:
   void followStartup();
   void redoStartup();
   void acceptStartup(const Facts &Found);
+
+  void completeRequests(Schedule &Order) const;
+  void acceptInlining(const Schedule &Found);
 
   Position moved(Position At) const;
   LineArgument moved(LineArgument Before) const;

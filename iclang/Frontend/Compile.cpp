@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "iclang/Frontend/Initializers.h"
 #include "iclang/Frontend/Observer.h"
 #include "iclang/Frontend/QuietClang.h"
 #include "iclang/Frontend/Recipes.h"
@@ -23,7 +24,7 @@ namespace iclang = bisheng::iclang;
 
 namespace {
 
-/// Sema asks its external source at the two moments that matter to us.
+/// Sema asks its external source at the moments that matter to us.
 class Source : public MultiplexExternalSemaSource {
 public:
   Source(IntrusiveRefCntPtr<ExternalSemaSource> Headers, Observer &Owner)
@@ -34,6 +35,11 @@ public:
   void ReadPendingInstantiations(Requests &Pending) override {
     Owner.startInstantiating(Pending, [&] {
       MultiplexExternalSemaSource::ReadPendingInstantiations(Pending);
+    });
+  }
+  void ReadUndefinedButUsed(Uses &Undefined) override {
+    Owner.listUndefined(Undefined, [&](Uses &FromHeaders) {
+      MultiplexExternalSemaSource::ReadUndefinedButUsed(FromHeaders);
     });
   }
   void ReadUnusedFileScopedDecls(
@@ -130,12 +136,15 @@ static TrustLog::Rule trustRule(const Job &J, const Plan *Reuse) {
 Observer::Observer(const Job &J, const Plan *Reuse, CodeGenerator &Generator,
                    ASTContext &Context, Facts &Found)
     : J(J), Reuse(Reuse), Generator(Generator), Context(Context), Found(Found),
-      Syntax(Context, Found), Log(Reuse ? Reuse->layer() : 0),
+      Syntax(Context, Found), Log(Reuse ? Reuse->layer() : 0), Mentions(Log),
       Arguments(Context.getSourceManager()), Trust(trustRule(J, Reuse)) {
-  if (Reuse)
-    for (const HeaderInstantiation &Request : Reuse->old().FromHeaders)
-      if (Request.IsQuiet)
-        QuietInHeaders.insert(Request.DeclID);
+  if (!Reuse)
+    return;
+  for (const HeaderInstantiation &Request : Reuse->old().FromHeaders) {
+    HeaderTurns.try_emplace(Request.DeclID, HeaderTurns.size());
+    if (Request.IsQuiet)
+      QuietInHeaders.insert(Request.DeclID);
+  }
 }
 
 void Observer::InitializeSema(Sema &Analyser) {
@@ -169,6 +178,7 @@ bool Observer::shouldSkipFunctionBody(Decl *D) {
   Position At = Syntax.at(D->getLocation());
   if (!Function || At == Outside)
     return false;
+  Progress = std::max(Progress, At);
   uint32_t Ordinal = FunctionsNamedAt[At]++;
   if (Reuse && Reuse->skips(At, Ordinal)) {
     JustSkipped.push_back(Function);
@@ -176,6 +186,14 @@ bool Observer::shouldSkipFunctionBody(Decl *D) {
   }
   Parsed.emplace_back(Function, Ordinal);
   return false;
+}
+
+Expr *Observer::skipInitializer(const VarDecl &D, Parser &P) {
+  return Reuse && isPlainScalar(D) &&
+                 Reuse->skipsInitializer(Syntax.symbolsOf(D)[0].second,
+                                         Syntax.at(D.getLocation()))
+             ? passOverInitializer(D, P)
+             : nullptr;
 }
 
 /// The parser clears the body of a function once it has skipped it.
@@ -229,6 +247,11 @@ void Observer::HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) {
     watchInstantiations();
   }
   WithoutCode.insert(Function->getCanonicalDecl());
+  if (Phase == Parsing) {
+    Progress =
+        std::max(Progress, Syntax.at(Function->getPointOfInstantiation()));
+    RequestedAt[Function] = Progress;
+  }
   if (Phase != Parsing && !S->PendingInstantiations.empty() &&
       S->PendingInstantiations.back().first == Function && withhold(*Function))
     S->PendingInstantiations.pop_back();
@@ -255,14 +278,36 @@ void Observer::startInstantiating(Requests &FromHeaders,
     ReadHeaders();
   }
   for (auto [D, Location] : FromHeaders)
-    if (!isa<FunctionDecl>(D) || !cast<FunctionDecl>(D)->isDefined())
+    if (!isa<FunctionDecl>(D) || !cast<FunctionDecl>(D)->isDefined()) {
       HeaderRequests.insert({D, Location});
+      HeaderTurns.try_emplace(D->getGlobalID().getRawValue(),
+                              HeaderTurns.size());
+    }
   listRequests();
   llvm::erase_if(S->PendingInstantiations,
                  [&](auto &Request) { return withhold(*Request.first); });
   Phase = Instantiating;
   if (Reuse && Reuse->replays())
     replayEffects();
+}
+
+void Observer::listUndefined(Uses &Undefined,
+                             llvm::function_ref<void(Uses &)> ReadHeaders) {
+  if (!Reuse) {
+    Uses FromHeaders;
+    ReadHeaders(FromHeaders);
+    for (auto [D, Location] : FromHeaders) {
+      Undefined.insert({D, Location});
+      Found.UndefinedInHeaders.push_back(
+          {D->getGlobalID().getRawValue(), Location.getRawEncoding()});
+    }
+    return;
+  }
+  // A quiet one would get a stub as it was loaded, and so be defined.
+  for (auto [ID, Location] : Reuse->old().UndefinedInHeaders)
+    if (!QuietInHeaders.contains(ID))
+      Undefined.insert({cast<NamedDecl>(Reader->GetDecl(GlobalDeclID(ID))),
+                        SourceLocation::getFromRawEncoding(Location)});
 }
 
 void Observer::replayEffects() {
@@ -294,8 +339,14 @@ bool Observer::describesVTable(const CXXRecordDecl &Class) {
   return !Reuse || !Reuse->reusable(Key);
 }
 
+void Observer::generateCode(llvm::GlobalValue &Owner,
+                            llvm::function_ref<void()> Upstream) {
+  Mentions.generate(Owner, [&] { Trust.generate(Owner, Upstream); });
+}
+
 void Observer::generate(GlobalDecl Function, llvm::Function &Code,
                         llvm::function_ref<void()> Upstream) {
+  Mentions.step(Code, Syntax.at(Function.getDecl()->getLocation()));
   if (const Symbol *Old = Reuse ? Reuse->reusable(Log.keyOf(Code)) : nullptr) {
     if (Old->Is.NoUnwind)
       Trust.generate(Code, [&] { Code.setDoesNotThrow(); });
@@ -321,12 +372,13 @@ void Observer::generate(GlobalDecl Function, llvm::Function &Code,
     }
   }
   llvm::SaveAndRestore Enter(Generating, &Code);
-  Log.generate(Code, [&] { Trust.generate(Code, Upstream); });
+  Log.generate(Code, [&] { generateCode(Code, Upstream); });
 }
 
 void Observer::initialize(const VarDecl &D, llvm::GlobalVariable &Variable,
                           llvm::function_ref<void()> Upstream) {
-  auto Generate = [&] { Trust.generate(Variable, Upstream); };
+  Mentions.step(Variable, Syntax.at(D.getLocation()));
+  auto Generate = [&] { generateCode(Variable, Upstream); };
   // These run at another time, or only if something uses them.
   if (D.getTLSKind() || D.hasAttr<InitPriorityAttr>() ||
       isTemplateInstantiation(D.getTemplateSpecializationKind()) ||
@@ -339,6 +391,8 @@ void Observer::initialize(const VarDecl &D, llvm::GlobalVariable &Variable,
   std::vector<const IntegerLiteral *> Literals;
   llvm::SaveAndRestore Enter(InitializerLiterals, &Literals);
   llvm::Function *Initializer = Log.start(Variable, Generate);
+  if (Initializer)
+    Mentions.share(Variable, *Initializer);
   for (const IntegerLiteral *Literal : Literals)
     Arguments.generated(*Literal, Initializer);
 }

@@ -7,10 +7,12 @@
 
 namespace clang {
 class IntegerLiteral;
+class Parser;
 } // namespace clang
 
 namespace llvm {
 class Function;
+class GlobalValue;
 class GlobalVariable;
 } // namespace llvm
 
@@ -21,6 +23,9 @@ public:
   /// Null in a plain compile.
   static inline Hooks *Active = nullptr;
 
+  /// Returns a stand-in if it has made \p P skip the initializer of \p D.
+  virtual clang::Expr *skipInitializer(const clang::VarDecl &D,
+                                       clang::Parser &P) = 0;
   /// Is to give \p Code a body, as \p Upstream would.
   virtual void generate(clang::GlobalDecl Function, llvm::Function &Code,
                         llvm::function_ref<void()> Upstream) = 0;
@@ -29,7 +34,7 @@ public:
                           llvm::GlobalVariable &Variable,
                           llvm::function_ref<void()> Upstream) = 0;
   /// The code under way has asked for its address, as it does before a call.
-  virtual void mentioned(llvm::Function &Callee) = 0;
+  virtual void mentioned(llvm::GlobalValue &Value) = 0;
   /// \p Upstream generates all that was deferred, and completes the module.
   virtual void finishModule(llvm::function_ref<void()> Upstream) = 0;
   virtual void generatedLiteral(const clang::IntegerLiteral &Literal) = 0;

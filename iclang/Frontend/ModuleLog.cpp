@@ -99,6 +99,7 @@ Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
   Is.Elided = isElided(Value);
   Is.Defined = !Value.isDeclaration() && !Is.Elided;
   Is.Numbered = Name.contains("$_");
+  Is.WithVTable = Name.starts_with("_ZT");
   // Whatever its linkage, a function's static comes only with the function.
   bool IsInFunction = Name.starts_with("_ZZ") || Name.starts_with("_ZGVZ") ||
                       Name.starts_with("_ZGRZ");

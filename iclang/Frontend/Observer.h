@@ -10,6 +10,7 @@
 #include "iclang/Frontend/Arguments.h"
 #include "iclang/Frontend/Frontend.h"
 #include "iclang/Frontend/Hooks.h"
+#include "iclang/Frontend/Mentions.h"
 #include "iclang/Frontend/ModuleLog.h"
 #include "iclang/Frontend/Survey.h"
 #include "iclang/Frontend/Trust.h"
@@ -21,6 +22,7 @@ namespace bisheng::iclang {
 
 using Requests =
     llvm::SmallVectorImpl<std::pair<clang::ValueDecl *, clang::SourceLocation>>;
+using Uses = llvm::MapVector<clang::NamedDecl *, clang::SourceLocation>;
 
 class Observer final : public clang::SemaConsumer,
                        public clang::ASTDeserializationListener,
@@ -46,14 +48,13 @@ public:
   }
   void DeclRead(clang::GlobalDeclID ID, const clang::Decl *D) override;
 
+  clang::Expr *skipInitializer(const clang::VarDecl &D,
+                               clang::Parser &P) override;
   void generate(clang::GlobalDecl Function, llvm::Function &Code,
                 llvm::function_ref<void()> Upstream) override;
   void initialize(const clang::VarDecl &D, llvm::GlobalVariable &Variable,
                   llvm::function_ref<void()> Upstream) override;
-  void mentioned(llvm::Function &Callee) override {
-    if (Context.getLangOpts().Exceptions)
-      Trust.mention(Callee);
-  }
+  void mentioned(llvm::GlobalValue &Value) override;
   void finishModule(llvm::function_ref<void()> Upstream) override;
   void generatedLiteral(const clang::IntegerLiteral &Literal) override;
   bool describesVTable(const clang::CXXRecordDecl &Class) override;
@@ -67,6 +68,9 @@ public:
   /// The file has been parsed. \p ReadHeaders lists the preamble's requests.
   void startInstantiating(Requests &FromHeaders,
                           llvm::function_ref<void()> ReadHeaders);
+  /// \p ReadHeaders lists what the preamble uses and does not define.
+  void listUndefined(Uses &Undefined,
+                     llvm::function_ref<void(Uses &)> ReadHeaders);
   void settleUnused(llvm::ArrayRef<const clang::DeclaratorDecl *> FromHeaders);
   /// The back end has written \p Object.
   void finishObject(llvm::StringRef Object) { Arguments.locate(Object, Found); }
@@ -85,6 +89,8 @@ private:
   void watchInstantiations();
   bool settleUse(clang::NamedDecl &D);
   void emitUnused();
+  void generateCode(llvm::GlobalValue &Owner,
+                    llvm::function_ref<void()> Upstream);
   void describe(llvm::StringRef Name, Symbol &Described);
   void listArguments();
   void listInstantiations();
@@ -98,12 +104,18 @@ private:
   clang::ASTReader *Reader = nullptr;
   Survey Syntax;
   ModuleLog Log;
+  MentionLog Mentions;
   ArgumentLog Arguments;
   TrustLog Trust;
   llvm::Function *Generating = nullptr;
   /// Those of the initializer under way, whose function is not known yet.
   std::vector<const clang::IntegerLiteral *> *InitializerLiterals = nullptr;
   enum { Parsing, Instantiating, Done } Phase = Parsing;
+  /// How far the parser has come.
+  Position Progress = Outside;
+  llvm::DenseMap<const clang::Decl *, Position> RequestedAt;
+  /// By the IDs of the leading headers' requests.
+  llvm::DenseMap<uint64_t, uint32_t> HeaderTurns;
 
   llvm::DenseMap<Position, uint32_t> FunctionsNamedAt;
   std::vector<std::pair<const clang::FunctionDecl *, uint32_t>> Parsed;

@@ -100,7 +100,17 @@ void Observer::listRequests() {
       Requested.push_back(D->getCanonicalDecl());
       Found.Effect.Requests.push_back(
           {Syntax.at(Location), Syntax.symbolsOf(*D)[0].second, false});
+      if (Position At = RequestedAt.lookup(D); At && !D->hasBody())
+        Found.Order.Requests.push_back(
+            {At, uint32_t(Requested.size()), Found.Effect.Requests.back().Key});
     }
+}
+
+void Observer::mentioned(llvm::GlobalValue &Value) {
+  Mentions.mention(Value);
+  auto *Callee = dyn_cast<llvm::Function>(&Value);
+  if (Callee && Context.getLangOpts().Exceptions)
+    Trust.mention(*Callee);
 }
 
 void Observer::evaluatedLocation(SourceLocation Location) {
@@ -239,6 +249,9 @@ void Observer::describe(StringRef Name, Symbol &Described) {
     Described.Is.Fresh |= Watched.contains(D->getCanonicalDecl()) &&
                           !HeadersAskedFirst.lookup(D->getCanonicalDecl());
     Described.Is.HasEffect = WithEffect.contains(D->getCanonicalDecl());
+    if (auto Turn = HeaderTurns.find(D->getGlobalID().getRawValue());
+        Turn != HeaderTurns.end())
+      Found.Order.Requests.push_back({Outside, Turn->second, Described.Is.Key});
     if (Described.Is.Defined || Described.Is.Elided)
       WithoutCode.erase(dyn_cast<FunctionDecl>(D->getCanonicalDecl()));
   } else if (Described.Is.Numbered && !Name.drop_front(2).contains('Z')) {
@@ -292,6 +305,7 @@ void Observer::listInstantiations() {
 }
 
 void Observer::finishModule(llvm::function_ref<void()> Upstream) {
+  Mentions.stopSteps();
   announceWithheld();
   Syntax.readDeclarations();
   if (Reuse)
@@ -307,11 +321,15 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
     Syntax.readBody(*Function, Ordinal);
   Log.read(*Generator.GetModule(), Found,
            [&](StringRef Name, Symbol &Next) { describe(Name, Next); });
+  Mentions.read(*Generator.GetModule(), Found);
   listArguments();
   listInstantiations();
-  if (Reuse)
+  if (Reuse) {
+    Reuse->completeOrder(Found);
+    Mentions.reorder(*Generator.GetModule(), Found.Order.Inlined);
     Log.keepAddressed(*Generator.GetModule(),
                       [&](Hash Key) { return Reuse->isAddressed(Key); });
+  }
   if (Reuse && Reuse->reusesThrowingCode())
     ModuleLog::keepUnwindTables(*Generator.GetModule());
   Log.removeStandIns(*Generator.GetModule());

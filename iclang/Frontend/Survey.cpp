@@ -1,6 +1,7 @@
 //===- Survey.cpp - Reads the facts off the AST ---------------------------===//
 
 #include "iclang/Frontend/Survey.h"
+#include "iclang/Frontend/Initializers.h"
 #include "iclang/Frontend/QuietClang.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
@@ -210,6 +211,7 @@ void Survey::describe(const Decl &D, Symbol &S) {
     bool MustBeEmitted = Definition && Context.DeclMustBeEmitted(Definition);
     S.Is.Required |= MustBeEmitted;
     S.Is.Fresh |= !MustBeEmitted && isInitializedAtStart(*Variable);
+    S.Is.IsOpaque = Definition && hasOpaqueInitializer(*Definition);
   } else if (const FunctionDecl *Function =
                  D.getAsFunction() ? D.getAsFunction()->getDefinition()
                                    : nullptr) {

@@ -6,11 +6,21 @@
 
 #include "iclang/Frontend/Hooks.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Sema/Ownership.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Wrap.h"
 
 using namespace clang;
 using bisheng::iclang::Hooks;
+
+BISHENG_WRAP(ExprResult, parseInitializer, (Parser * This, Decl *D),
+             "_ZN5clang6Parser16ParseInitializerEPNS_4DeclE") {
+  if (Hooks::Active)
+    if (const auto *Variable = dyn_cast_if_present<VarDecl>(D))
+      if (Expr *StandIn = Hooks::Active->skipInitializer(*Variable, *This))
+        return StandIn;
+  return parseInitializerUpstream(This, D);
+}
 
 BISHENG_WRAP(void, generateCode,
              (void *This, GlobalDecl Function, llvm::Function *Code,
@@ -39,8 +49,17 @@ BISHENG_WRAP(
 
 static void noteMention(llvm::Value *Address) {
   if (Hooks::Active)
-    if (auto *Code = dyn_cast<llvm::Function>(Address))
-      Hooks::Active->mentioned(*Code);
+    if (auto *Value = dyn_cast<llvm::GlobalValue>(Address))
+      Hooks::Active->mentioned(*Value);
+}
+
+BISHENG_WRAP(llvm::Constant *, findVariable,
+             (void *This, const VarDecl *D, llvm::Type *Type, bool ToDefine),
+             "_ZN5clang7CodeGen13CodeGenModule18GetAddrOfGlobalVarEPKNS_"
+             "7VarDeclEPN4llvm4TypeENS0_15ForDefinition_tE") {
+  llvm::Constant *Found = findVariableUpstream(This, D, Type, ToDefine);
+  noteMention(Found);
+  return Found;
 }
 
 BISHENG_WRAP(llvm::Constant *, findFunction,

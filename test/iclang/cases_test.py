@@ -1,48 +1,13 @@
 # RUN: %python %s
 """Edits that could leave a stale object. Each is compared with a fresh compile."""
 
-import tempfile
 import unittest
-from pathlib import Path
 
 from harness.targets import AARCH64, SSE2
-from harness.tools import find_program
-from iclang.edits.project import Project
-
-HEADER = "#pragma once\n#ifdef __cplusplus\nextern \"C\"\n#endif\nint printf(const char *, ...);\n"
-REUSES, WHOLE, PLAIN, INITIAL = "incremental", "warm-up", "plain", "initial"
-GUARD = """struct Guard { ~Guard() { printf("cleaned "); } };
-    struct Box : Guard { int size = 1; };
-    int armed;
-    int other() { return armed < 0 ? throw 0 : 0; }
-    """
+from iclang.edits.case import GUARD, INITIAL, PLAIN, REUSES, WHOLE, EditCase
 
 
-class Cases(unittest.TestCase):
-    def check(self, text, *edits, flags=(), header="", source="main.cpp", target=SSE2, files=None,
-              linker="lld", other_pads=False):
-        """Each edit is the old text, the new text, and the mode that it has to get."""
-        files = {source: f'#include "a.h"\n{text}\n', "include/a.h": HEADER + header,
-                 **(files or {})}
-        with tempfile.TemporaryDirectory(prefix="with space ") as folder:
-            project = Project(find_program("clang"), Path(folder),
-                              ("-g", "-Iinclude", *flags), target)
-            project.write(files)
-            project.check(source)
-            files[source] += "// Warm up.\n"
-            for old, new, mode in (("", "", None), *edits):
-                name = next(name for name in files if old in files[name])
-                files[name] = files[name].replace(old, new, 1)
-                project.write(files)
-                outcome = project.check(source, linker if mode else None)
-                with self.subTest(old=old, new=new, reason=outcome.reason):
-                    self.assertFalse(outcome.differences, "\n" + "\n".join(
-                        f"{name}\n{values}" for name, values in outcome.differences.items()))
-                    self.assertTrue(other_pads or not outcome.has_other_pads)
-                    self.assertEqual(bool(outcome.errors), "ERROR" in new, outcome.errors)
-                    self.assertEqual(outcome.mode, mode or outcome.mode)
-        return outcome
-
+class Cases(EditCase):
     def test_every_kind_of_function_is_reused(self):
         for target, linker in (SSE2, "bfd"), (AARCH64, "bfd"):
             outcome = self.check("""
@@ -268,81 +233,10 @@ class Cases(unittest.TestCase):
             int main() { int first = a(); printf("%d %d", first, b() + before()); }""",
                    ("+ 1;", "+ 2;", REUSES), ("return 1;", "return [] { return 1; }();", REUSES))
 
-    def test_a_static_that_no_code_refers_to(self):
-        self.check("""
-            static auto empty = [] { return 1; };
-            template <class F> static int call(F f) { return f(); }
-            static int user() { return call(empty); }
-            int main() { return user() - 1; }""", ("- 1", "- 2", REUSES))
-
-    def test_initialisation_order(self):
-        self.check("""
-            static int first = printf("first ");
-            static int copy = first + 1;
-            int read() { return copy; }
-            int a() { return 0; }
-            int b() { return Id<char>::value + Id<long>::value; }
-            int main() { printf("%d", read() + a() + b()); }""",
-                   ("return 0;", "return Id<long>::value;", REUSES),
-                   ("static int first", "int zeroth = printf(\"0 \");\nstatic int first", REUSES),
-                   header="template <class T> struct Id { static int value; };\n"
-                   "template <class T> int Id<T>::value = printf(\"%zu \", sizeof(T));\n")
-
-    def test_initialisers_are_reused_together(self):
-        text = """// Top.
-            static int helper() { return 1; }
-            struct Case { static int Id; }; int Case::Id = printf("%d ", __LINE__);
-            static int line = note(__LINE__) + helper();
-            Guard guards[2];
-            inline int shared = note(7);
-            const Box &box = Box();
-            // End.
-            int main() { printf("%d", line + box.size + shared + 1); }"""
-        header = GUARD + 'int note(int L) { return printf("%d ", L); }\n'
-        for target in SSE2, AARCH64:
-            outcome = self.check(text, ("+ 1)", "+ 2)", REUSES), ("return 1", "return 2", REUSES),
-                                 ("// End.", "\n// End.", REUSES), header=header, target=target)
-            self.assertEqual(outcome.compiled, 0)
-        self.check(text, ("// Top.", "\n// Top.", REUSES), ("note(7)", "note(8)", REUSES),
-                   ("// End.", "Box late;\n// End.", REUSES), ("+ 1)", "+ 2)", REUSES),
-                   ("Box late;", "", REUSES), ("+ 2)", "+ 3)", REUSES),
-                   ("return 1", "static Guard local[2]; return 1", REUSES),
-                   ("static Guard local[2];", "", REUSES), ("+ 3)", "+ 4)", REUSES),
-                   ("Guard guards[2];", "", REUSES), ("// Top.", "Guard guards[2];", REUSES),
-                   header=header)
-
-    def test_initialisation_order_in_the_leading_headers(self):
-        self.check("int late();\nint early = late();\nint late() { return copy; }\n"
-                   'int main() { printf("%d", early); }', ("%d", "%i", REUSES),
-                   header='namespace n { int a = printf("a"); }\nint b = printf("bb");\n'
-                   'namespace n { int c = printf("c"); }\nstatic int copy = b + 1;\n',
-                   flags=("-include", "forced.h"), files={"forced.h": "int forced = 1;\n"})
-
     def test_a_class_is_described_with_its_vtable(self):
         self.check("struct Keyed { virtual void key(); char Field; };\nvoid Keyed::key() {}\n"
                    "int main() { return 0; }", ("char", "long", REUSES),
                    ("return 0", "return 1", REUSES), ("return 1", "return 2", REUSES))
-
-    def test_variables_with_side_effects_are_replayed(self):
-        text = """
-            int a() { return deep<int>() + Id<Id<long> *>::value; }
-            int b() { return count<-2> + deep<char>() + 1; }
-            int c() { return relay<char>(); }
-            int main() { printf("%d", a() + b() + c()); }"""
-        header = """template <class T> struct Id { static int value; };
-            template <class T> int Id<T>::value = printf("%s ", __PRETTY_FUNCTION__) + sizeof(T);
-            template <int N> static int count = printf("%d ", N);
-            template <class T> int deeper() { return Id<const T>::value + count<sizeof(T)>; }
-            template <class T> int deep() { return deeper<T>(); }
-            template <class T> int relay() { return deeper<T>(); }
-            """
-        outcome = self.check(text, ("+ 1;", "+ 2;", REUSES), ("+ 2;", "+ 3;", REUSES),
-                             header=header, flags=("-w",))
-        self.assertEqual(outcome.compiled, 1)
-        self.check(text, ("deep<int>()", "relay<char>() + deep<int>()", REUSES),
-                   ("+ 1;", "+ 2;", REUSES), ("return relay<char>();", "return 0;", REUSES),
-                   ("deep<char>()", "deep<short>()", REUSES), ("count<-2>", "0", WHOLE),
-                   header=header, flags=("-w",))
 
     def test_warnings_that_the_leading_headers_bear_on(self):
         noisy = "template <class T> int noisy(T) { T idle; return 0; }\n"
@@ -427,6 +321,30 @@ class Cases(unittest.TestCase):
             int user() { return spliced(); }
             int main() { printf("%d %d", flat(), user()); }""",
                    ("return 1", "return 3", REUSES), ("return 2", "return 4", REUSES))
+
+    def test_the_order_of_inlining(self):
+        # A frame's layout depends on which of its inlined functions the file mentions first.
+        header = """#define SPLICE inline __attribute__((always_inline))
+            SPLICE int one(int x) { return x + 1; }
+            SPLICE int two(int x) { return x + 2; }
+            struct Thin { int v; SPLICE Thin(int x) : v(x) {} };
+            template <class T> int viaOne(T x) { return one(x); }
+            template <class T> int viaTwo(T x) { return two(x); }
+            struct Keyless { virtual int get() { return two(0); } };
+            """
+        text = """
+            int early() { return %s; }
+            static int both(int x) { return one(x) + two(x) + Thin(x).v + 0; }
+            int main() { return both(1) - 6; }"""
+        for first in "two(0)", "Thin(0).v":
+            self.check(text % first, ("+ 0;", "- 0;", REUSES), (first, "7", REUSES),
+                       ("7", first, REUSES), header=header, linker=None)
+        self.check("""
+            int early() { return viaTwo(viaOne(0)); }
+            template <class T> int both(T x) { return one(x) + two(x) + 0; }
+            int main() { return both(1) - 5; }""", ("+ 0;", "- 0;", REUSES),
+                   ("viaTwo(viaOne(0))", "viaOne(viaTwo(0))", REUSES),
+                   ("viaOne(viaTwo(0))", "viaOne(Keyless().get())", REUSES), header=header)
 
     def test_statics_have_one_copy(self):
         self.check("""

@@ -36,7 +36,10 @@ static inline unsigned ticket(void) {
   static unsigned next;
   return ++next;
 }
-static inline __attribute__((always_inline)) unsigned spliced(unsigned x) { return x * 9; }
+#define SPLICE inline __attribute__((always_inline))
+static SPLICE unsigned spliced(unsigned x) { return x * 9; }
+static SPLICE unsigned woven(unsigned x) { return x + 5; }
+static SPLICE unsigned nested(unsigned x) { return woven(spliced(x)) + woven(x); }
 __attribute__((deprecated)) static inline unsigned outdated(unsigned x) { return x; }
 #endif
 """
@@ -84,6 +87,12 @@ inline unsigned viaHeader(unsigned x) { return Box<long long>(x).size(); }
 #define CASE(name) struct name : Shape { unsigned run(unsigned x); }; \\
   unsigned name##_id = report(#name, __LINE__) + Box<name>(name()).size(); \\
   unsigned name::run(unsigned x)
+template <class T> struct Thin {
+  T Value;
+  SPLICE Thin(T V) : Value(V) {}
+  SPLICE unsigned get() const { return Value; }
+};
+template <class T> unsigned thinned(T V) { return Thin<T>(V).get() + woven(V); }
 inline unsigned lineOf(unsigned L = __builtin_LINE()) { return L; }
 #endif
 """
@@ -144,6 +153,7 @@ CXX_KINDS = C_KINDS + [
          "struct @ : Shape, virtual @_b {\n  @() { trace(#N); }\n"
          "  unsigned g(unsigned x) override #B\n};\n}", ("@().g(x)",)),
     Kind("static unsigned @ = trace(#N);", ("@++",)),
+    Kind("static const unsigned @ = trace(Cell<#T>().area(#N));", ("x", "@")),
     Kind("CASE(@) #B", ("@_id", "@().run(x)")),
     Kind("inline unsigned @ = trace(#N);", ("@++",)),
     Kind("static unsigned @ = fuel + #N;", ("@++",)),
@@ -182,9 +192,11 @@ CXX_STATEMENTS = C_STATEMENTS + [
     "    r += Box<Local>(Local()).size() + Local().f(); }",
 ]
 
-C_EXPRESSIONS = ["#N", "x", "ticket()", "spliced(x)", "hashText(\"word #N\")",
-                 "hashText(__func__)", "CHECK(x)", "report(\"\", __LINE__)"]
-CXX_EXPRESSIONS = C_EXPRESSIONS + ["Box<#T>(x).size()", "Cell<#T>().area(x)", "viaHeader(x)"]
+C_EXPRESSIONS = ["#N", "x", "ticket()", "spliced(x)", "woven(x)", "nested(x)",
+                 "hashText(\"word #N\")", "hashText(__func__)", "CHECK(x)",
+                 "report(\"\", __LINE__)"]
+CXX_EXPRESSIONS = C_EXPRESSIONS + ["Box<#T>(x).size()", "Cell<#T>().area(x)", "viaHeader(x)",
+                                   "Thin<#T>(x).get()", "thinned((#T)x)"]
 
 # These make more of the file depend on an edit, so they come less often.
 C_RARE = ["HERE(x)", "__COUNTER__", "outdated(x)", "({ int idle; x; })",
