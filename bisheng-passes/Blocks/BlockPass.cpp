@@ -76,7 +76,7 @@ static bool isUsedByElement(const Plan &P, const Node &Access) {
   constexpr size_t MostUsesFollowed = 300;
   const Value *Object = objectOf(Access);
   bool IsLocal = isa<AllocaInst>(Object);
-  if (!IsLocal && Access.Kind == Node::Store)
+  if (!Object->hasUseList() || (!IsLocal && Access.Kind == Node::Store))
     return false;
   SmallVector<const Value *> Places = {Object};
   size_t Uses = 0;

@@ -55,8 +55,10 @@ static bool isInDenseLoop(const Plan &P) {
   return all_of(P.G.Effects, [&](const Node *N) {
     if (!N->isAccess())
       return true;
-    const SCEV *First =
-        P.Symbols.after(SE.getZero(P.Cx.IndexTy), N->Form.Start);
+    if (!N->Form && !N->Period)
+      return false;
+    const SCEV *First = P.Symbols.after(
+        SE.getZero(P.Cx.IndexTy), N->Period ? N->Table.Base : N->Form.Start);
     const auto *Walk = dyn_cast<SCEVAddRecExpr>(First);
     if (!Walk || Walk->getLoop() != Outer)
       return N->Kind == Node::Load && SE.isLoopInvariant(First, Outer);

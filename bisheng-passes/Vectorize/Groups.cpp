@@ -252,10 +252,12 @@ std::optional<unsigned> Reroller::onlyUnlikeOperand(ArrayRef<Node *> Fields) {
     if (!isScalarOperand(Model, K) && !Reroller(P).canReroll(Column))
       Unlike.push_back(K);
   }
-  if (Unlike.size() != 1 ||
-      Model.Operands[Unlike[0]]->Ty->getScalarSizeInBits() < 8)
+  if (Unlike.size() != 1)
     return std::nullopt;
-  return Unlike[0];
+  // Only such elements can be transposed.
+  unsigned Bits = Model.Operands[Unlike[0]]->Ty->getScalarSizeInBits();
+  return Bits >= 8 && isPowerOf2_32(Bits) ? std::optional(Unlike[0])
+                                          : std::nullopt;
 }
 
 /// Whether those last steps bring in values that are rows already.
