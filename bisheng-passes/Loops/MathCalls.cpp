@@ -3,6 +3,7 @@
 #include "bisheng-passes/Loops/MathCalls.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -29,7 +30,12 @@ Intrinsic::ID bisheng::quietFormOf(const CallInst &Call) {
     return Intrinsic::not_intrinsic;
   if (Name == "sqrt" && Call.getType() == Taken)
     return Intrinsic::sqrt;
-  if (!Call.getType()->isIntegerTy(32) && !Call.getType()->isIntegerTy(64))
+  // With another type, it is a function of the program's own.
+  const Module &M = *Call.getModule();
+  unsigned LongBits = M.getTargetTriple().isOSWindows()
+                          ? 32
+                          : M.getDataLayout().getPointerSizeInBits();
+  if (!Call.getType()->isIntegerTy(Name.starts_with("ll") ? 64 : LongBits))
     return Intrinsic::not_intrinsic;
   return StringSwitch<Intrinsic::ID>(Name)
       .Cases({"lrint", "llrint"}, Intrinsic::lrint)

@@ -11,6 +11,7 @@
 
 #include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Vectorize/Plan.h"
+#include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
@@ -52,7 +53,9 @@ private:
   bool addSelectedAccess(Instruction &I, Node *Mask);
   TableAddress describeTable(Value *Address);
   void addExit(BasicBlock &Exiting);
- void addQuietCall(CallInst &Call, Node *Mask);
+  Node *roundToInteger(Node *X, Intrinsic::ID How);
+  void addQuietCall(CallInst &Call, Node *Mask);
+  void addLoudExit();
 
   Plan &P;
   Graph &G;
@@ -60,8 +63,8 @@ private:
   Loop &L;
   DenseMap<Value *, Node *> Nodes;
   DenseMap<BasicBlock *, Node *> Masks;
- /// The lanes in which a call might set errno.
- Node *Loud = nullptr;
+  /// The lanes in which a call might set errno.
+  Node *Loud = nullptr;
 };
 
 } // namespace
@@ -308,6 +311,25 @@ void GraphBuilder::addExit(BasicBlock &Exiting) {
   G.Effects.push_back(Exit);
 }
 
+/// \p X must round to a value of 32 bits.
+Node *GraphBuilder::roundToInteger(Node *X, Intrinsic::ID How) {
+  Type *Int = Type::getInt32Ty(X->Ty->getContext());
+  auto Truncated = [&](Node *N) {
+    return G.operation(Instruction::FPToSI, Int, N);
+  };
+  if (How == Intrinsic::lrint)
+    return G.intrinsic(Intrinsic::lrint, X, Int);
+  if (isAArch64(P.Cx))
+    return Truncated(G.intrinsic(Intrinsic::round, X));
+  // x86 would call whatever is named round, or add a half in the current
+  // rounding mode. Each of these steps is exact.
+  Node *Whole = Truncated(X);
+  Node *Rest = G.binary(Instruction::FSub, X,
+                        G.operation(Instruction::SIToFP, X->Ty, Whole));
+  return G.binary(Instruction::Add, Whole,
+                  Truncated(G.binary(Instruction::FAdd, Rest, Rest)));
+}
+
 void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
   // Whatever is below this rounds to an integer of 32 bits.
   constexpr double RoundsWell = 2e9;
@@ -319,15 +341,36 @@ void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
     // A lane that the source skips must not raise an exception.
     Nodes[&Call] = G.intrinsic(Intrinsic::sqrt, G.select(Mask, X, Real(1)));
   } else {
-    Fails = G.compare(CmpInst::FCMP_UGE, G.intrinsic(Intrinsic::fabs, X), Real(RoundsWell));
-    X = G.select(Mask, X, Real(0));
-    Type *Int = Type::getInt32Ty(Call.getContext());
-    Node *Rounded = quietFormOf(Call) == Intrinsic::lrint ? G.intrinsic(Intrinsic::lrint, X, Int) : G.operation(Instruction::FPToSI, Int, G.intrinsic(Intrinsic::round, X));
-    Nodes[&Call] = Call.getType() == Int ? Rounded : G.operation(Instruction::SExt, Call.getType(), Rounded);
+    Fails = G.compare(CmpInst::FCMP_UGE, G.intrinsic(Intrinsic::fabs, X),
+                      Real(RoundsWell));
+    Node *Rounded =
+        roundToInteger(G.select(Mask, X, Real(0)), quietFormOf(Call));
+    Nodes[&Call] =
+        Call.getType() == Rounded->Ty
+            ? Rounded
+            : G.operation(Instruction::SExt, Call.getType(), Rounded);
   }
   Fails = G.both(Mask, Fails);
   Loud = Loud ? G.truthOf(G.either(Loud, Fails)) : Fails;
-  P.use(Transformation::QuietMath);
+}
+
+/// Whether \p I loads an int that is no field, element or variable in sight.
+static bool mayReadErrno(const Loop &L, const Instruction &I) {
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  if (!Load || !Load->getType()->isIntegerTy(32))
+    return false;
+  const Value *Address = Load->getPointerOperand();
+  const auto *Global = dyn_cast<GlobalValue>(Address);
+  return L.isLoopInvariant(Address) && !isa<GEPOperator, AllocaInst>(Address) &&
+         (!Global || Global->getName() == "errno");
+}
+
+void GraphBuilder::addLoudExit() {
+  Node *Exit = G.Effects.emplace_back(G.create(Node::Exit, Loud->Ty, Loud));
+  // A loop that looks at errno may end where that is set, and its arrays too.
+  for (BasicBlock *BB : P.Cx.Blocks)
+    if (any_of(*BB, [&](Instruction &I) { return mayReadErrno(L, I); }))
+      Exit->Origin = L.getLoopLatch()->getTerminator();
 }
 
 void GraphBuilder::run() {
@@ -348,14 +391,16 @@ void GraphBuilder::run() {
     for (Instruction &I : *BB)
       if (isa<LoadInst, StoreInst>(I) && !P.Fixed.contains(&I))
         addAccess(I, maskOf(BB));
- else if (auto *Call = dyn_cast<CallInst>(&I); Call && hasQuietForm(*Call))
- addQuietCall(*Call, maskOf(BB));
+      else if (auto *Call = dyn_cast<CallInst>(&I);
+               Call && hasQuietForm(*Call) && P.use(Transformation::QuietMath))
+        addQuietCall(*Call, maskOf(BB));
     if (L.isLoopExiting(BB) && !Forms.isCounted(BB))
       addExit(*BB);
   }
   if (Loud)
- G.Effects.push_back(G.create(Node::Exit, Loud->Ty, Loud));
- for (Node *Carried : G.Results) Carried->Next = nodeFor(cast<PHINode>(Carried->Origin)
+    addLoudExit();
+  for (Node *Carried : G.Results)
+    Carried->Next = nodeFor(cast<PHINode>(Carried->Origin)
                                 ->getIncomingValueForBlock(L.getLoopLatch()));
   G.tidy();
 }

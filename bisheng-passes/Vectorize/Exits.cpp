@@ -121,6 +121,19 @@ static Error allowEarlyLoad(Plan &P, Node &Load) {
   return Error::success();
 }
 
+/// Whether \p N might fault for a quiet call's result, which is not the
+/// source's in a lane that exits.
+static bool trustsRounding(const Plan &P, Node *N) {
+  if (!P.Used.count(Transformation::QuietMath) ||
+      !(N->mayFault() || (N->Kind == Node::Load && (N->Mask || !N->Form))))
+    return false;
+  return dependsOn(N, filter_to_vector(P.G.nodes(), [](const Node *Step) {
+                     return !Step->Origin &&
+                            (Step->Intrinsic == Intrinsic::lrint ||
+                             Step->isOperation(Instruction::FPToSI));
+                   }));
+}
+
 Error bisheng::orderExits(Plan &P) {
   SmallVector<Node *> Exits;
   SmallVector<Node *> SourceExits;
@@ -144,6 +157,8 @@ Error bisheng::orderExits(Plan &P) {
         P.Dependences.push_back({Exit, N, 0});
     } else if (N->Kind != Node::Load && !N->mayFault()) {
       continue;
+    } else if (BeforeAnyExit[N->Position] && trustsRounding(P, N)) {
+      return refuse(Reason::ExitMayFault);
     } else if (!Speculated[N->Position]) {
       for (Node *Exit : SourceExits)
         P.Dependences.push_back({Exit, N, 0});

@@ -38,10 +38,10 @@ struct Stream {
   const SCEV *Step;
   int64_t Low;
   int64_t High;
- /// The iterations for each step.
- unsigned Run;
+  /// The iterations for each step.
+  unsigned Run;
 
- bool movesWith(const Stream &Other) const {
+  bool movesWith(const Stream &Other) const {
     return Base == Other.Base && Step == Other.Step && Run == Other.Run;
   }
   void include(const Stream &Other) {
@@ -115,9 +115,12 @@ Stream CheckBuilder::streamOf(const Node &Access) const {
 
 Extent CheckBuilder::extentOf(const Stream &S) {
   unsigned Bits = P.Cx.IndexTy->getBitWidth();
-  const SCEV *Length = P.BlockTrips ? constant(P.BlockTrips) : P.Symbols.length();
-  const SCEV *Travel = SE.getMulExpr(SE.getUDivExpr(SE.getMinusSCEV(Length, constant(1)), constant(S.Run)), S.Step);
-const SCEV *Down = constant(0);
+  const SCEV *Length =
+      P.BlockTrips ? constant(P.BlockTrips) : P.Symbols.length();
+  const SCEV *Travel = SE.getMulExpr(
+      SE.getUDivExpr(SE.getMinusSCEV(Length, constant(1)), constant(S.Run)),
+      S.Step);
+  const SCEV *Down = constant(0);
   const SCEV *Up = constant(0);
   if (const auto *Step = dyn_cast<SCEVConstant>(S.Step)) {
     (Step->getAPInt().isNegative() ? Down : Up) = Travel;
@@ -269,9 +272,9 @@ static Node *addGuard(Plan &P, Node &Access, const SCEV *LastIndex) {
 }
 
 /// Whether a store that a guard is about to stop could keep the source from
-/// what the guards' later lanes do: by changing the loop's bound, or a value
+/// what our exits' later lanes do: by changing the loop's bound, or a value
 /// that they divide by or take an address from.
-static bool guardsSpeculate(const Plan &P, ArrayRef<Node *> Guards) {
+static bool guardsSpeculate(const Plan &P) {
   auto IsGuardedStore = [](const Node *N) {
     return N->Kind == Node::Store && !N->Form && !N->Table.Offsets;
   };
@@ -280,7 +283,11 @@ static bool guardsSpeculate(const Plan &P, ArrayRef<Node *> Guards) {
   auto MayFault = to_vector(make_filter_range(P.G.nodes(), [](const Node *N) {
     return N->mayFault() || (N->Kind == Node::Load && (N->Mask || !N->Form));
   }));
-  return any_of(Guards, [&](Node *N) { return dependsOn(N, MayFault); }) ||
+  return any_of(P.G.Effects,
+                [&](Node *N) {
+                  return N->Kind == Node::Exit && !N->isSourceExit() &&
+                         dependsOn(N, MayFault);
+                }) ||
          any_of(P.G.Hazards, [&](const Hazard &H) {
            return P.Fixed.contains(H.A->Origin) && IsGuardedStore(H.B);
          });
@@ -315,7 +322,7 @@ void bisheng::guardTables(Plan &P) {
                        SE.getConstant(P.Cx.IndexTy, Table->Table.Scale))));
   P.G.tidy();
   // They then take the same care as the exits of the source.
-  if (guardsSpeculate(P, Guards))
+  if (guardsSpeculate(P))
     for (auto [Guard, Guarded] : zip(Guards, Room))
       Guard->Origin = Guarded.first->Origin;
 }
