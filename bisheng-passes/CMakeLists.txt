@@ -121,6 +121,7 @@ bisheng_add_library(bisheng-passes
   Vectorize/Planner.cpp
   Vectorize/Registers.cpp
   Vectorize/Rewrite.cpp
+  Vectorize/Rivals.cpp
   Vectorize/Rows.cpp
   Vectorize/Scans.cpp
   Vectorize/Schedule.cpp
@@ -131,6 +132,7 @@ bisheng_add_library(bisheng-passes
   Vectorize/Thresholds.cpp
   Vectorize/Unswitch.cpp
   Vectorize/Updates.cpp
+  Vectorize/ValueRanges.cpp
   Vectorize/VectorizePass.cpp
   WholeProgram/AliasFacts.cpp
   WholeProgram/Arithmetic.cpp

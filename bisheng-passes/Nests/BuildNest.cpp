@@ -22,7 +22,8 @@ bool isModelled(const CallInst &Call) {
   if (const auto *Fill = dyn_cast<MemSetInst>(&Call))
     return !Fill->isVolatile() && !Fill->isForceInlined() &&
            Fill->getDestAddressSpace() == 0;
-  return onlySetsErrno(Call) && (Call.getType()->isFloatTy() || Call.getType()->isDoubleTy());
+  return onlySetsErrno(Call) &&
+         (Call.getType()->isFloatTy() || Call.getType()->isDoubleTy());
 }
 
 namespace {

@@ -23,8 +23,9 @@ int64_t bisheng::tableBytes(const Node &Access) {
 Layout bisheng::layoutOf(const Node &Access) {
   if (Access.Packed)
     return Layout::Packed;
-  if (Access.Run || Access.Period) return Layout::Repeating;
- if (Access.IsRow)
+  if (Access.Run || Access.Period)
+    return Layout::Repeating;
+  if (Access.IsRow)
     return Layout::Rows;
   std::optional<int64_t> Step = Access.Form.constantStep();
   if (Step == 0)

@@ -11,7 +11,15 @@ namespace bisheng {
 inline constexpr int64_t PageBytes = 4096;
 
 /// How the lanes of an access lie in memory.
-enum class Layout { Forward, Backward, OnePlace, Packed, Repeating, Rows, Scattered };
+enum class Layout {
+  Forward,
+  Backward,
+  OnePlace,
+  Packed,
+  Repeating,
+  Rows,
+  Scattered
+};
 
 Layout layoutOf(const Node &Access);
 

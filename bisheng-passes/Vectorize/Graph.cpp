@@ -159,7 +159,8 @@ Node *Graph::binary(unsigned Opcode, Node *A, Node *B) {
 }
 
 Node *Graph::intrinsic(Intrinsic::ID ID, ArrayRef<Node *> Operands, Type *Ty) {
- Node N = draft(Node::Operation, Ty ? Ty : Operands[0]->Ty, Instruction::Call, Operands);
+  Node N = draft(Node::Operation, Ty ? Ty : Operands[0]->Ty, Instruction::Call,
+                 Operands);
   N.Intrinsic = ID;
   return intern(N);
 }

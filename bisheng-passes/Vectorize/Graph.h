@@ -65,8 +65,8 @@ struct Node {
     Exit
   };
 
-  /// Opcodes of our own. The upper half of Operands[0] * Operands[1] + Operands[2],
-  /// computed without signs in twice the width.
+  /// Opcodes of our own. The upper half of Operands[0] * Operands[1] +
+  /// Operands[2], computed without signs in twice the width.
   static constexpr unsigned HighProduct = llvm::Instruction::UserOp1;
   /// The byte at Operands[0] of the constant vector Operands[1].
   static constexpr unsigned Lookup = llvm::Instruction::UserOp2;
@@ -131,8 +131,8 @@ struct Node {
 
   bool isAccess() const { return Kind == Load || Kind == Store; }
   /// Whether an access advances in every iteration, as its Form says.
- bool keepsPace() const { return !Packed && !Run; }
- bool isOperation(unsigned Wanted) const {
+  bool keepsPace() const { return !Packed && !Run; }
+  bool isOperation(unsigned Wanted) const {
     return Kind == Operation && Opcode == Wanted;
   }
   /// Whether this turns rows into a field's lanes, or the reverse.
@@ -193,7 +193,8 @@ public:
                   llvm::ArrayRef<Node *> Operands);
   Node *binary(unsigned Opcode, Node *A, Node *B);
   /// Its type is \p Ty, or else that of its first operand.
- Node *intrinsic(llvm::Intrinsic::ID ID, llvm::ArrayRef<Node *> Operands, llvm::Type *Ty = nullptr);
+  Node *intrinsic(llvm::Intrinsic::ID ID, llvm::ArrayRef<Node *> Operands,
+                  llvm::Type *Ty = nullptr);
   Node *compare(llvm::CmpInst::Predicate Predicate, Node *A, Node *B);
   Node *select(Node *Mask, Node *IfTrue, Node *IfFalse);
   /// A select that stands for a branch.

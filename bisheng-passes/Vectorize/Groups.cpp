@@ -409,31 +409,3 @@ void bisheng::groupAccesses(Plan &P) {
     P.G.tidy();
   }
 }
-
-bool bisheng::onlySumsRows(const Plan &P) {
-  ArrayRef<Node *> Nodes = P.G.nodes();
-  BitVector IsInSum(Nodes.size());
-  for (const Node *N : reverse(Nodes))
-    IsInSum[N->Position] =
-        N->Kind == Node::Scan || N->Kind == Node::Carried ||
-        (N->Kind == Node::Operation &&
-         (Instruction::isCommutative(N->Opcode) ||
-          Instruction::isCast(N->Opcode)) &&
-         !N->isOperation(Instruction::Mul) &&
-         !N->isOperation(Instruction::FMul) &&
-         all_of(N->Users, [&](const Node *U) { return IsInSum[U->Position]; }));
-  // For each node, the places in a row that it is computed from.
-  SmallVector<unsigned> Places(Nodes.size());
-  for (const Node *N : Nodes) {
-    unsigned &Own = Places[N->Position];
-    for (const Node *Operand : N->Operands)
-      Own |= Places[Operand->Position];
-    if (N->Kind == Node::Field && N->IsRow)
-      Own = 1U << N->FieldIndex;
-    // An element and its neighbour are two loads of a row.
-    if ((Own && N->Kind == Node::Store) ||
-        (popcount(Own) > 2 && !IsInSum[N->Position]))
-      return false;
-  }
-  return any_of(Places, [](unsigned Own) { return Own != 0; });
-}

@@ -14,10 +14,9 @@
 
 #include "bisheng-passes/Vectorize/DependenceGraph.h"
 #include "bisheng-passes/Vectorize/Target.h"
+#include "bisheng-passes/Vectorize/ValueRanges.h"
 
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/ConstantRange.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -34,21 +33,14 @@ class Narrower {
 public:
   explicit Narrower(Plan &P)
       : P(P), G(P.G), Cyclic(DependenceGraph(P, MaxLanes).nodesInCycles()),
-        Original(from_range, G.nodes()) {}
+        Original(from_range, G.nodes()), Ranges(P) {}
 
   void run();
 
 private:
-  ConstantRange rangeOf(Node *N);
-  ConstantRange computeRange(Node &N);
-  ConstantRange rangeOfLocal(const Node &Load);
-  Node *nodeOutside(Value *V, unsigned Depth);
-  ConstantRange rangeOfLowBits(Node *N, unsigned Bits);
-  bool shiftsLikeSigned(Node &Shift, unsigned Bits);
   void narrowLocalLoads();
   void guessSmallValues();
   void markProductsOfHalves();
-  bool fits(ArrayRef<Node *> Values, unsigned Bits, bool Signed);
   /// A node for the low \p Bits of \p N.
   Node *cut(Node *N, unsigned Bits);
   Node *cutOperation(Node &N, unsigned Bits);
@@ -67,130 +59,16 @@ private:
   Graph &G;
   BitVector Cyclic;
   SmallPtrSet<Node *, 32> Original;
-  DenseMap<Value *, Node *> Outside;
-  DenseMap<Node *, ConstantRange> Ranges;
-  DenseMap<std::pair<Node *, unsigned>, ConstantRange> LowRanges;
+  ValueRanges Ranges;
   DenseMap<std::pair<Node *, unsigned>, Node *> Cuts;
 };
 
 } // namespace
 
-static unsigned bitsOf(const Node *N) { return N->Ty->getIntegerBitWidth(); }
-
-ConstantRange Narrower::rangeOf(Node *N) {
-  if (auto Known = Ranges.find(N); Known != Ranges.end())
-    return Known->second;
-  ConstantRange Range = computeRange(*N);
-  Ranges.try_emplace(N, Range);
-  return Range;
-}
-
-/// A node for code outside the loop, of which only the range may be asked.
-Node *Narrower::nodeOutside(Value *V, unsigned Depth) {
-  constexpr unsigned MostDepth = 12;
-  if (isa<ConstantInt>(V))
-    return G.invariant(V);
-  if (Node *Known = Outside.lookup(V))
-    return Known;
-  auto *I = dyn_cast<Instruction>(V);
-  if (Depth == MostDepth ||
-      !isa_and_present<BinaryOperator, SExtInst, ZExtInst, TruncInst>(I))
-    return G.create(Node::Load, V->getType());
-  Node *N = G.create(Node::Operation, V->getType(),
-                     map_to_vector(I->operand_values(), [&](Value *Operand) {
-                       return nodeOutside(Operand, Depth + 1);
-                     }));
-  N->Opcode = I->getOpcode();
-  return Outside[V] = N;
-}
-
-/// What a transform's first pass may have left in the array that \p Load reads.
-ConstantRange Narrower::rangeOfLocal(const Node &Load) {
-  ConstantRange Anything = ConstantRange::getFull(bitsOf(&Load));
-  ConstantRange Stored = Anything.inverse();
-  Align Whole(bitsOf(&Load) / 8);
-  SmallVector<Value *> Places = {
-      getUnderlyingObject(getLoadStorePointerOperand(Load.Origin))};
-  if (!isa<AllocaInst>(Places.front()) ||
-      getLoadStoreAlignment(Load.Origin) < Whole)
-    return Anything;
-  while (!Places.empty())
-    for (User *U : Places.pop_back_val()->users()) {
-      auto *Store = dyn_cast<StoreInst>(U);
-      if (isa<GetElementPtrInst>(U))
-        Places.push_back(U);
-      else if (Store && Store->getValueOperand()->getType() == Load.Ty &&
-               Store->getAlign() >= Whole)
-        Stored =
-            Stored.unionWith(rangeOf(nodeOutside(Store->getValueOperand(), 0)),
-                             ConstantRange::Signed);
-      else if (!isa<LoadInst, LifetimeIntrinsic>(U))
-        return Anything;
-    }
-  return Stored.isEmptySet() ? Anything : Stored;
-}
-
-ConstantRange Narrower::computeRange(Node &N) {
-  ScalarEvolution &SE = P.Cx.SE;
-  if (N.Kind == Node::Invariant && P.Cx.L.isLoopInvariant(N.Val))
-    return SE.getSignedRange(SE.getSCEV(N.Val));
-  if (N.Kind == Node::Affine && N.Uniform)
-    return SE.getSignedRange(N.Form.Start);
-  if (N.Origin && P.isGuessed(N))
-    return ConstantRange::getFull(P.GuessedBits).signExtend(32);
-  if (N.Kind == Node::Load && P.BlockTrips && N.Origin)
-    return rangeOfLocal(N);
-  if (N.Kind != Node::Operation ||
-      !all_of(N.Operands, [](Node *Op) { return Op->Ty->isIntegerTy(); }))
-    return ConstantRange::getFull(bitsOf(&N));
-
-  SmallVector<ConstantRange, 3> Of;
-  for (Node *Operand : N.Operands)
-    Of.push_back(rangeOf(Operand));
-  // As a shift, a range with both signs would lose its bounds.
-  if (N.Opcode == Instruction::Shl && Of[1].getUnsignedMax().ult(bitsOf(&N)))
-    return Of[0].multiply(ConstantRange(APInt(bitsOf(&N), 1)).shl(Of[1]));
-  if (Instruction::isBinaryOp(N.Opcode))
-    return Of[0].binaryOp(Instruction::BinaryOps(N.Opcode), Of[1]);
-  if (Instruction::isCast(N.Opcode))
-    return Of[0].castOp(Instruction::CastOps(N.Opcode), bitsOf(&N));
-  if (N.Opcode == Instruction::Select)
-    return Of[1].unionWith(Of[2]);
-  if (ConstantRange::isIntrinsicSupported(N.Intrinsic))
-    return ConstantRange::intrinsic(N.Intrinsic, Of);
-  return ConstantRange::getFull(bitsOf(&N));
-}
-
-/// LLVM clears the bits of a constant that nothing looks at, which makes a
-/// negative factor a huge one in all but these.
-ConstantRange Narrower::rangeOfLowBits(Node *N, unsigned Bits) {
-  if (auto Known = LowRanges.find({N, Bits}); Known != LowRanges.end())
-    return Known->second;
-  ConstantRange Range = rangeOf(N).sextOrTrunc(Bits);
-  if (N->isOperation(Instruction::Add) || N->isOperation(Instruction::Sub) ||
-      N->isOperation(Instruction::Mul))
-    Range =
-        Range.intersectWith(rangeOfLowBits(N->Operands[0], Bits)
-                                .binaryOp(Instruction::BinaryOps(N->Opcode),
-                                          rangeOfLowBits(N->Operands[1], Bits)),
-                            ConstantRange::Signed);
-  LowRanges.try_emplace({N, Bits}, Range);
-  return Range;
-}
-
-/// Whether the low \p Bits of a shift to the right are those of an arithmetic
-/// shift in that width.
-bool Narrower::shiftsLikeSigned(Node &Shift, unsigned Bits) {
-  uint64_t Most = rangeOf(Shift.Operands[1]).getUnsignedMax().getLimitedValue();
-  return Most < Bits && Bits + Most <= bitsOf(&Shift) &&
-         rangeOfLowBits(Shift.Operands[0], Bits + Most).getMinSignedBits() <=
-             Bits;
-}
-
 void Narrower::narrowLocalLoads() {
   for (Node *Load : P.G.Effects)
     if (Load->Kind == Node::Load && Load->Ty->isIntegerTy(32) &&
-        fits(Load, 16, /*Signed=*/true)) {
+        Ranges.fit(Load, 16, /*Signed=*/true)) {
       Node *Low = resize(Load, 16, Instruction::Trunc);
       Node *Wide = resize(Low, 32, Instruction::SExt);
       G.replace(Load, Wide);
@@ -213,9 +91,9 @@ void Narrower::guessSmallValues() {
   }
   auto IsEnough = [&](unsigned Bits) {
     P.GuessedBits = Bits;
-    Ranges.clear();
-    LowRanges.clear();
-    return all_of(Shifts, [&](Node *N) { return shiftsLikeSigned(*N, 32); });
+    Ranges.forget();
+    return all_of(Shifts,
+                  [&](Node *N) { return Ranges.shiftsLikeSigned(*N, 32); });
   };
   if (!Multiplies || IsEnough(0))
     return;
@@ -231,14 +109,7 @@ void Narrower::markProductsOfHalves() {
     N->OfHalves = N->isOperation(Instruction::Mul) && !N->Uniform &&
                   bitsOf(N) == 32 && N->Operands[1]->asConstant() &&
 
-                  fits(N->Operands, 16, /*Signed=*/true);
-}
-
-bool Narrower::fits(ArrayRef<Node *> Values, unsigned Bits, bool Signed) {
-  return all_of(Values, [&](Node *N) {
-    ConstantRange Range = rangeOf(N);
-    return (Signed ? Range.getMinSignedBits() : Range.getActiveBits()) <= Bits;
-  });
+                  Ranges.fit(N->Operands, 16, /*Signed=*/true);
 }
 
 Node *Narrower::resize(Node *N, unsigned Bits, unsigned Extension) {
@@ -257,7 +128,7 @@ Node *Narrower::rebuild(Node &N, unsigned Bits, unsigned FirstOperand) {
 
 /// \p N computed in \p Bits, or null if that would change its low bits.
 Node *Narrower::cutOperation(Node &N, unsigned Bits) {
-  auto Amount = [&] { return rangeOf(N.Operands[1]).getUnsignedMax(); };
+  auto Amount = [&] { return Ranges.of(N.Operands[1]).getUnsignedMax(); };
   switch (N.Opcode) {
   case Instruction::ZExt:
   case Instruction::SExt:
@@ -278,29 +149,30 @@ Node *Narrower::cutOperation(Node &N, unsigned Bits) {
   case Instruction::LShr:
   case Instruction::AShr: {
     bool Signed = N.Opcode == Instruction::AShr;
-    if (Amount().ult(Bits) && fits(N.Operands[0], Bits, Signed))
+    if (Amount().ult(Bits) && Ranges.fit(N.Operands[0], Bits, Signed))
       return rebuild(N, Bits);
-    return shiftsLikeSigned(N, Bits)
+    return Ranges.shiftsLikeSigned(N, Bits)
                ? G.binary(Instruction::AShr, cut(N.Operands[0], Bits),
                           cut(N.Operands[1], Bits))
                : nullptr;
   }
   case Instruction::UDiv:
   case Instruction::URem:
-    return !N.mayFault() && fits(N.Operands, Bits, false) ? rebuild(N, Bits)
-                                                          : nullptr;
+    return !N.mayFault() && Ranges.fit(N.Operands, Bits, false)
+               ? rebuild(N, Bits)
+               : nullptr;
   default:
     break;
   }
   switch (N.Intrinsic) {
   case Intrinsic::smin:
   case Intrinsic::smax:
-    return fits(N.Operands, Bits, true) ? rebuild(N, Bits) : nullptr;
+    return Ranges.fit(N.Operands, Bits, true) ? rebuild(N, Bits) : nullptr;
   case Intrinsic::umin:
   case Intrinsic::umax:
-    return fits(N.Operands, Bits, false) ? rebuild(N, Bits) : nullptr;
+    return Ranges.fit(N.Operands, Bits, false) ? rebuild(N, Bits) : nullptr;
   case Intrinsic::abs:
-    return fits(N.Operands[0], Bits, true)
+    return Ranges.fit(N.Operands[0], Bits, true)
                ? G.intrinsic(Intrinsic::abs,
                              {cut(N.Operands[0], Bits), G.negate(nullptr)})
                : nullptr;
@@ -349,8 +221,8 @@ Node *Narrower::narrowed(Node &N) {
     for (bool Signed : {P.BlockTrips != 0, P.BlockTrips == 0}) {
       if (Bits < WidestSource ||
           Bits >= bitsOf(IsCompare ? N.Operands[0] : &N) ||
-          !fits(IsCompare ? ArrayRef(N.Operands) : ArrayRef<Node *>(&N), Bits,
-                Signed))
+          !Ranges.fit(IsCompare ? ArrayRef(N.Operands) : ArrayRef<Node *>(&N),
+                      Bits, Signed))
         continue;
       if (IsCompare)
         return G.compare(Signed ? N.Predicate

@@ -345,7 +345,8 @@ Error bisheng::buildOverlapChecks(Plan &P) {
       Checks.keepBehind(*A, *B);
       continue;
     }
-    // As in a partition in place, where the checks could only fail.
+    // Within one array it is mostly a partition in place, whose checks would
+    // fail.
     if ((A->Packed || B->Packed) && A->Form && B->Form && !ignoresCosts() &&
         P.Cx.SE.getPointerBase(A->Form.Start) ==
             P.Cx.SE.getPointerBase(B->Form.Start))

@@ -194,10 +194,6 @@ void narrowLanes(Plan &P);
 /// Joins accesses to the fields of one element.
 void groupAccesses(Plan &P);
 
-/// Whether rows are transposed only to add up what is computed alike from each
-/// element, as the SLP vectorizer does without that.
-bool onlySumsRows(const Plan &P);
-
 /// Fills Dependences and Unchecked from the loop's accesses.
 void findDependences(Plan &P);
 

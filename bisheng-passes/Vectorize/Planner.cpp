@@ -4,6 +4,7 @@
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/CostModel.h"
+#include "bisheng-passes/Vectorize/Rivals.h"
 #include "bisheng-passes/Vectorize/Target.h"
 #include "bisheng-passes/Vectorize/Thresholds.h"
 
@@ -289,53 +290,6 @@ Expected<Plans> Planner::planRanges(std::unique_ptr<Plan> First,
   return All;
 }
 
-/// The nodes that LLVM's vectorizer would mask or do lane by lane.
-static size_t awkwardNodes(const Plan &P) {
-  return count_if(P.G.nodes(), [](const Node *N) {
-    return N->Mask || (N->isAccess() && !N->Form);
-  });
-}
-
-/// Whether \p Store starts past the one element that \p Other reads, and moves
-/// away from it. LLVM's vectorizer needs no ranges for that.
-static bool leavesBehind(const LoopContext &Cx, Instruction *Store,
-                         Instruction *Other) {
-  if (!isa_and_present<StoreInst>(Store) || !isa_and_present<LoadInst>(Other))
-    return false;
-  ScalarEvolution &SE = Cx.SE;
-  const SCEV *Fixed = SE.getSCEV(getLoadStorePointerOperand(Other));
-  const auto *Walk =
-      dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(Store)));
-  if (!Walk || Walk->getLoop() != &Cx.L || !SE.isLoopInvariant(Fixed, &Cx.L))
-    return false;
-  std::optional<APInt> Gap =
-      SE.computeConstantDifference(Walk->getStart(), Fixed);
-  const SCEV *Step = Walk->getStepRecurrence(SE);
-  return Gap && ((Gap->isStrictlyPositive() && SE.isKnownPositive(Step)) ||
-                 (Gap->isNegative() && SE.isKnownNegative(Step)));
-}
-
-/// Whether a store and another access walk one array at different speeds.
-static bool walksArrayTwice(Plan &P, Stage When) {
-  ScalarEvolution &SE = P.Cx.SE;
-  SmallVector<std::pair<Instruction *, AffineForm>> Walks;
-  for (LoadInst *Load : P.Fixed.loads())
-    Walks.emplace_back(Load, P.Forms.formOf(Load->getPointerOperand()));
-  for (const Node *N : P.G.Effects)
-    Walks.emplace_back(N->Origin, N->Form);
-  return any_of(P.G.Effects, [&](const Node *Store) {
-    return Store->Kind == Node::Store && Store->Form &&
-           any_of(Walks, [&](auto Walk) {
-             auto [Access, Other] = Walk;
-             return Other && Other.Step != Store->Form.Step &&
-                    SE.getPointerBase(Other.Start) ==
-                        SE.getPointerBase(Store->Form.Start) &&
-                    (When == Stage::AfterLLVM ||
-                     !leavesBehind(P.Cx, Store->Origin, Access));
-           });
-  });
-}
-
 bool bisheng::hasSeveralSegments(const Plans &All) {
   return any_of(All, [](const auto &P) {
     return any_of(P->Forms.conditions(),
@@ -358,76 +312,6 @@ static double worstCost(const Plans &All) {
   for (const auto &P : All)
     Worst = std::max(Worst, costOf(*P));
   return Worst;
-}
-
-/// Whether a load reads what was stored so few iterations before that LLVM's
-/// vectorizer would settle for that many lanes.
-static bool hasShortRecurrence(Plan &P) {
-  for (const Node *Store : P.G.Effects)
-    for (const Node *Load : P.G.Effects) {
-      if (Store->Kind != Node::Store || Load->Kind != Node::Load ||
-          layoutOf(*Store) == Layout::Scattered ||
-          Store->Form.Step != Load->Form.Step)
-        continue;
-      Relation R = relate(P, *Store, *Load);
-      if (R.Kind == Relation::AtDistances && R.Least >= 2 && R.Least <= 3)
-        return true;
-    }
-  return false;
-}
-
-/// Whether LLVM's vectorizer might do \p P's accesses worse than we would.
-static bool mayBeatLLVM(Plan &P) {
-  return !P.Used.empty() || any_of(P.G.nodes(), [&](const Node *N) {
-    return dividesByInvariant(*N) ||
-           (N->isAccess() &&
-            (N->Mask || mayBeShuffle(P, *N) ||
-             std::abs(N->Form.constantStep().value_or(0)) > bytesOf(*N)));
-  });
-}
-
-/// Whether the loop updates an array from itself at a distance that is not
-/// known. LLVM would check that the two parts are disjoint, as they seldom are.
-static bool updatesFromItself(Plan &P) {
-  ScalarEvolution &SE = P.Cx.SE;
-  const SCEV *Last = SE.getBackedgeTakenCount(&P.Cx.L);
-  auto IsShifted = [&](const Node &Store, const Node &Load) {
-    if (Load.Kind != Node::Load || Load.Form.Step != Store.Form.Step)
-      return false;
-    const SCEV *Gap = SE.getMinusSCEV(Load.Form.Start, Store.Form.Start);
-    // Rows of a matrix are a product apart, and its halves by the count.
-    return !isa<SCEVCouldNotCompute, SCEVConstant>(Gap) &&
-           !SCEVExprContains(
-               Gap,
-               [&](const SCEV *Part) {
-                 const auto *Product = dyn_cast<SCEVMulExpr>(Part);
-                 return (Product &&
-                         !isa<SCEVConstant>(Product->getOperand(0))) ||
-                        (Product && Product->getNumOperands() > 2) ||
-                        (isa<SCEVAddRecExpr>(Part) &&
-                         !isa<SCEVConstant>(Part->operands()[1]));
-               }) &&
-           !SE.isKnownPredicate(
-               CmpInst::ICMP_SGT,
-               SE.applyLoopGuards(SE.getAbsExpr(Gap, true), &P.Cx.L),
-               SE.applyLoopGuards(
-                   SE.getMulExpr(
-                       SE.getTruncateOrZeroExtend(Last, Gap->getType()),
-                       SE.getConstant(Gap->getType(), bytesOf(Store))),
-                   &P.Cx.L));
-  };
-  return !isa<SCEVCouldNotCompute>(Last) &&
-         any_of(P.G.Effects, [&](const Node *Store) {
-           return Store->Kind == Node::Store &&
-                  is_contained({Layout::Forward, Layout::Backward},
-                               layoutOf(*Store)) &&
-                  any_of(P.G.Effects,
-                         [&](const Node *N) {
-                           return N != Store && isSamePlace(*N, *Store);
-                         }) &&
-                  any_of(P.G.Effects,
-                         [&](const Node *N) { return IsShifted(*Store, *N); });
-         });
 }
 
 Expected<Plans> Planner::planBlock(std::unique_ptr<Plan> Started) {

@@ -46,14 +46,16 @@ static Constant *entriesOf(const Plan &P, const Node &Load) {
   for (int64_t K = 0; K < Count; ++K)
     Bytes[K] = ConstantFoldLoadFromConst(Object->getInitializer(), Load.Ty,
                                          APInt(64, K), P.Cx.DL);
-  return all_of(Bytes, [](Constant *C) { return isa_and_present<ConstantInt>(C); })
+  return all_of(Bytes,
+                [](Constant *C) { return isa_and_present<ConstantInt>(C); })
              ? ConstantVector::get(Bytes)
              : nullptr;
 }
 
 void bisheng::findLookups(Plan &P) {
   // A sanitizer would no longer see an index that is out of bounds.
-  if (isMemoryChecked(P.Cx.F) || !(isAArch64(P.Cx) || P.Cx.hasFeature("+ssse3")))
+  if (isMemoryChecked(P.Cx.F) ||
+      !(isAArch64(P.Cx) || P.Cx.hasFeature("+ssse3")))
     return;
   std::optional<BitVector> Cyclic;
   for (Node *Load : P.G.Effects) {
@@ -81,9 +83,12 @@ void bisheng::findLookups(Plan &P) {
 static BinaryOperator *unevenStepOf(Plan &P, Value *Address) {
   constexpr unsigned MostSteps = 6;
   auto *I = dyn_cast<Instruction>(Address);
-  for (unsigned Steps = 0; I && Steps < MostSteps && isa<GetElementPtrInst, CastInst, BinaryOperator>(I); ++Steps) {
+  for (unsigned Steps = 0; I && Steps < MostSteps &&
+                           isa<GetElementPtrInst, CastInst, BinaryOperator>(I);
+       ++Steps) {
     auto Operands = I->operand_values();
-    auto Uneven = find_if(Operands, [&](Value *V) { return !P.Forms.formOf(V); });
+    auto Uneven =
+        find_if(Operands, [&](Value *V) { return !P.Forms.formOf(V); });
     if (Uneven == Operands.end())
       return dyn_cast<BinaryOperator>(I);
     I = dyn_cast<Instruction>(*Uneven);
@@ -98,20 +103,29 @@ static void findRepeat(Plan &P, Node &Load) {
   const APInt *By = nullptr;
   if (!Step || !match(Step->getOperand(1), m_APInt(By)))
     return;
-  bool IsRun = Step->getOpcode() == Instruction::LShr && By->ule(Log2_32(MostRepeats));
-  bool IsPeriod = Step->getOpcode() == Instruction::And && By->isMask() && By->ult(MostRepeats);
+  bool IsRun =
+      Step->getOpcode() == Instruction::LShr && By->ule(Log2_32(MostRepeats));
+  bool IsPeriod = Step->getOpcode() == Instruction::And && By->isMask() &&
+                  By->ult(MostRepeats);
   AffineForm Counter = P.Forms.formOf(Step->getOperand(0));
   Type *Ty = Step->getType();
-  if (!(IsRun || IsPeriod) || Counter.constantStep() != 1 || Ty->getIntegerBitWidth() < 32)
+  if (!(IsRun || IsPeriod) || Counter.constantStep() != 1 ||
+      Ty->getIntegerBitWidth() < 32)
     return;
   unsigned Length = IsRun ? 1U << By->getZExtValue() : By->getZExtValue() + 1;
   const SCEV *Size = SE.getConstant(Ty, Length);
-  // As if it went up in every iteration, which asks too much and not too little.
+  // As if it went up in every iteration, which asks too much and not too
+  // little.
   AffineForm Walk = P.Forms.formInTermsOf(
-      *Step, {IsRun ? SE.getUDivExpr(Counter.Start, Size) : SE.getZero(Ty), SE.getOne(Ty)}, Address);
-  if (Walk.constantStep() != bytesOf(Load) || !P.use(Transformation::TableShuffle))
+      *Step,
+      {IsRun ? SE.getUDivExpr(Counter.Start, Size) : SE.getZero(Ty),
+       SE.getOne(Ty)},
+      Address);
+  if (Walk.constantStep() != bytesOf(Load) ||
+      !P.use(Transformation::TableShuffle))
     return;
-  P.Forms.require({Condition::Final, CmpInst::ICMP_EQ, SE.getURemExpr(Counter.Start, Size), 0, SE.getZero(Ty)});
+  P.Forms.require({Condition::Final, CmpInst::ICMP_EQ,
+                   SE.getURemExpr(Counter.Start, Size), 0, SE.getZero(Ty)});
   Load.Operands.clear();
   P.Applied.WideAccesses = true;
   if (IsPeriod) {
@@ -119,8 +133,10 @@ static void findRepeat(Plan &P, Node &Load) {
     Load.Table = {Walk.Start, std::pair(0, (Length - 1) * bytesOf(Load))};
     return;
   }
-  if (Ty != P.Cx.IndexTy || !SE.isKnownNonNegative(SE.getSCEV(Step->getOperand(0))))
-    P.Forms.require({Condition::Final, CmpInst::ICMP_ULE, Counter.Start, 1, SE.getMinusOne(Ty)});
+  if (Ty != P.Cx.IndexTy ||
+      !SE.isKnownNonNegative(SE.getSCEV(Step->getOperand(0))))
+    P.Forms.require({Condition::Final, CmpInst::ICMP_ULE, Counter.Start, 1,
+                     SE.getMinusOne(Ty)});
   Load.Run = Length;
   Load.Form = Walk;
   Load.Table = {};
@@ -137,5 +153,6 @@ void bisheng::findRepeats(Plan &P) {
 
 bool bisheng::mayBeShuffle(Plan &P, const Node &Access) {
   return Access.Kind == Node::Load && !Access.Form &&
-         (entriesOf(P, Access) || unevenStepOf(P, getLoadStorePointerOperand(Access.Origin)));
+         (entriesOf(P, Access) ||
+          unevenStepOf(P, getLoadStorePointerOperand(Access.Origin)));
 }

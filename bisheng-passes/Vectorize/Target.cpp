@@ -19,14 +19,16 @@ bool bisheng::isAArch64(const LoopContext &Cx) {
 }
 
 bool bisheng::isScalarOperand(const Node &Operation, unsigned K) {
-  if (Operation.isOperation(Node::Lookup)) return K == 1;
- return Operation.Intrinsic &&
+  if (Operation.isOperation(Node::Lookup))
+    return K == 1;
+  return Operation.Intrinsic &&
          isVectorIntrinsicWithScalarOpAtArg(Operation.Intrinsic, K, nullptr);
 }
 
 bool bisheng::hasVectorForm(const Node &Operation) {
-  if (Operation.isOperation(Node::HighProduct)) return Operation.Ty->isIntegerTy(32);
- if (Operation.Opcode != Instruction::Call)
+  if (Operation.isOperation(Node::HighProduct))
+    return Operation.Ty->isIntegerTy(32);
+  if (Operation.Opcode != Instruction::Call)
     return Operation.Opcode != Instruction::GetElementPtr;
   return isTriviallyVectorizable(Operation.Intrinsic) &&
          all_of(enumerate(Operation.Operands), [&](const auto &Operand) {

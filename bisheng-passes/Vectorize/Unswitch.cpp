@@ -39,7 +39,8 @@ static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
   constexpr double Saving = 0.75;
   if (Error Refusal = checkEligibility(L, FAM))
     return Refusal;
-  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
+  auto &SE =
+      FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
   if (!SE.hasLoopInvariantBackedgeTakenCount(&L))
     return refuse(Reason::UnknownCount);
   for (BasicBlock *BB : L.blocks())
@@ -69,7 +70,8 @@ struct OnChosenLoops : PassInfoMixin<OnChosenLoops> {
     OptimizationRemarkEmitter Remarks(Before->getParent(), /*BFI=*/nullptr);
     const char *Name = remarkPassName(Transformation::Unswitch);
     if (Preserved.areAllPreserved())
-      remarkRefusal(Remarks, Name, L, "switch left in its loop", refuse(Reason::NotWorthItsSize));
+      remarkRefusal(Remarks, Name, L, "switch left in its loop",
+                    refuse(Reason::NotWorthItsSize));
     else
       Remarks.emit(OptimizationRemark(Name, "Unswitched", Where, Before)
                    << "moved a test out of the loop");

@@ -71,9 +71,10 @@ static Error normalize(Loop &L, Function &F, FunctionAnalysisManager &FAM,
 /// Checks \p L, and again if it failed only for its pairs of floats.
 static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
                    bool &Changed) {
-  CallTest Allowed = isEnabled(F, Transformation::QuietMath) ? hasQuietForm : nullptr;
- Error Refusal = checkEligibility(L, FAM, Allowed);
- if (!Refusal)
+  CallTest Allowed =
+      isEnabled(F, Transformation::QuietMath) ? hasQuietForm : nullptr;
+  Error Refusal = checkEligibility(L, FAM, Allowed);
+  if (!Refusal)
     return normalize(L, F, FAM, Changed);
   Reason Why = reasonOf(std::move(Refusal));
   if (Why != Reason::UnsupportedInstruction ||

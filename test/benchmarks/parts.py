@@ -20,7 +20,8 @@ class PartsParser(argparse.ArgumentParser):
         self.add_argument(f"--{noun}s", type=lambda text: text.split(","), default=self._names,
                           metavar="A,B", help=f"any of {', '.join(self._names)} (default: all)")
         self.add_argument("--rounds", type=positive, default=rounds, metavar="N",
-                          help=f"runs of each build, of which the fastest counts (default: {rounds})")
+                          help="runs of each build, of which the fastest counts "
+                          f"(default: {rounds})")
 
     def checked_options(self) -> argparse.Namespace:
         options = self.parse_intermixed_args()

@@ -78,7 +78,8 @@ class Builder:
         return self._pitches.get(array, self.count)
 
     def rows(self) -> str:
-        return self.pick("3", "4") if self._pitches and self.chance(60) else self.scalar(I32, "Rows")
+        is_fixed = self._pitches and self.chance(60)
+        return self.pick("3", "4") if is_fixed else self.scalar(I32, "Rows")
 
     def _choose_count(self) -> str:
         if self.chance(70 if self._uses_globals else 4):
