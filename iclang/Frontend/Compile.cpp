@@ -89,10 +89,8 @@ private:
 class CompileAction : public EmitObjAction {
 public:
   CompileAction(const Job &J, const Plan *Reuse, QuietClang &Owner,
-                Facts &Found)
-      : J(J), Reuse(Reuse), Owner(Owner), Found(Found) {}
-
-  Observer *Watcher = nullptr;
+                Compiled &Result)
+      : J(J), Reuse(Reuse), Owner(Owner), Result(Result) {}
 
 private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Clang,
@@ -101,8 +99,8 @@ private:
     Consumers[1] = EmitObjAction::CreateASTConsumer(Clang, File);
     if (!Consumers[1])
       return nullptr;
-    auto First = std::make_unique<Observer>(J, Reuse, *getCodeGenerator(),
-                                            Clang.getASTContext(), Found);
+    auto First = std::make_unique<Observer>(
+        J, Reuse, *getCodeGenerator(), Clang.getASTContext(), Result.Found);
     Hooks::Active = Watcher = First.get();
     Owner.OnMessage = [To = First.get()](auto Level, const Diagnostic &Info) {
       To->noteMessage(Level, Info);
@@ -110,11 +108,20 @@ private:
     Consumers[0] = std::move(First);
     return std::make_unique<InOrder>(std::move(Consumers));
   }
+  /// Clang frees the observer after this.
+  void EndSourceFileAction() override {
+    if (Watcher && !Owner.Clang.getDiagnostics().hasErrorOccurred())
+      Watcher->finishObject(Result.Object);
+    Hooks::Active = nullptr;
+    Owner.OnMessage = nullptr;
+    EmitObjAction::EndSourceFileAction();
+  }
 
   const Job &J;
   const Plan *Reuse;
   QuietClang &Owner;
-  Facts &Found;
+  Compiled &Result;
+  Observer *Watcher = nullptr;
 };
 
 } // namespace
@@ -437,11 +444,9 @@ Compiled iclang::compile(const Job &J, const Plan *Reuse) {
   Compiler.Clang.setOutputStream(
       std::make_unique<llvm::raw_svector_ostream>(Result.Object));
   // Freeing the module would only take time.
-  auto &Action = *new CompileAction(J, Reuse, Compiler, Result.Found);
+  auto &Action = *new CompileAction(J, Reuse, Compiler, Result);
   Result.Succeeded = Compiler.run(Action);
   Hooks::Active = nullptr;
-  if (Result.Succeeded)
-    Action.Watcher->finishObject(Result.Object);
   Result.Messages = Compiler.Messages;
   Result.CitesHeaders = Compiler.CitesHeaders;
   return Result;
