@@ -153,6 +153,23 @@ static bool isGuardedIfAddressed(const Value &Any) {
           Code->getParent()->getModuleFlag("cf-protection-branch"));
 }
 
+/// A section's members lie in the order of their first mentions. Unless they
+/// are all emitted where they are defined, that depends on skipped code.
+static bool sharesSectionOnDemand(ArrayRef<const GlobalValue *> Values,
+                                  ArrayRef<Symbol> Symbols) {
+  StringMap<bool> IsOnDemand;
+  for (auto [Value, S] : zip_equal(Values, Symbols)) {
+    if (!S.Is.Defined || S.Is.Serial || S.Is.InStartup ||
+        !isa<GlobalObject>(Value) || !Value->hasSection() || Value->hasComdat())
+      continue;
+    auto [Known, IsFirst] = IsOnDemand.try_emplace(Value->getSection());
+    Known->second |= !S.Is.Required;
+    if (!IsFirst && Known->second)
+      return true;
+  }
+  return false;
+}
+
 void ModuleLog::read(const Module &M, Facts &Found,
                      function_ref<void(StringRef, Symbol &)> Describe) const {
   SmallVector<StringRef> Lines;
@@ -183,6 +200,8 @@ void ModuleLog::read(const Module &M, Facts &Found,
     Indices[&Value] = IndicesByKey[S.Is.Key] = Values.size();
     Values.push_back(&Value);
   }
+  if (sharesSectionOnDemand(Values, Found.Symbols))
+    Found.Obstacle = "the order in a named section depends on its uses";
 
   for (auto [Value, S] : zip_equal(Values, Found.Symbols)) {
     SmallSetVector<const User *, 16> Constants;

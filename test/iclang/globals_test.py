@@ -24,6 +24,14 @@ class Globals(EditCase):
                 int main() {{ return 0; }}""", ("empty.get()", "2", REUSES),
                        ("return 2", "return 3", REUSES), linker=None)
 
+    def test_the_order_in_a_named_section(self):
+        for used, mode in ("", WHOLE), (", used", REUSES):
+            self.check(f"""
+                __attribute__((section("table"){used})) static int a = 1, b = 2;
+                static int early(void) {{ return b; }}
+                int main(void) {{ return early() + a + 0; }}""", ("+ 0", "- 3", mode),
+                       source="main.c")
+
     def test_initialisation_order(self):
         self.check("""
             static int first = printf("first ");
