@@ -172,7 +172,8 @@ PreservedAnalyses BlockPass::run(Function &F, FunctionAnalysisManager &FAM) {
     Preserved = LoopSimplifyPass().run(F, FAM);
     FAM.invalidate(F, Preserved);
     for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
-      Headers.emplace_back(L->getHeader());
+      if (L->isInnermost())
+        Headers.emplace_back(L->getHeader());
   }
 
   unsigned Rewrites = 0;

@@ -36,12 +36,14 @@ static unsigned fieldsOf(const Node &N) {
                                                                       : 0;
 }
 
-/// Whether \p N could be a field of a row.
+/// Whether \p N could be a field of a row. In a long loop, the SLP vectorizer
+/// does as well with neighbouring reals.
 static bool mayBeInRow(const Plan &P, const Node &N) {
   return P.TakesRows && N.isAccess() && N.Form && !N.Mask && N.Width == 1 &&
          layoutOf(N) == Layout::Scattered && !N.Ty->isPointerTy() &&
          isPowerOf2_64(bytesOf(N)) &&
-         (P.BlockTrips ? fieldsOf(N) != 3 : !fieldsOf(N));
+         (P.BlockTrips ? fieldsOf(N) != 3
+                       : !fieldsOf(N) && N.Ty->isIntegerTy());
 }
 
 static bool walksDown(const Node &N) { return N.Form.constantStep() < 0; }

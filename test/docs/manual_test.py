@@ -32,6 +32,8 @@ NOT_RUN = {
     "build-sanitized/": "it needs that build",
     "test/differential/run --compiler build-sanitized/": "so does this",
     "utils/fuzz": "and this",
+    "CC=$PWD/build/bin/clang CXX=": "nor would this build",
+    "build-self/": "it needs that build",
     "cmake --install": "it writes outside the tree; test/sdk/package_test.py gives it a DESTDIR",
     "cpack": "xz takes minutes; test/sdk/long/bare-root.test runs it",
     "clang -flto=thin -flto-hosts": "it needs other hosts; test/lto/hosts.test makes some",
