@@ -157,13 +157,12 @@ Error bisheng::orderExits(Plan &P) {
         P.Dependences.push_back({Exit, N, 0});
     } else if (N->Kind != Node::Load && !N->mayFault()) {
       continue;
-    } else if (BeforeAnyExit[N->Position] && trustsRounding(P, N)) {
+    } else if ((BeforeAnyExit[N->Position] && trustsRounding(P, N)) ||
+               (Speculated[N->Position] && N->mayFault())) {
       return refuse(Reason::ExitMayFault);
     } else if (!Speculated[N->Position]) {
       for (Node *Exit : SourceExits)
         P.Dependences.push_back({Exit, N, 0});
-    } else if (N->mayFault()) {
-      return refuse(Reason::ExitMayFault);
     } else if (Error Refusal = allowEarlyLoad(P, *N)) {
       return Refusal;
     }
