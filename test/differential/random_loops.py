@@ -164,12 +164,10 @@ class Batch:
                        "changed by "
                        f"{', '.join(changes) or 'no pass that reported'}): "
                        f"{verdict.message}\n  {self._leave_reproducer(loop)}")
-            stock = self._check(self._session.stock, [loop]).verdicts[loop.number]
-            # The lines after the first name the compiler.
-            is_alike = stock.message.partition("\n")[0] == verdict.message.partition("\n")[0]
+            stock = self._check(self._session.stock, [loop])
             found.verdicts[loop.number] = (
                 Verdict("skip", f"stock clang fails alike in {message}")
-                if is_alike else failed(message))
+                if stock.verdicts[loop.number] == verdict else failed(message))
         return found
 
 
