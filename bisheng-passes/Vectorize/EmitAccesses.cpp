@@ -158,13 +158,14 @@ Value *ChunkEmitter::emitRowLoads(const Node &N) {
 
 void ChunkEmitter::emitRowStores(const Node &N) {
   Value *Whole = vectorOf(N.Operands[0]);
-  SmallVector<Value *> Stored = Rows.lookup(N.Operands[0]);
-  if (Type *Word = wordFor(N); Word && !N.Operands[0]->transposes()) {
+  SmallVector<Value *> Stored;
+  if (N.Operands[0]->transposes()) {
+    Stored = Rows.lookup(N.Operands[0]);
+  } else if (Type *Word = wordFor(N)) {
     Value *Words = B.CreateBitCast(B.CreateFreeze(Whole), vectorType(Word));
-    Stored = map_to_vector(seq(Lanes), [&](unsigned Lane) {
-      return B.CreateExtractElement(Words, Lane);
-    });
-  } else if (!N.Operands[0]->transposes()) {
+    for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+      Stored.push_back(B.CreateExtractElement(Words, Lane));
+  } else {
     Stored = piecesOf(B, Whole, N.Width);
   }
   for (auto [Lane, Row] : enumerate(Stored))

@@ -56,11 +56,11 @@ Value *ChunkEmitter::emitField(const Node &N) {
 
 Value *ChunkEmitter::emitInterleave(const Node &N) {
   auto Fields = map_to_vector(N.Operands, [&](Node *F) { return vectorOf(F); });
-  if (all_equal(Fields) && !N.transposes())
-    return B.CreateShuffleVector(Fields.front(),
-                                 createReplicatedMask(N.Width, Lanes));
   if (N.transposes())
     return joined(B, Rows[&N] = transpose(B, Fields));
+  if (all_equal(Fields))
+    return B.CreateShuffleVector(Fields.front(),
+                                 createReplicatedMask(N.Width, Lanes));
   return B.CreateShuffleVector(joined(B, Fields),
                                createInterleaveMask(Lanes, N.Width));
 }

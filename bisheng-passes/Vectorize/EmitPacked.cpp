@@ -8,6 +8,7 @@
 
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
+#include "bisheng-passes/Vectorize/Registers.h"
 #include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/VectorUtils.h"
@@ -93,16 +94,14 @@ Value *ChunkEmitter::permute(const Node &N, Value *Group, Value *Row) {
   if (permuteFor(P.Cx, N) == Permute::Words8)
     return B.CreateIntrinsic(Intrinsic::x86_avx2_permd, {Group, Row});
   unsigned Parts = cast<FixedVectorType>(Row->getType())->getNumElements();
-  auto Resize = [&](Value *V, unsigned Count) {
-    return B.CreateShuffleVector(V,
-                                 createSequentialMask(0, Parts, Count - Parts));
-  };
   if (isAArch64(P.Cx))
     return B.CreateIntrinsic(Row->getType(), Intrinsic::aarch64_neon_tbl1,
-                             {Resize(Group, 16), Row});
-  return Resize(B.CreateIntrinsic(Intrinsic::x86_ssse3_pshuf_b_128,
-                                  {Resize(Group, 16), Resize(Row, 16)}),
-                Parts);
+                             {withLength(B, Group, 16), Row});
+  return withLength(
+      B,
+      B.CreateIntrinsic(Intrinsic::x86_ssse3_pshuf_b_128,
+                        {withLength(B, Group, 16), withLength(B, Row, 16)}),
+      Parts);
 }
 
 static Value *slice(Builder &B, Value *V, unsigned Lane, unsigned Count) {

@@ -45,12 +45,6 @@ Value *ChunkEmitter::emitHighProduct(ArrayRef<Value *> Operands) {
                                B.CreateBitCast(Odd, Ty), HighHalves);
 }
 
-static Value *withLength(Builder &B, Value *V, unsigned Wanted) {
-  unsigned Kept =
-      std::min(Wanted, cast<FixedVectorType>(V->getType())->getNumElements());
-  return B.CreateShuffleVector(V, createSequentialMask(0, Kept, Wanted - Kept));
-}
-
 Value *ChunkEmitter::emitLookup(Value *Indices, Value *Entries) {
   constexpr unsigned Bytes = 16;
   static constexpr Intrinsic::ID ByRegisters[] = {

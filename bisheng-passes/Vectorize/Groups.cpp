@@ -275,7 +275,6 @@ bool Reroller::meetsRow(ArrayRef<Node *> Fields) {
 
 Node *Reroller::rerollLastSteps(ArrayRef<Node *> Fields, bool AreTooShort) {
   Node &Model = *Fields.front();
-
   std::optional<unsigned> Unlike = onlyUnlikeOperand(Fields);
   bool Widens = Model.isOperation(Instruction::SExt) ||
                 Model.isOperation(Instruction::ZExt);
@@ -395,18 +394,15 @@ void bisheng::groupAccesses(Plan &P) {
   P.G.tidy();
   for (Node::KindTy Kind : {Node::Store, Node::Load}) {
     for (Node *Seed : to_vector(P.G.Effects)) {
-      auto Group = Kind == Node::Store ? groupStores : groupLoads;
-      auto IsLeft = [&] {
-        return Seed->Kind == Kind && is_contained(P.G.Effects, Seed);
-      };
-      if (!IsLeft())
+      if (Seed->Kind != Kind || !is_contained(P.G.Effects, Seed))
         continue;
-      if (!mayBeInRow(P, *Seed)) {
-        if (fieldsOf(*Seed))
-          Group(P, groupOf(P, Seed));
-      } else if (SmallVector<Node *> Row = rowOf(P, Seed); Row.size() > 1) {
-        Group(P, Row);
-      }
+      SmallVector<Node *> Fields;
+      if (mayBeInRow(P, *Seed))
+        Fields = rowOf(P, Seed);
+      else if (fieldsOf(*Seed))
+        Fields = groupOf(P, Seed);
+      if (Fields.size() > 1)
+        (Kind == Node::Store ? groupStores : groupLoads)(P, Fields);
     }
     P.G.tidy();
   }

@@ -167,11 +167,10 @@ static bool tracksEachWinner(const Plan &P) {
 static Error checkGain(const Plan &P) {
   const Timing &Old = P.Before;
   const Timing &New = P.After;
-  // Unrolling alone is LLVM's business.
-
   bool SparesDivider = !isAArch64(P.Cx) &&
                        P.Used.count(Transformation::InvariantDivision) &&
                        Old.Large >= MinGainForDivider * New.Large;
+  // Unrolling alone is LLVM's business.
   if (!doesVectorWork(P) && !SparesDivider && !P.Forms.splitsRanges() &&
       !P.HasPrivateTables)
     return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()

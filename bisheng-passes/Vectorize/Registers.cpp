@@ -38,6 +38,11 @@ SmallVector<Value *> bisheng::piecesOf(IRBuilderBase &B, Value *Whole,
   return Pieces;
 }
 
+Value *bisheng::withLength(IRBuilderBase &B, Value *V, unsigned Wanted) {
+  unsigned Kept = std::min(Wanted, lengthOf(V));
+  return B.CreateShuffleVector(V, createSequentialMask(0, Kept, Wanted - Kept));
+}
+
 Value *bisheng::joined(IRBuilderBase &B, ArrayRef<Value *> Pieces) {
   return Pieces.size() == 1 ? Pieces.front() : concatenateVectors(B, Pieces);
 }

@@ -22,6 +22,10 @@ llvm::SmallVector<llvm::Value *> piecesOf(llvm::IRBuilderBase &B,
 llvm::Value *joined(llvm::IRBuilderBase &B,
                     llvm::ArrayRef<llvm::Value *> Pieces);
 
+/// \p V cut short, or padded with poison.
+llvm::Value *withLength(llvm::IRBuilderBase &B, llvm::Value *V,
+                        unsigned Wanted);
+
 /// x86's pmaddwd, on vectors of any whole number of 128 bits.
 llvm::Value *sumPairsOfProducts(llvm::IRBuilderBase &B, llvm::Value *Left,
                                 llvm::Value *Right);
