@@ -12,12 +12,11 @@ from benchmarks import ipo, profiles, report
 from benchmarks.compilers import OURS, PEERS, Compiler, find_compiler
 from benchmarks.measure import (METRICS, Measurements, Selection,
                                 check_not_empty, measure)
-from benchmarks.suites import SUITES, TRIP_COUNTS
+from benchmarks.suites import SUITES, TRIP_COUNTS, VARIANTS
 from harness.cache import write_text
 from harness.tools import (ROOT, HarnessError, add_compiler_options,
                            check_names, find_program, note, positive, run)
 
-VARIANTS = ("typical", "overlap", "short-search", "unpredictable")
 SUITE_NAMES = [*SUITES, profiles.NAME, ipo.NAME]
 RESULTS_VERSION = 1
 
@@ -64,7 +63,7 @@ def _parse_options() -> argparse.Namespace:
     if options.quick:
         options.peers = []
         if options.metrics == list(METRICS):
-            options.metrics = ["time"]
+            options.metrics = [name for name in METRICS if name.startswith("time")]
     return options
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.packages import conda_program
-from harness.targets import AARCH64, AARCH64_ROOT, AVX2, Target
+from harness.targets import AARCH64, AARCH64_ROOT, AVX2, AVX512, SSE2, Target
 from harness.tools import STOCK_CLANG, find_program
 
 OURS = "ours"
@@ -66,6 +66,10 @@ class Platform:
     target: Target
     compile_flags: tuple[str, ...]
 
+    @property
+    def is_timed(self) -> bool:
+        return not self.target.emulator
+
 
 # The Release flags of the SDK's toolchain file. Headers and libraries are
 # Debian's, so the figures need no SDK: what differs is the generated code.
@@ -79,5 +83,7 @@ _OHOS_FLAGS = (
     "-idirafter", f"{AARCH64_ROOT}/include", "-idirafter", "/usr/include")
 
 HOST = Platform("x86-64", AVX2, AVX2.flags)
+HOST_SSE2 = Platform(HOST.name, SSE2, SSE2.flags)
+HOST_AVX512 = Platform(HOST.name, AVX512, AVX512.flags)
 LINUX_AARCH64 = Platform("aarch64", AARCH64, AARCH64.flags)
 OHOS_AARCH64 = Platform("aarch64-ohos", AARCH64, _OHOS_FLAGS)

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.compilers import (HOST, LINUX_AARCH64, OHOS_AARCH64, OURS,
-                                  Compiler, Platform)
+from benchmarks.compilers import (HOST, HOST_AVX512, HOST_SSE2, LINUX_AARCH64,
+                                  OHOS_AARCH64, OURS, Compiler, Platform)
 from harness.objects import Object, Source, code_size, compile_source, link
 from benchmarks.runs import Case, Result, Runner
 from benchmarks.suites import Module, Suite
@@ -16,8 +16,8 @@ from benchmarks.vectorized import vectorized_functions
 from harness.cache import stored_text
 from harness.tools import STOCK_CLANG, HarnessError, find_program, note
 
-CASE_METRICS = {"time": HOST, "instructions": LINUX_AARCH64,
-                "ohos-instructions": OHOS_AARCH64}
+CASE_METRICS = {"time": HOST, "time-sse2": HOST_SSE2, "time-avx512": HOST_AVX512,
+                "instructions": LINUX_AARCH64, "ohos-instructions": OHOS_AARCH64}
 _OBJECT_METRICS: dict[str, Callable[[list[Object]], float]] = {
     "size": code_size,
     "compile-time": lambda objects: sum(each.compile_seconds for each in objects),
@@ -85,7 +85,7 @@ class ModuleBench:
             compile_source(find_program(STOCK_CLANG), flags, Source(stored_text(
                 "padding.s", '.section .note.GNU-stack,"",%progbits\n'
                 f".text\n.balign 64\n.skip {64 + offset}\n")))
-            for offset in (_PLACEMENTS if platform is HOST else (0,))]
+            for offset in (_PLACEMENTS if platform.is_timed else (0,))]
         return {
             compiler.name: [
                 link(compiler.program, [padding, *objects],
@@ -98,6 +98,7 @@ class ModuleBench:
     def _functions(self) -> list[Case]:
         return [case for case in Runner(self._module, HOST.target).cases()
                 if case.variant in self._selection.variants
+                and case.variant in self._suite.variants
                 and any(fnmatchcase(case.function, pattern)
                         for pattern in self._selection.patterns)]
 
@@ -112,7 +113,7 @@ class ModuleBench:
                 for count in self._selection.trip_counts or suite.trip_counts
                 if count <= case.trip_count
                 if count <= suite.longest_distinct
-                or (platform is HOST and case.variant != "short-search")]
+                or (platform.is_timed and case.variant != "short-search")]
 
     def run(self, platform: Platform) -> list[Result]:
         cases = self._cases(platform)
@@ -121,7 +122,7 @@ class ModuleBench:
         runner = Runner(self._module, platform.target)
         libraries = self.libraries(platform)
         results = runner.measure(libraries, cases, self._suite.milliseconds)
-        if platform is HOST:
+        if platform.is_timed:
             for factor in _RETRIES:
                 self._retime_slower(runner, libraries, results, factor)
         return results
@@ -139,13 +140,20 @@ class ModuleBench:
                 first.costs[name] = min(first.costs[name], second.costs[name])
 
 
+def _applies(metric: str, suite: Suite) -> bool:
+    if metric == "time-avx512" and "avx512vl" not in Path("/proc/cpuinfo").read_text().split():
+        return False
+    return suite.on_every_extension or not metric.startswith("time-")
+
+
 def measure(suite: Suite, compilers: list[Compiler],
             selection: Selection) -> Measurements:
     found = Measurements([each.name for each in compilers])
     for module in suite.modules():
         bench = ModuleBench(suite, module, compilers, selection)
+        metrics = [each for each in selection.metrics if _applies(each, suite)]
         # Compile time comes first, as the other metrics can use its objects.
-        for metric in sorted(selection.metrics if bench.is_chosen() else [],
+        for metric in sorted(metrics if bench.is_chosen() else [],
                              key=lambda name: name != "compile-time"):
             note(f"Measuring {module.name}: {metric}")
             if metric in CASE_METRICS:

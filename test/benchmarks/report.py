@@ -11,13 +11,15 @@ from benchmarks.suites import Suite
 
 _TITLES = {
     "time": "speed on x86-64, as a multiple of {}'s",
+    "time-sse2": "speed with SSE2 alone, as a multiple of {}'s",
+    "time-avx512": "speed with AVX-512, as a multiple of {}'s",
     "instructions": "{}'s executed AArch64 instructions, over each compiler's",
     "ohos-instructions": "{}'s executed instructions for aarch64-linux-ohos, "
                          "over each compiler's",
     "size": "code size on x86-64, as a multiple of {}'s",
     "compile-time": "compile time, as a multiple of {}'s",
 }
-_UNITS = {"time": "ns", "size": "bytes", "compile-time": "s"}
+_UNITS = {"size": "bytes", "compile-time": "s"}
 # A suite with no more functions than this has them listed in the summary.
 _FEW_FUNCTIONS = 20
 
@@ -44,7 +46,7 @@ class _CaseReport:
                  compilers: list[str]) -> None:
         self._suite = suite
         self._metric = metric
-        self._unit = _UNITS.get(metric, "instructions")
+        self._unit = "ns" if metric.startswith("time") else "instructions"
         self._results = results
         self._compilers = [name for name in compilers[1:]
                            if any(name in each.costs for each in results)]
@@ -115,7 +117,7 @@ class _CaseReport:
 
     def _slower_cases(self) -> Iterator[str]:
         suite = self._suite
-        if self._metric == "time":
+        if self._unit == "ns":
             yield from self._worse_cases(
                 suite.is_slower,
                 f"take more than {suite.allowed_ratio:.2f} times "

@@ -10,6 +10,8 @@ from harness.packages import debian_file, sqlite
 
 HERE = Path(__file__).resolve().parent
 TRIP_COUNTS = (3, 8, 17, 40, 100, 1000, 16_000, 10_000_000)
+_EVERYDAY_VARIANTS = ("typical", "overlap", "short-search", "unpredictable")
+VARIANTS = (*_EVERYDAY_VARIANTS, "rare", "sparse", "alternate", "dense", "usual")
 SIDES = (3, 8, 17, 32, 100, 256, 1000, 3000)
 
 
@@ -45,6 +47,9 @@ class Suite:
     allowed_nanoseconds: float = 3
     largest_gain: float = float("inf")
     counts_vectorized: bool = False
+    variants: tuple[str, ...] = _EVERYDAY_VARIANTS
+    # Whether it is timed with SSE2 and AVX-512, as well as with AVX2.
+    on_every_extension: bool = False
 
     def is_slower(self, ours: float, baseline: float) -> bool:
         return ours > baseline * self.allowed_ratio + self.allowed_nanoseconds
@@ -114,6 +119,10 @@ SUITES = {suite.name: suite for suite in (
     replace(_kernel_suite("blocks", "Blocks.cpp"), trip_counts=(5, 50),
             trip_count_title="Blocks"),
     _kernel_suite("branches", "Branches.cpp"),
+    replace(_kernel_suite("worst", "WorstCases.cpp", "Branches.cpp", "Stores.cpp",
+                          "Reductions.cpp", "Searches.cpp", "Invariants.cpp"),
+            trip_counts=(12, 24, 60, 4000), milliseconds=1, allowed_ratio=1.2,
+            allowed_nanoseconds=2, variants=VARIANTS, on_every_extension=True),
     Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
           counts_vectorized=True),
     Suite("programs", _programs, milliseconds=300, allowed_ratio=1 / 0.98,

@@ -60,7 +60,8 @@ public:
 private:
   double random();
   bool isVariant(Variant Wanted);
-  void fillRandomly(const Array &Shape, Region Memory, ElementType Field);
+  bool fillWithPattern(const Array &Shape, Region Memory, ElementType Field);
+ void fillRandomly(const Array &Shape, Region Memory, ElementType Field);
 
   Workload &Work;
   Variant Kind;
@@ -175,6 +176,11 @@ struct Scattered {
       Pointers[I] = First + I * Prime % Maker.tripCount();
     return Pointers;
   }
+};
+
+/// A null pointer, for an array that the kernel will not touch.
+struct Absent {
+  template <class T> operator T *() const { return nullptr; }
 };
 
 /// The end of the array before it, for kernels that take two pointers.
