@@ -3,6 +3,7 @@ bisheng_add_library(bisheng-passes
   Blocks/KeepBlocks.cpp
   Blocks/RewriteBlock.cpp
   Branches/Branchless.cpp
+  Branches/IterationTime.cpp
   Branches/Placement.cpp
   Branches/Tosses.cpp
   Calls/PltInlining.cpp
@@ -55,13 +56,17 @@ bisheng_add_library(bisheng-passes
   Loops/LoopContext.cpp
   Loops/LoopCopies.cpp
   Loops/MathCalls.cpp
+  Loops/PublicValues.cpp
+  Loops/Scratch.cpp
   Loops/Segment.cpp
   Loops/SegmentExpander.cpp
+  Loops/Selects.cpp
   Nests/Bounds.cpp
   Nests/BuildNest.cpp
   Nests/Costs.cpp
   Nests/Dependences.cpp
   Nests/EmitAccesses.cpp
+  Nests/EmitDivergent.cpp
   Nests/EmitEntry.cpp
   Nests/EmitLoops.cpp
   Nests/EmitOperations.cpp
@@ -94,6 +99,7 @@ bisheng_add_library(bisheng-passes
   Support/Refusal.cpp
   Support/Switches.cpp
   Vectorize/Accesses.cpp
+  Vectorize/Alignment.cpp
   Vectorize/BuildGraph.cpp
   Vectorize/Chunk.cpp
   Vectorize/CodeSize.cpp

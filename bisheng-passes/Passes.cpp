@@ -10,6 +10,7 @@
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
 #include "llvm/Passes/PassBuilder.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -48,6 +49,7 @@ FunctionPassManager bisheng::passesOnVectorCode() {
   FPM.addPass(IdiomVersionsPass());
   FPM.addPass(IdiomsPass(IdiomsPass::Everything));
   FPM.addPass(IdiomProductsPass());
+  FPM.addPass(MaskSelectsPass());
   return FPM;
 }
 

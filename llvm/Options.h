@@ -32,6 +32,7 @@ public:
   bool PrefetchesCode = false;
   IpoOptions Ipo;
   bool KeepPointerOverflowChecks = false;
+  bool AllowsValueGuards = false;
   bool IClang = false;
   bool PropellerLabels = false;
   llvm::StringRef PropellerLayout;

@@ -32,6 +32,8 @@
 #include "llvm/Transforms/Scalar/WarnMissedTransforms.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 #include "llvm/Transforms/Vectorize/SLPVectorizer.h"
+#include "bisheng-passes/Loops/MathCalls.h"
+#include "bisheng-passes/Loops/PublicValues.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -80,7 +82,12 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
     for (Function &F : M)
       if (!F.isDeclaration()) {
         disableIn(F, Off);
-        pipelineSettings().Inlining.recordIn(F);
+        const PipelineSettings &Settings = pipelineSettings();
+        Settings.Inlining.recordIn(F);
+        if (Settings.AllowsValueGuards)
+          F.addFnAttr(ValueGuardsAttribute);
+        if (Settings.ReservesC99Names && isEnabled(F, Transformation::QuietMath))
+          markRoundingCalls(F);
       }
     return PreservedAnalyses::all();
   }
@@ -118,8 +125,7 @@ static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
   const PipelineSettings &Settings = pipelineSettings();
   TransformationSet Off =
       runsOurPasses(Level) ? Settings.Off : ~TransformationSet();
-  if (Level != OptimizationLevel::O0 &&
-      (Off.any() || Settings.Inlining.anyGiven()))
+  if (Level != OptimizationLevel::O0)
     MPM.addPass(RecordSwitchesPass{{}, Off});
 }
 
@@ -312,7 +318,9 @@ PreservedAnalyses bisheng::runBeforeSlp(Function &F,
 }
 
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {
-  TransformationSet OffInCalleeOnly =
+  if (!Callee.hasFnAttribute(ValueGuardsAttribute))
+ Caller.removeFnAttr(ValueGuardsAttribute);
+ TransformationSet OffInCalleeOnly =
       disabledIn(Callee) & ~disabledIn(Caller) & loopTransformations();
   if (OffInCalleeOnly.none())
     return;

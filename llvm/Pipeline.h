@@ -29,6 +29,10 @@ struct PipelineSettings {
   bool InlinesByBenefit = false;
   /// Takes effect in the compile, so a link has no need of it.
   bool KeepPointerOverflowChecks = false;
+  /// Likewise: whether loops may test the size of values that may be secret.
+  bool AllowsValueGuards = false;
+  /// Likewise: whether the language reserves the names of C99's library.
+  bool ReservesC99Names = false;
   /// Whether the compile instruments, or uses what such a compile counted.
   bool HasProfile = false;
   /// The value of -flto-jobs, which a compile leaves for the link.

@@ -27,6 +27,7 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "bisheng-passes/Vectorize/Thresholds.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -143,7 +144,9 @@ static Error vectorize(Loop &L, bool WasKept, FunctionAnalysisManager &FAM,
   // Its neighbours may have been unrolled since it was kept.
   if (WasKept && usesScalarArray(P))
     return refuse(Reason::UsedByElement);
-  if (Error Refusal = checkBlockWorthItsSize(P, Shares->of(L)))
+  if (Error Refusal = checkBlockSurvivesStall(P))
+ return Refusal;
+ if (Error Refusal = checkBlockWorthItsSize(P, Shares->of(L)))
     return Refusal;
   remarkVectorized(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), *All);
   rewriteBlock(P, FAM);

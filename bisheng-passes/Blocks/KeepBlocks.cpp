@@ -18,6 +18,7 @@
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "bisheng-passes/Vectorize/Thresholds.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -82,7 +83,9 @@ static Error checkWorthKeeping(Loop &L, LoopStandardAnalysisResults &Analyses) {
     return refuse(Reason::LeftToLLVM);
   if (ignoresCosts())
     return Error::success();
-  if (foldsWhenUnrolled(P))
+  if (Error Refusal = checkBlockSurvivesStall(P))
+ return Refusal;
+ if (foldsWhenUnrolled(P))
     return refuse(Reason::BetterUnrolled);
   if (usesScalarArray(P))
     return refuse(Reason::UsedByElement);

@@ -164,7 +164,7 @@ static void emitBlock(const Plan &P, ArrayRef<Condition> Demands) {
   if (P.GuessedBits)
     DeclineUnless(testGuess(P, B, First));
 
-  SegmentEnd End = ChunkEmitter(P, B, First, nullptr).run(Trips).front();
+  SegmentEnd End = ChunkEmitter(P, B, First).run(Trips).front();
   B.SetInsertPoint(End.Block);
   B.CreateBr(passValuesToExit(P, First, End, End.Block));
   reenterFrom(Cx.L, Preheader, Entry, Original);

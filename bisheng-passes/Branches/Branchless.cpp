@@ -1,17 +1,15 @@
 //===- Branchless.cpp - Removes unpredictable branches --------------------===//
 //
-//   if (code < bound) {             zero = code < bound;
-//     range = bound;                range = zero ? bound : range - bound;
-//     *odds += 2048 - *odds >> 5;   code = zero ? code : code - bound;
-//   } else {                  ->    *odds = zero ? *odds + (2048 - *odds >> 5)
-//     range -= bound;                            : *odds - (*odds >> 5);
-//     code -= bound;
-//     *odds -= *odds >> 5;
-//   }
+//   if (x < 0)                        negative = x < 0;
+//     q = -((half - x) * r >> s);  ->  t = (negative ? half - x : half + x) * r >> s;
+//   else                               q = negative ? -t : t;
+//     q = (half + x) * r >> s;
 //
 // A wrong guess costs as much as fifty instructions, so where the test is a
 // toss (Tosses.h) and the sides are short and alike, both run. The sides must
 // store to the same places, so the program writes only what it wrote before.
+// The data may be predictable after all, so the loop must then lose little
+// (IterationTime.h). That rules out most tests on a recurrence.
 //
 // This runs after the last pass that could bring the branch back, and marks
 // its selects so that the back end does not.
@@ -30,6 +28,8 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "bisheng-passes/Loops/Selects.h"
+#include "bisheng-passes/Branches/IterationTime.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -45,6 +45,13 @@ static constexpr size_t MostInSide = 24;
 /// The back end's time grows with the square of a block's length. Refusals.def
 /// quotes this.
 static constexpr unsigned MostInJoin = 500;
+/// What a loop may lose on data for which the branch is always predicted.
+static constexpr double MostSlowdown = 1.2;
+/// Copies and flags lengthen a recurrence by more than we count.
+static constexpr double LatencyError = 1.1;
+static constexpr double InstructionsPerCycle = 6;
+/// Each choice in a loop looks at the whole loop.
+static constexpr size_t MostInLoop = 500;
 /// A side that a profile or a hint shows to run less often is predictable.
 static constexpr double LeastShare = 0.15;
 
@@ -61,8 +68,9 @@ struct Fork {
   /// branch's own block.
   Both<BasicBlock *> Ends;
   Both<SmallVector<Instruction *>> Sides;
-  /// The stores, and the loads that could fault. Each pair becomes one access.
-  SmallVector<Both<Instruction *>> Accesses;
+  /// Each pair becomes one instruction, and they are in the order of both sides.
+  /// All stores are here, and the loads that could fault.
+  SmallVector<Both<Instruction *>> Twins;
 
   Both<Value *> choicesOf(const PHINode &Phi) const {
     return {Phi.getIncomingValueForBlock(Ends[0]),
@@ -147,7 +155,7 @@ static bool areTwins(Instruction &A, Instruction &B) {
          (isa<LoadInst>(A) || A.getOperand(1) == B.getOperand(1));
 }
 
-/// Fills Choice.Accesses.
+/// Pairs the accesses in Choice.Twins.
 static Error checkLegal(Fork &Choice) {
   if (Choice.Join->hasNPredecessors(2) &&
       hasNItemsOrMore(*Choice.Join, MostInJoin + 1))
@@ -171,7 +179,7 @@ static Error checkLegal(Fork &Choice) {
       return refuse(Reason::AccessesDiffer);
     if (!hasSelect(First->getOperand(0)->getType(), Choice))
       return refuse(Reason::NoSelect);
-    Choice.Accesses.push_back({First, Second});
+    Choice.Twins.push_back({First, Second});
   }
   for (PHINode &Phi : Choice.chosenPhis())
     if (!hasSelect(Phi.getType(), Choice))
@@ -179,37 +187,101 @@ static Error checkLegal(Fork &Choice) {
   return Error::success();
 }
 
-/// Arithmetic on other types may take many instructions, or a library call.
-static bool fitsRegister(const Value *V) {
-  Type *Ty = V->getType();
-  return !Ty->isVectorTy() && !Ty->is16bitFPTy() &&
-         Ty->getPrimitiveSizeInBits() <= 64;
+/// The operands in which \p Pair differs, once \p Twins are merged.
+static unsigned differencesOf(Both<Instruction *> Pair, ArrayRef<Both<Instruction *>> Twins) {
+  return count_if(zip(Pair[0]->operand_values(), Pair[1]->operand_values()), [&](auto Operands) {
+    auto [A, B] = Operands;
+    return A != B && none_of(Twins, [A = A, B = B](Both<Instruction *> Known) { return Known[0] == A && Known[1] == B; });
+  });
 }
 
-static double costOf(const Instruction &I) {
-  constexpr double Slow = 4 * MostExtra;
-  if (isa<TruncInst, ZExtInst, FreezeInst, GetElementPtrInst>(I))
-    return 0;
-  if (!fitsRegister(&I) || !all_of(I.operand_values(), fitsRegister))
-    return Slow;
-  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
-    return isa<MinMaxIntrinsic>(Call) ||
-                   Call->getIntrinsicID() == Intrinsic::abs ||
-                   Call->getIntrinsicID() == Intrinsic::fabs
-               ? 2
-               : Slow;
-  return I.isIntDivRem() || I.isFPDivRem() ? Slow : 1;
+/// Adds \p Pair to \p Twins if it does one thing to operands that differ in
+/// no more than \p Differences, and keeps them in order.
+static bool addTwins(Both<Instruction *> Pair, unsigned Differences, SmallVectorImpl<Both<Instruction *>> &Twins) {
+  auto [A, B] = Pair;
+  if (!isa<BinaryOperator, CastInst, GetElementPtrInst>(A) || !A->isSameOperationAs(B) ||
+      differencesOf(Pair, Twins) > Differences || (Differences && (A->isIntDivRem() || !A->getType()->isIntegerTy() || !isa<BinaryOperator>(A))))
+    return false;
+  auto *Next = find_if(Twins, [A = A](Both<Instruction *> Known) { return !Known[0]->comesBefore(A); });
+  if ((Next != Twins.begin() && !Next[-1][1]->comesBefore(B)) ||
+      (Next != Twins.end() && ((*Next)[0] == A || !B->comesBefore((*Next)[1]))))
+    return false;
+  Twins.insert(Next, Pair);
+  return true;
 }
 
-/// Leaves out what both sides do alike, as the back end does that once.
-static double workOf(const Fork &Choice) {
-  double Work = 0;
-  for (auto [Side, Other] : zip(Choice.Sides, reverse(Choice.Sides)))
+static void addEqualTwins(const Fork &Choice, SmallVectorImpl<Both<Instruction *>> &Twins) {
+  for (Instruction *A : Choice.Sides[0])
+    for (Instruction *B : Choice.Sides[1])
+      if (addTwins({A, B}, 0, Twins))
+        break;
+}
+
+/// Pairs what both sides compute alike, if need be from one operand that a
+/// select then chooses.
+static void pairComputations(Fork &Choice) {
+  addEqualTwins(Choice, Choice.Twins);
+  SmallVector<Both<Instruction *>> Best = Choice.Twins;
+  for (Instruction *A : Choice.Sides[0])
+    for (Instruction *B : Choice.Sides[1]) {
+      SmallVector<Both<Instruction *>> Tried = Choice.Twins;
+      if (!addTwins({A, B}, 1, Tried))
+        continue;
+      addEqualTwins(Choice, Tried);
+      if (Tried.size() > std::max(Best.size(), Choice.Twins.size() + 1))
+        Best = Tried;
+    }
+  Choice.Twins = Best;
+}
+
+namespace {
+/// The instructions in each side, and in all that replaces them.
+struct Work { Both<double> Sides = {}; double Merged = 0; double Selects = 0; };
+} // namespace
+
+static Work workOf(const Fork &Choice) {
+  Work Found;
+  for (auto [Side, Own] : zip(Choice.Sides, Found.Sides))
     for (Instruction *I : Side)
-      if (none_of(Other,
-                  [&](Instruction *Like) { return I->isIdenticalTo(Like); }))
-        Work += costOf(*I);
-  return Work;
+      Own += instructionsFor(*I);
+  Found.Merged = Found.Sides[0] + Found.Sides[1];
+  for (Both<Instruction *> Pair : Choice.Twins) {
+    Found.Merged -= instructionsFor(*Pair[1]);
+    Found.Selects += differencesOf(Pair, Choice.Twins);
+  }
+  for (PHINode &Phi : Choice.chosenPhis())
+    Found.Selects += none_of(Choice.Twins, [&](Both<Instruction *> Pair) { return equal(Pair, Choice.choicesOf(Phi)); });
+  return Found;
+}
+
+namespace {
+/// What the selects in one loop have cost it so far.
+struct LoopBudget {
+  double Instructions = 0;
+  /// The loop's fastest time before the first of them.
+  double Cycles = 0;
+};
+} // namespace
+
+/// Refuses to make \p Choices wait for \p Test, and to add \p Extra
+/// instructions, if a predicted branch would then be clearly faster.
+static Error chargeLoop(Loop *L, const LoopInfo &LI, LoopBudget &Budget, const BasicBlock &Block,
+                        const Value *Test, ArrayRef<const Instruction *> Choices, double Extra) {
+  // The callers' loops may well wait for the result.
+  if (!L || sizeOf(*L) > MostInLoop)
+    return refuse(Reason::SlowerIfPredicted);
+  IterationTime Time(*L, LI, Block);
+  double Instructions = Time.instructions();
+  double Before = std::max((Instructions - Budget.Instructions) / InstructionsPerCycle,
+                           Time.latency(Test, Choices, /*Predicted=*/true));
+  if (Budget.Cycles)
+    Before = std::min(Before, Budget.Cycles);
+  double After = std::max((Instructions + Extra) / InstructionsPerCycle,
+                          LatencyError * Time.latency(Test, Choices, /*Predicted=*/false));
+  if (After > MostSlowdown * Before)
+    return refuse(Reason::SlowerIfPredicted);
+  Budget = {Budget.Instructions + Extra, Before};
+  return Error::success();
 }
 
 /// A side that does about what the other does is no exception to a rule.
@@ -229,29 +301,29 @@ static bool isKnownToLean(const Instruction &Branch) {
          double(std::min(True, False)) <= LeastShare * double(True + False);
 }
 
-static Error checkPays(const Fork &Choice, Toss Kind, const Loop *L) {
+static Error checkPays(const Fork &Choice, Toss Kind, Loop *L, const LoopInfo &LI, LoopBudget &Budget) {
   if (isKnownToLean(*Choice.Branch) || !looksEven(Choice, Kind))
     return refuse(Reason::LooksPredictable);
   for (PHINode &Phi : Choice.chosenPhis())
     if (loadsBetween(Phi, Choice.Branch->getCondition(), L) > 1)
       return refuse(Reason::ChasesPointers);
-  double Work = workOf(Choice);
-  auto Selects = double(range_size(Choice.chosenPhis()));
+  Work Own = workOf(Choice);
   // The branch goes, and with it the jump at the end of one side.
-  double Extra = Work / 2 + Selects - (Choice.hasOneSide() ? 1 : 1.5);
+  double Extra = Own.Merged + Own.Selects - (Own.Sides[0] + Own.Sides[1]) / 2 - (Choice.hasOneSide() ? 1 : 1.5);
   double Most = Choice.isForAArch64() ? MostExtraOnAArch64
                 : Choice.hasOneSide() ? MostExtraForOneSide
                                       : MostExtra;
-  // Code that does little but choose would halve in speed on ordered data.
-  if (Extra > Most || Selects > Work)
+  if (Extra > Most)
     return refuse(Reason::TooMuchOnEachSide);
-  return Error::success();
+  SmallVector<const Instruction *> Choices(make_pointer_range(Choice.chosenPhis()));
+  for (Both<Instruction *> Pair : Choice.Twins)
+    if (differencesOf(Pair, Choice.Twins))
+      append_range(Choices, Pair);
+  return chargeLoop(L, LI, Budget, *Choice.Branch->getParent(), Choice.Branch->getCondition(), Choices,
+                    Own.Merged + Own.Selects - *min_element(Own.Sides));
 }
 
-static void markUnpredictable(SelectInst &Select) {
-  Select.setMetadata(LLVMContext::MD_unpredictable,
-                     MDBuilder(Select.getContext()).createUnpredictable());
-}
+
 
 static Value *choose(Both<Value *> Choices, BranchInst &Branch) {
   if (all_equal(Choices))
@@ -259,7 +331,7 @@ static Value *choose(Both<Value *> Choices, BranchInst &Branch) {
   auto *Select = SelectInst::Create(Branch.getCondition(), Choices[0],
                                     Choices[1], "", Branch.getIterator());
   Select->setDebugLoc(Branch.getDebugLoc());
-  markUnpredictable(*Select);
+  keepBranchless(*Select);
   return Select;
 }
 
@@ -269,13 +341,13 @@ static void hoist(Instruction &I, BranchInst &Branch) {
   I.setDebugLoc(Branch.getDebugLoc());
 }
 
-/// The first operand is the address of a load, and the value of a store.
-static void mergeAccesses(Both<Instruction *> Pair, BranchInst &Branch) {
+static void mergeTwins(Both<Instruction *> Pair, BranchInst &Branch) {
   auto [Kept, Twin] = Pair;
-  Kept->setOperand(0,
-                   choose({Kept->getOperand(0), Twin->getOperand(0)}, Branch));
-  setLoadStoreAlignment(
-      Kept, std::min(getLoadStoreAlignment(Kept), getLoadStoreAlignment(Twin)));
+  for (auto [Own, Other] : zip(Kept->operands(), Twin->operand_values()))
+    Own = choose({Own, Other}, Branch);
+  if (isa<LoadInst, StoreInst>(Kept))
+    setLoadStoreAlignment(Kept, std::min(getLoadStoreAlignment(Kept), getLoadStoreAlignment(Twin)));
+  Kept->andIRFlags(Twin);
   Kept->dropUnknownNonDebugMetadata();
   Kept->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
   hoist(*Kept, Branch);
@@ -295,9 +367,9 @@ static void runBothSides(const Fork &Choice) {
         hoist(*I, Branch);
       }
   };
-  for (Both<Instruction *> Pair : Choice.Accesses) {
+  for (Both<Instruction *> Pair : Choice.Twins) {
     HoistUpTo(Pair);
-    mergeAccesses(Pair, Branch);
+    mergeTwins(Pair, Branch);
   }
   HoistUpTo({});
 
@@ -317,18 +389,27 @@ static void runBothSides(const Fork &Choice) {
       DeleteDeadBlock(End);
 }
 
+static bool mayLengthenRecurrence(const SelectInst &Select, Loop &L, const LoopInfo &LI) {
+  if (sizeOf(L) > MostInLoop)
+    return true;
+  IterationTime Time(L, LI, *Select.getParent());
+  return Time.latency(Select.getCondition(), &Select, /*Predicted=*/false) >
+         Time.latency(Select.getCondition(), &Select, /*Predicted=*/true);
+}
+
 /// x86-64's back end makes a branch of a select that reads memory, or that it
 /// finds on a loop's longest chain.
-static bool keepSelects(BasicBlock &Block, const Loop *L,
+static bool keepSelects(BasicBlock &Block, Loop *L, const LoopInfo &LI,
                         OptimizationRemarkEmitter &Remarks) {
   bool Changed = false;
   for (Instruction &I : Block) {
     auto *Select = dyn_cast<SelectInst>(&I);
     if (!Select || !Select->getType()->isIntOrPtrTy() || isKnownToLean(I) ||
         tossOf(Select->getCondition(), L) == Toss::None ||
-        loadsBetween(I, Select->getCondition(), L))
+        loadsBetween(I, Select->getCondition(), L) ||
+        (L && !ignoresCosts() && mayLengthenRecurrence(*Select, *L, LI)))
       continue;
-    markUnpredictable(*Select);
+    keepBranchless(*Select);
     Remarks.emit([&] {
       return OptimizationRemark(remarkPassName(Transformation::Branchless),
                                 "Kept", Select)
@@ -355,18 +436,21 @@ PreservedAnalyses BranchlessPass::run(Function &F,
   auto &Remarks = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
   const char *Name = remarkPassName(Transformation::Branchless);
   bool Changed = false;
-  // Inner forks come first, and only blocks that were visited are deleted.
+  DenseMap<const Loop *, LoopBudget> Budgets;
+ // Inner forks come first, and only blocks that were visited are deleted.
   for (BasicBlock *Head : to_vector(post_order(&F))) {
-    const Loop *L = Loops.getLoopFor(Head);
+    Loop *L = Loops.getLoopFor(Head);
     if (F.getParent()->getTargetTriple().isX86_64())
-      Changed |= keepSelects(*Head, L, Remarks);
+      Changed |= keepSelects(*Head, L, Loops, Remarks);
     std::optional<Fork> Choice = forkAt(*Head);
     Toss Kind = Choice ? tossOf(Choice->Branch->getCondition(), L) : Toss::None;
     if (!Choice || (Kind == Toss::None && !ignoresCosts()))
       continue;
     Error Refusal = checkLegal(*Choice);
-    if (!Refusal && !ignoresCosts())
-      Refusal = checkPays(*Choice, Kind, L);
+    if (!Refusal)
+ pairComputations(*Choice);
+ if (!Refusal && !ignoresCosts())
+ Refusal = checkPays(*Choice, Kind, L, Loops, Budgets[L]);
     if (Refusal) {
       remarkRefusal(Remarks, Name, *Choice->Branch, "branch kept",
                     std::move(Refusal));

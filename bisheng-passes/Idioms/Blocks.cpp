@@ -41,6 +41,8 @@ static bool mayEndIdiom(const Instruction &I) {
 static bool canSink(Instruction &Access, Instruction &Last,
                     ArrayRef<Value *> Stores, BatchAAResults &AA) {
   MemoryLocation Where = MemoryLocation::get(&Access);
+  // A later store may reuse the memory for another type.
+  Where.AATags.TBAA = Where.AATags.TBAAStruct = nullptr;
   unsigned Distance = 0;
   for (Instruction &I : make_range(Access.getIterator(), Last.getIterator())) {
     if (++Distance > MaxDistance ||

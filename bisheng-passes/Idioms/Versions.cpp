@@ -5,7 +5,8 @@
 // An int could be anything, so this needs lanes of 32 bits. But a gain or a
 // limit for samples of 16 bits seldom has more itself. We test that before the
 // vector loop, and give a copy of the loop operands whose range shows it.
-// IdiomsPass does the rest.
+// IdiomsPass does the rest. Only a public value may be tested, and one whose
+// range is proved needs no test.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +20,8 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "bisheng-passes/Loops/PublicValues.h"
+#include "llvm/Analysis/LazyValueInfo.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -41,6 +44,7 @@ struct Operand {
   Value *Splat;
   bool IsUpperLimit;
   bool IsSigned = true;
+  bool IsProved = false;
 };
 
 using Operands = SmallVector<Operand, MaxOperands>;
@@ -75,7 +79,9 @@ static std::optional<bool> limitsFromAbove(Instruction &I, Value *Limit) {
   return std::nullopt;
 }
 
-static Operands largeOperandsOf(const Loop &L) {
+static Operands largeOperandsOf(const Loop &L, FunctionAnalysisManager &FAM) {
+  Function &F = *L.getHeader()->getParent();
+  PublicValues Public(L, L.getBlocks(), FAM.getResult<ScalarEvolutionAnalysis>(F));
   Operands Found;
   for (Instruction &I : *L.getHeader()) {
     if (!I.getType()->isVectorTy() || !isLiftable(&I, &L))
@@ -87,7 +93,14 @@ static Operands largeOperandsOf(const Loop &L) {
           any_of(Found, [&](Operand Old) { return Old.Splat == V; }))
         continue;
       std::optional<bool> IsUpper = limitsFromAbove(I, V);
-      if ((IsUpper || isGain(I)) && !isSmall(Scalar, I))
+      if (!(IsUpper || isGain(I)) || isSmall(Scalar, I))
+        continue;
+      ConstantRange Range = FAM.getResult<LazyValueAnalysis>(F).getConstantRange(
+          Scalar, L.getLoopPredecessor()->getTerminator(), /*UndefAllowed=*/false);
+      bool FitsSigned = Range.getMinSignedBits() <= SmallBits;
+      if (FitsSigned || Range.getActiveBits() <= SmallBits)
+        Found.push_back({V, IsUpper.value_or(false), FitsSigned, true});
+      else if (Public.contains(Scalar))
         Found.push_back({V, IsUpper.value_or(false)});
     }
   }
@@ -142,31 +155,41 @@ static bool canCopy(const Loop &L) {
          });
 }
 
-static std::optional<Version> planFor(const Loop &L, const VectorUnit &Unit) {
-  Operands Small = canCopy(L) ? largeOperandsOf(L) : Operands();
+static size_t testsFor(const Operands &Small) {
+  return count_if(Small, [](Operand Each) { return !Each.IsProved; });
+}
+
+static std::optional<Version> planFor(const Loop &L, const VectorUnit &Unit, FunctionAnalysisManager &FAM) {
+  Operands Small = canCopy(L) ? largeOperandsOf(L, FAM) : Operands();
   if (Small.empty() || Small.size() > MaxOperands)
     return std::nullopt;
   unsigned Before = priceWith({}, L, Unit), After = priceWith(Small, L, Unit);
   // An upper limit is read as unsigned unless that costs more.
   for (Operand &Each : Small) {
-    if (!Each.IsUpperLimit)
-      continue;
+    if (!Each.IsUpperLimit || Each.IsProved)
+ continue;
     Each.IsSigned = false;
     unsigned Unsigned = priceWith(Small, L, Unit);
     Each.IsSigned = Unsigned > After;
     After = std::min(After, Unsigned);
   }
-  if (After + TestInstructions * Small.size() > Before ||
+  if (After + TestInstructions * testsFor(Small) > Before ||
       4 * After > 3 * Before)
     return std::nullopt;
   return Version{L.getHeader(), Small};
 }
 
-static void addCopy(const Version &V) {
+static void narrow(const Version &V) {
   BasicBlock *Body = V.Body;
   Function &F = *Body->getParent();
   BasicBlock *Before = *find_if(predecessors(Body),
                                 [&](BasicBlock *From) { return From != Body; });
+  if (!testsFor(V.Small)) {
+    IRBuilder<> B(Before->getTerminator());
+    for (Operand Each : V.Small)
+      replaceIn(*Body, Each.Splat, B.CreateVectorSplat(lanesOf(Each.Splat), cut(B, Each).second));
+    return;
+  }
   auto AddBlock = [&] {
     return BasicBlock::Create(F.getContext(), "", &F, Body);
   };
@@ -180,7 +203,8 @@ static void addCopy(const Version &V) {
   Value *AllFit = B.getTrue();
   for (Operand Each : V.Small) {
     auto [Whole, Cut] = cut(B, Each);
-    AllFit = B.CreateAnd(B.CreateICmpEQ(Whole, Cut), AllFit);
+    if (!Each.IsProved)
+ AllFit = B.CreateAnd(B.CreateICmpEQ(Whole, Cut), AllFit);
     Copies[Each.Splat] =
         IRBuilder<>(IfSmall).CreateVectorSplat(lanesOf(Each.Splat), Cut);
   }
@@ -212,15 +236,15 @@ PreservedAnalyses IdiomVersionsPass::run(Function &F,
   SmallVector<Version, 0> Planned;
   for (const Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (std::optional<Version> V =
-            isVectorized(L) ? planFor(*L, *Unit) : std::nullopt) {
+            isVectorized(L) ? planFor(*L, *Unit, FAM) : std::nullopt) {
       FAM.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
         return OptimizationRemark(remarkPassName(Transformation::Idioms),
                                   "Copied", L->getStartLoc(), V->Body)
-               << "copied loop for gains and limits of 16 bits (tests: "
-               << ore::NV("Tests", unsigned(V->Small.size())) << ")";
+               << "narrowed loop for gains and limits of 16 bits (tests: "
+               << ore::NV("Tests", unsigned(testsFor(V->Small))) << ")";
       });
       Planned.push_back(*V);
     }
-  for_each(Planned, addCopy);
+  for_each(Planned, narrow);
   return Planned.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
 }

@@ -15,7 +15,7 @@ class TargetTransformInfo;
 
 namespace bisheng {
 
-using CallTest = bool (*)(const llvm::CallInst &);
+using CallTest = llvm::function_ref<bool(const llvm::CallInst &)>;
 
 /// Refuses a loop whose instructions may not be reordered, or that the user's
 /// options, pragmas or profile say to leave alone. In a loop that passes,

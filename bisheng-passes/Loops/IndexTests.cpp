@@ -121,9 +121,8 @@ std::optional<bool> AffineAnalysis::decide(Instruction &Test,
   if (!Assumed.SplitRanges)
     return std::nullopt;
   std::optional<Condition> C = asCondition(Pred, Left, Right);
-  if (!C || C->Step == 0)
+  if (!C || C->Step == 0 || !Cx.Public.contains(&Test))
     return std::nullopt;
-
   std::optional<bool> Outcome = lastingOutcome(*C);
   if (!Outcome)
     Outcome = assumeOutcome(Test);
@@ -145,7 +144,7 @@ std::optional<bool> AffineAnalysis::decideMarker(ICmpInst &Test) {
   auto *Phi = dyn_cast<PHINode>(Test.getOperand(0));
   auto *Marker = dyn_cast<Constant>(Test.getOperand(1));
   if (!Assumed.SplitRanges || !Phi || !Marker ||
-      Phi->getParent() != Cx.L.getHeader() || formOf(Phi))
+      Phi->getParent() != Cx.L.getHeader() || formOf(Phi) || !Cx.Public.contains(&Test))
     return std::nullopt;
   CmpInst::Predicate Pred = Test.getPredicate();
   bool Outcome = Pred == CmpInst::ICMP_NE || Pred == CmpInst::ICMP_SGT;

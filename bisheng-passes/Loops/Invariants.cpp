@@ -30,7 +30,7 @@ Invariants::Invariants(LoopContext &Cx, bool ThroughMemory) : Cx(Cx) {
           continue;
         Loads.push_back(Load);
         Stale = any_of(ArrayRef(Stores).take_front(StoresSoFar),
-                       [&](StoreInst *S) { return Cx.mayAlias(*S, *Load); });
+                       [&](StoreInst *S) { return Cx.mayFlow(*S, *Load); });
       } else if (!isSafeToSpeculativelyExecuteWithVariableReplaced(&I)) {
         continue;
       }

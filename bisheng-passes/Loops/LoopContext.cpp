@@ -41,9 +41,9 @@ LoopContext::LoopContext(Loop &L, FunctionAnalysisManager &FAM)
 
 LoopContext::LoopContext(Loop &L, const LoopStandardAnalysisResults &Analyses)
     : L(L), F(*L.getHeader()->getParent()), DL(F.getDataLayout()),
-      LI(Analyses.LI), DT(Analyses.DT), SE(Analyses.SE), AC(Analyses.AC),
-      TTI(Analyses.TTI), IndexTy(DL.getIndexType(F.getContext(), 0)),
-      AA(Analyses.AA) {
+      LI(Analyses.LI), DT(Analyses.DT), SE(Analyses.SE), AC(Analyses.AC), Aliases(Analyses.AA),
+      TTI(Analyses.TTI), TLI(Analyses.TLI), IndexTy(DL.getIndexType(F.getContext(), 0)),
+      Public(L, L.getBlocks(), SE), AA(Analyses.AA) {
   AA.enableCrossIterationMode();
   LoopBlocksRPO Order(&L);
   Order.perform(&LI);
@@ -68,17 +68,33 @@ std::optional<uint64_t> LoopContext::usualTripsOf(const Loop &Any) const {
   return divideNearest(Frequency(Any.getHeader()), Entries);
 }
 
-bool LoopContext::mayAlias(const Instruction &A, const Instruction &B) {
+bool LoopContext::mayOverlap(const Instruction &A, const Instruction &B, bool ByType) {
   auto EverTouched = [&](const Instruction &I) {
     AAMDNodes Tags = I.getAAMetadata();
+    if (!ByType)
+      Tags.TBAA = Tags.TBAAStruct = nullptr;
     // A scope declared in the loop holds for one iteration only.
     if (DeclaresAliasScopes)
       Tags.Scope = Tags.NoAlias = nullptr;
     return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(&I),
                                             Tags);
   };
-  return !AA.isNoAlias(EverTouched(A), EverTouched(B));
+  auto ReadsConstant = [&](const Instruction &I) {
+    return isa<LoadInst>(I) && isNoModRef(AA.getModRefInfoMask(EverTouched(I)));
+  };
+  return !ReadsConstant(A) && !ReadsConstant(B) &&
+         !AA.isNoAlias(EverTouched(A), EverTouched(B));
 }
+
+bool LoopContext::mayAlias(const Instruction &A, const Instruction &B) {
+  return mayOverlap(A, B, /*ByType=*/false);
+}
+
+bool LoopContext::mayFlow(const Instruction &Store, const Instruction &Load) {
+  return mayOverlap(Store, Load, /*ByType=*/true);
+}
+
+
 
 bool LoopContext::mayShareObject(const Value *A, const Value *B) {
   return !AA.isNoAlias(MemoryLocation::getBeforeOrAfter(A),
@@ -112,7 +128,7 @@ bool bisheng::allowsReadAhead(const Function &F) {
          !hasTargetFeature(F, "+mte");
 }
 
-bool LoopContext::isRecursive() const {
+bool LoopContext::mayRecurse() const {
   if (F.doesNotRecurse())
     return false;
   // With more callees than this, we stop looking and assume the worst.
@@ -122,10 +138,14 @@ bool LoopContext::isRecursive() const {
   for (size_t K = 0; K < Reached.size(); ++K)
     for (const Instruction &I : instructions(Reached[K])) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-      if (Callee == &F || Reached.size() > MaxCallees)
+      if (!Call || Call->isInlineAsm() || isa<IntrinsicInst>(Call) ||
+          Call->hasFnAttr(Attribute::NoCallback))
+        continue;
+      const Function *Callee = Call->getCalledFunction();
+      if (!Callee || Callee == &F || Callee->isDeclaration() ||
+          Callee->isInterposable() || Reached.size() > MaxCallees)
         return true;
-      if (Callee && !Callee->isDeclaration() && !Callee->doesNotRecurse())
+      if (!Callee->doesNotRecurse())
         Reached.insert(Callee);
     }
   return false;

@@ -8,6 +8,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "bisheng-passes/Loops/PublicValues.h"
 
 namespace llvm {
 class BlockFrequencyInfo;
@@ -30,15 +31,24 @@ public:
   llvm::DominatorTree &DT;
   llvm::ScalarEvolution &SE;
   llvm::AssumptionCache &AC;
+ llvm::AAResults &Aliases;
   const llvm::TargetTransformInfo &TTI;
+  const llvm::TargetLibraryInfo &TLI;
   /// The integer type of addresses, in which iterations are counted too.
   llvm::IntegerType *IndexTy;
   /// The loop's blocks, each before its successors but for the back edge.
   llvm::SmallVector<llvm::BasicBlock *, 8> Blocks;
+ /// The values that code in front of this loop may branch on.
+ PublicValues Public;
 
   /// Whether two loads or stores may touch the same byte, in any two
-  /// iterations.
+  /// iterations. Their types are no help: a store gives allocated memory a new
+  /// type, so it may overwrite what was read or written as another.
   bool mayAlias(const llvm::Instruction &A, const llvm::Instruction &B);
+
+  /// Whether \p Load may read what \p Store wrote. If not, the load may move
+  /// ahead of the store, though not behind it.
+  bool mayFlow(const llvm::Instruction &Store, const llvm::Instruction &Load);
 
   /// Whether pointers based on \p A and on \p B may reach the same object.
   bool mayShareObject(const llvm::Value *A, const llvm::Value *B);
@@ -46,8 +56,9 @@ public:
   /// Whether \p Load could run in every iteration, whatever guards it.
   bool isAlwaysReadable(llvm::LoadInst &Load) const;
 
-  /// Whether the function reaches itself through direct calls.
-  bool isRecursive() const;
+  /// False only if no chain of calls can lead from the function to itself.
+  bool mayRecurse() const;
+  
 
   /// The mean iterations of \p Any of the function's loops, in the profile.
   std::optional<uint64_t> usualTripsOf(const llvm::Loop &Any) const;
@@ -55,7 +66,11 @@ public:
   bool hasFeature(llvm::StringRef Feature) const;
 
 private:
+  bool mayOverlap(const llvm::Instruction &A, const llvm::Instruction &B,
+                  bool ByType);
+
   llvm::BatchAAResults AA;
+  
   /// Null without a profile.
   const llvm::BlockFrequencyInfo *Profile = nullptr;
   bool DeclaresAliasScopes = false;

@@ -4,6 +4,7 @@
 
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -45,6 +46,7 @@ SmallVector<Value *> bisheng::firstValuesOf(const Loop &L) {
 
 void bisheng::reenterFrom(Loop &L, BasicBlock &Preheader, BasicBlock *Entry,
                           const Junction &Resumed) {
+  markAsTransformed(*Preheader.getParent());
   Preheader.getTerminator()->setSuccessor(0, Entry);
   BranchInst::Create(L.getHeader(), Resumed.block())
       ->setDebugLoc(L.getStartLoc());
@@ -101,6 +103,10 @@ static LoopCopy copyLoop(LoopContext &Cx, Builder &B, ArrayRef<Value *> Phis) {
     Copies[BB] = Blocks.emplace_back(Copy);
   }
   remapInstructionsInBlocks(Blocks, Copies);
+  for (BasicBlock *BB : Cx.Blocks)
+    for (Instruction &I : *BB)
+      if (isa<SelectInst>(I) && !Cx.Public.contains(I.getOperand(0)))
+        keepBranchless(*cast<Instruction>(Copies[&I]));
   // A scope declared in the loop says nothing about another copy's accesses.
   SmallVector<MDNode *> Scopes;
   identifyNoAliasScopesToClone(Blocks, Scopes);

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -19,17 +20,22 @@ bool bisheng::onlySetsErrno(const CallInst &Call) {
          !Call.hasOperandBundles() && all_of(Call.args(), isReal);
 }
 
-Intrinsic::ID bisheng::quietFormOf(const CallInst &Call) {
-  if (!Call.getCalledFunction() || !Call.getCalledFunction()->isDeclaration() ||
-      Call.isNoBuiltin() || Call.arg_size() != 1 || Call.hasOperandBundles() ||
-      !Call.doesNotThrow() || !isReal(Call.getArgOperand(0)))
-    return Intrinsic::not_intrinsic;
+static constexpr StringLiteral ReservedAttribute = "bisheng-libm";
+
+/// Whether \p Call gives one real to a function that is defined elsewhere.
+static bool mayCallLibrary(const CallInst &Call) {
+  return Call.getCalledFunction() && Call.getCalledFunction()->isDeclaration() &&
+         !Call.isNoBuiltin() && Call.arg_size() == 1 && !Call.hasOperandBundles() &&
+         Call.doesNotThrow() && isReal(Call.getArgOperand(0));
+}
+
+/// The intrinsic for \p Call's name and type, if they are lrint's or lround's.
+static Intrinsic::ID roundingByName(const CallInst &Call) {
   Type *Taken = Call.getArgOperand(0)->getType();
   StringRef Name = Call.getCalledFunction()->getName();
   if (Taken->isFloatTy() && !Name.consume_back("f"))
     return Intrinsic::not_intrinsic;
-  if (Name == "sqrt" && Call.getType() == Taken)
-    return Intrinsic::sqrt;
+  
   // With another type, it is a function of the program's own.
   const Module &M = *Call.getModule();
   unsigned LongBits = M.getTargetTriple().isOSWindows()
@@ -41,4 +47,25 @@ Intrinsic::ID bisheng::quietFormOf(const CallInst &Call) {
       .Cases({"lrint", "llrint"}, Intrinsic::lrint)
       .Cases({"lround", "llround"}, Intrinsic::lround)
       .Default(Intrinsic::not_intrinsic);
+}
+
+void bisheng::markRoundingCalls(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && mayCallLibrary(*Call) && roundingByName(*Call) &&
+        !F.hasFnAttribute("no-builtins") &&
+        !F.hasFnAttribute(("no-builtin-" + Call->getCalledFunction()->getName()).str()))
+      Call->addFnAttr(Attribute::get(F.getContext(), ReservedAttribute));
+}
+
+Intrinsic::ID bisheng::quietFormOf(const CallInst &Call, const TargetLibraryInfo &TLI) {
+  if (!mayCallLibrary(Call))
+    return Intrinsic::not_intrinsic;
+  if (Call.hasFnAttr(ReservedAttribute))
+    return roundingByName(Call);
+  LibFunc Known = NotLibFunc;
+  return TLI.getLibFunc(Call, Known) && TLI.has(Known) &&
+                 (Known == LibFunc_sqrt || Known == LibFunc_sqrtf)
+             ? Intrinsic::sqrt
+             : Intrinsic::not_intrinsic;
 }

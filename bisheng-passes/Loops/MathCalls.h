@@ -4,19 +4,21 @@
 #define BISHENG_PASSES_LOOPS_MATHCALLS_H
 
 #include "llvm/IR/Instructions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 
 namespace bisheng {
 
 /// Whether \p Call takes reals and has no effect but to set errno.
 bool onlySetsErrno(const llvm::CallInst &Call);
 
+/// Marks the calls of lrint and lround in \p F, whose language reserves those
+/// names. TargetLibraryInfo does not know them, and IR does not name the
+/// language.
+void markRoundingCalls(llvm::Function &F);
+
 /// For a call of the library's sqrt, lrint or lround, the intrinsic that does
 /// the same where nothing goes wrong. Otherwise not_intrinsic.
-llvm::Intrinsic::ID quietFormOf(const llvm::CallInst &Call);
-
-inline bool hasQuietForm(const llvm::CallInst &Call) {
-  return quietFormOf(Call) != llvm::Intrinsic::not_intrinsic;
-}
+llvm::Intrinsic::ID quietFormOf(const llvm::CallInst &Call, const llvm::TargetLibraryInfo &TLI);
 
 } // namespace bisheng
 

@@ -56,6 +56,9 @@ struct Condition {
   /// the number so far.
   bool CountsToExit = false;
 
+  /// If set, the iterations until a Settling condition holds.
+  const llvm::SCEV *Wait = nullptr;
+
   bool allowsNextSegment() const { return Role == Passing || Role == Settling; }
   bool operator==(const Condition &Other) const {
     auto Key = [](const Condition &C) {

@@ -29,6 +29,9 @@ static constexpr double VectorEntryCycles = 8;
 static constexpr double CallCost = 40;
 static constexpr double DivisionCost = 16;
 static constexpr double EmulatedMaskCost = 6;
+/// To keep and to count the lanes that are still in a loop.
+static constexpr double ActiveMaskInstructions = 10;
+static constexpr double HandOverInstructions = 30;
 
 std::optional<uint64_t> profiledTripsOf(const Nest &N, const NestLoop &L) {
   return L.Source ? N.Cx.usualTripsOf(*L.Source) : std::nullopt;
@@ -195,7 +198,7 @@ double Estimate::instructionsForOperation(const Node &Op) const {
   if (const auto *Call = dyn_cast<CallInst>(&I)) {
     Intrinsic::ID ID = Call->getIntrinsicID();
     if (ID == Intrinsic::sqrt ||
-        (Op.Kind == Node::ErrnoCall && isSquareRoot(I)))
+        (Op.Kind == Node::ErrnoCall && isSquareRoot(N, I)))
       return DivisionCost * Registers;
     if (!isTriviallyVectorizable(ID))
       return CallCost * (IsVector ? S.Lanes : 1);
@@ -255,6 +258,9 @@ double Estimate::throughputOf(const NestLoop &L) const {
   Estimate Scalar(N, Source);
   double Instructions = LoopInstructions;
   for (const Node *Item : L.Body) {
+    // Lanes skip only what has a guard.
+    if (IsIdle && Item->IsConditional && (S.Lanes == 1 || Item->Guard))
+      continue;
     // Copies that update one element pass it on in a register.
     bool IsPassedOn = S.Copies > 1 && Item->isAccess() &&
                       !S.variesByCopy(Item->base()) &&
@@ -264,9 +270,11 @@ double Estimate::throughputOf(const NestLoop &L) const {
             ? (Scalar.instructionsFor(*Item) + 0.5) * S.Lanes
             : instructionsFor(*Item) * (IsPassedOn ? 1 : S.copiesOf(Item));
   }
-  if (S.variesByLane(L.Continues))
+  if (S.variesByLane(L.Continues)) {
+    Instructions += ActiveMaskInstructions;
     for (const Node *Kept : L.Results)
-      Instructions += 2 * registersFor(*Kept);
+      Instructions += 4 * registersFor(*Kept);
+  }
   return Instructions / InstructionsPerCycle;
 }
 
@@ -319,6 +327,9 @@ double Estimate::trafficOf(const NestLoop &L) const {
 
 double Estimate::stepTime(const NestLoop &L) const {
   double Time = throughputOf(L);
+  // Branches may skip a recurrence, and the data may fit the first-level cache.
+  if (L.isInnermost() && IsIdle && any_of(L.Body, std::mem_fn(&Node::IsConditional)))
+    return S.Lanes == 1 ? Time : std::max(Time, latencyOf(L));
   if (L.isInnermost())
     return std::max({Time, trafficOf(L), &L == S.LaneLoop ? 0 : latencyOf(L)});
   Shape Source;
@@ -326,6 +337,18 @@ double Estimate::stepTime(const NestLoop &L) const {
     Time += S.isSerial(*Inner) ? S.Lanes * Estimate(N, Source).timeOf(*Inner)
                                : timeOf(*Inner);
   return Time;
+}
+
+unsigned Estimate::lanesToBreakEven(const NestLoop &L) const {
+  // Scalar code runs this much wider than vector code, when it is predicted.
+  constexpr double ScalarWidth = 2;
+  Shape Source;
+  Estimate Scalar = Estimate(N, Source).whenIdle();
+  // The processor overlaps the end of one run with the start of the next.
+  double OneLane = L.isInnermost() && L.Continues
+                       ? std::max(Scalar.throughputOf(L) / ScalarWidth, latencyOf(L) / 2)
+                       : Scalar.timeOf(L) / tripsOf(N, L) / ScalarWidth;
+  return unsigned(std::min<double>(std::ceil(stepTime(L) / OneLane), S.Lanes + 1));
 }
 
 double Estimate::timeOf(const NestLoop &L) const {
@@ -355,6 +378,8 @@ double Estimate::sizeOf(const NestLoop &L) const {
   for (const Node *Item : L.Body) {
     double Own = std::min(instructionsFor(*Item),
                           2.0 * (S.variesByLane(Item) ? S.Lanes : 1));
+    if (const NestLoop *Inner = Item->asLoop(); Inner && S.diverges(*Inner))
+      Size += HandOverInstructions + Estimate(N, Shape()).sizeOf(*Inner);
     if (const NestLoop *Inner = Item->asLoop())
       Size += sizeOf(*Inner) *
               (S.unrollingOf(*Inner) > 1 ? S.unrollingOf(*Inner) + 2 : 1);

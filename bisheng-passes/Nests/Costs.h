@@ -19,6 +19,16 @@ public:
   Estimate(Nest &N, const Shape &S, bool ExpectLLVM = true)
       : N(N), S(S), ExpectLLVM(ExpectLLVM) {}
 
+  /// For data on which the source's branches skip all that they can.
+  Estimate whenIdle() const {
+    Estimate Idle = *this;
+    Idle.IsIdle = true;
+    return Idle;
+  }
+
+  /// How many lanes must be active for a step of \p L to beat scalar code.
+  unsigned lanesToBreakEven(const NestLoop &L) const;
+
   /// The cycles for a whole run of \p L.
   double timeOf(const NestLoop &L) const;
 
@@ -39,6 +49,7 @@ private:
   Nest &N;
   const Shape &S;
   bool ExpectLLVM;
+ bool IsIdle = false;
 };
 
 double tripsOf(const Nest &N, const NestLoop &L);

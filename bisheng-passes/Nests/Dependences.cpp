@@ -105,6 +105,8 @@ bool Dependences::areFarApart(const Node &A, const Node &B) {
 
 bool Dependences::mayMeet(const Node &A, const Node &B,
                           const Inequalities &When) {
+  if (N.MayRetype.contains({A.Origin, B.Origin}))
+    return true;
   if (!A.sharesArrayWith(B) || !(A.writes() || B.writes()) ||
       !N.mayAlias(*A.Origin, *B.Origin))
     return false;
@@ -192,6 +194,9 @@ Inequalities Dependences::ahead(const NestLoop &L, int64_t Least,
 bool Dependences::mayMeetEarlier(const Node &A, const Node &B,
                                  const NestLoop &Outer, Inequalities When,
                                  bool BComesFirst) {
+  // A load may overtake a store of another type.
+  if (!B.writes() && N.MayRetype.contains({A.Origin, B.Origin}))
+    return false;
   SmallVector<const NestLoop *> Shared;
   for (const NestLoop *L = A.Parent; L != &Outer; L = L->Parent)
     if (B.isWithin(*L))

@@ -102,8 +102,7 @@ void Scope::declareScopes() {
 }
 
 void Scope::annotate(Instruction &Emitted, const Node &Access) const {
-  Emitted.setMetadata(LLVMContext::MD_tbaa,
-                      Access.Origin->getMetadata(LLVMContext::MD_tbaa));
+  // With type tags, LLVM could swap accesses that we brought together.
   auto Own = P.Checks.ExtentOf.find(Access.Origin);
   if (Own == P.Checks.ExtentOf.end() || Scopes.empty())
     return;
@@ -132,6 +131,13 @@ Value *Scope::readEarly(const EntryStep &Step) {
       Load.getType(), invariant(Load.getPointerOperand()), Load.getAlign());
 }
 
+/// Whether \p Step reads data that no test needs, and that none may compare.
+static bool isSecretRead(const Nest &N, const EntryStep &Step) {
+  auto *Content = dyn_cast<Instruction>(Step.Expected);
+  return Step.Kind == EntryStep::ReadEarly && Content &&
+         N.Code.Blocks.contains(Content->getParent()) && !N.Public.contains(Content);
+}
+
 /// The checks say nothing of these iterations' stores, so what was read early
 /// is read again after them.
 void Scope::emitLeadIn(State &Phis) {
@@ -142,7 +148,7 @@ void Scope::emitLeadIn(State &Phis) {
     Phis = emitBoundedCopy(N.Cx, B, Phis, First,
                            /*LatchStays=*/N.EarlyLoads.empty());
     for (const EntryStep &Step : N.Steps)
-      if (Step.Kind == EntryStep::ReadEarly)
+      if (Step.Kind == EntryStep::ReadEarly && !isSecretRead(N, Step))
         leaveUnless(readEarly(Step), Step.Expected, Phis);
     for (auto [Phi, V] : zip(N.RootPhis, Phis))
       if (Phi->Kind == Node::Invariant)
@@ -206,7 +212,9 @@ void Scope::checkTables(const Extent &A, const Extent &Other,
 
 void Scope::emitEntry(State &Phis) {
   for (const EntryStep &Step : N.Steps) {
-    bool Reads = Step.Kind == EntryStep::ReadEarly;
+    if (isSecretRead(N, Step))
+ continue;
+ bool Reads = Step.Kind == EntryStep::ReadEarly;
     Value *Found = Reads ? readEarly(Step) : invariant(Step.Val);
     auto *Content = dyn_cast<Instruction>(Step.Expected);
     if (Reads && Content && N.Code.Blocks.contains(Content->getParent()))
@@ -227,6 +235,11 @@ void Scope::emitEntry(State &Phis) {
               Phis);
     }
   emitLeadIn(Phis);
+  for (const EntryStep &Step : N.Steps)
+    if (isSecretRead(N, Step)) {
+      Value *Found = readEarly(Step);
+      Invariants[Step.Expected] = Found;
+    }
   // A table of rows is read only once nothing can change it or the way to it.
   SmallSetVector<unsigned, 4> Merged;
   for (auto [First, Second] : P.Checks.Pairs)

@@ -49,35 +49,21 @@ void Emitter::emitRange(const NestLoop &L, Value *From, Value *To,
                        });
     MayBeEmpty = true;
   }
-  Sc.emitLoop({From, To, 1, MayBeEmpty, S.LaneLoop || Lane, L.Source}, Now,
+  Sc.emitLoop({From, To, 1, MayBeEmpty, S.LaneLoop || (Lane && !FinishesLanes), L.Source}, Now,
               [&](Value *Count, State &Own) -> Value * {
                 emitIteration(L, Count, Own);
                 return nullptr;
               });
 }
 
-void Emitter::emitUncounted(const NestLoop &L, State &Now) {
-  bool Diverges = S.variesByLane(L.Continues);
-  size_t Carried = slotsOf(L.Carries).size();
-  if (Diverges)
-    Now.push_back(Mask ? Mask : ConstantInt::getTrue(typeOf(L.Continues)));
-  Sc.emitLoop({Sc.evaluate(L.lower()), nullptr, 1, false, true, L.Source}, Now,
-              [&](Value *Count, State &Own) {
-                if (!Diverges) {
-                  emitIteration(L, Count, Own);
-                  return valueOf(L.Continues);
-                }
-                // A lane that has left keeps its results, and computes on in
-                // vain.
-                SaveAndRestore Active(Mask, Own.pop_back_val());
-                State Before = Own;
-                emitIteration(L, Count, Own);
-                for (size_t K = Carried; K < Own.size(); ++K)
-                  Own[K] = B.CreateSelect(Mask, Own[K], Before[K]);
-                return anyOf(Own.emplace_back(within(valueOf(L.Continues))));
-              });
-  if (Diverges)
-    Now.pop_back();
+/// The rest of \p L, in all lanes alike.
+void Emitter::emitFrom(const NestLoop &L, Value *From, State &Now) {
+  if (!L.Continues)
+    return emitRange(L, From, Sc.leastOf(L.Upper), L.MayBeEmpty, Now);
+  Sc.emitLoop({From, nullptr, 1, false, true, L.Source}, Now, [&](Value *Count, State &Own) {
+    emitIteration(L, Count, Own);
+    return valueOf(L.Continues);
+  });
 }
 
 /// The greatest of the lanes' lower bounds, or the least of their upper ones.
@@ -118,9 +104,10 @@ void Emitter::emitHead(const NestLoop &L, Value *CommonStart, State &Now) {
 }
 
 void Emitter::emitLoop(const NestLoop &L) {
-  State Now = initialState(L);
-  if (L.Continues) {
-    emitUncounted(L, Now);
+  assert((S.Lanes == 1 || S.diverges(L) == S.FewestActive.contains(&L)) && "the plan bounds each divergent loop");
+ State Now = initialState(L);
+ if (S.FewestActive.contains(&L)) {
+    emitDivergent(L, Now);
     return finish(L, Now);
   }
   Value *From =
@@ -128,8 +115,8 @@ void Emitter::emitLoop(const NestLoop &L) {
   if (S.hasHead(L))
     emitHead(L, From, Now);
   if (&L != S.Tail) {
-    emitRange(L, From, Sc.leastOf(L.Upper), L.MayBeEmpty, Now);
-    return finish(L, Now);
+    emitFrom(L, From, Now);
+ return finish(L, Now);
   }
   // Each lane is left an iteration, in which it gets its results.
   TailStart = commonBound(L.upper(), false);

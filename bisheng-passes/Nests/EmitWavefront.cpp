@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Nests/Schedules.h"
+#include "bisheng-passes/Loops/Scratch.h"
 
 using namespace llvm;
 
@@ -17,7 +18,7 @@ namespace {
 class WaveEmitter {
 public:
   WaveEmitter(Scope &Sc, Emitter &Top, const Wavefront &W)
-      : Sc(Sc), B(Sc.B), Top(Top), W(W) {}
+      : Sc(Sc), B(Sc.B), Top(Top), W(W), Buffers(Sc.N.Cx, /*BecomeRegisters=*/W.IsUnrolled || W.Depth == 1) {}
 
   /// Runs \p Steps iterations of the root, from \p First.
   void emitGroup(Value *First, Value *Steps);
@@ -36,17 +37,20 @@ private:
   Builder &B;
   Emitter &Top;
   const Wavefront &W;
-  MapVector<const Node *, AllocaInst *> Slots;
+  /// The block before the group's code.
+ BasicBlock *Start = nullptr;
+ ScratchBuffers Buffers;
+ MapVector<const Node *, Value *> Slots;
 };
 
 } // namespace
 
 Value *WaveEmitter::slotOf(const Node *N, Value *Step) {
-  AllocaInst *&Slot = Slots[N];
-  if (!Slot)
-    Slot = new AllocaInst(ArrayType::get(N->Ty, W.Depth),
-                          Sc.N.Cx.DL.getAllocaAddrSpace(), "nest.state",
-                          Sc.N.Cx.F.getEntryBlock().begin());
+  Value *&Slot = Slots[N];
+  if (!Slot) {
+    Builder Before(Start->getTerminator());
+    Slot = Buffers.add(Before, ArrayType::get(N->Ty, W.Depth), Sc.N.Cx.DL.getPrefTypeAlign(N->Ty));
+  }
   return B.CreateInBoundsGEP(N->Ty, Slot, Step);
 }
 
@@ -126,7 +130,10 @@ void WaveEmitter::forEachStep(Value *First, Value *Steps,
 }
 
 void WaveEmitter::emitGroup(Value *First, Value *Steps) {
-  BasicBlock *Start = B.GetInsertBlock();
+  Start = B.GetInsertBlock();
+  BasicBlock *Group = addBlockAfter(B, "nest.group");
+  B.CreateBr(Group);
+  B.SetInsertPoint(Group);
   Inequalities Ends;
   for (const Wavefront::Stage &S : W.Stages)
     Ends.push_back(S.Loop->upper() + S.Lag + W.Skew * (W.Depth - 1));
@@ -146,11 +153,7 @@ void WaveEmitter::emitGroup(Value *First, Value *Steps) {
       restore(E, Step);
       E.emit(W.Postlude);
     });
-  // So that all of a function's nests share one piece of stack.
-  for (AllocaInst *Slot : make_second_range(Slots)) {
-    Builder(Start, Start->getFirstInsertionPt()).CreateLifetimeStart(Slot);
-    B.CreateLifetimeEnd(Slot);
-  }
+  Buffers.release(B);
 }
 
 Value *emitSchedule(Scope &Sc, Emitter &Top, const Wavefront &W, State &) {

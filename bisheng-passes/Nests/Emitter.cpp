@@ -1,6 +1,7 @@
 //===- Emitter.cpp - Items and their guards -------------------------------===//
 
 #include "bisheng-passes/Nests/Emitter.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 
@@ -62,7 +63,10 @@ void Emitter::emitItem(const Node &Item, unsigned Copy) {
   } else if (Item.Kind == Node::Select) {
     Value *Test = valueOf(Item.Operands[0], Copy);
     Value *IfTrue = valueAs(&Item, Item.Operands[1], Copy);
-    V = B.CreateSelect(Test, IfTrue, valueAs(&Item, Item.Operands[2], Copy));
+    Value *IfFalse = valueAs(&Item, Item.Operands[2], Copy);
+    V = Item.Origin && !Sc.N.Public.contains(Item.Origin->getOperand(0))
+            ? createBranchlessSelect(B, Test, IfTrue, IfFalse)
+            : B.CreateSelect(Test, IfTrue, IfFalse);
   } else {
     V = emitOperation(Item, Copy);
   }
@@ -91,10 +95,10 @@ void Emitter::emitGuarded(ArrayRef<Node *> Items, unsigned Copy) {
   Value *Wider = Mask;
   if (Test->getType()->isVectorTy()) {
     Mask = within(Test);
-    // What all lanes share may happen only if one of them wants it.
-    bool IsShared =
-        any_of(Items, [&](Node *Item) { return !S.variesByLane(Item); });
-    Test = IsShared ? anyOf(Mask) : nullptr;
+    // What all lanes share may happen only if one of them wants it, and an
+    // access with no lane set may be very slow.
+    bool NeedsALane = any_of(Items, [&](Node *Item) { return Item->isAccess() || !S.variesByLane(Item); });
+    Test = NeedsALane ? anyOf(Mask) : nullptr;
   }
   if (Test)
     Sc.emitIf(Test, Merged, Emit);

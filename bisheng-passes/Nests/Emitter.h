@@ -58,7 +58,11 @@ private:
 
   // In EmitLoops.cpp.
   void emitLoop(const NestLoop &L);
-  void emitUncounted(const NestLoop &L, State &Now);
+  void emitFrom(const NestLoop &L, llvm::Value *From, State &Now);
+  void emitDivergent(const NestLoop &L, State &Now);
+  llvm::Value *emitWhileEnoughLanes(const NestLoop &L, llvm::Value *&Active, State &Now);
+  llvm::Value *hasEnoughLanes(const NestLoop &L, llvm::Value *Active);
+  void finishLanes(const NestLoop &L, llvm::Value *From, llvm::Value *Active, State &Now);
   void emitHead(const NestLoop &L, llvm::Value *CommonStart, State &Now);
   void emitSerialPart(State &Now);
   void forEachLane(
@@ -89,7 +93,9 @@ private:
   llvm::Value *Lane;
 
   llvm::DenseMap<Slot, llvm::Value *> Values;
-  /// The lanes that are not idle, or null for all.
+  /// Whether this does the last lanes of a loop, which may be long.
+ bool FinishesLanes = false;
+ /// The lanes that are not idle, or null for all.
   llvm::Value *Mask = nullptr;
   /// Which iteration of an unrolled loop this is.
   std::optional<unsigned> Phase;

@@ -13,8 +13,8 @@ Hoisting::Hoisting(Nest &N) : N(N) {
   for (BasicBlock *BB : N.Code.Blocks)
     if (N.Cx.LI.isLoopHeader(BB))
       for (PHINode &Phi : BB->phis())
-        if (!Known.lookup(&Phi))
-          findSteadyPhis(Phi);
+        if (!Known.lookup(&Phi) && N.Public.contains(&Phi))
+ findSteadyPhis(Phi);
 }
 
 bool Hoisting::isInside(const Value *V) const {
@@ -143,7 +143,7 @@ bool Hoisting::visit(LoadInst &Load, bool Unguarded) {
   Value *Content = invariantOf(&Load);
   if (Read.insert(*Where).second)
     N.Steps.push_back({EntryStep::ReadEarly, &Load, Content});
-  if (any_of(Stores, [&](Instruction *S) { return N.mayAlias(*S, Load); }))
+  if (any_of(Stores, [&](Instruction *S) { return N.mayFlow(*S, Load); }))
     Stale.insert(Content);
   return true;
 }

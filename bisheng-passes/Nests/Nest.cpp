@@ -76,7 +76,7 @@ void Requirements::add(const Requirements &Other) {
 }
 
 Nest::Nest(Region Given, FunctionAnalysisManager &FAM)
-    : Code(std::move(Given)), Cx(*Code.Loops.front(), FAM) {
+    : Code(std::move(Given)), Cx(*Code.Loops.front(), FAM), Public(Cx.L, Code.Blocks.getArrayRef(), Cx.SE) {
   for (Loop *L : drop_begin(Code.Loops))
     LaterContexts.emplace_back(*L, FAM);
   Top.Counter = addSymbol({Meaning::Counter, 0, &Top});
@@ -92,6 +92,14 @@ bool Nest::mayAlias(const Instruction &A, const Instruction &B) {
                                             : getLoadStorePointerOperand(&B));
   return Cx.mayAlias(A, B) || any_of(LaterContexts, [&](LoopContext &Later) {
            return Later.mayAlias(A, B);
+         });
+}
+
+bool Nest::mayFlow(const Instruction &Store, const Instruction &Load) {
+  if (isa<MemSetInst>(Store) || isa<MemSetInst>(Load))
+    return mayAlias(Store, Load);
+  return Cx.mayFlow(Store, Load) || any_of(LaterContexts, [&](LoopContext &Later) {
+           return Later.mayFlow(Store, Load);
          });
 }
 

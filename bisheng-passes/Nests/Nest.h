@@ -32,7 +32,8 @@ struct Node {
     Index,
     /// What Origin does, to these operands.
     Operation,
-    /// A choice by the first operand. Guards are made of these too.
+    /// A choice by the first operand: the source's select Origin, or one that
+/// stands for branches. Guards are made of these too.
     Select,
     /// Accesses Size bytes at Form past the first operand. A store's second
     /// operand is its value.
@@ -64,6 +65,8 @@ struct Node {
   Polynomial Form;
   Polynomial Size;
   bool InBounds = false;
+ /// The source has it under a branch, even if it needs no guard here.
+ bool IsConditional = false;
   /// The node's place in the order of the source.
   unsigned Position = 0;
 
@@ -244,7 +247,15 @@ public:
     return 0 - least(0 - P, Signs);
   }
 
+  /// As LoopContext's, but for memsets too.
   bool mayAlias(const llvm::Instruction &A, const llvm::Instruction &B);
+  bool mayFlow(const llvm::Instruction &Store, const llvm::Instruction &Load);
+
+  /// Pairs of accesses of different types whose extents cannot be checked. One
+  /// may overwrite what the other has used.
+  llvm::DenseSet<std::pair<const llvm::Instruction *, const llvm::Instruction *>> MayRetype;
+  /// The values that the tests before the nest may look at.
+  PublicValues Public;
 
 private:
   std::deque<LoopContext> LaterContexts;
@@ -260,7 +271,7 @@ buildNest(const Region &Code, llvm::FunctionAnalysisManager &FAM);
 
 /// Whether a nest may hold \p Call although it writes to memory.
 bool isModelled(const llvm::CallInst &Call);
-bool isSquareRoot(const llvm::Instruction &Call);
+bool isSquareRoot(const Nest &N, const llvm::Instruction &Call);
 
 } // namespace bisheng::nests
 

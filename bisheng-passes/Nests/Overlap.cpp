@@ -122,13 +122,24 @@ std::optional<unsigned> CheckPlanner::extentFor(Node &Access) {
 Error CheckPlanner::keepApart(Node &Store, Node &Other) {
   if (!N.mayAlias(*Store.Origin, *Other.Origin))
     return Error::success();
-  if (!hasExtent(Store) || !hasExtent(Other) || isRowOf(Other, Store))
-    return refuse(Reason::UnknownAddress);
+  bool HaveOneType = N.mayFlow(*Store.Origin, *Other.Origin);
+  // An early load only moves ahead of stores.
+  if (!HaveOneType && is_contained(N.EarlyLoads, &Other))
+    return Error::success();
   // Even through one pointer, this shows that the offsets do not wrap.
-  std::optional<unsigned> First = extentFor(Store);
-  std::optional<unsigned> Second = extentFor(Other);
-  if (!First || !Second)
-    return refuse(Reason::UnknownAddress);
+  std::optional<unsigned> First;
+  std::optional<unsigned> Second;
+  if (hasExtent(Store) && hasExtent(Other) && !isRowOf(Other, Store)) {
+    First = extentFor(Store);
+    Second = extentFor(Other);
+  }
+  if (!First || !Second) {
+    if (HaveOneType)
+      return refuse(Reason::UnknownAddress);
+    N.MayRetype.insert({Store.Origin, Other.Origin});
+    N.MayRetype.insert({Other.Origin, Store.Origin});
+    return Error::success();
+  }
   if (!Checks.Extents[*Second].isTable())
     std::swap(First, Second);
   if ((First != Second || Checks.Extents[*First].isTable()) &&
@@ -172,7 +183,7 @@ Expected<OverlapChecks> planOverlapChecks(Nest &N, AAResults &AA) {
         ReadBefore.insert(Other->base());
     }
     for (Node *Load : ReadBefore)
-      if (Deps.mayMeet(*Store, *Load, {}))
+      if (N.mayFlow(*Store->Origin, *Load->Origin) && Deps.mayMeet(*Store, *Load, {}))
         return refuse(Reason::ValueOverwritten);
   }
   N.Required.add(Deps.Required);

@@ -73,6 +73,30 @@ static Polynomial mostTripsOf(const Nest &N, const NestLoop &L) {
   return N.greatest(L.count(), Ignored);
 }
 
+static SmallVector<NestLoop *> divergentLoopsOf(const Shape &S) {
+  SmallVector<NestLoop *> Loops;
+  for (Node *Item : S.LaneLoop->contents())
+    if (NestLoop *L = Item->asLoop(); L && S.diverges(*L))
+      Loops.push_back(L);
+  return Loops;
+}
+
+/// Keeps the lanes of \p S from being slower than the source on any data.
+static Error boundWorstCase(Nest &N, Shape &S, const NestLoop &Outer) {
+  for (NestLoop *L : divergentLoopsOf(S)) {
+    unsigned Fewest = ignoresCosts() ? S.Lanes / 2 + 1 : Estimate(N, S).lanesToBreakEven(*L);
+    if (S.Copies > 1 || (2 * Fewest > S.Lanes && !ignoresCosts()))
+      return refuse(Reason::UnevenLoops);
+    S.FewestActive[L] = Fewest;
+  }
+  Shape Source;
+  bool Branches = any_of(Outer.contents(), std::mem_fn(&Node::IsConditional));
+  if (Branches && !ignoresCosts() &&
+      Estimate(N, S).whenIdle().timeOf(Outer) > Estimate(N, Source).whenIdle().timeOf(Outer))
+    return refuse(Reason::SlowerIfPredicted);
+  return Error::success();
+}
+
 Error planLanes(NestPlan &P) {
   Nest &N = *P.Tree;
   NestLoop &Root = *N.Root;
@@ -87,6 +111,13 @@ Error planLanes(NestPlan &P) {
     if (IsAllSerial())
       return refuse(Reason::OuterDependence);
     S.transposeAlongLoops(Deps);
+    if (Error Refusal = boundWorstCase(N, S, Root)) {
+      // The widest shape may do without the others.
+      if (Schedule.Shapes.empty())
+        return Refusal;
+      consumeError(std::move(Refusal));
+      break;
+    }
     P.Size += Estimate(N, S).sizeOf(Root);
     Schedule.Shapes.push_back(std::move(S));
   }
@@ -224,6 +255,8 @@ Error planTiles(NestPlan &P) {
     if (S.hasSerialPart())
       return refuse(Reason::UnevenLoops);
     S.transposeAlongCopies();
+ if (Error Refusal = Lanes > 1 ? boundWorstCase(N, S, *T.Outer) : Error::success())
+ return Refusal;
     P.Size += Estimate(N, S).sizeOf(*T.Inner);
     T.Tiles.push_back(std::move(S));
   }
@@ -234,9 +267,11 @@ Error planTiles(NestPlan &P) {
   Widths = T.Inner->isInnermost() ? SmallVector<unsigned, 3>()
                                   : widthsFor(N, *T.Inner, 1);
   Widths.push_back(1);
-  for (unsigned Lanes : Widths)
-    P.Size +=
-        Estimate(N, T.Rows.emplace_back(N, T.Inner, Lanes)).sizeOf(*T.Inner);
+  for (unsigned Lanes : Widths) {
+    Shape &S = T.Rows.emplace_back(N, T.Inner, Lanes);
+    assert(divergentLoopsOf(S).empty() && "the tiles would have been refused");
+    P.Size += Estimate(N, S).sizeOf(*T.Inner);
+  }
 
   P.Required.add(Deps.Required);
   P.After = Estimate(N, T.Tiles.front()).timeOf(*T.Outer);

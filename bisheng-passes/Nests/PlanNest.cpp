@@ -160,6 +160,27 @@ static bool hasRoomForSteps(const Node *Item) {
   });
 }
 
+static bool isPublic(const Nest &N, const Polynomial &P) {
+  return all_of(P.terms(), [&](const auto &Term) {
+    return all_of(Term.first, [&](Symbol S) {
+      const Meaning &M = N.meaningOf(S);
+      return (!M.Val || N.Public.contains(M.Val)) && (!M.From || N.Public.contains(M.From)) &&
+             all_of(M.Parts, [&](const Polynomial &Part) { return isPublic(N, Part); });
+    });
+  });
+}
+
+/// Whether the tests before the nest look at public values alone.
+static bool testsArePublic(const NestPlan &P) {
+  const Nest &N = *P.Tree;
+  Inequalities Tested = {N.First, N.Last};
+  append_range(Tested, P.Required.Conditions);
+  append_range(Tested, P.Thresholds);
+  for (const Monomial &Product : P.Required.Small)
+    Tested.emplace_back(Product, 1);
+  return all_of(Tested, [&](const Polynomial &Each) { return isPublic(N, Each); });
+}
+
 Error NestPlanner::finish(NestPlan &P) const {
   Nest &N = *P.Tree;
   if (!all_of(N.Top.contents(), hasRoomForSteps))
@@ -179,7 +200,7 @@ Error NestPlanner::finish(NestPlan &P) const {
   if (!all_of(P.Required.Conditions, std::mem_fn(&Polynomial::isKnown)) ||
       !maySatisfy(P.Required.Conditions))
     return refuse(Reason::OuterDependence);
-  return Error::success();
+ return testsArePublic(P) ? Error::success() : refuse(Reason::MayBeSecret);
 }
 
 void NestPlanner::consider(NestPlan P, Error (*Schedule)(NestPlan &)) {

@@ -14,6 +14,7 @@ static constexpr int64_t MaxSkew = 16;
 static constexpr size_t MaxStages = 8;
 /// Values that wait on the stack from one wave to the next; eight bytes each.
 static constexpr size_t MaxSlots = 256;
+/// Those of unrolled steps are registers, which spill into the frame.
 static constexpr size_t MaxRecursiveSlots = 32;
 
 /// How many time steps share one pass over the data.
@@ -248,7 +249,7 @@ Error WavefrontPlanner::run() {
            (Value->Kind == Node::Carried && Value->Parent->Parent == W.Outer);
   });
   size_t MostSlots = !allowsScratchBuffers(N.Cx.F) ? 0
-                     : N.Cx.isRecursive()          ? MaxRecursiveSlots
+                     : W.IsUnrolled && N.Cx.mayRecurse()          ? MaxRecursiveSlots
                                                    : MaxSlots;
   if (W.Depth > 1 && Slots * W.Depth > MostSlots)
     return refuse(Reason::TooMuchStack);

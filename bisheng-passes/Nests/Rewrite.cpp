@@ -16,6 +16,7 @@
 
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 
@@ -62,6 +63,7 @@ static void emitExit(Scope &Sc, Emitter &Top) {
 
 void rewriteNest(NestPlan &P) {
   Nest &N = *P.Tree;
+ markAsTransformed(N.Cx.F);
   BasicBlock *Header = N.Cx.L.getHeader();
   BasicBlock *Preheader = N.Cx.L.getLoopPreheader();
   State Phis;

@@ -56,6 +56,10 @@ public:
   /// with vector accesses and shuffles.
   llvm::SmallPtrSet<const Node *, 4> Transposed;
 
+  /// For each loop that only some lanes may be in: with fewer of them than this,
+  /// they finish it one by one.
+  llvm::SmallDenseMap<const NestLoop *, unsigned, 2> FewestActive;
+
   /// Adds the lanes of \p Other, which is only good for an estimate.
   void takeLanesOf(const Shape &Other);
 
@@ -69,6 +73,10 @@ public:
 
   /// Whether lanes begin \p L at different counts, and catch up one by one.
   bool hasHead(const NestLoop &L) const;
+  /// Whether only some lanes may enter \p L, or go on in it.
+  bool diverges(const NestLoop &L) const {
+    return !isSerial(L) && (variesByLane(L.Continues) || variesByLane(L.Guard));
+  }
   /// Whether some lanes may be idle at \p N.
   bool isMasked(const Node &N) const;
   Layout layoutOf(const Node &Access) const;

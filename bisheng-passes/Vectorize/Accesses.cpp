@@ -36,7 +36,7 @@ Layout bisheng::layoutOf(const Node &Access) {
 }
 
 bool bisheng::canDuplicate(const Node &N) {
-  return N.Kind == Node::Load && !N.Mask && N.Width == 1 &&
+  return N.Kind == Node::Load && !N.Mask && N.Width == 1 && !N.IsAligned &&
          layoutOf(N) != Layout::Scattered && layoutOf(N) != Layout::Repeating;
 }
 
@@ -97,11 +97,15 @@ static Relation relateTables(Plan &P, const Node &A, const Node &B) {
   return {Apart ? Relation::Never : Relation::Unknown};
 }
 
-static bool mayAlias(Plan &P, const Node &A, const Node &B) {
+using AliasQuery = bool (LoopContext::*)(const Instruction &, const Instruction &);
+
+/// Whether \p Query holds for some instruction of \p A and some of \p B.
+static bool holdsForAny(Plan &P, AliasQuery Query, const Node &A, const Node &B) {
   if (!A.Joined.empty())
-    return any_of(A.Joined, [&](Node *Part) { return mayAlias(P, *Part, B); });
-  return B.Joined.empty() ? P.Cx.mayAlias(*A.Origin, *B.Origin)
-                          : mayAlias(P, B, A);
+    return any_of(A.Joined, [&](Node *Part) { return holdsForAny(P, Query, *Part, B); });
+  if (!B.Joined.empty())
+    return any_of(B.Joined, [&](Node *Part) { return holdsForAny(P, Query, A, *Part); });
+  return (P.Cx.*Query)(*A.Origin, *B.Origin);
 }
 
 Relation bisheng::relate(Plan &P, const Node &A, const Node &B) {
@@ -121,9 +125,13 @@ Relation bisheng::relate(Plan &P, const Node &A, const Node &B) {
 
   const Value *BaseA = baseOf(P, A);
   const Value *BaseB = baseOf(P, B);
-  if (!mayAlias(P, A, B) ||
+  if (!holdsForAny(P, &LoopContext::mayAlias, A, B) ||
       (BaseA && BaseB && !P.Cx.mayShareObject(BaseA, BaseB)))
     return {Relation::Never};
+  if (A.Kind != B.Kind &&
+      !holdsForAny(P, &LoopContext::mayFlow, A.Kind == Node::Store ? A : B,
+                   A.Kind == Node::Store ? B : A))
+    return {Relation::AntiOnly};
   if (!startOf(A) || !startOf(B))
     return {Relation::Unknown};
   if (!A.Form && !B.Form)

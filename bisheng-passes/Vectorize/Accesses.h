@@ -41,6 +41,9 @@ struct Relation {
     Never,
     /// When B's iteration minus A's is from Least to Most.
     AtDistances,
+    /// A load and a store of different types. The store may overwrite what the
+    /// load has read, but the load never reads what the store wrote.
+    AntiOnly,
     /// A run-time check can tell.
     Checkable,
     Unknown
@@ -60,8 +63,9 @@ struct Relation {
 
 Relation relate(Plan &P, const Node &A, const Node &B);
 
-/// Lets \p Access move past \p Others within an iteration, if none of them can
-/// be what it depends on there. Records the checks that this takes.
+/// Lets a load move up, or a store down, past \p Others within an iteration, if
+/// none of them can be what it depends on there. Records the checks that this
+/// takes.
 bool allowMovingPast(Plan &P, Node &Access, llvm::ArrayRef<Node *> Others);
 
 /// Whether every address of an affine load lies in an object of known size.

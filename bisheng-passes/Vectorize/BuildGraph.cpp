@@ -54,6 +54,7 @@ private:
   TableAddress describeTable(Value *Address);
   void addExit(BasicBlock &Exiting);
   Node *roundToInteger(Node *X, Intrinsic::ID How);
+  Node *roundAnyValue(Node *X, Intrinsic::ID How, Type *Ty);
   void addQuietCall(CallInst &Call, Node *Mask);
   void addLoudExit();
 
@@ -330,13 +331,35 @@ Node *GraphBuilder::roundToInteger(Node *X, Intrinsic::ID How) {
                   Truncated(G.binary(Instruction::FAdd, Rest, Rest)));
 }
 
+/// Whether the C library's \p How is one instruction, which never sets errno,
+/// as in glibc, musl and bionic.
+static bool roundsByInstruction(const LoopContext &Cx, Intrinsic::ID How) {
+  return Cx.F.getParent()->getTargetTriple().isOSLinux() &&
+         (How == Intrinsic::lrint || (How == Intrinsic::lround && isAArch64(Cx)));
+}
+
+/// What that instruction gives for any \p X, with no test of its size.
+Node *GraphBuilder::roundAnyValue(Node *X, Intrinsic::ID How, Type *Ty) {
+  if (!isAArch64(P.Cx))
+    return G.intrinsic(Intrinsic::lrint, X, Ty);
+  Node *Whole = G.intrinsic(How == Intrinsic::lrint ? Intrinsic::rint : Intrinsic::round, X);
+  return G.intrinsic(Intrinsic::fptosi_sat, Whole, Ty);
+}
+
 void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
   // Whatever is below this rounds to an integer of 32 bits.
   constexpr double RoundsWell = 2e9;
   Node *X = nodeFor(Call.getArgOperand(0));
   auto Real = [&](double V) { return G.invariant(ConstantFP::get(X->Ty, V)); };
+  Intrinsic::ID Quiet = quietFormOf(Call, P.Cx.TLI);
+  if (roundsByInstruction(P.Cx, Quiet) &&
+      !P.Cx.Public.contains(Call.getArgOperand(0))) {
+    Nodes[&Call] = roundAnyValue(G.select(Mask, X, Real(0)), Quiet, Call.getType());
+    return;
+  }
+  // Stock code, or the library, tests the argument's size too.
   Node *Fails = nullptr;
-  if (quietFormOf(Call) == Intrinsic::sqrt) {
+  if (Quiet == Intrinsic::sqrt) {
     Fails = G.compare(CmpInst::FCMP_OLT, X, Real(0));
     // A lane that the source skips must not raise an exception.
     Nodes[&Call] = G.intrinsic(Intrinsic::sqrt, G.select(Mask, X, Real(1)));
@@ -344,7 +367,7 @@ void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
     Fails = G.compare(CmpInst::FCMP_UGE, G.intrinsic(Intrinsic::fabs, X),
                       Real(RoundsWell));
     Node *Rounded =
-        roundToInteger(G.select(Mask, X, Real(0)), quietFormOf(Call));
+        roundToInteger(G.select(Mask, X, Real(0)), Quiet);
     Nodes[&Call] =
         Call.getType() == Rounded->Ty
             ? Rounded
@@ -392,7 +415,7 @@ void GraphBuilder::run() {
       if (isa<LoadInst, StoreInst>(I) && !P.Fixed.contains(&I))
         addAccess(I, maskOf(BB));
       else if (auto *Call = dyn_cast<CallInst>(&I);
-               Call && hasQuietForm(*Call) && P.use(Transformation::QuietMath))
+               Call && quietFormOf(*Call, P.Cx.TLI) && P.use(Transformation::QuietMath))
         addQuietCall(*Call, maskOf(BB));
     if (L.isLoopExiting(BB) && !Forms.isCounted(BB))
       addExit(*BB);

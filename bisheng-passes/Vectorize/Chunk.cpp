@@ -116,7 +116,7 @@ Value *ChunkEmitter::affineVector(AffineForm Form) {
     Stride = B.CreateMul(Step, ConstantInt::get(Ty, Lanes, false, true));
     Value *Numbers =
         B.CreateZExtOrTrunc(B.CreateStepVector(vectorType(B.getInt64Ty())), Ty);
-    return createAdvance(B, splat(First.expand(Form.Start)),
+    return createAdvance(B, splat(First.valueAfter(Form, Index->Now->getIncomingValue(0))),
                          B.CreateMul(Numbers, Step));
   });
   Variable &Induction = addVariable(nullptr, Start);
@@ -184,12 +184,14 @@ static Value *asWideBits(Builder &B, Value *Mask) {
   return asBits(B, Wide);
 }
 
+Value *ChunkEmitter::exitingBits() {
+  return (isAArch64(P.Cx) ? asWideBits : asBits)(B, std::exchange(Untested, nullptr));
+}
+
 void ChunkEmitter::testExits() {
   if (!Untested)
     return;
-
-  Value *Exiting = (isAArch64(P.Cx) ? asWideBits : asBits)(
-      B, std::exchange(Untested, nullptr));
+  Value *Exiting = exitingBits();
   ExitTests.emplace_back(B.GetInsertBlock(), Exiting);
   BasicBlock *Stay = addBlock("chunk.stay");
   B.CreateCondBr(B.CreateIsNotNull(Exiting), Leave, Stay);
@@ -200,8 +202,8 @@ void ChunkEmitter::emitStep(ArrayRef<Node *> Step) {
   const Node &N = *Step.front();
   if (N.Uniform || N.Kind == Node::Affine)
     return;
-  if (N.Kind != Node::Exit)
-    testExits();
+  if (N.Kind != Node::Exit && !P.MayOverrun)
+ testExits();
   if (P.isScalar(&N))
     return emitScalarStep(Step);
   if (N.Origin)
@@ -216,25 +218,27 @@ void ChunkEmitter::emitStep(ArrayRef<Node *> Step) {
   Vectors[&N] = Result;
 }
 
-void ChunkEmitter::emitLoop(Value *Length) {
+void ChunkEmitter::beginLoop(Value *FirstIndex) {
   SetUp = B.GetInsertBlock();
-  Value *End = B.CreateAnd(
-      Length, ConstantInt::getSigned(Length->getType(), -int64_t(Lanes)));
   Leave = addBlock("chunk.leave");
   Header = addBlock("chunk");
   B.CreateBr(Header);
   B.SetInsertPoint(Header);
   DebugLoc LoopLocation = B.getCurrentDebugLocation();
-
-  Index = &addVariable(nullptr, Constant::getNullValue(Length->getType()));
+  Index = &addVariable(nullptr, FirstIndex);
   for (ArrayRef<Node *> Step : P.Steps)
     emitStep(Step);
+  B.SetCurrentDebugLocation(LoopLocation);
+}
+
+void ChunkEmitter::emitLoop(Value *Length) {
+  Value *End = B.CreateAnd(Length, ConstantInt::getSigned(Length->getType(), -int64_t(Lanes)));
+  beginLoop(Constant::getNullValue(Length->getType()));
   testExits();
   for (const Node *N : P.G.nodes())
     if (N->Kind == Node::Carried && P.isScalar(N))
       VariablesOf[N].front()->Next = laneOf(N->Next, Lanes - 1);
 
-  B.SetCurrentDebugLocation(LoopLocation);
   Index->Next =
       B.CreateNUWAdd(Index->Now, ConstantInt::get(Length->getType(), Lanes));
   if (P.BlockTrips == Lanes)
@@ -291,9 +295,48 @@ bool ChunkEmitter::canSkipToExitingLane() const {
   }) && all_of(P.G.Results, IsKnownAtExit);
 }
 
-Value *ChunkEmitter::withinLimit(Value *Iterations) {
-  return Limit ? B.CreateBinaryIntrinsic(Intrinsic::umin, Iterations, Limit)
-               : Iterations;
+/// Keeps LLVM from joining the test that ends this block with the one before.
+static void preventSpeculation(Builder &B) { B.CreateIntrinsic(Intrinsic::sideeffect, {}); }
+
+/// The lane of the lowest one in \p Bits, which has the same number for each.
+static Value *firstLaneOf(Builder &B, Value *Bits, unsigned Lanes, Type *IndexTy) {
+  return B.CreateUDiv(
+      B.CreateZExtOrTrunc(B.CreateBinaryIntrinsic(Intrinsic::cttz, Bits, B.getTrue()), IndexTy),
+      ConstantInt::get(IndexTy, Bits->getType()->getIntegerBitWidth() / Lanes));
+}
+
+/// Runs from the aligned address before the segment up to the first exit, or
+/// to its end. No branch or result depends on a lane past the end, which
+/// Valgrind may hold to be undefined.
+SegmentEnd ChunkEmitter::runSearch(Value *Length) {
+  Type *Ty = P.Cx.IndexTy;
+  auto Number = [&](uint64_t N) { return ConstantInt::get(Ty, N); };
+  auto Least = [&](Value *X, Value *Y) { return B.CreateBinaryIntrinsic(Intrinsic::umin, X, Y); };
+  Length = Least(Length, Number(maxIntN(Ty->getIntegerBitWidth() - 1)));
+  beginLoop(B.CreateNeg(First.expand(P.Misalignment)));
+  Value *Bits = exitingBits();
+  Index->Next = B.CreateNSWAdd(Index->Now, Number(Lanes));
+  bool IsBounded = any_of(P.Forms.conditions(), [](const Condition &C) { return C.Step != 0; });
+  if (IsBounded) {
+    BasicBlock *Stay = addBlock("chunk.stay");
+    B.CreateCondBr(B.CreateICmpSGE(Index->Next, Length), Leave, Stay);
+    B.SetInsertPoint(Stay);
+    preventSpeculation(B);
+  }
+  markAsFinished(*B.CreateCondBr(B.CreateIsNotNull(Bits), Leave, Header), P.Cx.L);
+  for (Variable &V : Variables)
+    V.Now->addIncoming(V.Next, B.GetInsertBlock());
+
+  B.SetInsertPoint(Leave);
+  Value *LastLane = Least(B.CreateSub(Length, Index->Now), Number(Lanes - 1));
+  unsigned BitsPerLane = Bits->getType()->getIntegerBitWidth() / Lanes;
+  Value *Stop = B.CreateShl(ConstantInt::get(Bits->getType(), 1),
+      B.CreateZExtOrTrunc(B.CreateMul(LastLane, Number(BitsPerLane)), Bits->getType()));
+  Value *Found = B.CreateAdd(Index->Now, firstLaneOf(B, IsBounded ? B.CreateOr(Bits, Stop) : Bits, Lanes, Ty));
+  SegmentEnd End = {Leave, B.CreateBinaryIntrinsic(Intrinsic::smax, Found, Number(0)), {}, B.getTrue()};
+  for (const Node *Phi : P.Phis)
+    End.Phis.push_back(finalValueOf(*Phi, End.Iterations));
+  return End;
 }
 
 /// Lets the scalar loop of a pure search begin with the iteration that exits.
@@ -303,14 +346,9 @@ SegmentEnd ChunkEmitter::skipToExitingLane() {
   BasicBlock *Found = addBlock("chunk.found");
   Exiting->getTerminator()->replaceSuccessorWith(Leave, Found);
   B.SetInsertPoint(Found);
-  Value *Lane = B.CreateUDiv(
-      B.CreateZExtOrTrunc(
-          B.CreateBinaryIntrinsic(Intrinsic::cttz, Bits, B.getTrue()),
-          P.Cx.IndexTy),
-      ConstantInt::get(P.Cx.IndexTy,
-                       Bits->getType()->getIntegerBitWidth() / Lanes));
+  Value *Lane = firstLaneOf(B, Bits, Lanes, P.Cx.IndexTy);
   SegmentEnd End = {
-      Found, withinLimit(B.CreateAdd(Index->Now, Lane)), {}, B.getTrue()};
+      Found, B.CreateAdd(Index->Now, Lane), {}, B.getTrue()};
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(Phi->Kind == Node::Carried
                            ? B.CreateExtractElement(Vectors.lookup(Phi), Lane)
@@ -345,11 +383,12 @@ void ChunkEmitter::writeBack() {
     emitIf(Written,
            [&] { B.CreateAlignedStore(Last, Address, alignmentOf(*N)); });
   }
-  for (Value *Buffer : Buffers)
-    B.CreateLifetimeEnd(Buffer);
+  Buffers.release(B);
 }
 
 SmallVector<SegmentEnd, 2> ChunkEmitter::run(Value *Length) {
+  if (P.MayOverrun)
+    return {runSearch(Length)};
   emitLoop(Length);
   BasicBlock *Latch = B.GetInsertBlock();
   SmallVector<SegmentEnd, 2> Ends;
@@ -366,7 +405,7 @@ SmallVector<SegmentEnd, 2> ChunkEmitter::run(Value *Length) {
   }
   if (End.Exited && Buffers.empty() && P.reduces())
     Ends.push_back(skipFinishing());
-  End.Iterations = withinLimit(Index->Final);
+  End.Iterations = Index->Final;
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(finalValueOf(*Phi, End.Iterations));
   writeBack();

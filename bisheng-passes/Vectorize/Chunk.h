@@ -15,6 +15,7 @@
 
 #include "bisheng-passes/Loops/SegmentExpander.h"
 #include "bisheng-passes/Vectorize/Plan.h"
+#include "bisheng-passes/Loops/Scratch.h"
 
 namespace bisheng {
 
@@ -38,12 +39,11 @@ llvm::BasicBlock *passValuesToExit(const Plan &P, SegmentExpander &First,
 
 class ChunkEmitter {
 public:
-  /// The loop never reports more than \p Limit iterations, if that is given.
-  ChunkEmitter(const Plan &P, Builder &B, SegmentExpander &First,
-               llvm::Value *Limit)
-      : P(P), B(B), First(First), Limit(Limit), Lanes(P.Lanes) {}
+  ChunkEmitter(const Plan &P, Builder &B, SegmentExpander &First)
+ : P(P), B(B), First(First), Lanes(P.Lanes), Buffers(P.Cx) {}
 
-  /// Emits a loop over the whole chunks in \p Length, which is at least one.
+  /// Emits a loop over the whole chunks in \p Length, which is at least one, or
+/// over all of it if the plan may overrun.
   /// \p B must be at the end of an open block.
   llvm::SmallVector<SegmentEnd, 2> run(llvm::Value *Length);
 
@@ -61,15 +61,27 @@ private:
     Value *Final = nullptr;
   };
 
+  /// The lanes of a packed access that one permute handles.
+  struct Group {
+    unsigned Lane;
+    /// Its part of the mask.
+    Value *Bits;
+    /// The elements that the segment used before it, and those that it uses.
+    Value *Before;
+    Value *Count;
+  };
+
   // Chunk.cpp: the loop, and values in the form that their users need.
-  void emitLoop(Value *Length);
+  void beginLoop(Value *FirstIndex);
+ void emitLoop(Value *Length);
   void emitStep(llvm::ArrayRef<Node *> Step);
-  void testExits();
+  Value *exitingBits();
+ void testExits();
   void joinWaysOut(llvm::BasicBlock *Latch);
   bool canSkipToExitingLane() const;
   SegmentEnd skipToExitingLane();
   SegmentEnd skipFinishing();
-  Value *withinLimit(Value *Iterations);
+  SegmentEnd runSearch(Value *Length);
   void writeBack();
   Value *finalValueOf(const Node &Carried, Value *Iterations);
   Value *startOf(const Node &Carried);
@@ -113,15 +125,14 @@ private:
   void emitWholeStore(const Node &N, Value *Stored, Value *Address);
   Value *addressOfLane(const Node &N, unsigned Lane);
   Value *hiddenStartOf(const Node &N);
-  Value *emitLoadByLane(const Node &N, llvm::Type *Ty, Value *Address,
-                        Value *Mask);
-  Value *emitLoadPastMask(const Node &N, llvm::Type *Ty, Value *Address,
-                          Value *Mask, Value *Any);
-  void emitLoopOverMask(const Node &N, Value *Stored, Value *Address,
-                        Value *Bits);
+  Value *emitLoadPastMask(const Node &N, Value *Address, Value *Mask);
+  Value *emitIfAnyLane(const Node &N, llvm::function_ref<Value *()> Emit);
+  void emitStoresByLane(const Node &N, Value *Stored, Value *Address, Value *Bits);
   void emitSelectedLanes(Value *Stored, Value *Bits, Value *Address,
                          Value *Elsewhere, llvm::Align Least);
   Value *addBuffer(unsigned Bytes);
+  Value *tableNamed(const llvm::Twine &Name, llvm::function_ref<llvm::SmallVector<uint8_t>()> Contents);
+  Value *emitGranuleLoad(llvm::Type *Ty, Value *Address, Value *IsWanted);
   static llvm::Align alignmentOf(const Node &N);
 
   // EmitSpecial.cpp: operations that IR has no instruction for.
@@ -135,13 +146,12 @@ private:
   Value *emitPackedLoad(const Node &N);
   void emitPackedStore(const Node &N);
   void flushPackedStore(const Node &N);
-  Value *shuffleRow(const Node &N, Value *Bits);
+  Value *emitUnalignedLookup(Value *Address, Value *Bytes, Value *Row);
+ Value *shuffleRow(const Node &N, Value *Bits);
   Value *permute(const Node &N, Value *Group, Value *Row);
   Value *groupBits(const Node &N, unsigned Lane, unsigned Count);
   Value *countBits(Value *Bits);
-  void forEachGroup(
-      const Node &N, unsigned GroupLanes,
-      llvm::function_ref<void(unsigned, Value *, Value *, Value *)> Emit);
+  llvm::SmallVector<Group> groupsOf(const Node &N, unsigned GroupLanes);
 
   // EmitHistograms.cpp: private copies of tables.
   Value *sample(const Node &N, Value *Iteration);
@@ -162,7 +172,7 @@ private:
   const Plan &P;
   Builder &B;
   SegmentExpander &First;
-  Value *Limit;
+  
   unsigned Lanes;
 
   llvm::BasicBlock *SetUp = nullptr;
@@ -182,7 +192,7 @@ private:
   llvm::DenseMap<const Node *, Value *> Finals;
   llvm::DenseMap<const Node *, Value *> HiddenStarts;
   llvm::DenseMap<const Node *, Value *> BufferOf;
-  llvm::SmallVector<Value *> Buffers;
+  ScratchBuffers Buffers;
 
   /// The lanes that take any of the exits not yet tested.
   Value *Untested = nullptr;

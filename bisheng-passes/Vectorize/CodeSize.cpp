@@ -104,7 +104,7 @@ static double bytesOf(const Plan &P) {
     if (!N->Members.empty() || N->PrivateCopies)
       Bytes += FinishingBytes;
     else if (N->isAccess() && N->Mask && !P.isScalar(N) &&
-             !hasMaskedAccess(P.Cx, *N))
+             !usesMaskedAccess(P, *N))
       Bytes += EmulatedMaskBytes;
   return Bytes;
 }

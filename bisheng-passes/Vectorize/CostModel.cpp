@@ -117,17 +117,17 @@ static Cost scalarCost(unsigned Opcode, Type *Ty, Type *OperandTy,
   }
 }
 
-static Cost scalarCost(const Instruction &I) {
+static Cost scalarCost(const Instruction &I, const TargetLibraryInfo &TLI) {
   // The processor fuses a branch with its compare.
   if (I.isTerminator())
     return Plain * (I.getNumSuccessors() / 2.0 - 0.5);
   const auto *Call = dyn_cast<CallInst>(&I);
   // The back end calls sqrt only for a negative number.
-  if (Call && quietFormOf(*Call) == Intrinsic::sqrt)
+  if (Call && quietFormOf(*Call, TLI) == Intrinsic::sqrt)
     return scalarCost(I.getOpcode(), I.getType(), I.getType(), Intrinsic::sqrt,
                       false) +
            Vector;
-  if (Call && hasQuietForm(*Call))
+  if (Call && quietFormOf(*Call, TLI))
     return LibraryCall * 0.3;
   return scalarCost(I.getOpcode(), I.getType(), I.getOperand(0)->getType(),
                     Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic,
@@ -153,7 +153,7 @@ Timing bisheng::scalarTiming(Plan &P) {
     Cost Block;
     for (Instruction &I : *BB)
       if (!isOnlyAHint(I) && !(P.BlockTrips && onlyCounts(P, I)))
-        Block += scalarCost(I);
+        Block += scalarCost(I, P.Cx.TLI);
     Usual += P.Unconditional.contains(BB) ? Block : Block * Sometimes;
     Cost Through = Cheapest[BB] += Block;
     for (BasicBlock *Next : successors(BB))
@@ -165,13 +165,14 @@ Timing bisheng::scalarTiming(Plan &P) {
   Cost Idle = Cheapest[L.getLoopLatch()];
   // LLVM unrolls a small counted loop, which spreads its increment and its
   // test.
-  if (L.getNumBlocks() == 1 && !P.hasExits() && !isAArch64(P.Cx) &&
+  if (!P.hasExits() && !isAArch64(P.Cx) &&
       !P.BlockTrips) {
     Usual.Slots -= 1.5;
     Idle.Slots -= 1.5;
   }
-  // A loop with branches takes one each cycle at best.
-  double Floor = L.getNumBlocks() > 1 || P.hasExits() ? 1 : 0;
+  // The fastest cores take two branches in a cycle, and a search takes one in
+  // each of its few instructions.
+  double Floor = P.hasExits() ? 1 : L.getNumBlocks() > 1 ? 0.5 : 0;
   Timing T = timingFor(Usual, Idle,
                        std::max(recurrenceLatency(P, nullptr),
                                 cacheLatency(P, /*InSourceOrder=*/true)));
@@ -193,7 +194,7 @@ double CostModel::registersFor(const Node &N) const {
   return divideCeil(Bits * N.Width * Lanes, vectorBits(P.Cx));
 }
 
-Cost CostModel::asScalar(const Node &N, bool Idle) const {
+Cost CostModel::asScalar(const Node &N, Occupancy Masks) const {
   Cost Lane;
   if (N.Kind == Node::Operation)
     Lane = scalarCost(N.Opcode, N.Ty, N.Operands[0]->Ty, N.Intrinsic,
@@ -202,7 +203,7 @@ Cost CostModel::asScalar(const Node &N, bool Idle) const {
     Lane = (N.Kind == Node::Load ? Plain : StoreCost) +
            Plain * (N.Form && !N.Form.constantStep());
   if (N.Mask)
-    Lane = Lane * (Idle ? 0 : Sometimes) + Plain * 0.5;
+    Lane = Lane * (Masks == Occupancy::None ? 0 : Sometimes) + Plain * 0.5;
   return Lane * Lanes;
 }
 
@@ -280,8 +281,9 @@ bool CostModel::isStalledByStore(const Node &Load) const {
   });
 }
 
-Cost CostModel::accessCost(const Node &N, bool Idle) const {
+Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
   bool IsLoad = N.Kind == Node::Load;
+ bool Idle = Masks == Occupancy::None;
   double Registers = registersFor(N);
   if (N.IsRow)
     Registers = double(Lanes * divideCeil(bytesOf(N), 16));
@@ -296,29 +298,26 @@ Cost CostModel::accessCost(const Node &N, bool Idle) const {
   if (N.Packed) {
     if (permuteFor(P.Cx, N) == Permute::None)
       return MaskToBits + (Transfer + StoreCost + Plain * 2) * Lanes;
-    return MaskToBits + (Plain * 5 + Vector * 2 + StoreCost) *
+    Cost Realigning = readsPastMask(P.Cx, N) ? Plain * 6 + Transfer + Vector : Cost();
+    return MaskToBits + (Plain * 5 + Vector * 2 + StoreCost + Realigning) *
                             divideCeil(Lanes, lanesPerPermute(P.Cx, N));
   }
   if (!N.Mask)
     return Total;
-  if (hasMaskedAccess(P.Cx, N))
-    return Total + Vector * Registers;
   Cost Test = MaskToBits + Plain * 2;
+  if (usesMaskedAccess(P, N))
+    return Total + Vector * Registers + (P.HasRival ? Cost() : Test);
+  if (readsPastMask(P.Cx, N))
+    return MaskToBits + Plain * 4 * divideCeil(Lanes * bytesOf(N), GranuleBytes);
   // Two alternatives share their test and their lanes.
   if (any_of(P.G.Effects,
              [&](const Node *Other) { return areAlternatives(P, N, *Other); }))
     return (Test + (Idle ? Total : (Plain * 5 * Lanes + Total) * 0.5)) * 0.5;
   if (Idle)
     return Test;
-  if (IsLoad && readsPastMask(P.Cx, N))
-    return Test + Total + Plain * 3;
-  if (rivalMasks(P, N))
-    return Test + Total + Vector * Registers;
   // Half of the chunks are taken to be mixed, with half of their lanes on.
-  Cost Mixed = !IsLoad && loopsOverMask(P, N)
-                   ? Total + Plain * 5 * Lanes * Sometimes
-                   : (Plain + (Transfer + Plain) * Sometimes) * Lanes;
-  return Test + (Mixed + Total) * 0.5;
+  Cost Mixed = (Plain * 1.5 + (isAArch64(P.Cx) ? Transfer + Plain : Plain + StoreCost) * Sometimes) * Lanes;
+  return Test + (Masks == Occupancy::Mixed ? Mixed + Total : (Mixed + Total) * 0.5);
 }
 
 Cost CostModel::scanCost(const Node &N) const {
@@ -336,7 +335,7 @@ Cost CostModel::scanCost(const Node &N) const {
   return Step * (Log2_32(Lanes) + 1) * (N.Kind == Node::Latest ? 2 : 1);
 }
 
-Cost CostModel::asVector(const Node &N, bool Idle) const {
+Cost CostModel::asVector(const Node &N, Occupancy Masks) const {
   if (N.Uniform)
     return {};
   double Registers = registersFor(N);
@@ -349,7 +348,7 @@ Cost CostModel::asVector(const Node &N, bool Idle) const {
     return operationCost(N, Lanes * N.Width);
   case Node::Load:
   case Node::Store:
-    return accessCost(N, Idle);
+    return accessCost(N, Masks);
   case Node::Field:
   case Node::Interleave: {
     if (all_of(N.Operands, [](const Node *Part) { return Part->Uniform; }))
@@ -376,13 +375,15 @@ Cost CostModel::asVector(const Node &N, bool Idle) const {
   case Node::Selection: {
     if (N.KeyAlone)
       return Vector * Registers * (N.Mask || isAArch64(P.Cx) ? 2 : 1);
-    Cost Total =
-        Vector * 2 * (Registers + divideCeil(32 * Lanes, vectorBits(P.Cx)));
+    // SSE2 has no instruction that chooses by a mask.
+    double Blend = isAArch64(P.Cx) || P.Cx.hasFeature("+sse4.1") ? 1 : 2.5;
+    Cost Total = Vector * (1 + Blend) * (Registers + divideCeil(32 * Lanes, vectorBits(P.Cx)));
+    if (N.Mask)
+      Total += Vector * 2 * Registers;
     for (const Node *Kept : drop_begin(N.Operands))
       if (Kept->Kind != Node::Affine && !Kept->Uniform)
-        Total += Vector * registersFor(*Kept);
-    return Total;
-  }
+        Total += Vector * Blend * registersFor(*Kept);
+    return Total; }
   case Node::Counter:
     return Plain * 2;
   case Node::Exit:
@@ -419,6 +420,7 @@ static bool takesVector(const Node &User, const Node &N,
 Timing CostModel::timingOf(const BitVector &Scalar) const {
   Cost Usual = Plain * (P.BlockTrips == Lanes ? 0 : 2);
   Cost Idle = Usual;
+ Cost IfMixed;
   for (const Node *N : P.G.nodes()) {
     bool VectorUse = any_of(
         N->Users, [&](const Node *U) { return takesVector(*U, *N, Scalar); });
@@ -433,11 +435,12 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
     } else if (Scalar[N->Position]) {
       Crossing = toVector(*N) * VectorUse;
       Usual += asScalar(*N);
-      Idle += asScalar(*N, true);
+      Idle += asScalar(*N, Occupancy::None);
     } else {
       Crossing = toLanes(*N) * ScalarUse;
       Usual += asVector(*N);
-      Idle += asVector(*N, true);
+      Idle += asVector(*N, Occupancy::None);
+ IfMixed += asVector(*N, Occupancy::Mixed) + asVector(*N) * -1;
     }
     Usual += Crossing;
     Idle += Crossing;
@@ -445,5 +448,7 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
   double Latency = std::max({recurrenceLatency(P, &Scalar),
                              cacheLatency(P, /*InSourceOrder=*/false),
                              chunkLatency(P) / Lanes});
-  return timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
+  Timing T = timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
+  T.Mixed = std::max(cyclesOn(LargeCore, Usual + IfMixed) / Lanes, Latency);
+  return T;
 }

@@ -30,14 +30,17 @@ struct Cost {
   double weight() const { return Slots + Simd + 3 * Transfers; }
 };
 
+/// Which lanes of a chunk are in its masks.
+enum class Occupancy { Usual, None, Mixed };
+
 /// Prices nodes for a whole chunk.
 class CostModel {
 public:
   CostModel(const Plan &P, unsigned Lanes);
 
-  /// \p Idle asks for the cost when no lane is in the node's mask.
-  Cost asScalar(const Node &N, bool Idle = false) const;
-  Cost asVector(const Node &N, bool Idle = false) const;
+  
+  Cost asScalar(const Node &N, Occupancy Masks = Occupancy::Usual) const;
+  Cost asVector(const Node &N, Occupancy Masks = Occupancy::Usual) const;
   /// Making a vector node's lanes available to scalar users, and the reverse.
   Cost toLanes(const Node &N) const;
   Cost toVector(const Node &N) const;
@@ -51,7 +54,7 @@ public:
 private:
   double registersFor(const Node &N) const;
   Cost operationCost(const Node &N, unsigned Count) const;
-  Cost accessCost(const Node &N, bool Idle) const;
+  Cost accessCost(const Node &N, Occupancy Masks) const;
   Cost scanCost(const Node &N) const;
 
   const Plan &P;

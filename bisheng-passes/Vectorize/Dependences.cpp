@@ -19,6 +19,11 @@ static void addDependences(Plan &P, Node *A, Node *B) {
   switch (R.Kind) {
   case Relation::Never:
     return;
+  case Relation::AntiOnly:
+    P.Dependences.push_back(A->Kind == Node::Load
+                                ? Dependence{A, B, 0, Dependence::Retyping}
+                                : Dependence{B, A, 1, Dependence::Retyping});
+    return;
   case Relation::Checkable:
     P.Unchecked.emplace_back(A, B);
     // Filtering in place is safe if each chunk is read before it is written.
@@ -26,7 +31,7 @@ static void addDependences(Plan &P, Node *A, Node *B) {
       P.Dependences.push_back({A, B, 0});
     return;
   case Relation::Unknown:
-    P.Dependences.append({{A, B, 0, true}, {B, A, 1, true}});
+    P.Dependences.append({{A, B, 0, Dependence::Possible}, {B, A, 1, Dependence::Possible}});
     return;
   case Relation::AtDistances:
     if (R.Most >= 0)

@@ -46,14 +46,18 @@ private:
 
 Node *Divider::quotient32(Node *N, Node *D) {
   Node *Shift = G.binary(Instruction::Sub, number(D, 31),
-                         G.intrinsic(Intrinsic::ctlz, {D, G.truthOf(nullptr)}));
+                         G.intrinsic(Intrinsic::ctlz, {G.binary(Instruction::Or, D, number(D, 1)), G.truthOf(nullptr)}));
   Node *Wide = resize(Instruction::ZExt, D, 64);
   Node *Power = G.binary(Instruction::Shl, number(Wide, 1),
                          resize(Instruction::ZExt, Shift, 64));
   Node *Ones = G.binary(Instruction::Sub,
                         G.binary(Instruction::Shl, Power, number(Wide, 32)),
                         number(Wide, 1));
-  Node *Down = G.binary(Instruction::UDiv, Ones, Wide);
+  // This is Ones / Wide. With a dividend that might fit 32 bits, x86's back end
+  // would branch on the size of the operands.
+  Node *Down = G.binary(
+      Instruction::LShr, G.binary(Instruction::UDiv, number(Wide, UINT64_MAX), Wide),
+      G.binary(Instruction::Sub, number(Wide, 32), resize(Instruction::ZExt, Shift, 64)));
   Node *Left =
       G.binary(Instruction::Sub, Ones, G.binary(Instruction::Mul, Down, Wide));
   Node *RoundsDown = G.compare(CmpInst::ICMP_ULT, Left, Power);
@@ -65,7 +69,7 @@ Node *Divider::quotient32(Node *N, Node *D) {
   return G.binary(Instruction::LShr, High, Shift);
 }
 
-/// Both are unsigned, and \p D is not zero.
+/// Both are unsigned.
 Node *Divider::divide(Node *N, Node *D, bool WantsRemainder) {
   bool IsExact = N->Ty->isIntegerTy(32);
   Node *Quotient =
@@ -111,9 +115,10 @@ Node *Divider::resultOf(const Node &Division) {
           G.binary(Instruction::AShr, Magnitude, number(Sign, Working - 1)));
     Magnitude = G.intrinsic(Intrinsic::abs, {Magnitude, G.negate(nullptr)});
   }
-  // The source may not reach the division, and the divisor then be poison.
-  Node *Divisor =
-      G.intrinsic(Intrinsic::umax, {Magnitudes[1], number(Sign, 1)});
+  // Dividing by zero traps in the set-up, but only where the source is sure to.
+  bool AlwaysDivides = !Division.Mask && !P.hasExits();
+  Node *Divisor = AlwaysDivides ? Magnitudes[1]
+      : G.intrinsic(Intrinsic::umax, {Magnitudes[1], number(Sign, 1)});
   Node *Result = divide(Magnitudes[0], Divisor, WantsRemainder);
   return resize(Instruction::Trunc,
                 G.binary(Instruction::Sub,
@@ -142,7 +147,8 @@ void bisheng::replaceDivisions(Plan &P) {
     AffineForm Divisor = P.Forms.formOf(N->Origin->getOperand(1));
     if (!Divisor.isInvariant() || !P.use(Transformation::InvariantDivision))
       continue;
-    // Dividing by zero is left to the source's loop, which may trap on it.
+    // Dividing by zero is best left to the source's loop.
+    if (P.Cx.Public.contains(N->Origin->getOperand(1)))
     P.Forms.require({Condition::Final, CmpInst::ICMP_NE, Divisor.Start, 0,
                      P.Cx.SE.getZero(N->Ty)});
     P.G.replace(N, Divider(P).resultOf(*N));

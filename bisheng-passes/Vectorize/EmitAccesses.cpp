@@ -16,6 +16,7 @@
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -34,24 +35,11 @@ Align ChunkEmitter::alignmentOf(const Node &N) {
 Value *ChunkEmitter::hiddenStartOf(const Node &N) {
   if (Value *Known = HiddenStarts.lookup(&N))
     return Known;
-  return HiddenStarts[&N] = inSetUp([&] {
-           Value *Start = First.expand(N.Form.Start);
-           auto *Ty =
-               FunctionType::get(Start->getType(), Start->getType(), false);
-           CallInst *Hidden =
-               B.CreateCall(InlineAsm::get(Ty, "", "=r,0", false), Start);
-           Hidden->setDoesNotAccessMemory();
-           Hidden->setDoesNotThrow();
-           Hidden->addFnAttr(Attribute::WillReturn);
-           return Hidden;
-         });
+  return HiddenStarts[&N] = inSetUp([&] { return createOpaqueCopy(B, First.expand(N.Form.Start)); });
 }
 
 Value *ChunkEmitter::addressOfLane(const Node &N, unsigned Lane) {
-  bool MayReadAhead =
-      N.ReadsAhead || (N.Kind == Node::Load && N.Mask && !P.isScalar(&N) &&
-                       readsPastMask(P.Cx, N));
-  if (!MayReadAhead)
+  if (!N.ReadsAhead && !N.IsAligned)
     return affineLane(N.Form, Lane);
   Value *Iteration =
       B.CreateAdd(Index->Now, ConstantInt::get(P.Cx.IndexTy, Lane));
@@ -61,77 +49,62 @@ Value *ChunkEmitter::addressOfLane(const Node &N, unsigned Lane) {
 }
 
 Value *ChunkEmitter::addBuffer(unsigned Bytes) {
-  BasicBlock &Entry = P.Cx.F.getEntryBlock();
-  // Its lifetime lets the loops of a function share their stack space.
-  auto *Buffer = new AllocaInst(ArrayType::get(B.getInt8Ty(), Bytes), 0,
-                                nullptr, Align(16), "lanes", Entry.begin());
-  inSetUp([&] { return B.CreateLifetimeStart(Buffer); });
-  return Buffers.emplace_back(Buffer);
+  return inSetUp([&] { return Buffers.add(B, ArrayType::get(B.getInt8Ty(), Bytes), Align(16)); });
 }
 
-/// A masked load in as little code as possible.
-Value *ChunkEmitter::emitLoadByLane(const Node &N, Type *Ty, Value *Address,
-                                    Value *Mask) {
-  unsigned Count = cast<FixedVectorType>(Ty)->getNumElements();
-  Type *LaneTy = Ty->getScalarType();
-  Value *Bits =
-      B.CreateZExt(B.CreateBitCast(Mask, B.getIntNTy(Count)), B.getInt64Ty());
-  PHINode *Loaded = nullptr;
-  emitCountedLoop(Count, [&](PHINode &Lane) {
-    PHINode *Before = B.CreatePHI(Ty, 2);
-    BasicBlock *Skipped = B.GetInsertBlock();
-    Instruction *With = nullptr;
-    Value *Bit = B.CreateLShr(Bits, B.CreateZExt(&Lane, B.getInt64Ty()));
-    emitIf(B.CreateTrunc(Bit, B.getInt1Ty()), [&] {
-      Value *Read = B.CreateAlignedLoad(
-          LaneTy, B.CreateGEP(LaneTy, Address, &Lane),
-          commonAlignment(alignmentOf(N), P.Cx.DL.getTypeStoreSize(LaneTy)));
-      With = cast<Instruction>(B.CreateInsertElement(Before, Read, &Lane));
-    });
-    Loaded = B.CreatePHI(Ty, 2);
-    Loaded->addIncoming(Before, Skipped);
-    Loaded->addIncoming(With, With->getParent());
-    Before->addIncoming(Constant::getNullValue(Ty), Lane.getIncomingBlock(0));
-    Before->addIncoming(Loaded, B.GetInsertBlock());
+/// A table of bytes that all loops of the module share.
+Value *ChunkEmitter::tableNamed(const Twine &Name, function_ref<SmallVector<uint8_t>()> Contents) {
+  Module &M = *P.Cx.F.getParent();
+  std::string FullName = ("bisheng." + Name).str();
+  if (GlobalVariable *Known = M.getNamedGlobal(FullName))
+    return Known;
+  Constant *Bytes = ConstantDataArray::get(M.getContext(), ArrayRef(Contents()));
+  auto *Table = new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true,
+                                   GlobalValue::PrivateLinkage, Bytes, FullName);
+  Table->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  Table->setAlignment(Align(GranuleBytes));
+  return Table;
+}
+
+/// Reads the aligned vector at \p Address, or zeros unless it \p IsWanted.
+Value *ChunkEmitter::emitGranuleLoad(Type *Ty, Value *Address, Value *IsWanted) {
+  Value *Zeros = tableNamed("zeros", [] { return SmallVector<uint8_t>(GranuleBytes); });
+  return B.CreateAlignedLoad(Ty, createBranchlessSelect(B, IsWanted, Address, Zeros),
+                             Align(P.Cx.DL.getTypeStoreSize(Ty)));
+}
+
+/// Reads each aligned vector from \p Address on that has a lane in \p Mask.
+Value *ChunkEmitter::emitLoadPastMask(const Node &N, Value *Address, Value *Mask) {
+  unsigned Count = alignedBytesOf(P, N) / bytesOf(N);
+  Value *Bits = B.CreateBitCast(B.CreateFreeze(Mask), B.getIntNTy(Lanes));
+  SmallVector<Value *> Pieces;
+  for (unsigned Lane = 0; Lane < Lanes; Lane += Count)
+    Pieces.push_back(emitGranuleLoad(
+        FixedVectorType::get(N.Ty, Count), B.CreateConstGEP1_64(N.Ty, Address, Lane),
+        B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getBitsSet(Lanes, Lane, Lane + Count)))));
+  return joined(B, Pieces);
+}
+
+/// With no lane set, a masked access to a page that is absent or was never
+/// written takes hundreds of cycles. Returns what \p Emit does, or zeros.
+Value *ChunkEmitter::emitIfAnyLane(const Node &N, function_ref<Value *()> Emit) {
+  // LLVM's code would pay that too, and would not mispredict.
+  if (P.HasRival && !N.Packed)
+    return Emit();
+  Value *Any = B.CreateIsNotNull(bitsOf(N.Mask));
+  BasicBlock *Skipped = B.GetInsertBlock();
+  BasicBlock *Taken = nullptr;
+  Value *Result = nullptr;
+  emitIf(Any, [&] {
+    Result = Emit();
+    Taken = B.GetInsertBlock();
   });
-  return Loaded;
-}
-
-/// Reads the bytes of \p Ty at \p Address, of which only those in \p Mask are
-/// known to be there. \p Any says whether \p Mask has a lane.
-Value *ChunkEmitter::emitLoadPastMask(const Node &N, Type *Ty, Value *Address,
-                                      Value *Mask, Value *Any) {
-  int64_t Bytes = P.Cx.DL.getTypeStoreSize(Ty);
-  Value *Number = B.CreatePtrToInt(Address, P.Cx.IndexTy);
-  Value *InOnePage =
-      B.CreateICmpULE(B.CreateAnd(Number, PageBytes - 1),
-                      ConstantInt::get(P.Cx.IndexTy, PageBytes - Bytes));
-  if (mayTagPointers(P.Cx))
-    InOnePage = B.CreateAnd(
-        InOnePage, B.CreateICmpULT(Number, B.getInt64(LeastTaggedAddress)));
-
-  BasicBlock *None = B.GetInsertBlock();
-  BasicBlock *Join = addBlock("masked.done");
-  BasicBlock *ByLane = addBlock("masked.lanes");
-  BasicBlock *Whole = addBlock("masked.whole");
-  BasicBlock *Some = addBlock("masked.some");
-  B.CreateCondBr(Any, Some, Join);
-  B.SetInsertPoint(Some);
-  B.CreateCondBr(InOnePage, Whole, ByLane,
-                 MDBuilder(B.getContext()).createLikelyBranchWeights());
-  B.SetInsertPoint(Whole);
-  Value *All = B.CreateAlignedLoad(Ty, Address, alignmentOf(N));
-  B.CreateBr(Join);
-  B.SetInsertPoint(ByLane);
-  Value *Each = emitLoadByLane(N, Ty, Address, Mask);
-  ByLane = B.GetInsertBlock();
-  B.CreateBr(Join);
-  B.SetInsertPoint(Join);
-  PHINode *Loaded = B.CreatePHI(Ty, 3);
-  Loaded->addIncoming(Constant::getNullValue(Ty), None);
-  Loaded->addIncoming(All, Whole);
-  Loaded->addIncoming(Each, ByLane);
-  return Loaded;
+  if (N.Kind == Node::Store)
+    return nullptr;
+  PHINode *Merged = B.CreatePHI(Result->getType(), 2);
+  Merged->addIncoming(Constant::getNullValue(Result->getType()), Skipped);
+  Merged->addIncoming(Result, Taken);
+  return Merged;
 }
 
 /// The integer that holds a row, if that is too short for a vector register.
@@ -187,39 +160,28 @@ Value *ChunkEmitter::emitVectorLoad(const Node &N) {
   Type *Ty = vectorType(N.Ty, N.Width);
   Value *Address = addressOfLane(N, Backward ? Lanes - 1 : 0);
   if (!N.Mask)
-    return InMemoryOrder(B.CreateAlignedLoad(Ty, Address, alignmentOf(N)));
+    return InMemoryOrder(B.CreateAlignedLoad(Ty, Address, N.IsAligned ? Align(alignedBytesOf(P, N)) : alignmentOf(N)));
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
   if (N.ReadsAhead)
     Mask = B.CreateFreeze(Mask);
-  return InMemoryOrder(
-      readsPastMask(P.Cx, N)
-          ? emitLoadPastMask(N, Ty, Address, Mask,
-                             B.CreateIsNotNull(bitsOf(N.Mask)))
-          : B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask));
+  if (readsPastMask(P.Cx, N))
+    return InMemoryOrder(emitLoadPastMask(N, Address, Mask));
+  return InMemoryOrder(emitIfAnyLane(N, [&] { return B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask); }));
 }
 
-/// Stores the lanes of \p Stored that have a bit in \p Bits, which is not zero.
-void ChunkEmitter::emitLoopOverMask(const Node &N, Value *Stored,
-                                    Value *Address, Value *Bits) {
-  Value *Buffer = addBuffer(scratchBytesFor(P, N));
-  B.CreateAlignedStore(Stored, Buffer, Align(16));
-  Bits = B.CreateZExt(
-      Bits, B.getIntNTy(std::max(Lanes, P.Cx.IndexTy->getBitWidth())));
-  BasicBlock *Entry = B.GetInsertBlock();
-  BasicBlock *Done = addBlock("masked.stored");
-  BasicBlock *Loop = addBlock("masked.lane");
-  B.CreateBr(Loop);
-  B.SetInsertPoint(Loop);
-  PHINode *Left = B.CreatePHI(Bits->getType(), 2);
-  Value *Lane = B.CreateBinaryIntrinsic(Intrinsic::cttz, Left, B.getTrue());
-  B.CreateAlignedStore(B.CreateLoad(N.Ty, B.CreateGEP(N.Ty, Buffer, Lane)),
-                       B.CreateGEP(N.Ty, Address, Lane), alignmentOf(N));
-  Value *Rest = B.CreateAnd(
-      Left, B.CreateSub(Left, ConstantInt::get(Left->getType(), 1)));
-  Left->addIncoming(Bits, Entry);
-  Left->addIncoming(Rest, Loop);
-  markAsFinished(*B.CreateCondBr(B.CreateIsNull(Rest), Done, Loop), P.Cx.L);
-  B.SetInsertPoint(Done);
+/// With a branch for each lane, which is as predictable as the source's. Any
+/// way without one takes twice as long where that is predicted.
+void ChunkEmitter::emitStoresByLane(const Node &N, Value *Stored, Value *Address, Value *Bits) {
+  // x86 takes a lane from memory faster than from a register.
+  Value *Buffer = scratchBytesFor(P, N) ? addBuffer(scratchBytesFor(P, N)) : nullptr;
+  if (Buffer)
+    B.CreateAlignedStore(Stored, Buffer = inSetUp([&] { return createOpaqueCopy(B, Buffer); }), Align(16));
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane)
+    emitIf(B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getOneBitSet(Lanes, Lane))), [&] {
+      Value *Element = Buffer ? B.CreateLoad(N.Ty, B.CreateConstGEP1_64(N.Ty, Buffer, Lane))
+                              : B.CreateExtractElement(Stored, Lane);
+      B.CreateAlignedStore(Element, B.CreateConstGEP1_64(N.Ty, Address, Lane), alignmentOf(N));
+    });
 }
 
 void ChunkEmitter::emitWholeStore(const Node &N, Value *Stored,
@@ -283,8 +245,8 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
   if (Other == &N)
     return;
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
-  if (hasMaskedAccess(P.Cx, N)) {
-    B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
+  if (usesMaskedAccess(P, N)) {
+    emitIfAnyLane(N, [&] { return B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask); });
     return;
   }
   Value *Otherwise = Other ? vectorOf(Other->Operands[0]) : nullptr;
@@ -313,10 +275,8 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
   if (Other)
     emitSelectedLanes(B.CreateSelect(Mask, Stored, Otherwise), Bits, Address,
                       Elsewhere, std::min(alignmentOf(N), alignmentOf(*Other)));
-  else if (loopsOverMask(P, N))
-    emitLoopOverMask(N, Stored, Address, Bits);
   else
-    B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
-  B.CreateBr(Join);
+ emitStoresByLane(N, Stored, Address, Bits);
+ B.CreateBr(Join);
   B.SetInsertPoint(Join);
 }

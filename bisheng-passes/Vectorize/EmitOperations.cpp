@@ -5,6 +5,7 @@
 #include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/VectorUtils.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -31,6 +32,8 @@ Value *ChunkEmitter::emitOperation(const Node &N, ArrayRef<Value *> Operands,
     I = CastInst::Create(Instruction::CastOps(N.Opcode), Operands[0], Ty);
   } else if (N.Opcode == Instruction::Select) {
     I = SelectInst::Create(Operands[0], Operands[1], Operands[2]);
+    if (!N.WasBranch)
+      keepBranchless(*I);
   } else if (N.Opcode == Instruction::FNeg) {
     I = UnaryOperator::CreateFNeg(Operands[0]);
   } else if (N.Opcode == Instruction::Freeze) {

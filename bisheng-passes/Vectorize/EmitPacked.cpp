@@ -19,21 +19,7 @@
 using namespace llvm;
 using namespace bisheng;
 
-/// A table of bytes that all loops of the module share.
-static Value *tableNamed(Module &M, const Twine &Name,
-                         function_ref<SmallVector<uint8_t>()> Contents) {
-  std::string FullName = ("bisheng." + Name).str();
-  if (GlobalVariable *Known = M.getNamedGlobal(FullName))
-    return Known;
-  Constant *Bytes =
-      ConstantDataArray::get(M.getContext(), ArrayRef(Contents()));
-  auto *Table =
-      new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true,
-                         GlobalValue::PrivateLinkage, Bytes, FullName);
-  Table->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  Table->setAlignment(Align(16));
-  return Table;
-}
+
 
 /// For each mask, where each part of the result comes from. A lane has
 /// \p PartsPerLane parts, which are what the instruction moves. \p InMemory is
@@ -66,7 +52,7 @@ Value *ChunkEmitter::shuffleRow(const Node &N, Value *Bits) {
   unsigned GroupLanes = lanesPerPermute(P.Cx, N);
   unsigned PartsPerLane = bytesOf(N) / (ByWords ? 4 : 1);
   Value *Table =
-      tableNamed(*P.Cx.F.getParent(),
+      tableNamed(
                  (Expands ? "expand." : "filter.") + Twine(GroupLanes) + "x" +
                      Twine(PartsPerLane) + (ByWords ? ".words" : ".bytes"),
                  [&] {
@@ -123,7 +109,7 @@ Value *ChunkEmitter::groupBits(const Node &N, unsigned Lane, unsigned Count) {
 Value *ChunkEmitter::countBits(Value *Bits) {
   if (P.Cx.hasFeature("+popcnt"))
     return B.CreateUnaryIntrinsic(Intrinsic::ctpop, Bits);
-  Value *Table = tableNamed(*P.Cx.F.getParent(), "ones", [] {
+  Value *Table = tableNamed( "ones", [] {
     return map_to_vector(seq(256U),
                          [](unsigned V) { return uint8_t(popcount(V)); });
   });
@@ -131,21 +117,17 @@ Value *ChunkEmitter::countBits(Value *Bits) {
                       P.Cx.IndexTy);
 }
 
-/// Calls \p Emit for each group of \p N's lanes, with its first lane, its bits
-/// of the mask, the elements that the segment used before it, and those that it
-/// uses.
-void ChunkEmitter::forEachGroup(
-    const Node &N, unsigned GroupLanes,
-    function_ref<void(unsigned, Value *, Value *, Value *)> Emit) {
+/// Splits \p N's lanes, and advances its counter past them.
+SmallVector<ChunkEmitter::Group> ChunkEmitter::groupsOf(const Node &N, unsigned GroupLanes) {
   Variable &Used = *VariablesOf[N.Operands.back()].front();
-  Value *Before = Used.Now;
+  SmallVector<Group> Groups;
+  Used.Next = Used.Now;
   for (unsigned Lane = 0; Lane < Lanes; Lane += GroupLanes) {
     Value *Bits = groupBits(N, Lane, GroupLanes);
-    Value *Count = GroupLanes == 1 ? Bits : countBits(Bits);
-    Emit(Lane, Bits, Before, Count);
-    Before = B.CreateAdd(Before, Count);
+    Groups.push_back({Lane, Bits, Used.Next, GroupLanes == 1 ? Bits : countBits(Bits)});
+    Used.Next = B.CreateAdd(Used.Next, Groups.back().Count);
   }
-  Used.Next = Before;
+  return Groups;
 }
 
 /// The counter's accesses advance it, if any are left.
@@ -170,56 +152,85 @@ static Value *partsInMemory(Builder &B, Value *Row, Value *Count,
                          B.CreateVectorSplat(Ty->getNumElements(), Bytes));
 }
 
+/// The bytes at \p Row from \p Address, where the source reads only the first
+/// \p Bytes. Those lie in two aligned vectors at most.
+Value *ChunkEmitter::emitUnalignedLookup(Value *Address, Value *Bytes, Value *Row) {
+  Type *Ty = FixedVectorType::get(B.getInt8Ty(), GranuleBytes);
+  auto GranuleOf = [&](Value *Byte) {
+    return emitGranuleLoad(Ty,
+        B.CreateIntrinsic(Byte->getType(), Intrinsic::ptrmask,
+                          {Byte, ConstantInt::getSigned(P.Cx.IndexTy, -int64_t(GranuleBytes))}),
+        B.CreateIsNotNull(Bytes));
+  };
+  Value *Low = B.CreateFreeze(GranuleOf(Address));
+  Value *High = B.CreateFreeze(GranuleOf(B.CreatePtrAdd(Address, B.CreateSub(Bytes, ConstantInt::get(P.Cx.IndexTy, 1)))));
+  Value *Offset = B.CreateAnd(B.CreatePtrToInt(Address, B.getInt8Ty()), GranuleBytes - 1);
+  Value *Indices = B.CreateAdd(withLength(B, Row, GranuleBytes), B.CreateVectorSplat(GranuleBytes, Offset));
+  Indices = B.CreateFreeze(Indices);
+  // x86's shuffle gives zero for a negative index.
+  auto Shuffle = [&](Value *Table, int Shift) {
+    return B.CreateIntrinsic(Intrinsic::x86_ssse3_pshuf_b_128,
+                             {Table, B.CreateAdd(Indices, ConstantInt::getSigned(Ty, Shift))});
+  };
+  Value *Found = nullptr;
+  if (isAArch64(P.Cx)) {
+    Found = B.CreateIntrinsic(Ty, Intrinsic::aarch64_neon_tbl2, {Low, High, Indices});
+  } else {
+    Found = Shuffle(Low, 128 - GranuleBytes);
+    Found = B.CreateOr(Found, Shuffle(High, -int(GranuleBytes)));
+  }
+  return withLength(B, Found, cast<FixedVectorType>(Row->getType())->getNumElements());
+}
+
+
+
 Value *ChunkEmitter::emitPackedLoad(const Node &N) {
   unsigned GroupLanes = lanesPerPermute(P.Cx, N);
   bool PastMask = readsPastMask(P.Cx, N);
-  Value *Start = PastMask ? hiddenStartOf(N)
-                          : inSetUp([&] { return First.expand(N.Form.Start); });
-  SmallVector<Value *> Groups;
-  forEachGroup(
-      N, GroupLanes, [&](unsigned, Value *Bits, Value *Before, Value *Count) {
-        Value *Address = B.CreateGEP(N.Ty, Start, Before);
-        Value *Row = shuffleRow(N, Bits);
-        Type *Ty = Row->getType();
-        Value *Mask = partsInMemory(B, Row, Count, bytesOf(N));
-        Value *Packed =
-            PastMask ? emitLoadPastMask(N, Ty, Address, Mask,
-                                        B.CreateIsNotNull(Bits))
-                     : B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask,
-                                          Constant::getNullValue(Ty));
-        Groups.push_back(reinterpret(B, permute(N, B.CreateFreeze(Packed), Row),
-                                     FixedVectorType::get(N.Ty, GroupLanes)));
-      });
-  return Groups.size() == 1 ? Groups.front() : concatenateVectors(B, Groups);
+  Value *Start = PastMask ? hiddenStartOf(N) : inSetUp([&] { return First.expand(N.Form.Start); });
+  SmallVector<Group> Groups = groupsOf(N, GroupLanes);
+  auto LoadGroup = [&](const Group &Each) {
+    Value *Address = B.CreateGEP(N.Ty, Start, Each.Before);
+    Value *Row = shuffleRow(N, Each.Bits);
+    if (PastMask)
+      return emitUnalignedLookup(Address, B.CreateMul(Each.Count, ConstantInt::get(P.Cx.IndexTy, bytesOf(N))), Row);
+    Value *Packed = B.CreateMaskedLoad(Row->getType(), Address, alignmentOf(N),
+        partsInMemory(B, Row, Each.Count, bytesOf(N)), Constant::getNullValue(Row->getType()));
+    return permute(N, B.CreateFreeze(Packed), Row);
+  };
+  auto LoadAll = [&] {
+    return joined(B, map_to_vector(Groups, [&](const Group &Each) {
+      return reinterpret(B, LoadGroup(Each), FixedVectorType::get(N.Ty, GroupLanes));
+    }));
+  };
+  return PastMask ? LoadAll() : emitIfAnyLane(N, LoadAll);
 }
 
 void ChunkEmitter::emitPackedStore(const Node &N) {
   // Lanes outside the mask may be poison, which a permute would spread.
   Value *Stored = B.CreateFreeze(vectorOf(N.Operands[0]));
-  bool Direct = hasMaskedAccess(P.Cx, N);
-  Value *Start = Direct ? inSetUp([&] { return First.expand(N.Form.Start); })
-                        : BufferOf[&N] = addBuffer(scratchBytesFor(P, N));
-  unsigned GroupLanes =
-      permuteFor(P.Cx, N) == Permute::None ? 1 : lanesPerPermute(P.Cx, N);
-  forEachGroup(
-      N, GroupLanes,
-      [&](unsigned Lane, Value *Bits, Value *Before, Value *Count) {
-        Value *Address = B.CreateGEP(N.Ty, Start, Before);
-        if (GroupLanes == 1) {
-          B.CreateStore(B.CreateExtractElement(Stored, Lane), Address);
-          return;
-        }
-        Value *Row = shuffleRow(N, Bits);
-        Value *Packed = permute(
-            N,
-            reinterpret(B, slice(B, Stored, Lane, GroupLanes), Row->getType()),
-            Row);
-        if (Direct)
-          B.CreateMaskedStore(Packed, Address, alignmentOf(N),
-                              partsInMemory(B, Row, Count, bytesOf(N)));
-        else
-          B.CreateAlignedStore(Packed, Address, Align(bytesOf(N)));
-      });
+  Value *Start = N.IsBuffered ? BufferOf[&N] = addBuffer(scratchBytesFor(P, N))
+                              : inSetUp([&] { return First.expand(N.Form.Start); });
+  unsigned GroupLanes = permuteFor(P.Cx, N) == Permute::None ? 1 : lanesPerPermute(P.Cx, N);
+  SmallVector<Group> Groups = groupsOf(N, GroupLanes);
+  auto StoreGroup = [&](const Group &Each) {
+    Value *Address = B.CreateGEP(N.Ty, Start, Each.Before);
+    if (GroupLanes == 1) {
+      B.CreateStore(B.CreateExtractElement(Stored, Each.Lane), Address);
+      return;
+    }
+    Value *Row = shuffleRow(N, Each.Bits);
+    Value *Packed = permute(N, reinterpret(B, slice(B, Stored, Each.Lane, GroupLanes), Row->getType()), Row);
+    if (N.IsBuffered)
+      B.CreateAlignedStore(Packed, Address, Align(bytesOf(N)));
+    else
+      B.CreateMaskedStore(Packed, Address, alignmentOf(N), partsInMemory(B, Row, Each.Count, bytesOf(N)));
+  };
+  auto StoreAll = [&]() -> Value * {
+    for_each(Groups, StoreGroup);
+    return nullptr;
+  };
+  N.IsBuffered ? StoreAll() : emitIfAnyLane(N, StoreAll);
 }
 
 void ChunkEmitter::flushPackedStore(const Node &N) {

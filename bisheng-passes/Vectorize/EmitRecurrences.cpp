@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -183,6 +184,20 @@ void ChunkEmitter::emitSelection(const Node &N) {
   Winner.Next = B.CreateSelect(Wins, Iterations, Winner.Now);
 }
 
+/// The back ends would take lane number \p Lane through memory, at an address
+/// that depends on it.
+static Value *pickLane(Builder &B, Value *Vector, Value *Lane) {
+  auto *Ty = cast<FixedVectorType>(Vector->getType());
+  unsigned Lanes = Ty->getNumElements();
+  Value *Numbers = B.CreateVectorSplat(Lanes, Lane);
+  Value *Picked = B.CreateSelect(B.CreateICmpEQ(B.CreateStepVector(Numbers->getType()), Numbers),
+                                 Vector, Constant::getNullValue(Ty));
+  Type *Bits = B.getIntNTy(B.GetInsertBlock()->getDataLayout().getTypeSizeInBits(Ty->getElementType()));
+  return B.CreateBitOrPointerCast(
+      B.CreateOrReduce(B.CreateBitOrPointerCast(Picked, FixedVectorType::get(Bits, Lanes))),
+      Ty->getElementType());
+}
+
 void ChunkEmitter::finishSelection(const Node &N) {
   Value *Winners = VariablesOf[&N].front()->Final;
   bool EarliestWins = hasKey(N) && CmpInst::isStrictPredicate(N.Predicate);
@@ -213,15 +228,11 @@ void ChunkEmitter::finishSelection(const Node &N) {
   Value *Updated = B.CreateIsNotNeg(Iteration);
   for (auto [K, Member] : enumerate(N.Members)) {
     const Node *Kept = N.Operands[K];
-    Value *Final = nullptr;
-    if (followsFromIteration(N, K))
-      Final = B.CreateSelect(Updated,
-                             Kept->Uniform ? uniformOf(Kept)
-                                           : affineAfter(Kept->Form, Iteration),
-                             startOf(*Member));
-    else
-      Final = B.CreateExtractElement(VariablesOf[Member].front()->Final,
-                                     B.CreateAnd(Winner, Lanes - 1));
-    Finals[Member] = Final;
+    Finals[Member] =
+        followsFromIteration(N, K)
+            ? createBranchlessSelect(B, Updated,
+                  Kept->Uniform ? uniformOf(Kept) : affineAfter(Kept->Form, Iteration),
+                  startOf(*Member))
+            : pickLane(B, VariablesOf[Member].front()->Final, B.CreateAnd(Winner, Lanes - 1));
   }
 }

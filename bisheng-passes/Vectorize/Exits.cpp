@@ -7,8 +7,10 @@
 //
 // A chunk tests its exits before it changes anything. The tests themselves run
 // in lanes that the scalar loop may never reach, so they must not divide, and
-// may read only inside an object of known size or inside a page that the
-// scalar loop is sure to touch. The bound n promises nothing about memory.
+// may read only what is sure to be there: the bound n promises nothing about
+// memory. That is an object of known size, an aligned vector of which the
+// source reads a byte (Alignment.cpp), or else the elements before the bound
+// that lie in a page which the source touches.
 //
 //===----------------------------------------------------------------------===//
 
@@ -93,10 +95,43 @@ static void orderAfterEarlierExits(Plan &P, Node &Load) {
   }
 }
 
+/// Whether \p Test compares an element with a constant for equality.
+static bool testsForSentinel(const Node *Test) {
+  if (Test->Kind != Node::Operation || !Test->Ty->isIntegerTy(1))
+    return false;
+  if (Test->Predicate == CmpInst::ICMP_EQ || Test->Predicate == CmpInst::ICMP_NE)
+    return Test->Operands[0]->Kind == Node::Load && Test->Operands[1]->asConstant();
+  return !Test->isOperation(Instruction::ICmp) && any_of(Test->Operands, [](const Node *Part) {
+    return Part->Users.size() == 1 && testsForSentinel(Part);
+  });
+}
+
+static bool isBounded(const Plan &P) {
+  return any_of(P.Forms.conditions(), [](const Condition &C) { return C.Role == Condition::Exit; });
+}
+
+/// Whether \p Loads, which all read ahead, are to be aligned. Several arrays
+/// may never be so at once, and a vector of two lanes gains nothing, so those
+/// are aligned only where the bound is likely to overstate them.
+static bool shouldAlign(const Plan &P, ArrayRef<Node *> Loads) {
+  auto CanAlign = [&](const Node *Load) {
+    return is_contained({Layout::Forward, Layout::Backward}, layoutOf(*Load)) &&
+           Load->Width == 1 && isPowerOf2_64(bytesOf(*Load)) &&
+           none_of(Loads, [&](const Node *Other) {
+             return Other->Form.Start && constantDistance(P.Cx.SE, Load->Form.Start, Other->Form.Start).value_or(0);
+           });
+  };
+  if (!all_of(Loads, CanAlign))
+    return false;
+  return !isBounded(P) ||
+         (Loads.size() == 1 && 4 * 8 * bytesOf(*Loads.front()) <= vectorBits(P.Cx)) ||
+         any_of(P.G.Effects, [](const Node *N) {
+           return N->isSourceExit() && testsForSentinel(N->Operands[0]);
+         });
+}
+
 /// Makes it safe to run \p Load before the exit tests that need it.
-static Error allowEarlyLoad(Plan &P, Node &Load) {
-  if (staysInsideObject(P, Load))
-    return Error::success();
+static Error allowEarlyLoad(Plan &P, Node &Load, bool Aligned) {
   std::optional<int64_t> Step = Load.Form.constantStep();
   if (!Step || std::abs(*Step) > MaxReadAheadStride || Load.Packed ||
       (Load.Mask && *Step == 0))
@@ -108,16 +143,21 @@ static Error allowEarlyLoad(Plan &P, Node &Load) {
   if (!allowsReadAhead(P.Cx.F))
     return refuse(Reason::ReadAheadForbidden);
 
-  if (Load.Mask && readBesideNeighbour(P, Load))
+  if (!Aligned && !isBounded(P))
+    return refuse(Reason::ReadAheadUnaligned);
+  if (!Aligned && Load.Mask && readBesideNeighbour(P, Load))
     return Error::success();
   if (Load.Mask && !guardsLaterExits(P, Load))
     return refuse(Reason::ExitMayFault);
 
   // The first lane is sure to run only once the exits before it are ruled out.
-  bool UsePrevious = followsAnExit(P.G, &Load) && readPreviousElement(P, Load);
+  bool UsePrevious = !Aligned && followsAnExit(P.G, &Load) && readPreviousElement(P, Load);
   if (!UsePrevious)
     orderAfterEarlierExits(P, Load);
-  stayInPage(P, Load, UsePrevious ? -*Step : 0);
+  if (Aligned)
+    P.ReadsAhead = Load.ReadsAhead = Load.IsAligned = true;
+  else
+    stayInPage(P, Load, UsePrevious ? -*Step : 0);
   return Error::success();
 }
 
@@ -149,6 +189,7 @@ Error bisheng::orderExits(Plan &P) {
   DependenceGraph Order(P, MaxLanes);
   BitVector BeforeAnyExit = Order.ancestorsOf(Exits);
   BitVector Speculated = Order.ancestorsOf(SourceExits);
+ SmallVector<Node *> EarlyLoads;
   for (Node *N : P.G.nodes()) {
     if (N->Kind == Node::Store) {
       if (BeforeAnyExit[N->Position])
@@ -163,14 +204,21 @@ Error bisheng::orderExits(Plan &P) {
     } else if (!Speculated[N->Position]) {
       for (Node *Exit : SourceExits)
         P.Dependences.push_back({Exit, N, 0});
-    } else if (Error Refusal = allowEarlyLoad(P, *N)) {
-      return Refusal;
+    } else if (!staysInsideObject(P, *N)) {
+      EarlyLoads.push_back(N);
     }
   }
-  // With no state and no effects, lanes past the bound can simply be ignored.
-  P.MayOverrun = P.ReadsAhead && !P.NeedsSpareIteration &&
-                 P.G.Results.empty() && all_of(P.G.Effects, [](const Node *N) {
-                   return N->isSourceExit() || (N->ReadsAhead && !N->Mask);
-                 });
+  bool Aligned = shouldAlign(P, filter_to_vector(EarlyLoads, [](const Node *Load) {
+                               return layoutOf(*Load) != Layout::OnePlace;
+                             }));
+  for (Node *Load : EarlyLoads)
+    if (Error Refusal = allowEarlyLoad(P, *Load, Aligned))
+      return Refusal;
+  // With no state, no effects and one test, other lanes can simply be ignored.
+  P.MayOverrun = P.ReadsAhead && !P.NeedsSpareIteration && P.G.Results.empty() &&
+      none_of(P.Forms.conditions(), std::mem_fn(&Condition::allowsNextSegment)) &&
+      all_of(P.G.Effects, [&](const Node *N) {
+        return N->isSourceExit() || (N->IsAligned && !N->Mask && !followsAnExit(P.G, N));
+      });
   return Error::success();
 }

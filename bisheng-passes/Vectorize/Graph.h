@@ -112,6 +112,10 @@ struct Node {
   unsigned PrivateCopies = 0;
   /// A load of lanes that the scalar loop may never read.
   bool ReadsAhead = false;
+  /// A load that reads only aligned vectors in which the source reads a byte.
+  bool IsAligned = false;
+  /// A packed store that fills a buffer, which is copied out afterwards.
+  bool IsBuffered = false;
 
   /// A carried value starts as the header phi Origin, as the constant Val, as
   /// what memory holds at Form, or as Initial, which is no part of the loop.

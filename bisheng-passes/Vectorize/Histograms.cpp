@@ -47,9 +47,13 @@ static Node *loadOfCount(const Plan &P, Node &Store) {
       !Sum->isOperation(Instruction::Add) || Sum->Users.size() != 1 ||
       Sum->Operands[0] == Sum->Operands[1])
     return nullptr;
-  for (Node *Load : Sum->Operands) {
-    auto InvolvesAnother = [&](const Dependence &D) {
-      return (D.From == Load || D.From == &Store) !=
+  for (auto [Load, Addend] : zip(Sum->Operands, reverse(Sum->Operands))) {
+    // Merging tests each private count for zero.
+    if (!Addend->asConstant() && !(Addend->Origin && P.Cx.Public.contains(Addend->Origin)))
+      continue;
+    auto InvolvesAnother = [&, Load = Load](const Dependence &D) {
+      // Private copies only delay the store.
+      return D.Kind != Dependence::Retyping && (D.From == Load || D.From == &Store) !=
              (D.To == Load || D.To == &Store);
     };
     if (Load->Kind == Node::Load && !Load->Form && Load->Users.size() == 1 &&

@@ -38,7 +38,7 @@ static constexpr double MinGainOnSmallCore = 1.3;
 static constexpr double MinGainForDivider = 1.5;
 
 static bool mustBeVector(const Node &N) {
-  return N.Width > 1 || N.Packed || N.Run || N.Period ||
+  return N.Width > 1 || N.Packed || N.IsAligned || N.Run || N.Period ||
          N.isOperation(Node::Lookup) ||
          !(N.isAccess() || N.Kind == Node::Operation ||
            N.Kind == Node::Carried) ||
@@ -111,17 +111,27 @@ static bool suitsLanes(const Plan &P, const Node &N, unsigned Lanes) {
       8 * Lanes * N.Width > vectorBits(P.Cx))
     return false;
   uint64_t Bits = P.Cx.DL.getTypeSizeInBits(N.Ty) * Lanes;
-  // Beyond 64 bytes, a search only takes longer to see its first match.
-  return Lanes == 2 ||
-         (P.MayOverrun ? Bits * N.Width <= 64 * 8
-                       : Bits <= MaxRegistersPerValue * vectorBits(P.Cx));
+  return Lanes == 2 || Bits <= MaxRegistersPerValue * vectorBits(P.Cx);
 }
 
-static bool isWithinLimits(const Plan &P, unsigned Lanes,
-                           const BitVector &Scalar) {
-  return (Lanes <= 4 || Scalar.count() * Lanes <= MaxRepeatedNodes) &&
+/// The next vector may be read only once this one is known to hold no exit.
+static bool fitsOneVector(const Plan &P, const Node &Load, unsigned Lanes) {
+  bool IsAlone = count_if(P.G.Effects, [](const Node *N) { return N->IsAligned; }) == 1;
+  // Arrays from malloc are aligned alike to a granule only.
+  int64_t Most = IsAlone && !Load.Mask ? std::min(vectorBits(P.Cx) / 8, 32U) : GranuleBytes;
+  return Lanes * bytesOf(Load) <= Most && Lanes <= GranuleBytes;
+}
+
+/// Whether the lanes' keys and winners stay in registers, beside a guard's mask.
+static bool fitsSelection(const Plan &P, const Node &N, unsigned Lanes) {
+  return !N.Mask || isAArch64(P.Cx) || 32 * Lanes <= 2 * vectorBits(P.Cx);
+}
+
+static bool isWithinLimits(const Plan &P, unsigned Lanes, const BitVector &Scalar) { return (Lanes <= 4 || Scalar.count() * Lanes <= MaxRepeatedNodes) &&
          all_of(P.G.nodes(), [&](const Node *N) {
-           return Scalar[N->Position] ? Lanes % (N->PrivateCopies + 1) == 0
+           if ((N->IsAligned && !fitsOneVector(P, *N, Lanes)) || (N->Kind == Node::Selection && !fitsSelection(P, *N, Lanes)))
+ return false;
+ return Scalar[N->Position] ? Lanes % (N->PrivateCopies + 1) == 0
                                       : suitsLanes(P, *N, Lanes);
          });
 }
@@ -178,11 +188,10 @@ static Error checkGain(const Plan &P) {
                       : Reason::NotProfitable);
   if (tracksEachWinner(P))
     return refuse(Reason::NotProfitable);
-  bool NoSlower =
-      New.Large <= Old.Large && New.Small <= Old.Small && New.Idle <= Old.Idle;
-  if (NoSlower && (Old.Large >= MinGainOnLargeCore * New.Large ||
-                   Old.Small >= MinGainOnSmallCore * New.Small))
-    return Error::success();
+  if (New.Large <= Old.Large && New.Small <= Old.Small &&
+      (Old.Large >= MinGainOnLargeCore * New.Large || Old.Small >= MinGainOnSmallCore * New.Small))
+    return New.Idle <= Old.Idle && New.Mixed <= MostSlowdown * Old.Large
+               ? Error::success() : refuse(Reason::SlowerIfPredicted);
   return refuse(Old.Latency >= Old.Large ? Reason::LatencyBound
                                          : Reason::NotProfitable);
 }

@@ -8,6 +8,7 @@
 #include "bisheng-passes/Vectorize/Latency.h"
 
 #include "llvm/IR/Instructions.h"
+#include "bisheng-passes/Vectorize/Target.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -16,7 +17,7 @@ using namespace bisheng;
 static constexpr int64_t MaxDistance = 12;
 static constexpr unsigned Iterations = 4 * MaxDistance;
 
-static constexpr double LoadLatency = 4;
+
 /// From a store to a load of it. Large cores rename integers in memory.
 static constexpr double IntegerForwarding = 1;
 static constexpr double VectorForwarding = 9;
@@ -66,7 +67,7 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
   ArrayRef<Node *> Nodes = P.G.nodes();
   auto Flows = to_vector(make_filter_range(P.Dependences, [](Dependence D) {
     return D.From->Kind == Node::Store && D.To->Kind == Node::Load &&
-           !D.Possible && !D.From->Mask && D.Distance <= MaxDistance;
+           D.Kind == Dependence::Certain && !D.From->Mask && D.Distance <= MaxDistance;
   }));
   if (Flows.empty() &&
       none_of(Nodes, [](const Node *N) { return N->Kind == Node::Carried; }))
@@ -139,7 +140,7 @@ double bisheng::chunkLatency(const Plan &P) {
   for (const Node *N : P.G.nodes()) {
     double Own = 0;
     if (N->Kind == Node::Selection)
-      Own = N->Ty->isFloatingPointTy() ? 4 : 2;
+      Own = !isAArch64(P.Cx) && !P.Cx.hasFeature("+sse4.1") && !N->Ty->isFloatingPointTy() ? 7 : 4;
     else if (N->Kind == Node::Latest)
       Own = 6;
     else if (N->Kind == Node::Scan)

@@ -7,6 +7,8 @@
 
 namespace bisheng {
 
+inline constexpr double LoadLatency = 4;
+
 /// The cycles until a scalar operation's result is ready, on a large core.
 double operationLatency(unsigned Opcode, llvm::Type *Ty, llvm::Type *OperandTy,
                         bool ByConstant);

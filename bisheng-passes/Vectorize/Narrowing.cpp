@@ -8,7 +8,8 @@
 // their operands fit.
 //
 // A transform of 8-bit pixels is often written with 64-bit products. In a block
-// we guess that what it loads is small enough for 32, and test that first.
+// we guess that what it loads is small enough for 32, and test that first, if
+// those values are public.
 //
 //===----------------------------------------------------------------------===//
 
@@ -82,6 +83,9 @@ void Narrower::guessSmallValues() {
   for (Node *N : G.nodes()) {
     // The test reads all that the loop may.
     if (N->Kind == Node::Load && (N->Mask || !N->Form))
+      return;
+    if (N->Kind == Node::Load && N->Ty->isIntegerTy(32) &&
+        !P.Cx.Public.contains(N->Origin))
       return;
     if (N->Uniform || !N->Ty->isIntegerTy(64))
       continue;

@@ -63,7 +63,7 @@ static std::optional<Increment> asIncrement(Plan &P, Node &Carried) {
 static void assumeRoom(Plan &P, Node &Test, Node &Carried, AffineForm Counted) {
   ScalarEvolution &SE = P.Cx.SE;
   unsigned Side = Test.Operands[0]->Uniform ? 1 : 0;
-  if (!Test.Operands[1 - Side]->Uniform)
+  if (!Test.Operands[1 - Side]->Uniform || !P.Cx.Public.contains(Test.Origin))
     return;
   bool IsNext = Test.Operands[Side] == Carried.Next;
   AffineForm Count = IsNext
@@ -99,6 +99,15 @@ static void assumeRoom(Plan &P, Node &Test, Node &Carried, AffineForm Counted) {
     return N->Kind == Node::Exit && implies(N->Operands[0], G.negate(nullptr));
   });
   P.Applied.Recurrences = true;
+}
+
+/// In place, each load would wait for a masked store to its bytes to retire,
+/// even one that masks them off.
+static bool needsBuffer(Plan &P, const Node &Store) {
+  return !hasMaskedAccess(P.Cx, Store) ||
+         (allowsScratchBuffers(P.Cx.F) && any_of(P.G.Effects, [&](const Node *N) {
+            return N->Kind == Node::Load && P.Cx.mayFlow(*Store.Origin, *N->Origin);
+          }));
 }
 
 static void packAccessesOf(Plan &P, Node &Carried) {
@@ -157,7 +166,8 @@ static void packAccessesOf(Plan &P, Node &Carried) {
     N->Table = {};
     N->Mask = Inc->When;
     N->Operands.back() = Counter;
-    if (N->Kind == Node::Store && !hasMaskedAccess(P.Cx, *N))
+    N->IsBuffered = N->Kind == Node::Store && needsBuffer(P, *N);
+    if (N->IsBuffered)
       limitSegmentLength(P, PackingBufferBytes / bytesOf(*N),
                          Condition::Passing);
   }

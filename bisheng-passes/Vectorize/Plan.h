@@ -21,11 +21,18 @@ namespace bisheng {
 /// \p To, in one iteration, must follow \p From, in an iteration that is at
 /// least Distance earlier.
 struct Dependence {
+  enum KindTy {
+    Certain,
+    /// The addresses are data, so that the accesses may seldom meet.
+    Possible,
+    /// A store may reuse what a load of another type has read.
+    Retyping
+  };
+
   Node *From;
   Node *To;
   int64_t Distance;
-  /// The addresses are data, so that the accesses may seldom meet.
-  bool Possible = false;
+  KindTy Kind = Certain;
 };
 
 /// Sampling a histogram's keys reads within this many iterations or more.
@@ -38,6 +45,9 @@ struct Tactics {
   bool PrivateTables = false;
 };
 
+/// How much slower than the source a loop may be on its worst data.
+inline constexpr double MostSlowdown = 1.2;
+
 /// Processor cycles for one iteration.
 struct Timing {
   /// On a large out-of-order core, and on a small one.
@@ -48,7 +58,9 @@ struct Timing {
   /// The longest recurrence, which no core can beat.
   double Latency = 0;
   /// Not a time, but the operations issued.
-  double Operations = 0;
+ double Operations = 0;
+ /// On the large core, when the lanes of every chunk disagree.
+ double Mixed = 0;
 
   /// One number, by which to choose between plans.
   double blended() const { return 2 * Large + Small; }
@@ -131,8 +143,11 @@ struct Plan {
   bool NeedsSpareIteration = false;
   /// Some load may read beyond where the scalar loop stops.
   bool ReadsAhead = false;
-  /// A search whose last chunk may go past a counted exit.
+  /// A search with no state, whose first chunk may begin before the segment and
+  /// whose last may go past its end.
   bool MayOverrun = false;
+  /// For such a search, the iterations from an aligned address to the segment.
+  const llvm::SCEV *Misalignment = nullptr;
   bool HasPrivateTables = false;
   /// But for us, LLVM's vectorizer might well take the loop.
   bool HasRival = false;
@@ -209,6 +224,8 @@ llvm::Error orderExits(Plan &P);
 /// Sets Lanes, Scalar and After, or refuses if they are no gain over Before.
 llvm::Error chooseLanes(Plan &P);
 
+/// Has segments begin where the loads that must be aligned are.
+void alignLoads(Plan &P);
 /// Sets Steps.
 void scheduleChunk(Plan &P);
 

@@ -48,9 +48,24 @@ static Error checkStack(const Plan &P) {
   unsigned Bytes = 0;
   for (const Node *N : P.G.Effects)
     Bytes += scratchBytesFor(P, *N);
-  if (Bytes > MaxScratchBytes ||
-      (Bytes > MaxRecursiveScratchBytes && P.Cx.isRecursive()))
+  if (Bytes > MaxScratchBytes)
     return refuse(Reason::TooMuchStack);
+  return Error::success();
+}
+
+/// Each step that adds a run-time predicate should have asked this already.
+static Error checkPredicatesArePublic(Plan &P) {
+  auto IsSecret = [&](const SCEV *Part) {
+    const auto *Leaf = dyn_cast<SCEVUnknown>(Part);
+    if (!Leaf || Leaf == P.Symbols.iterationsBefore() || Leaf == P.Symbols.length())
+      return false;
+    const Value *Meaning = P.Symbols.meaningOf(Leaf->getValue());
+    return !P.Cx.Public.contains(Meaning ? Meaning : Leaf->getValue());
+  };
+  for (ArrayRef<Condition> All : {P.Forms.conditions(), ArrayRef(P.Checks)})
+    for (const Condition &C : All)
+      if (SCEVExprContains(C.Start, IsSecret) || SCEVExprContains(C.Bound, IsSecret))
+        return refuse(Reason::MayBeSecret);
   return Error::success();
 }
 
@@ -69,12 +84,12 @@ static Error nameTransformations(Plan &P) {
     Needed.push_back(Transformation::RangeSplit);
   if (any_of(P.G.Effects, [&](const Node *N) {
         return N->Mask && !N->Packed && !P.isScalar(N) &&
-               !hasMaskedAccess(P.Cx, *N);
+               !usesMaskedAccess(P, *N);
       }))
     Needed.push_back(Transformation::ConditionalStore);
   bool GoesBack = any_of(P.Dependences, [&](const Dependence &D) {
     return D.From->Position > D.To->Position && D.From->isAccess() &&
-           D.Distance < P.Lanes;
+           D.Distance < P.Lanes && D.Kind != Dependence::Retyping;
   });
   GoesBack |= any_of(P.G.nodes(), [](const Node *N) {
     return N->Kind == Node::Carried && !N->Users.empty() &&
@@ -140,10 +155,13 @@ static Error complete(Plan &P, Tactics Allowed) {
     return Refusal;
   if (Error Refusal = chooseLanes(P))
     return Refusal;
-  scheduleChunk(P);
+  alignLoads(P);
+ scheduleChunk(P);
   if (Error Refusal = buildOverlapChecks(P))
     return Refusal;
   if (Error Refusal = checkStack(P))
+    return Refusal;
+  if (Error Refusal = checkPredicatesArePublic(P))
     return Refusal;
   P.MinIterations =
       P.BlockTrips ? iterationsToRepayBlock(P) : iterationsToRepay(P);

@@ -66,7 +66,7 @@ private:
   Durations tryPlan(const Plan &P, SegmentExpander &First,
                     const LoopState &State);
   void runSegment(const Plan &P, SegmentExpander First, const LoopState &State,
-                  Value *Length, Value *Limit, BasicBlock *Otherwise);
+                  Value *Length, BasicBlock *Otherwise);
   void finishIfLast(const Plan &P, SegmentExpander &First,
                     const SegmentEnd &End);
   Value *stepsUntilReady(const Plan &P, SegmentExpander &First,
@@ -174,8 +174,7 @@ void Rewriter::goRound(Value *Iterations, Value *Fruitless,
 }
 
 void Rewriter::runSegment(const Plan &P, SegmentExpander First,
-                          const LoopState &State, Value *Length, Value *Limit,
-                          BasicBlock *Otherwise) {
+                          const LoopState &State, Value *Length, BasicBlock *Otherwise) {
   // The checks cover the spare iteration too.
   First.setLength(Length);
   Length = B.CreateSub(Length, count(P.NeedsSpareIteration));
@@ -190,13 +189,13 @@ void Rewriter::runSegment(const Plan &P, SegmentExpander First,
   if (P.HasPrivateTables) {
     // What is expanded inside the sampling loop must not be reused after it.
     SegmentExpander Sampled = First;
-    Value *Repeat = ChunkEmitter(P, B, Sampled, nullptr).emitKeysRepeat(Length);
+    Value *Repeat = ChunkEmitter(P, B, Sampled).emitKeysRepeat(Length);
     BasicBlock *Pays = addBlockAfter(B, "segment.run");
     B.CreateCondBr(Repeat, Pays, Otherwise);
     B.SetInsertPoint(Pays);
   }
 
-  for (const SegmentEnd &End : ChunkEmitter(P, B, First, Limit).run(Length)) {
+  for (const SegmentEnd &End : ChunkEmitter(P, B, First).run(Length)) {
     B.SetInsertPoint(End.Block);
     if (P.MayFinishLoop)
       finishIfLast(P, First, End);
@@ -217,15 +216,12 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
                             const LoopState &State) {
   Durations Holding;
   Value *Length = nullptr;
-  Value *Limit = nullptr;
+  
   for (const Condition &C : P.Forms.conditions()) {
     Value *Duration = is_contained(Passed, C)
                           ? Constant::getAllOnesValue(Cx.IndexTy)
                           : First.iterationsWhile(C);
-    if (C.Role == Condition::Exit && P.MayOverrun) {
-      Limit = least(Limit, Duration);
-      Duration = plus(Duration, P.Lanes - 1);
-    }
+    
     Holding.push_back(Duration);
     // A count that wraps to zero only sends us to the scalar loop.
     Length =
@@ -235,14 +231,13 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
   if (!Length)
     Length = count(maxIntN(Cx.IndexTy->getBitWidth()));
   uint64_t Spare = P.NeedsSpareIteration;
-  uint64_t Enough =
-      (Dispatch && !P.HasPrivateTables ? P.Lanes : P.MinIterations) + Spare;
+  uint64_t Enough = (Dispatch && !P.HasPrivateTables ? shortestSegment(P) : P.MinIterations) + Spare;
 
   BasicBlock *Otherwise = addBlockAfter(B, "segment.other");
   BasicBlock *Run = addBlockAfter(B, "segment.run");
   B.CreateCondBr(B.CreateICmpUGE(Length, count(Enough)), Run, Otherwise);
   B.SetInsertPoint(Run);
-  runSegment(P, First, State, Length, Limit, Otherwise);
+  runSegment(P, First, State, Length, Otherwise);
   B.SetInsertPoint(Otherwise);
   return Holding;
 }
@@ -254,7 +249,9 @@ Value *Rewriter::stepsUntilReady(const Plan &P, SegmentExpander &First,
   for (auto [C, Duration] : zip(P.Forms.conditions(), Holding)) {
     Value *Wait = Constant::getAllOnesValue(Cx.IndexTy);
     // An index that is about to wrap will not do so again for a long time.
-    if (C.Role == Condition::Settling ||
+    if (C.Wait) {
+      Wait = First.expand(C.Wait);
+    } else if (C.Role == Condition::Settling ||
         (C.Role == Condition::Final && C.Step)) {
       Wait = Duration;
     } else if (C.Role == Condition::Passing) {
@@ -298,6 +295,8 @@ void Rewriter::emitDispatch() {
   SmallVector<Durations, 2> Holding;
   for (const auto &P : All)
     Holding.push_back(tryPlan(*P, First, State));
+  if (!hasSeveralSegments(All))
+    return Rest->enter(B, State.Phis);
 
   Value *Steps = nullptr;
   for (auto [P, Own] : zip(All, Holding))
@@ -332,11 +331,17 @@ void Rewriter::checkEarly(SegmentExpander &First, const LoopState &Initial) {
     Original->enterIf(B, B.CreateNot(Hopeful), Initial.Phis);
 }
 
+/// A first chunk that steps back should find only what the steps have read.
+static unsigned stepsBeforeSearch(const Plan &P) {
+  if (P.reduces())
+    return StepsBeforeReducing;
+  return P.MayOverrun ? std::max(StepsBeforeSearch, P.Lanes) : StepsBeforeSearch;
+}
+
 /// A search begins with scalar steps, whatever its bound. Reading ahead relies
 /// on that: see Exits.cpp.
 void Rewriter::beginSearch(SegmentExpander &First, const LoopState &Initial) {
-  unsigned Most =
-      All.front()->reduces() ? StepsBeforeReducing : StepsBeforeSearch;
+  unsigned Most = stepsBeforeSearch(*All.front());
   Value *Steps = count(Most);
   if (const Condition *Latch = latchCount())
     Steps = B.CreateAdd(least(count(Most - 1), First.iterationsWhile(*Latch)),
@@ -370,8 +375,8 @@ void Rewriter::run() {
     Rest = Original;
   else
     Rest.emplace(addBlockAfter(B, "rest"), Initial.Phis);
-  if (hasSeveralSegments(All))
-    Dispatch.emplace(addBlockAfter(B, "segment.choose"),
+  if (Searches || hasSeveralSegments(All))
+ Dispatch.emplace(addBlockAfter(B, "segment.choose"),
                      dispatchValues(count(0), count(0), Initial.Phis));
   BasicBlock *Entry = addBlockAfter(B, "segment");
   B.SetInsertPoint(Entry);
@@ -390,7 +395,7 @@ uint64_t bisheng::shortestVectorRun(const Plans &All) {
   uint64_t Least = UINT64_MAX;
   for (const auto &P : All)
     Least = std::min<uint64_t>(Least, P->ReadsAhead
-                                          ? StepsBeforeSearch + ShortestSearch
+                                          ? stepsBeforeSearch(*P) + ShortestSearch
                                           : P->MinIterations);
   return Least;
 }

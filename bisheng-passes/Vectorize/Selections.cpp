@@ -124,7 +124,7 @@ static AffineForm firstPlaceOf(Plan &P, Node &Best, Node &Element, PHINode &At,
       Element.Packed || followsAnExit(P.G, &Best) ||
       any_of(P.G.Effects, [&](Node *N) {
         return N->Kind == Node::Store &&
-               P.Cx.mayAlias(*N->Origin, *Best.Origin);
+               P.Cx.mayFlow(*N->Origin, *Best.Origin);
       }))
     return {};
   Value *Address = getLoadStorePointerOperand(Best.Origin);
@@ -207,7 +207,9 @@ static void separateExtremes(Plan &P, Node &High) {
            IsBeatenFromBelow(asContest(G, G.negate(Rises->Guard), *N), N);
   });
   if (Low == G.Results.end() || !isa_and_present<PHINode>((*Low)->Origin) ||
-      !isa_and_present<PHINode>(High.Origin))
+      !isa_and_present<PHINode>(High.Origin) ||
+      !P.Cx.Public.contains((*Low)->Origin) ||
+      !P.Cx.Public.contains(High.Origin))
     return;
 
   Node *Crossed = G.compare(Rises->Predicate, G.invariant((*Low)->Origin),
@@ -262,10 +264,12 @@ static void createSelection(Plan &P, const Contest &C, ArrayRef<Node *> Members,
 }
 
 /// Sends chunks with a NaN to the scalar loop, after which \p C may be ordered.
-static bool ruleOutNaN(Graph &G, Contest &C) {
+static bool ruleOutNaN(Plan &P, Contest &C) {
+ Graph &G = P.G;
   if (!CmpInst::isUnordered(C.Predicate))
     return true;
-  if (!isa_and_present<PHINode>(C.Best->Origin))
+  // The best key is computed from every candidate.
+ if (!isa_and_present<PHINode>(C.Best->Origin) || !P.Cx.Public.contains(C.Best->Origin))
     return false;
   Node *HasNaN = G.both(C.Guard, G.compare(CmpInst::FCMP_UNO, C.Candidate,
                                            G.invariant(C.Best->Origin)));
@@ -301,7 +305,7 @@ static void selectByKey(Plan &P, Node &Key) {
   if ((Members.size() == 1 && Key.Ty->isIntegerTy()) ||
       dependsOn(C->Guard, Members) ||
       any_of(Values, [&](Node *V) { return dependsOn(V, Members); }) ||
-      !isUsedOnlyByItself(G, Members) || !ruleOutNaN(G, *C))
+      !isUsedOnlyByItself(G, Members) || !ruleOutNaN(P, *C))
     return;
   createSelection(P, *C, Members, Values);
 }

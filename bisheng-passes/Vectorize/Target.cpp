@@ -63,8 +63,18 @@ bool bisheng::hasMaskedAccess(const LoopContext &Cx, const Node &Access) {
          (Access.Kind == Node::Load || !storesSlowlyUnderMask(Cx));
 }
 
-bool bisheng::readsPastMask(const LoopContext &Cx, const Node &Load) {
-  return !hasMaskedAccess(Cx, Load) && allowsReadAhead(Cx.F);
+bool bisheng::usesMaskedAccess(const Plan &P, const Node &Access) {
+  return !Access.IsBuffered && (hasMaskedAccess(P.Cx, Access) || rivalMasks(P, Access));
+}
+
+bool bisheng::readsPastMask(const LoopContext &Cx, const Node &Access) {
+  return Access.Kind == Node::Load && Access.Mask && !hasMaskedAccess(Cx, Access) &&
+         allowsReadAhead(Cx.F) && isPowerOf2_64(bytesOf(Access));
+}
+
+int64_t bisheng::alignedBytesOf(const Plan &P, const Node &Load) {
+  int64_t Bytes = P.Lanes * bytesOf(Load);
+  return Load.Mask ? std::min<int64_t>(Bytes, GranuleBytes) : Bytes;
 }
 
 bool bisheng::mayTagPointers(const LoopContext &Cx) {
@@ -98,29 +108,26 @@ unsigned bisheng::scratchBytesFor(const Plan &P, const Node &Access) {
     return 0;
   if (Access.PrivateCopies)
     return Access.PrivateCopies * tableBytes(Access);
-  if (!Access.Mask || P.isScalar(&Access) || hasMaskedAccess(P.Cx, Access))
+  if (!Access.Mask || P.isScalar(&Access) || usesMaskedAccess(P, Access))
     return 0;
   // A whole group is written after the last element kept.
   if (Access.Packed)
     return PackingBufferBytes + 32;
-  return loopsOverMask(P, Access) ? P.Lanes * bytesOf(Access) : 0;
+  return !isAArch64(P.Cx) && allowsScratchBuffers(P.Cx.F) ? P.Lanes * bytesOf(Access) : 0;
 }
 
 bool bisheng::rivalMasks(const Plan &P, const Node &Store) {
-  return P.HasRival && Store.Kind == Node::Store && Store.Mask && Store.Form &&
+  return P.HasRival && Store.Kind == Node::Store && Store.Mask && Store.Form && !Store.Packed &&
          hasMaskedInstruction(P.Cx, Store);
 }
 
 bool bisheng::areAlternatives(const Plan &P, const Node &A, const Node &B) {
   auto IsMaskedStore = [&](const Node &N) {
     return N.Kind == Node::Store && N.Mask && layoutOf(N) == Layout::Forward &&
-           !hasMaskedAccess(P.Cx, N) && !rivalMasks(P, N);
+           !usesMaskedAccess(P, N);
   };
   return IsMaskedStore(A) && IsMaskedStore(B) && A.Ty == B.Ty &&
          (matchNegation(A.Mask) == B.Mask || matchNegation(B.Mask) == A.Mask);
 }
 
-bool bisheng::loopsOverMask(const Plan &P, const Node &Store) {
-  return !isAArch64(P.Cx) && allowsScratchBuffers(P.Cx.F) &&
-         !rivalMasks(P, Store);
-}
+

@@ -14,10 +14,8 @@ namespace bisheng {
 /// Where a filter gathers its output when there is no masked store.
 inline constexpr unsigned PackingBufferBytes = 1024;
 
-/// The most that one loop's buffers add to the stack, and the most in a
-/// function that calls itself. Refusals.def quotes both.
+/// The most that one loop's buffers add to the stack. Refusals.def quotes this.
 inline constexpr unsigned MaxScratchBytes = 4096;
-inline constexpr unsigned MaxRecursiveScratchBytes = 256;
 
 /// The size of the buffer that \p Access keeps on the stack, or zero.
 unsigned scratchBytesFor(const Plan &P, const Node &Access);
@@ -37,9 +35,19 @@ bool isScalarOperand(const Node &Operation, unsigned K);
 /// Whether an instruction does \p Access under a mask, and does it quickly.
 bool hasMaskedAccess(const LoopContext &Cx, const Node &Access);
 
-/// Whether a masked load reads whole vectors that lie within one page, for want
+/// As above, but also where the instruction may be slow, if LLVM's vectorizer
+/// would use it: on some processors nothing else would keep up.
+bool usesMaskedAccess(const Plan &P, const Node &Access);
+
+/// Whether \p Access is a masked load that reads whole aligned vectors, for want
 /// of an instruction of its own.
-bool readsPastMask(const LoopContext &Cx, const Node &Load);
+bool readsPastMask(const LoopContext &Cx, const Node &Access);
+
+/// The widest aligned vector that lies under one memory tag.
+inline constexpr unsigned GranuleBytes = 16;
+
+/// The size of each aligned vector of \p Load.
+int64_t alignedBytesOf(const Plan &P, const Node &Load);
 
 /// Whether a heap may be tagged, whatever the compiler was told. Its addresses
 /// are then no less than LeastTaggedAddress.
@@ -53,18 +61,14 @@ unsigned lanesPerPermute(const LoopContext &Cx, const Node &Access);
 
 bool canPack(const LoopContext &Cx, const Node &Access);
 
-/// Whether LLVM's vectorizer would give \p Store the target's slow masked
-/// store. A chunk whose lanes disagree then takes that too, and so is no slower
-/// on any processor.
+/// Whether LLVM's vectorizer would give \p Store the target's masked store.
 bool rivalMasks(const Plan &P, const Node &Store);
 
-/// Whether each lane makes exactly one of two stores, so that such a chunk can
-/// choose its addresses without a branch.
+/// Whether each lane makes exactly one of two stores, so that a chunk whose
+/// lanes disagree can choose its addresses without a branch.
 bool areAlternatives(const Plan &P, const Node &A, const Node &B);
 
-/// Whether such a chunk loops over the lanes in its mask. The last alternative,
-/// a branch for each lane, takes fewer instructions and more mispredictions.
-bool loopsOverMask(const Plan &P, const Node &Store);
+
 
 } // namespace bisheng
 

@@ -11,8 +11,11 @@ namespace bisheng {
 /// which checks that fail cost too little to notice.
 uint64_t iterationsToRepay(const Plan &P);
 
-/// Likewise for a block, which must also gain more than a stall would cost.
+/// Likewise for a block.
 uint64_t iterationsToRepayBlock(const Plan &P);
+
+/// Refuses a block that would lose too much if its input had just been stored.
+llvm::Error checkBlockSurvivesStall(const Plan &P);
 
 /// The checks and final conditions that all plans share, and that can be tried
 /// before any segment is chosen.

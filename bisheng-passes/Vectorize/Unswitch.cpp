@@ -20,6 +20,7 @@
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "bisheng-passes/Loops/PublicValues.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -43,9 +44,14 @@ static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
       FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
   if (!SE.hasLoopInvariantBackedgeTakenCount(&L))
     return refuse(Reason::UnknownCount);
+ PublicValues Public(L, L.getBlocks(), SE);
   for (BasicBlock *BB : L.blocks())
     for (Instruction &I : *BB)
-      if (auto *Store = dyn_cast<StoreInst>(&I);
+      // LLVM's pass may choose any invariant test.
+      if (isa<SelectInst>(I) && L.isLoopInvariant(I.getOperand(0)) &&
+          !Public.contains(I.getOperand(0)))
+        return refuse(Reason::MayBeSecret);
+      else if (auto *Store = dyn_cast<StoreInst>(&I);
           Store && !isa<SCEVAddRecExpr>(SE.getSCEV(Store->getPointerOperand())))
         return refuse(Reason::NotProfitable);
   SmallPtrSet<const BasicBlock *, 8> Cases(from_range, successors(&Switch));

@@ -46,7 +46,7 @@ static void remarkRefused(OptimizationRemarkEmitter &ORE, const Loop &L,
                           Reason Why) {
   bool IsAboutExits =
       is_contained({Reason::ExitNeedsStore, Reason::ExitMayFault,
-                    Reason::ReadAheadForbidden},
+                    Reason::ReadAheadForbidden, Reason::ReadAheadUnaligned},
                    Why);
   remarkRefusal(ORE,
                 remarkPassName(IsAboutExits ? Transformation::EarlyExit
@@ -71,8 +71,10 @@ static Error normalize(Loop &L, Function &F, FunctionAnalysisManager &FAM,
 /// Checks \p L, and again if it failed only for its pairs of floats.
 static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
                    bool &Changed) {
-  CallTest Allowed =
-      isEnabled(F, Transformation::QuietMath) ? hasQuietForm : nullptr;
+  auto Allowed = [&](const CallInst &Call) {
+    return isEnabled(F, Transformation::QuietMath) &&
+           quietFormOf(Call, FAM.getResult<TargetLibraryAnalysis>(F));
+  };
   Error Refusal = checkEligibility(L, FAM, Allowed);
   if (!Refusal)
     return normalize(L, F, FAM, Changed);

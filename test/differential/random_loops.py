@@ -164,10 +164,13 @@ class Batch:
                        "changed by "
                        f"{', '.join(changes) or 'no pass that reported'}): "
                        f"{verdict.message}\n  {self._leave_reproducer(loop)}")
-            stock = self._check(self._session.stock, [loop])
+            stock = self._check(self._session.stock, [loop]).verdicts[loop.number]
+            # LLVM's own passes take the type of memory for fixed.
+            alike = stock == verdict or all("retype memory" in each.message
+                                            for each in (stock, verdict))
             found.verdicts[loop.number] = (
                 Verdict("skip", f"stock clang fails alike in {message}")
-                if stock.verdicts[loop.number] == verdict else failed(message))
+                if alike else failed(message))
         return found
 
 

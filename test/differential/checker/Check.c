@@ -160,7 +160,9 @@ static void printFailure(const Run *R) {
       printf(" %s=(char*)%s%+d", R->L->Arrays[I].Name,
              R->L->Arrays[A->Buffer].Name, A->Offset);
   }
-  printf(", which take %d iterations: ", R->Expected->Iterations);
+  printf(", which %stake %d iterations: ",
+         R->Expected->Retyped ? "retype memory and " : "",
+         R->Expected->Iterations);
 }
 
 static void explainSignal(const Run *R, const Outcome *Got) {

@@ -208,8 +208,11 @@ bool mayOverlap(const Loop *L, const Array *Host, const Array *Guest) {
       Host->Holds == Context || !(Host->IsWritten || Guest->IsWritten))
     return false;
   Type A = Host->Element, B = Guest->Element;
+  // A store may give allocated memory another type. The trace sees to it that
+  // nothing is then read as the old one.
   return !L->HasStrictAliasing || Guest->Holds == Context || A.Alignment == 1 ||
-         B.Alignment == 1 || (A.Size == B.Size && A.IsReal == B.IsReal);
+         B.Alignment == 1 || (A.Size == B.Size && A.IsReal == B.IsReal) ||
+         chance(50);
 }
 
 /// Returns the bytes from a host array's start to its guest's: next to nothing,

@@ -67,7 +67,7 @@ static int tagOf(int Size, bool IsReal) {
 }
 
 /// Abandons the call unless some bytes may now be used as the type \p New.
-static void retag(Buffer *B, int Begin, int End, int New) {
+static void retag(Buffer *B, int Begin, int End, int New, bool MayRetype) {
   for (int Offset = Begin; Offset < End; ++Offset) {
     int Old = B->Tags[Offset];
     if (Old == New || Old == Untyped)
@@ -75,12 +75,25 @@ static void retag(Buffer *B, int Begin, int End, int New) {
     // The tested copy runs at other addresses, and may make other NaNs.
     if (Old == AddressTag || isInNaN(B, B->After, Offset))
       abandonCall();
-    if (New != Untyped && CurrentLoop->HasStrictAliasing)
-      abandonCall();
+    if (New != Untyped && CurrentLoop->HasStrictAliasing) {
+      if (!MayRetype)
+        abandonCall();
+      Traced.Retyped = true;
+    }
     Traced.UsedAddressByte |= Old == AddressStartTag;
   }
   if (New != Untyped)
     memset(B->Tags + Begin, New, End - Begin);
+}
+
+/// Whether a buffer holds more than allocated memory, whose type a store sets.
+static bool holdsDeclaredObject(int Index) {
+  for (int I = 0; I < CurrentLoop->NumArrays; ++I)
+    if (CurrentInput->Arrays[I].Buffer == Index &&
+        (CurrentLoop->Arrays[I].Global ||
+         CurrentLoop->Arrays[I].Holds == Context))
+      return true;
+  return false;
 }
 
 void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
@@ -106,7 +119,8 @@ void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
 
   Buffer *B = &Traced.Buffers[Index];
   touch(Index, Begin, End);
-  retag(B, Begin, End, Alignment == 1 ? Untyped : tagOf(Size, IsReal));
+  retag(B, Begin, End, Alignment == 1 ? Untyped : tagOf(Size, IsReal),
+        IsStore && !holdsDeclaredObject(Index % MaxArrays));
   if (IsStore)
     include(&B->Written, Begin, End);
   return B->After + Begin;
@@ -173,7 +187,7 @@ const Trace *traceLoop(const Loop *L, const Input *In) {
   CurrentLoop = L;
   CurrentInput = In;
   Traced.Iterations = 0;
-  Traced.UsedAddressByte = false;
+  Traced.UsedAddressByte = Traced.Retyped = false;
   for (int I = 0; I < NumBuffers; ++I) {
     char *Origin = Memory + (size_t)I * BufferSize + BufferSize / 2;
     Traced.Buffers[I] =

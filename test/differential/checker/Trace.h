@@ -41,6 +41,8 @@ typedef struct {
   int Iterations;
   /// Whether the loop used the lowest byte of an address in its context.
   bool UsedAddressByte;
+  /// Whether a store changed the effective type of allocated memory.
+  bool Retyped;
 } Trace;
 
 /// Returns what the loop does with an input, or null if C leaves that undefined
