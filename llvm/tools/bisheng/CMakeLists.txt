@@ -6,10 +6,12 @@ bisheng_add_library(bisheng-commands
   Propeller/Command.cpp
   Propeller/Flow.cpp
   Propeller/Input.cpp
+  Propeller/Package.cpp
   Propeller/PerfData.cpp
   Propeller/PerfScript.cpp
   Propeller/Plan.cpp
   Propeller/Samples.cpp
+  Propeller/Spe.cpp
   Record.cpp
   Sdk.cpp
   Slot.cpp

@@ -76,7 +76,8 @@ static constexpr std::array<Command, 4> Commands{{
     {"doctor", "[SDK]",
      "Build for every architecture, and say what is wrong and how to mend it.",
      doctor},
-    {"propeller", "--binary FILE --profile PROFILE... -o LAYOUT",
+    {"propeller",
+     "--binary FILE --profile PROFILE... [--package HSP] -o LAYOUT",
      "Make a layout for -fpropeller-optimize from samples of a labelled build.",
      runPropeller},
 }};

@@ -18,6 +18,7 @@ from harness.labels import Block, Elf  # noqa: E402
 
 IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK, IDENTIFIER = 1, 2, 4, 32, 256, 2048, 1 << 16
 MMAP2, SAMPLE, FORK, COMM, USER, EXEC = 10, 9, 7, 3, 2, 1 << 13
+TRACE_KIND, TRACE, SPE, INTEL_PT = 70, 71, 4, 1
 ANY_BRANCH, ANY_CALL, HW_INDEX = 8, 16, 1 << 17
 BASE, PAGE, PARENT, CHILD, STRANGER, EVENT = 0x7F1234560000, 4096, 100, 101, 102, 7
 
@@ -59,11 +60,12 @@ class Writer:
     def trailer(self, process: int, time: int) -> bytes:
         return struct.pack("<IIQQ", process, process, time, EVENT)
 
-    def mapping(self, process: int, time: int, path: bytes) -> bytes:
+    def mapping(self, process: int, time: int, path: bytes, offset: int = 0,
+                shift: int = 0) -> bytes:
         slack = self.elf.code_address % PAGE
         body = struct.pack("<IIQQQ24xII", process, process,
-                           self.shift + self.elf.code_address - slack,
-                           self.elf.code_size + slack, self.elf.code_offset - slack, 5, 2)
+                           self.shift + shift + self.elf.code_address - slack,
+                           self.elf.code_size + slack, offset + self.elf.code_offset - slack, 5, 2)
         return record(MMAP2, body + (path + b"\0" if self.is_hiperf
                                      else padded(path) + self.trailer(process, time)))
 
@@ -79,9 +81,32 @@ class Writer:
         words += [1] * self.is_hiperf
         return record(SAMPLE, struct.pack(f"<{len(words)}Q", *words))
 
+    def trace(self, samples: list[Sample]) -> bytes:
+        """Each record has an address, latencies, events, a data address and a timestamp."""
+        context = struct.pack("<BI", 0x64, PARENT) * (self.options.trace == "spe-context")
+        packets = b"".join(
+            struct.pack("<BQ", 0xB0, 1 << 63 | self.shift + address) + context
+            + struct.pack("<2BBHBH2BQBQ2xBQ", 0x49, 0, 0x52, 2, 0x99, 0xB001, 0x21, 0xB0, 1,
+                          0xB2, 0x71B0, 0x71, 5) for address, _ in samples)
+        packets += bytes(-len(packets) % 8)
+        kind = INTEL_PT if self.options.trace == "pt" else SPE
+        return (record(TRACE_KIND, struct.pack("<IIQQ", kind, 0, 8, 1)) * (not self.is_hiperf)
+                + record(TRACE, struct.pack("<3QIiII", len(packets), 0, 0, 0, -1, 0,
+                                            PARENT * self.is_hiperf)) + packets)
+
+    def mappings(self) -> bytes:
+        """The kernel names only the package of a library that lies in one."""
+        package, named, _ = self.path.partition(b"!")
+        found = self.mapping(PARENT, 1, self.path) * (bool(named) or not self.options.packaged)
+        for index, offset in enumerate(self.options.packaged):
+            found += self.mapping(PARENT, 1, package, offset, index << 24)
+        return found
+
     def records(self, samples: list[Sample]) -> bytes:
+        if self.options.trace:
+            return self.mappings() + self.trace(samples)
         if not self.options.processes:
-            return self.mapping(PARENT, 1, self.path) + b"".join(
+            return self.mappings() + b"".join(
                 self.sample(PARENT, 10, each) for each in samples) * self.options.repeat
         # Only the child's samples before its exec are of our file. All come before the
         # records that explain them, as another processor's may.
@@ -108,6 +133,8 @@ class Writer:
             return struct.pack("<I", len(value) + 1) + value + b"\0"
 
         identity = self.elf.build_id
+        if self.options.packaged and b"!" not in self.path:
+            identity = b""
         if not self.is_hiperf:
             return {2: record(67, struct.pack("<i20sI", -1, identity, len(identity))
                               + padded(self.path), USER | 1 << 15)}
@@ -139,6 +166,9 @@ def main() -> None:
     parser.add_argument("-o", dest="output", type=Path, required=True)
     parser.add_argument("--format", choices=["perf", "hiperf"], default="perf")
     parser.add_argument("--path", help="what the profile calls the binary")
+    parser.add_argument("--packaged", type=int, action="append", default=[],
+                        help="its offset in its package; again for another of the same size")
+    parser.add_argument("--trace", choices=["spe", "spe-context", "pt"])
     parser.add_argument("--repeat", type=int, default=1)
     parser.add_argument("--samples", type=int, help="keep this many")
     for flag in ("--stacks", "--calls-only", "--processes", "--gzip"):

@@ -36,6 +36,14 @@ std::string propeller::buildIDOfFile(StringRef Path) {
   return File ? buildIDOf(File->getBinary()) : "";
 }
 
+std::string propeller::buildIDOfImage(StringRef Bytes) {
+  if (!Bytes.starts_with(ELF::ElfMagic))
+    return "";
+  auto File =
+      expectedToOptional(object::ObjectFile::createELFObjectFile({Bytes, ""}));
+  return File ? buildIDOf(File->get()) : "";
+}
+
 Expected<Binary> Binary::open(StringRef Path) {
   Binary Opened;
   Opened.Path = Path;
@@ -193,6 +201,14 @@ std::optional<uint64_t> Binary::addressOf(uint64_t Offset) const {
   for (const Segment &S : Segments)
     if (Offset - S.Offset < S.Size)
       return Offset - S.Offset + S.Address;
+  return std::nullopt;
+}
+
+std::optional<uint64_t> Binary::offsetOfCode(uint64_t MappedSize) const {
+  for (const Segment &S : Segments)
+    if (alignTo(S.Offset % PageSize + S.Size, PageSize) ==
+        alignTo(MappedSize, PageSize))
+      return alignDown(S.Offset, PageSize);
   return std::nullopt;
 }
 

@@ -9,6 +9,8 @@
 
 namespace bisheng::propeller {
 
+constexpr uint64_t PageSize = 4096;
+
 struct Block : BlockFacts {
   uint64_t Address = 0, Size = 0;
 
@@ -42,6 +44,8 @@ public:
   bool HasFixedAddress = false, IsAArch64 = false;
   /// The part of the file that no stripping removes.
   uint64_t LoadedBytes = 0;
+  /// Where it lies in its package, if the user has named that.
+  std::optional<uint64_t> OffsetInPackage;
   /// The paths of its modules.
   std::vector<llvm::StringRef> Sources;
   std::vector<LabelledFunction> Functions;
@@ -49,6 +53,8 @@ public:
   bool isCode(uint64_t Address) const;
   /// Where the code at this offset of the file is.
   std::optional<uint64_t> addressOf(uint64_t Offset) const;
+  /// Where in the file the code starts that a mapping of this size would hold.
+  std::optional<uint64_t> offsetOfCode(uint64_t MappedSize) const;
   /// An index of Functions.
   std::optional<unsigned> functionAt(uint64_t Address) const;
   llvm::Expected<std::vector<Block>> blocksOf(const LabelledFunction &F) const;
@@ -77,6 +83,8 @@ private:
 
 /// The build ID of the file at \p Path, or "" if none can be read there.
 std::string buildIDOfFile(llvm::StringRef Path);
+/// The same for the file that \p Bytes start with.
+std::string buildIDOfImage(llvm::StringRef Bytes);
 
 } // namespace bisheng::propeller
 

@@ -1,6 +1,7 @@
 //===- Command.cpp - bisheng propeller ------------------------------------===//
 
 #include "llvm/tools/bisheng/Commands.h"
+#include "llvm/tools/bisheng/Propeller/Package.h"
 #include "llvm/tools/bisheng/Propeller/Plan.h"
 
 using namespace llvm;
@@ -9,7 +10,7 @@ using namespace bisheng::propeller;
 
 namespace {
 struct Request {
-  SmallVector<StringRef, 1> Binaries, Profiles, Outputs;
+  SmallVector<StringRef, 1> Binaries, Profiles, Packages, Outputs;
 };
 } // namespace
 
@@ -22,6 +23,7 @@ static Expected<Request> parseRequest(ArrayRef<StringRef> Args) {
       Values = StringSwitch<SmallVectorImpl<StringRef> *>(Name)
                    .Case("--binary", &Given.Binaries)
                    .Case("--profile", &Given.Profiles)
+                   .Case("--package", &Given.Packages)
                    .Cases({"-o", "--output"}, &Given.Outputs)
                    .Default(nullptr);
       if (!Values)
@@ -37,7 +39,13 @@ static Expected<Request> parseRequest(ArrayRef<StringRef> Args) {
     return failure("name a profile with --profile");
   if (Given.Outputs.size() != 1)
     return failure("name one layout file with -o");
-  for (StringRef Source : concat<StringRef>(Given.Binaries, Given.Profiles))
+  if (Given.Packages.size() > 1)
+    return failure("name at most one package with --package");
+  std::vector<std::string> Sources;
+  for (StringRef Source :
+       concat<StringRef>(Given.Binaries, Given.Packages, Given.Profiles))
+    append_range(Sources, filesOfRecording(Source));
+  for (StringRef Source : Sources)
     if (sys::fs::equivalent(Source, Given.Outputs.front()))
       return failure("-o would overwrite the input '{0}'", Source);
   return Given;
@@ -80,6 +88,10 @@ Error bisheng::runPropeller(ArrayRef<StringRef> Args) {
   Expected<Binary> Labelled = Binary::open(Given->Binaries.front());
   if (!Labelled)
     return Labelled.takeError();
+  for (StringRef Package : Given->Packages)
+    if (Error E = findInPackage(Package, *Labelled)
+                      .moveInto(Labelled->OffsetInPackage))
+      return E;
   Counts Sum;
   for (StringRef Profile : Given->Profiles)
     if (Error E = readProfile(Profile, *Labelled, Sum))

@@ -10,14 +10,22 @@
 //  - Build IDs are text, in a feature section of its own.
 //  - Records are in order, are not padded, and may lack their trailing time.
 //  - With --dedup_stack, a call chain keeps its length but has no entries.
+//  - Its only trace is SPE's, and a trace record names its process.
+//  - A library that is loaded from a .hap during the recording is mapped twice:
+//    as "x.hap!libx.so", and then as the kernel saw it. One from a .hsp has
+//    only the kernel's mapping.
 //
 //===----------------------------------------------------------------------===//
 
 #include "llvm/Support/Endian.h"
 #include "llvm/tools/bisheng/Files.h"
+#include "llvm/tools/bisheng/Propeller/Package.h"
 #include "llvm/tools/bisheng/Propeller/Samples.h"
+#include "llvm/tools/bisheng/Propeller/Spe.h"
 #include <bitset>
 #include <linux/perf_event.h>
+#include <map>
+#include <sys/mman.h>
 #include <unordered_map>
 #include <zstd.h>
 
@@ -32,6 +40,7 @@ enum ToolRecord : uint32_t {
   AttributesRecord = 64,
   TracingRecord = 66,
   BuildIDRecord = 67,
+  AuxTraceKindRecord = 70,
   AuxTraceRecord = 71,
   CompressedRecord = 81,
   PaddedCompressedRecord = 83,
@@ -39,12 +48,14 @@ enum ToolRecord : uint32_t {
 
 enum Feature {
   BuildIDFeature = 2,
+  FolderFeature = 24,
   HiperfSymbols = 192,
   HiperfRecordTime = 194,
   HiperfStackTable = 197,
   FeatureCount = 256,
 };
 
+constexpr uint32_t SpeTrace = 4;
 constexpr size_t Word = 8, BuildIDBytes = 20;
 constexpr uint64_t PipeHeaderSize = 16, FileHeaderSize = 104;
 
@@ -82,11 +93,13 @@ struct Change {
   uint64_t Time = 0, Position = 0;
   Mapping Added;
   StringRef Path, BuildID;
+  bool IsCode = false;
 };
 
 class Reader {
 public:
-  Reader(Input &File, Recorder &Into) : File(File), Into(Into) {}
+  Reader(Input &File, ArrayRef<std::string> Parts, Recorder &Into)
+      : File(File), Parts(Parts), Into(Into) {}
   Error read();
 
 private:
@@ -99,7 +112,11 @@ private:
   void readBuildID(Record &Entry);
   Error readHiperfSymbols();
 
-  Error forEachRecord(Visitor Visit);
+  /// Only the pass that \p ReadsTraces looks into the data of a trace.
+  Error forEachRecord(bool ReadsTraces, Visitor Visit);
+  Error readRecords(Input &From, std::optional<uint64_t> End, bool ReadsTraces,
+                    Visitor Visit);
+  bool readTrace(Input &From, Record &R);
   Error unpack(Record &Packed, ZSTD_DStream *Stream, Visitor Visit);
   Error visit(StringRef Bytes, Visitor Visit);
 
@@ -113,6 +130,7 @@ private:
                     ArrayRef<Mapping> Space);
 
   Input &File;
+  ArrayRef<std::string> Parts;
   Recorder &Into;
   uint64_t DataStart = PipeHeaderSize;
   /// None where the records last to the end of the file.
@@ -130,6 +148,11 @@ private:
   UniqueStringSaver Saver{Texts};
   std::vector<Change> Changes;
   AddressSpaces Spaces;
+  std::optional<uint32_t> TraceKind;
+  std::unordered_map<uint32_t, uint32_t> ProcessOfThread;
+  /// What AddressSpaces::ever() has said.
+  std::map<std::optional<uint32_t>, AddressSpaces::Space> Timeless;
+  uint64_t Samples = 0;
   SmallVector<Branch, 32> Stack;
 };
 
@@ -168,6 +191,11 @@ Error Reader::readHeader() {
     return cutShort();
   if (Size != FileHeaderSize || *DataEnd < DataStart)
     return damaged("its header");
+  if (!Features[FolderFeature])
+    Parts = {};
+  else if (Parts.empty())
+    return failure("its samples are in the files data.0 and so on, which are "
+                   "not beside it");
   if (*DataEnd == DataStart)
     return failure("it is empty, or its recording did not finish");
   IsHiperf = Features[HiperfSymbols] || Features[HiperfRecordTime];
@@ -298,24 +326,48 @@ Error Reader::unpack(Record &Packed, ZSTD_DStream *Stream, Visitor Visit) {
   return Error::success();
 }
 
-Error Reader::forEachRecord(Visitor Visit) {
-  if (!File.seek(DataStart))
-    return cutShort();
-  Visited = 0;
+/// SPE's times are the processor's and not perf's, so a sample is matched with
+/// every mapping that its process ever had.
+bool Reader::readTrace(Input &From, Record &R) {
+  uint64_t Size = R.Body.u64();
+  // Its offset, its reference and its buffer.
+  R.Body.bytes(2 * Word + sizeof(uint32_t));
+  uint32_t Thread = R.Body.u32();
+  bool FollowsThread = R.Body.u32() == UINT32_MAX;
+  uint32_t HiperfProcess = R.Body.u32();
+  return readSpe(From, Size, [&](const SpeRecord &Sample) {
+    std::optional<uint32_t> Process;
+    auto Known = ProcessOfThread.find(Sample.Thread.value_or(Thread));
+    if ((Sample.Thread || FollowsThread) && Known != ProcessOfThread.end())
+      Process = Known->second;
+    else if (IsHiperf && ProcessOfThread.count(HiperfProcess))
+      Process = HiperfProcess;
+    auto [Space, IsNew] = Timeless.try_emplace(Process);
+    if (IsNew)
+      Space->second = Spaces.ever(Process);
+    Into.add(Into.placeOf(Sample.Address, Space->second), {});
+  });
+}
+
+Error Reader::readRecords(Input &From, std::optional<uint64_t> End,
+                          bool ReadsTraces, Visitor Visit) {
   std::unique_ptr<ZSTD_DStream, size_t (*)(ZSTD_DStream *)> Stream(
       ZSTD_createDStream(), ZSTD_freeDStream);
-  while (DataEnd ? File.position() < *DataEnd : !File.peek(1).empty()) {
-    size_t Size = std::max(recordSize(File.peek(Word)), Word);
-    StringRef Bytes = File.take(Size);
+  while (End ? From.position() < *End : !From.peek(1).empty()) {
+    size_t Size = std::max(recordSize(From.peek(Word)), Word);
+    StringRef Bytes = From.take(Size);
     if (Bytes.size() != Size)
       return cutShort();
-    if (recordSize(Bytes) != Size || File.position() > DataEnd.value_or(-1))
+    if (recordSize(Bytes) != Size || From.position() > End.value_or(-1))
       return damaged("a record");
     Record R = recordOf(Bytes);
-    if (R.Type == AuxTraceRecord || R.Type == TracingRecord) {
+    if (R.Type == AuxTraceRecord && ReadsTraces) {
+      if (!readTrace(From, R))
+        return cutShort();
+    } else if (R.Type == AuxTraceRecord || R.Type == TracingRecord) {
       // Their data follows them.
       uint64_t Data = R.Type == AuxTraceRecord ? R.Body.u64() : R.Body.u32();
-      if (!File.seek(SaturatingAdd(File.position(), Data)))
+      if (!From.seek(SaturatingAdd(From.position(), Data)))
         return cutShort();
     } else if (Error E = R.Type == CompressedRecord ||
                                  R.Type == PaddedCompressedRecord
@@ -325,6 +377,23 @@ Error Reader::forEachRecord(Visitor Visit) {
     }
   }
   return Unpacked.empty() ? Error::success() : cutShort();
+}
+
+Error Reader::forEachRecord(bool ReadsTraces, Visitor Visit) {
+  if (!File.seek(DataStart))
+    return cutShort();
+  Visited = 0;
+  if (Error E = readRecords(File, DataEnd, ReadsTraces, Visit))
+    return E;
+  for (const std::string &Path : Parts) {
+    Expected<Input> Part = Input::open(Path);
+    if (!Part)
+      return createFileError(Path, Part.takeError());
+    Error Seen = readRecords(*Part, std::nullopt, ReadsTraces, Visit);
+    if (Error E = joinErrors(Part->fault(), std::move(Seen)))
+      return createFileError(Path, std::move(E));
+  }
+  return Error::success();
 }
 
 static unsigned countOf(uint64_t Present, uint64_t Wanted) {
@@ -370,7 +439,16 @@ void Reader::noteChange(Record &R) {
     StringRef Attributes = Body.bytes(Fields{Body.Rest.substr(4)}.u32());
     return addAttributes(Attributes, Body.Rest);
   }
+  if (R.Type == AuxTraceKindRecord)
+    TraceKind = Body.u32();
   bool IsMapping = R.Type == PERF_RECORD_MMAP || R.Type == PERF_RECORD_MMAP2;
+  if (IsMapping || R.Type == PERF_RECORD_FORK || R.Type == PERF_RECORD_COMM) {
+    Fields Owners = Body;
+    uint32_t Process = Owners.u32();
+    if (R.Type == PERF_RECORD_FORK)
+      Owners.u32();
+    ProcessOfThread[Owners.u32()] = Process;
+  }
   if (!IsMapping && R.Type != PERF_RECORD_FORK &&
       !(R.Type == PERF_RECORD_COMM && (R.Misc & PERF_RECORD_MISC_COMM_EXEC)))
     return;
@@ -383,13 +461,14 @@ void Reader::noteChange(Record &R) {
   if (!IsMapping)
     return;
   New.Added = {Body.u64(), Body.u64(), Body.u64()};
+  New.IsCode = !(R.Misc & PERF_RECORD_MISC_MMAP_DATA);
   if (R.Type == PERF_RECORD_MMAP2) {
     uint8_t Size = Body.u32();
     StringRef ID = Body.bytes(BuildIDBytes).take_front(Size);
     if (R.Misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
       New.BuildID = Saver.save(toHex(ID, /*LowerCase=*/true));
-    // Its protection and flags.
-    Body.u64();
+    // Its protection, and above that its flags.
+    New.IsCode = Body.u64() & PROT_EXEC;
   }
   New.Path = Saver.save(Body.path());
 }
@@ -398,14 +477,31 @@ void Reader::replayChanges() {
   sort(Changes, [](const Change &A, const Change &B) {
     return std::tie(A.Time, A.Position) < std::tie(B.Time, B.Position);
   });
-  for (const Change &Each : Changes)
-    if (Each.Type == PERF_RECORD_FORK)
+  bool IsNamed = any_of(Changes, [&](const Change &Each) {
+    return !Each.Path.empty() && Into.isBinary(Each.Path, Each.BuildID);
+  });
+  // The latest path at each process's address.
+  std::map<std::pair<uint32_t, uint64_t>, StringRef> Latest;
+  for (Change &Each : Changes) {
+    if (Each.Type == PERF_RECORD_FORK) {
       Spaces.fork(Each.Process, Each.Parent, Each.Time);
-    else if (Each.Type == PERF_RECORD_COMM)
+      continue;
+    }
+    if (Each.Type == PERF_RECORD_COMM) {
       Spaces.exec(Each.Process, Each.Time);
-    else
-      Spaces.map(Each.Process, Each.Time, Each.Added,
-                 Into.isBinary(Each.Path, Each.BuildID));
+      continue;
+    }
+    StringRef Before =
+        std::exchange(Latest[{Each.Process, Each.Added.Start}], Each.Path);
+    bool OfBinary = Into.isBinary(Each.Path, Each.BuildID);
+    if (!OfBinary && isPackage(Each.Path)) {
+      if (Before.contains((sys::path::filename(Each.Path) + "!").str()))
+        continue;
+      OfBinary = Each.IsCode && (!IsNamed || Into.Labelled.OffsetInPackage) &&
+                 Into.isPackaged(Each.Path, Each.Added);
+    }
+    Spaces.map(Each.Process, Each.Time, Each.Added, OfBinary);
+  }
 }
 
 /// A page fault or a context switch says little of how often code runs.
@@ -469,6 +565,7 @@ void Reader::readSample(Record &R) {
                  Word);
     readBranches(R.Body, Event, Space);
   }
+  ++Samples;
   Into.add(Into.placeOf(Address, Space), Stack);
 }
 
@@ -477,12 +574,21 @@ Error Reader::read() {
     return failure("perf.data is read twice, so it has to be a file");
   if (Error E = readHeader())
     return E;
-  if (Error E = forEachRecord([&](Record &R) { noteChange(R); }))
+  if (Error E = forEachRecord(/*ReadsTraces=*/false,
+                              [&](Record &R) { noteChange(R); }))
     return E;
   replayChanges();
-  return forEachRecord([&](Record &R) { readSample(R); });
+  bool IsSpe = TraceKind ? TraceKind == SpeTrace : IsHiperf;
+  if (Error E = forEachRecord(/*ReadsTraces=*/IsSpe,
+                              [&](Record &R) { readSample(R); }))
+    return E;
+  if (TraceKind && !IsSpe && !Samples)
+    return failure("it is an instruction trace; make samples of it with 'perf "
+                   "inject --itrace=i100usl --strip'");
+  return Error::success();
 }
 
-Error propeller::readPerfData(Input &File, Recorder &Into) {
-  return Reader(File, Into).read();
+Error propeller::readPerfData(Input &File, ArrayRef<std::string> Parts,
+                              Recorder &Into) {
+  return Reader(File, Parts, Into).read();
 }

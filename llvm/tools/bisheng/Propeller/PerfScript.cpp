@@ -25,8 +25,6 @@ using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::propeller;
 
-static constexpr uint64_t PageSize = 4096;
-
 namespace {
 
 struct Location {

@@ -29,7 +29,7 @@ static constexpr uint64_t FewestColdBytes = 32;
 /// A loop is aligned if it turns this many times for each that it is entered,
 /// and has this share of all the program's blocks that are run.
 static constexpr double LeastTurns = 4, LeastAlignedShare = 1e-3;
-static constexpr uint64_t Alignment = 16, LineSize = 64, PageSize = 4096;
+static constexpr uint64_t Alignment = 16, LineSize = 64;
 
 namespace {
 

@@ -20,6 +20,20 @@ ArrayRef<Mapping> AddressSpaces::at(uint32_t Process, uint64_t Time) const {
                                         : After[-1].second;
 }
 
+AddressSpaces::Space
+AddressSpaces::ever(std::optional<uint32_t> Process) const {
+  std::set<std::tuple<uint64_t, uint64_t, uint64_t>> Distinct;
+  for (const auto &[Owner, History] : Histories)
+    if (Owner == Process.value_or(Owner))
+      for (const Space &Then : make_second_range(History))
+        for (Mapping Each : Then)
+          Distinct.emplace(Each.Start, Each.Size, Each.Offset);
+  Space All;
+  for (auto [Start, Size, Offset] : Distinct)
+    All.push_back({Start, Size, Offset});
+  return All;
+}
+
 void AddressSpaces::change(uint32_t Process, uint64_t Time, Space Now) {
   if (!Now.empty() || !at(Process, Time).empty())
     Histories[Process].emplace_back(Time, std::move(Now));
@@ -92,6 +106,18 @@ bool Recorder::isBinary(StringRef Path, StringRef BuildID) {
   return Verdict->second;
 }
 
+bool Recorder::isPackaged(StringRef Path, Mapping &Code) {
+  std::optional<uint64_t> Offset = Labelled.offsetOfCode(Code.Size);
+  if (!Offset)
+    return false;
+  if (!Labelled.OffsetInPackage)
+    Guesses.emplace(nameOf(Path), Code.Offset);
+  else if (Code.Offset != *Labelled.OffsetInPackage + *Offset)
+    return false;
+  Code.Offset = *Offset;
+  return true;
+}
+
 Place Recorder::placeOf(uint64_t Address, ArrayRef<Mapping> Space) const {
   for (const Mapping &Each : Space)
     if (Address - Each.Start < Each.Size)
@@ -132,6 +158,16 @@ Error Recorder::finish(StringRef Profile) const {
                          "is in '{1}'",
                          Samples, Labelled.Path)
                : failure("it is of another binary: {0}", Namesake);
+  if (Guesses.size() > 1)
+    return failure(
+        "{0} libraries in its packages have as much code as '{1}'; name "
+        "its .hap or .hsp with --package",
+        Guesses.size(), Labelled.Path);
+  if (!Guesses.empty())
+    WithColor::note(errs(), "bisheng") << formatv(
+        "'{0}' does not name the libraries in {1}, so '{2}' was found by "
+        "the size of its code; --package would make sure\n",
+        Profile, Guesses.begin()->first, Labelled.Path);
   if (IsUnverified)
     WithColor::note(errs(), "bisheng")
         << formatv("'{0}' holds no build ID of '{1}', so it is taken on trust "
@@ -140,13 +176,24 @@ Error Recorder::finish(StringRef Profile) const {
   return Error::success();
 }
 
-static Error readInput(Input &File, Recorder &Into) {
+std::vector<std::string> propeller::filesOfRecording(StringRef Path) {
+  std::vector<std::string> Files = {
+      sys::fs::is_directory(Path) ? (Path + "/data").str() : Path.str()};
+  if (sys::path::filename(Files.front()) == "data")
+    for (std::string Next; sys::fs::exists(Next = Files.front() + "." +
+                                                  utostr(Files.size() - 1));)
+      Files.push_back(Next);
+  return Files;
+}
+
+static Error readInput(Input &File, ArrayRef<std::string> Parts,
+                       Recorder &Into) {
   constexpr size_t Glance = 4096;
   StringRef Start = File.peek(Glance);
   if (Start.empty())
     return failure("it is empty");
   if (Start.starts_with("PERFILE2") || StringRef("PERFILE2").starts_with(Start))
-    return readPerfData(File, Into);
+    return readPerfData(File, Parts, Into);
   if (Start.starts_with("2ELIFREP"))
     return failure("it is from a big-endian machine");
   if (Start.starts_with("\xFF\xFE") || Start.starts_with("\xFE\xFF"))
@@ -161,11 +208,14 @@ Error propeller::readProfile(StringRef Path, const Binary &Labelled,
                              Counts &Sum) {
   errs() << "reading " << Path << '\n';
   auto Read = [&]() -> Error {
-    Expected<Input> File = Input::open(Path);
+    std::vector<std::string> Files = filesOfRecording(Path);
+    if (Files.front() != Path && !sys::fs::exists(Files.front()))
+      return failure("it is a folder, and not one that perf recorded");
+    Expected<Input> File = Input::open(Files.front());
     if (!File)
       return File.takeError();
     Recorder Into(Labelled, Sum);
-    Error Seen = readInput(*File, Into);
+    Error Seen = readInput(*File, ArrayRef(Files).drop_front(), Into);
     if (Error Cause = File->fault()) {
       consumeError(std::move(Seen));
       return Cause;

@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/tools/bisheng/Propeller/Binary.h"
 #include "llvm/tools/bisheng/Propeller/Input.h"
+#include <set>
 
 namespace bisheng::propeller {
 
@@ -47,6 +48,8 @@ public:
   void exec(uint32_t Process, uint64_t Time) { change(Process, Time, {}); }
 
   llvm::ArrayRef<Mapping> at(uint32_t Process, uint64_t Time) const;
+  /// All that \p Process ever had, or that any process had.
+  Space ever(std::optional<uint32_t> Process) const;
 
 private:
   void change(uint32_t Process, uint64_t Time, Space Now);
@@ -68,6 +71,10 @@ public:
   /// \p BuildID, or the noted one, or that of the file there now, or the name.
   bool isBinary(llvm::StringRef Path, llvm::StringRef BuildID = "");
 
+  /// Whether \p Code, which is mapped from the package at \p Path under no name
+  /// of its own, is the binary. If so, makes its offset the binary's.
+  bool isPackaged(llvm::StringRef Path, Mapping &Code);
+
   Place placeOf(uint64_t Address, llvm::ArrayRef<Mapping> Space) const;
   /// \p Stack has the latest branch first.
   void add(Place Where, llvm::ArrayRef<Branch> Stack);
@@ -85,10 +92,18 @@ private:
   /// Says how a file of the binary's name differs from it.
   std::string Namesake;
   bool IsUnverified = false;
+  /// The packages and offsets of the code that was taken for the binary by its
+  /// size.
+  std::set<std::pair<std::string, uint64_t>> Guesses;
 };
 
-/// perf.data, from perf or hiperf.
-llvm::Error readPerfData(Input &File, Recorder &Into);
+/// \p Path itself, or for the folder of "perf record --threads" and its main
+/// file, that file and then the threads'.
+std::vector<std::string> filesOfRecording(llvm::StringRef Path);
+
+/// perf.data, from perf or hiperf. \p Parts hold more records, and no header.
+llvm::Error readPerfData(Input &File, llvm::ArrayRef<std::string> Parts,
+                         Recorder &Into);
 /// The output of "perf script".
 llvm::Error readPerfScript(Input &File, Recorder &Into);
 
