@@ -109,7 +109,8 @@ Error Plan::acceptSymbols(const Facts &Found) {
     if (Before.Defined && !IsProvided[*Index] && !Symbols[*Index].IsRemoved)
       return refuse("a symbol is no longer defined");
     // A reference depends on whether the file has the definition.
-    if (Before.Defined != IsProvided[*Index])
+    if (Before.Defined != IsProvided[*Index] ||
+        Before.ImportedAs != Now.Is.ImportedAs)
       markUsersStale(*Index);
     else if (Now.Is.Elided && Now.Is.Inlined)
       markStale(*Index);

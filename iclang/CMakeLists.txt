@@ -15,6 +15,7 @@ bisheng_add_library(bisheng-iclang
   Frontend/Recipes.cpp
   Frontend/Record.cpp
   Frontend/Survey.cpp
+  Frontend/Synonyms.cpp
   Frontend/Trust.cpp
   Frontend/Wraps.cpp
   IClang.cpp

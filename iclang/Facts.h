@@ -63,6 +63,8 @@ struct Symbol {
     bool IsOpaque = false;
     /// A vtable, or something that is generated along with one.
     bool WithVTable = false;
+    /// Whether it is weak, and its visibility, if it is another file's.
+    uint8_t ImportedAs = 0;
   } Is;
   /// Indices of other symbols.
   std::vector<uint32_t> References;

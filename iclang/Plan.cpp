@@ -410,6 +410,13 @@ bool Plan::mustEmit(Hash Key) const {
                 [&](uint32_t User) { return !Symbols[User].IsStale; });
 }
 
+bool Plan::wasImported(Hash Key) const {
+  std::optional<uint32_t> Index = find(Key);
+  return Index && !Was.Symbols[*Index].Is.Defined &&
+         any_of(Symbols[*Index].Users,
+                [&](uint32_t User) { return !Symbols[User].IsStale; });
+}
+
 std::optional<bool> Plan::trusts(Hash Caller, Hash Callee) const {
   std::optional<uint32_t> From = find(Caller), To = find(Callee);
   if (!From || !To || Symbols[*From].IsRemoved || Symbols[*To].IsStale)

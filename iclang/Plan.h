@@ -56,6 +56,9 @@ public:
   const Symbol *reusable(Hash Key) const;
   /// Whether old code may call the function, which then has to be emitted.
   bool mustEmit(Hash Key) const;
+  /// Whether old code took the symbol from another file. It may do so under
+  /// another name, so a new definition has to be emitted to show the change.
+  bool wasImported(Hash Key) const;
   /// What the old code of \p Caller did, if it may do so still. Keeping to that
   /// spares the other callers, and makes all inlined copies alike.
   std::optional<bool> trusts(Hash Caller, Hash Callee) const;

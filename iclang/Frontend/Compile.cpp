@@ -212,7 +212,9 @@ void Observer::stubSkipped() {
   });
 }
 
-bool Observer::HandleTopLevelDecl(DeclGroupRef) {
+bool Observer::HandleTopLevelDecl(DeclGroupRef Group) {
+  for (const Decl *D : Group)
+    Synonyms.note(D);
   stubSkipped();
   return true;
 }
@@ -267,6 +269,7 @@ void Observer::HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) {
 /// Merely to load the thousands of functions that the headers ask for would
 /// take longer than the rest. Those that are loaded anyway get a stub.
 void Observer::DeclRead(GlobalDeclID ID, const Decl *D) {
+  Synonyms.note(D);
   if (QuietInHeaders.contains(ID.getRawValue()))
     stub(*cast<FunctionDecl>(const_cast<Decl *>(D)));
 }
@@ -415,8 +418,12 @@ void Observer::emitUnused() {
   for (const FunctionDecl *Function : Syntax.Functions)
     if (!Function->hasSkippedBody())
       for (auto [Variant, Key] : Syntax.symbolsOf(*Function))
-        if (Reuse->mustEmit(Key))
+        if (Reuse->mustEmit(Key) || Reuse->wasImported(Key))
           Generator.GetAddrOfGlobal(Variant, /*isForDefinition=*/false);
+  for (const VarDecl *Variable : Syntax.Variables)
+    if (Variable->hasDefinition() &&
+        Reuse->wasImported(Syntax.symbolsOf(*Variable)[0].second))
+      Generator.GetAddrOfGlobal(Variable, /*isForDefinition=*/false);
   // Or a debugger that stops in new code might show another file's static.
   if (Generator.getCGDebugInfo())
     for (const VarDecl *Variable : Syntax.Variables)

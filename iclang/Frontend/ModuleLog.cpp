@@ -98,6 +98,8 @@ Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
   Is.Serial = isSerial(Value);
   Is.Elided = isElided(Value);
   Is.Defined = !Value.isDeclaration() && !Is.Elided;
+  if (Value.isDeclaration())
+    Is.ImportedAs = 2 * Value.getVisibility() + Value.hasExternalWeakLinkage();
   Is.Numbered = Name.contains("$_");
   Is.WithVTable = Name.starts_with("_ZT");
   // Whatever its linkage, a function's static comes only with the function.

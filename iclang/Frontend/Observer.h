@@ -13,6 +13,7 @@
 #include "iclang/Frontend/Mentions.h"
 #include "iclang/Frontend/ModuleLog.h"
 #include "iclang/Frontend/Survey.h"
+#include "iclang/Frontend/Synonyms.h"
 #include "iclang/Frontend/Trust.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Sema/SemaConsumer.h"
@@ -33,7 +34,7 @@ public:
 
   void InitializeSema(clang::Sema &Analyser) override;
   bool shouldSkipFunctionBody(clang::Decl *D) override;
-  bool HandleTopLevelDecl(clang::DeclGroupRef) override;
+  bool HandleTopLevelDecl(clang::DeclGroupRef Group) override;
   /// Unlike HandleTopLevelDecl(), this may come in the middle of a body.
   void HandleInterestingDecl(clang::DeclGroupRef) override {}
   void HandleTagDeclDefinition(clang::TagDecl *Tag) override;
@@ -42,6 +43,9 @@ public:
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
   clang::ASTDeserializationListener *GetASTDeserializationListener() override {
     return this;
+  }
+  clang::ASTMutationListener *GetASTMutationListener() override {
+    return &Synonyms;
   }
   void ReaderInitialized(clang::ASTReader *Initialized) override {
     Reader = Initialized;
@@ -107,6 +111,7 @@ private:
   MentionLog Mentions;
   ArgumentLog Arguments;
   TrustLog Trust;
+  SynonymLog Synonyms;
   llvm::Function *Generating = nullptr;
   /// Those of the initializer under way, whose function is not known yet.
   std::vector<const clang::IntegerLiteral *> *InitializerLiterals = nullptr;

@@ -319,6 +319,12 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
     Log.elideStarter(*Generator.GetModule(), Reuse->old().Starter);
   for (auto [Function, Ordinal] : Parsed)
     Syntax.readBody(*Function, Ordinal);
+  for (const FunctionDecl *Function : Syntax.Functions)
+    Synonyms.note(Function);
+  for (const VarDecl *Variable : Syntax.Variables)
+    Synonyms.note(Variable);
+  if (std::string Clash = Synonyms.findObstacle(); !Clash.empty())
+    Found.Obstacle = Clash;
   Log.read(*Generator.GetModule(), Found,
            [&](StringRef Name, Symbol &Next) { describe(Name, Next); });
   Mentions.read(*Generator.GetModule(), Found);

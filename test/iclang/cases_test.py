@@ -21,6 +21,52 @@ class Cases(EditCase):
                 }""", ("+ 1)", "+ 2)", REUSES), target=target, linker=linker)
             self.assertEqual(outcome.reused, 12)
 
+    def test_two_declarations_name_one_symbol(self):
+        for other in ('int other(void) __asm__("real");',
+                      "#pragma redefine_extname other real\nint other(void);",
+                      'static int other(void) __attribute__((weakref("real")));'):
+            for place in "text", "header":
+                self.check(f"""{other * (place == "text")}
+                    int user(void) {{ return other(); }}
+                    int real(void) {{ return 1; }}
+                    int main(void) {{ printf("%d", user()); }}""",
+                           ("return 1", "return 2", WHOLE), ("return 2", "return 3", WHOLE),
+                           header=f"{other}\n" * (place == "header"), source="main.c")
+        for text, source in (
+                ('extern int other __asm__("real"); int user(void) { return other; }\n'
+                 "int real = 1;", "main.c"),
+                ('int real(void); int user(void) { return real(); }\n'
+                 'int other(void) __asm__("real"); int other(void) { return 0 + 1; }', "main.c"),
+                ('extern "C" int _Z4realv(); int user() { return _Z4realv(); }\n'
+                 "int real() { return 1; }", "main.cpp")):
+            self.check(text + '\nint main(void) { printf("%d", user()); }', (" 1;", " 2;", WHOLE),
+                       source=source)
+
+    def test_a_second_name_appears_beside_skipped_code(self):
+        text = """int other(void) __asm__("real"); extern int number __asm__("value");
+            int real(void) __attribute__((weak));
+            int user(void) { return other() + number; }
+            // More.
+            int main(void) { return 0; }"""
+        for old, new in (("// More.", "int real(void) { return 1; }"),
+                         ("// More.", "static int value = 1;"),
+                         ("return 0;", "return real();")):
+            self.check(text, ("user(void) {", "user(void) { ", REUSES), (old, new, WHOLE),
+                       source="main.c", linker=None)
+
+    def test_names_that_share_a_symbol_harmlessly(self):
+        self.check("""
+            int find(int) __asm__("abs"), find(long) __asm__("abs");
+            namespace a { extern "C" int real(); }
+            int user() { return a::real() + find(-1) + find(-2L); }
+            namespace b { extern "C" int real() { return 1; } }
+            int twin() __attribute__((alias("real")));
+            int named() __asm__("label");
+            int named() { return 5; }
+            int main() { printf("%d", user() + twin() + named()); }""",
+                   ("return 1", "return 2", REUSES), ("return 5", "return 6", REUSES),
+                   ("return 2", "return 3", REUSES))
+
     def test_a_callee_starts_to_throw(self):
         self.check("""
             struct Guard { ~Guard() { printf("cleaned"); } };

@@ -18,9 +18,11 @@ C_HEADER = """\
 #ifndef LIB_H
 #define LIB_H
 #ifdef __cplusplus
-extern "C"
+#define EXTERN_C extern "C"
+#else
+#define EXTERN_C
 #endif
-int printf(const char *, ...);
+EXTERN_C int printf(const char *, ...);
 extern int fuel;
 #define HERE(x) ((x) + __LINE__)
 #define CHECK(x) ((x) & 1 ? report("odd", __LINE__) : report("even", __LINE__) + 1)
@@ -125,12 +127,32 @@ C_KINDS = [
     Kind("__attribute__((constructor)) static void @(void) { printf(\"#N\\n\"); }"),
     Kind("#define ROW(n) n + #N,\nstatic const unsigned @[] = {\n#include \"rows.def\"\n};\n"
          "#undef ROW", ("@[x % 3]",)),
+    Kind("EXTERN_C unsigned @_f(unsigned x) #B\n"
+         "unsigned @(unsigned x) __attribute__((alias(\"@_f\")));", ("@(x)", "@_f(x)")),
+    Kind("unsigned @_v = #N;\nextern unsigned @ __attribute__((weak, alias(\"@_v\")));",
+         ("@++", "@_v++")),
+    Kind("unsigned @(unsigned x) __asm__(\"@_s\");\nunsigned @(unsigned x) #B", ("@(x)",)),
+]
+
+# Two declarations name one symbol. Most of these end all reuse, so they come seldom.
+SYNONYMS = [
+    Kind("unsigned @(unsigned x) __asm__(\"@_f\");\nunsigned @_user(unsigned x) { return @(x); }\n"
+         "EXTERN_C unsigned @_f(unsigned x) #B", ("@(x)", "@_user(x)", "@_f(x)")),
+    Kind("extern unsigned @ __asm__(\"@_v\");\nunsigned @_user(void) { return @; }\n"
+         "unsigned @_v = #N;", ("@++", "@_user()", "@_v++")),
+    Kind("#pragma redefine_extname @ @_f\nEXTERN_C unsigned @(unsigned x);\n"
+         "EXTERN_C unsigned @_f(unsigned x) #B", ("@(x)", "@_f(x)")),
+    Kind("static unsigned @(unsigned x) __attribute__((weakref(\"@_f\")));\n"
+         "EXTERN_C unsigned @_f(unsigned x) #B", ("@(x)", "@_f(x)")),
 ]
 
 CXX_KINDS = C_KINDS + [
     Kind("inline unsigned @(unsigned x) #B", ("@(x)",)),
     Kind("namespace {\nunsigned @(unsigned x) #B\n}", ("@(x)",)),
     Kind("namespace @ {\nunsigned run(unsigned x) #B\n}", ("@::run(x)",)),
+    Kind("namespace @ { EXTERN_C unsigned @_f(unsigned x); }\n"
+         "unsigned @_user(unsigned x) { return @::@_f(x); }\n"
+         "namespace @_n { EXTERN_C unsigned @_f(unsigned x) #B }", ("@_user(x)", "@_n::@_f(x)")),
     Kind("unsigned @(unsigned x = #N) #B", ("@()", "@(x)")),
     Kind("unsigned @(#T x) #B\nunsigned @(double x) { return unsigned(x) + #N; }", ("@(0.5)",)),
     Kind("constexpr unsigned @(unsigned x) { return x + #N; }",

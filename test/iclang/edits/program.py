@@ -65,7 +65,9 @@ class Program:
     def _insert(self, place: int) -> None:
         kinds = parts.CXX_KINDS if self.is_cxx else parts.C_KINDS
         # Many are plain functions, as in real files.
-        kind = self.random.choice(kinds[:4] if self.random.random() < 0.4 else kinds)
+        chance = self.random.random()
+        kind = self.random.choice(
+            kinds[:4] if chance < 0.4 else kinds if chance < 0.99 else parts.SYNONYMS)
         self._names += 1
         name = f"n{self._names}"
         added = Declaration(
