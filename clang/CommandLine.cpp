@@ -31,7 +31,9 @@ Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
   Options Ours;
   if (Reader == Program::Driver)
     translateBlockLabels(Line);
-  if (none_of(Line, [&](StringRef A) { return Options::isOurs(A, Reader); }))
+  if (none_of(Line, [&](StringRef A) {
+        return Options::isOurs(A, Reader) || Options::mayBeIntels(A);
+      }))
     return Ours;
   // Upstream would take a separate value for an input, or for an option.
   while (any_of(parseQuietly(Line, Reader), [&](const opt::Arg *A) {
@@ -39,20 +41,30 @@ Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
   }))
     ;
   SmallVector<unsigned> Taken;
-  for (const opt::Arg *A : parseQuietly(Line, Reader))
-    if (Ours.take(Line[A->getIndex() + 1], Reader))
+  for (const opt::Arg *A : parseQuietly(Line, Reader)) {
+    const char *Word = Line[A->getIndex() + 1];
+    bool IsOneLetter = A->getSpelling().size() == 2;
+    if (Ours.take(Word, Reader) || (IsOneLetter && Ours.refuseIfIntels(Word)))
       Taken.push_back(A->getIndex() + 1);
+  }
   for (unsigned Index : reverse(Taken))
     Line.erase(Line.begin() + Index);
   return Ours;
 }
 
 void bisheng::addImpliedOptions(CommandLine &Line, const Options &Ours) {
-  if (!Ours.Ipo.optimizes())
-    return;
-  CommandLine Implied = {"--start-no-unused-arguments", "-O2"};
+  CommandLine Implied;
+  if (Ours.Ipo.optimizes())
+    Implied.push_back("-O2");
   if (Ours.Ipo.AcrossFiles)
     Implied.push_back("-flto=full");
+  if (Ours.Ipo.StopsAt)
+    Implied.append({"-r", "-nostdlib"});
+  if (Ours.InlineLevel)
+    Implied.push_back(Ours.InlineLevel);
+  if (Implied.empty())
+    return;
+  Implied.insert(Implied.begin(), "--start-no-unused-arguments");
   Implied.push_back("--end-no-unused-arguments");
   Line.insert(Line.begin() + 1, Implied.begin(), Implied.end());
 }

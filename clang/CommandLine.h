@@ -20,8 +20,8 @@ llvm::opt::InputArgList parseQuietly(const CommandLine &Line, Program Reader);
 /// "-Xlinker -fno-bisheng", stay.
 Options takeOurOptions(CommandLine &Line, Program Reader);
 
-/// Puts the options of upstream's that -ip and -ipo stand for first in \p Line,
-/// so that the user's own win.
+/// Puts the options of upstream's that Intel's stand for first in \p Line, so
+/// that the user's own win.
 void addImpliedOptions(CommandLine &Line, const Options &Ours);
 
 /// Our options from the configuration files that upstream's driver has read.

@@ -30,6 +30,9 @@ int planJobs(llvm::ArrayRef<const char *> Argv,
 /// clang-scan-deps
 int runScanDeps(llvm::ArrayRef<const char *> Argv);
 
+/// xiar
+int runArchiver(llvm::ArrayRef<const char *> Argv);
+
 /// clang -cc1
 int runCompiler(llvm::ArrayRef<const char *> Argv);
 

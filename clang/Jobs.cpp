@@ -95,6 +95,15 @@ static void applyIClang(const Compilation &C, opt::ArgStringList &JobArgs) {
     JobArgs.append({"-ffunction-sections", "-fdata-sections", "-iclang"});
 }
 
+/// Names the linker that stock Clang would run, if that is GNU ld.
+static void nameGnuLd(const ToolChain &TC, const opt::ArgList &UserArgs,
+                      opt::ArgStringList &JobArgs) {
+  if (TC.getTriple().isOSLinux() && TC.getDefaultLinker() == StringRef("ld") &&
+      !UserArgs.hasArgNoClaim(OPT_fuse_ld_EQ, OPT_ld_path_EQ))
+    JobArgs.insert(JobArgs.begin(), UserArgs.MakeArgString(
+                                        "--gnu-ld=" + TC.GetProgramPath("ld")));
+}
+
 void bisheng::editJobs(Compilation &C, const Options &Ours) {
   // The jobs of one command share the report's file.
   auto ShareReport = [&, IsStarted = false](opt::ArgStringList &Args) mutable {
@@ -118,7 +127,10 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
     } else if (Job.getCreator().isLinkJob()) {
       if (IsOhos)
         ohos::editLink(TC, C.getArgs(), Args);
+      if (Ours.Ipo.StopsAt && !C.getArgs().hasArgNoClaim(OPT_o))
+        Args.append({"-o", Ours.Ipo.defaultOutput()});
       if (runsOurLinker(Job)) {
+        nameGnuLd(TC, C.getArgs(), Args);
         Args.append(Ours.forwardedTo(Program::Linker));
         ShareReport(Args);
       } else if (!Ours.Off.all() && usesLTO(C.getDriver(), Job)) {

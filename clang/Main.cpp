@@ -40,9 +40,16 @@ int main(int Argc, const char **Argv) {
     return bisheng::remote::serve();
   if (sys::path::filename(Args[0]).contains("scan-deps"))
     return bisheng::runScanDeps(Args);
-  // lld would not know what kind of linker Intel's name stands for.
-  if (sys::path::filename(Args[0]) == "xild")
-    Argv[0] = "ld.lld";
+  bool IsXild = sys::path::filename(Args[0]) == "xild";
+  if (sys::path::filename(Args[0]) == "xiar" ||
+      (IsXild && is_contained(Args, StringRef("-lib"))))
+    return bisheng::runArchiver(Args);
+  if (IsXild) {
+    // Intel's runs GNU ld, and lld would not know what its name stands for.
+    SmallVector<const char *> Line = {"ld.lld", "--gnu-ld=ld"};
+    append_range(Line, Args.drop_front());
+    bisheng::runLinker(Line);
+  }
   if (namesLinker(Args[0]))
     bisheng::runLinker(Args);
   return bisheng::runDriver(Args);

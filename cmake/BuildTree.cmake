@@ -10,7 +10,7 @@ endfunction()
 # The other names of bin/clang.
 set(BISHENG_CLANG_NAMES
   bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp clang-scan-deps
-  lld ld.lld ld64.lld lld-link wasm-ld xild zcc)
+  lld ld.lld ld64.lld lld-link wasm-ld xiar xild zcc)
 # CMake would take this name anywhere on PATH before the plain one beside us.
 list(APPEND BISHENG_CLANG_NAMES clang-scan-deps-${LLVM_VERSION_MAJOR})
 foreach(cpu IN ITEMS aarch64 armv7 x86_64)
@@ -32,7 +32,6 @@ endforeach()
 foreach(name IN LISTS BISHENG_UPSTREAM_TOOLS)
   bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "bin/${name}")
 endforeach()
-bisheng_link_file(llvm-ar bin/xiar)
 # Our programs of these names run upstream's.
 foreach(name IN ITEMS clang-scan-deps llvm-profdata)
   bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "libexec/bisheng/${name}")

@@ -1,10 +1,15 @@
 bisheng_add_library(bisheng-lld
+  ArchiveOrder.cpp
+  Attempt.cpp
   ElfEdits.cpp
   FunctionOrder.cpp
+  GnuLd.cpp
   Imports.cpp
   Ipo.cpp
   LinkInputs.cpp
   Linker.cpp
+  NativeInputs.cpp
+  NullAddresses.cpp
   Objects.cpp
   ProfileRuntime.cpp
   Remote/Distributor.cpp

@@ -34,7 +34,7 @@ Error FunctionOrder::prepare(LinkInputs &Inputs, const Options &Ours,
                              SmallVector<const char *> &Args) {
   if (Error E = configure(Ours))
     return E;
-  if (Inputs.hasOption({"r", "i", "relocatable"}))
+  if (Inputs.isRelocatable())
     return Error::success();
   if (Ours.PropellerLabels && !Inputs.hasOption({"build-id"}))
     Args.push_back("--build-id");

@@ -17,15 +17,6 @@
 using namespace llvm;
 using namespace bisheng;
 
-static bool isSystemFile(StringRef Path) {
-  static const Regex Names(
-      "^((clang_rt\\.)?[gMrS]?crt(1|0|i|n|begin|end).*\\.o|libclang_rt\\..*|"
-      "lib(c|m|dl|rt|pthread|gcc|gcc_s|gcc_eh|stdc\\+\\+|c\\+\\+|c\\+\\+abi|"
-      "c\\+\\+_shared|c\\+\\+_static|unwind|atomic|"
-      "jemalloc|mimalloc|tcmalloc|tcmalloc_minimal)\\.(a|so).*)$");
-  return Names.match(sys::path::filename(Path));
-}
-
 static bool isFullLTO(MemoryBufferRef File) {
   if (identify_magic(File.getBuffer()) != file_magic::bitcode)
     return false;

@@ -5,11 +5,27 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using namespace bisheng;
 
-static StringRef withoutDashes(StringRef Argument) {
+bool bisheng::isSystemFile(StringRef Path) {
+  static const Regex Names(
+      "^((clang_rt\\.)?[gMrS]?crt(1|0|i|n|begin|end).*\\.o|libclang_rt\\..*|"
+      "lib(c|m|dl|rt|pthread|gcc|gcc_s|gcc_eh|stdc\\+\\+|c\\+\\+|c\\+\\+abi|"
+      "c\\+\\+_shared|c\\+\\+_static|unwind|atomic|"
+      "jemalloc|mimalloc|tcmalloc|tcmalloc_minimal)\\.(a|so).*)$");
+  return Names.match(sys::path::filename(Path));
+}
+
+bool bisheng::expandResponseFiles(SmallVectorImpl<const char *> &Args,
+                                  BumpPtrAllocator &Strings) {
+  return !errorToBool(cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
+                          .expandResponseFiles(Args));
+}
+
+StringRef bisheng::withoutDashes(StringRef Argument) {
   return Argument.starts_with("-") ? Argument.ltrim('-') : "";
 }
 
@@ -32,20 +48,22 @@ static std::optional<StringRef> takeValue(ArrayRef<const char *> &Rest,
 
 LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
     : Args(Argv), Saver(Strings) {
-  if (errorToBool(cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
-                      .expandResponseFiles(Args)))
+  if (!expandResponseFiles(Args, Strings))
     return;
 
   // A -L applies to the libraries before it too.
-  SmallVector<SmallVector<std::string, 2>> Libraries;
+  SmallVector<std::pair<size_t, SmallVector<std::string, 2>>> Libraries;
   SmallVector<StringRef> Named, ScriptNames;
   StringRef Sysroot, DefaultScript;
-  bool IsStatic = false, IsData = false;
+  bool IsStatic = false, IsData = false, IsWhole = false;
   for (ArrayRef Rest = ArrayRef(Args).drop_front(); !Rest.empty();) {
+    size_t Index = Args.size() - Rest.size();
     if (auto Folder = takeValue(Rest, "-L", "library-path")) {
       Folders.push_back(Folder->str());
     } else if (auto Name = takeValue(Rest, "-l", "library")) {
-      auto &Choices = Libraries.emplace_back();
+      Libraries.push_back({Places.size(), {}});
+      Places.push_back({Index, Args.size() - Rest.size() - Index, "", IsWhole});
+      auto &Choices = Libraries.back().second;
       if (!IsStatic && !Name->starts_with(":"))
         Choices.push_back(("lib" + *Name + ".so").str());
       Choices.push_back(Name->starts_with(":") ? Name->drop_front().str()
@@ -64,20 +82,29 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
       IsData = *Format == "binary";
     } else if (!takeValue(Rest, "-o", "output")) {
       StringRef Argument = Rest.consume_front(), Flag = withoutDashes(Argument);
-      if (Flag.empty() && !IsData)
+      if (Flag.empty() && !IsData) {
         Named.push_back(Argument);
-      else if (is_contained({"static", "Bstatic", "dn", "non_shared"}, Flag))
+        Places.push_back({Index, 1, Argument.str(), IsWhole});
+      }
+      if (is_contained({"static", "Bstatic", "dn", "non_shared"}, Flag))
         IsStatic = true;
       else if (is_contained({"Bdynamic", "dy", "call_shared"}, Flag))
         IsStatic = false;
+      else if (Flag == "whole-archive" || Flag == "no-whole-archive")
+        IsWhole = Flag == "whole-archive";
     }
   }
 
   for (std::string &Folder : Folders)
     if (StringRef(Folder).starts_with("="))
       Folder = Sysroot.str() + Folder.substr(1);
-  for (const auto &Choices : Libraries)
-    Named.push_back(Saver.save(findInFolders(Choices)));
+  for (const auto &[Which, Choices] : Libraries) {
+    Places[Which].Path = findInFolders(Choices);
+    Named.push_back(Saver.save(Places[Which].Path));
+  }
+  erase_if(Places, [](const Place &Each) {
+    return !sys::fs::is_regular_file(Each.Path);
+  });
   StringSet<> Seen;
   for (StringRef Path : Named)
     if (Seen.insert(Path).second && sys::fs::is_regular_file(Path))

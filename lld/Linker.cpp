@@ -5,12 +5,15 @@
 #include "lld/Common/ErrorHandler.h"
 #include "lld/ElfEdits.h"
 #include "lld/FunctionOrder.h"
+#include "lld/GnuLd.h"
 #include "lld/Imports.h"
 #include "lld/Ipo.h"
+#include "lld/NullAddresses.h"
 #include "lld/ProfileRuntime.h"
 #include "lld/Remote/Distributor.h"
 #include "lld/Scripts.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Ipo/Pipeline.h"
 #include "llvm/Options.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Support/FileOutputBuffer.h"
@@ -42,15 +45,22 @@ static SmallVector<const char *> takeOurOptions(ArrayRef<const char *> Argv,
   SmallVector<const char *> Rest(Argv);
   // lld reports a bad response file itself, and knows other ways of quoting, so
   // it gets the files unopened unless they hold something of ours.
-  if (errorToBool(cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
-                      .expandResponseFiles(Rest)))
+  if (!expandResponseFiles(Rest, Strings))
     return SmallVector<const char *>(Argv);
   size_t Before = Rest.size();
-  for (size_t I = 1; I < Rest.size(); ++I)
+  for (size_t I = 1; I < Rest.size(); ++I) {
+    // The word after one of these is LLVM's or the user's, whatever it spells.
+    if (is_contained({"mllvm", "plugin-opt", "o"}, withoutDashes(Rest[I]))) {
+      ++I;
+      continue;
+    }
     Options::joinValue(Rest, I, Program::Linker);
-  erase_if(Rest, [&](const char *Argument) {
-    return Ours.take(Argument, Program::Linker);
-  });
+    if (Ours.take(Rest[I], Program::Linker))
+      Rest[I] = nullptr;
+    else if (!StringRef(Rest[I]).starts_with("-opt-remarks"))
+      Ours.refuseIfIntels(Rest[I]);
+  }
+  erase(Rest, nullptr);
   return Rest.size() == Before ? SmallVector<const char *>(Argv) : Rest;
 }
 
@@ -147,6 +157,26 @@ static void prepareLTO(LinkInputs &Inputs, const Survey &Found,
   }
 }
 
+/// Only lld can tell which symbols a link leaves undefined.
+static void findNullAddresses(ArrayRef<const char *> Args) {
+  SmallString<128> Path;
+  if (sys::fs::createTemporaryFile("bisheng-trial", "elf", Path))
+    return;
+  FileRemover Remover(Path);
+  attempt([&] {
+    ipo::thisJob().Options.Reports = false;
+    SmallVector<const char *> Trial(Args);
+    erase_if(Trial, [](StringRef Argument) {
+      return is_contained({"s", "strip-all"}, withoutDashes(Argument));
+    });
+    Trial.append({"--noinhibit-exec", "--no-fatal-warnings", "--oformat=elf",
+                  "-o", Path.c_str()});
+    return lld::unsafeLldMain(Trial, nulls(), nulls(), LLD_ALL_DRIVERS,
+                              /*ExitEarly=*/true);
+  });
+  nullAddressesOfLink().learnFrom(Path);
+}
+
 /// Looks at the inputs, and adds to \p Args what they need.
 static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
                          BumpPtrAllocator &Strings) {
@@ -154,7 +184,10 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   Scripts &Read = scriptsOfLink();
   Read.load(Inputs);
   Read.replaceAlignWithInput();
+  Read.replaceStepOverTbss();
   Survey Found(Inputs);
+  if (!Ours.GnuLd.empty())
+    gnu::checkInputs(Inputs, Found);
   // This comes first, as it starts again from the command line.
   if (Error E = addProfileRuntime(Inputs, Found, Read, Ours, Args))
     return E;
@@ -163,7 +196,75 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   if (Error E = functionOrderOfLink().prepare(Inputs, Ours, Args))
     return E;
   prepareLTO(Inputs, Found, Ours, Args);
+  if (Found.IsRiscv64 && NullAddresses::mayOccurIn(Inputs)) {
+    SmallVector<const char *> Expanded(Args);
+    expandResponseFiles(Expanded, Strings);
+    findNullAddresses(Expanded);
+  }
   return Error::success();
+}
+
+/// lld gives the assembly a name of its own.
+static int moveAssembly(StringRef Output) {
+  std::string Written = (Output + ".lto.s").str();
+  if (!sys::fs::exists(Written))
+    return failLink(
+        createStringError("-ipo-S: no input was compiled with -ipo"));
+  std::error_code Code = sys::fs::rename(Written, Output);
+  return Code ? failLink(createFileError(Output, Code)) : 0;
+}
+
+static int linkWithLld(SmallVector<const char *> Args, const Options &Ours,
+                       BumpPtrAllocator &Strings) {
+  pipelineSettings().Off = Ours.Off;
+  pipelineSettings().Inlining = Ours.Inlining;
+  if (Error E = prepareLink(Args, Ours, Strings))
+    return failLink(std::move(E));
+
+  bool WantsHelp = is_contained(Args, StringRef("--help"));
+  bool HasEdits = Ours.CodeSign || !Ours.WeakLibraries.empty();
+  bool IsAssembly = Ours.Ipo.StopsAt == IpoOptions::Assembly;
+  StringRef Output = outputPath(Args);
+  auto Before = fileStamp(Output);
+  const FunctionOrder &Order = functionOrderOfLink();
+  int ExitCode = lld::unsafeLldMain(Args, outs(), errs(), LLD_ALL_DRIVERS,
+                                    /*ExitEarly=*/!WantsHelp && !HasEdits &&
+                                        !IsAssembly && !Order.isActive());
+  if (WantsHelp)
+    printOptionHelp(outs(), Program::Linker);
+  else if (IsAssembly && ExitCode == 0)
+    return moveAssembly(Output);
+  auto After = fileStamp(Output);
+  bool HasLinked = ExitCode == 0 && After && After != Before;
+  if (HasLinked && Order.isActive())
+    Order.summarize();
+  if (HasLinked && HasEdits)
+    ExitCode = finishOutput(Output, Ours);
+  outs().flush();
+  return ExitCode;
+}
+
+[[noreturn]] static void linkAsGnuLd(ArrayRef<const char *> Args,
+                                     const Options &Ours,
+                                     BumpPtrAllocator &Strings) {
+  SmallVector<const char *> Translated = gnu::translate(Args, Strings);
+  auto Lld = [&] { return linkWithLld(Translated, Ours, Strings); };
+  bool NeedsLld = Ours.CodeSign || !Ours.WeakLibraries.empty() ||
+                  !Ours.PropellerLayout.empty() || Ours.Ipo.StopsAt;
+  if (NeedsLld)
+    lld::exitLld(Lld());
+  Attempt ByLld = attempt(Lld);
+  if (!gnu::isNeededAfter(ByLld))
+    ByLld.adopt();
+  Attempt ByGnu = attempt([&] { return gnu::link(Args, Ours); });
+  if (ByGnu.succeeded())
+    ByGnu.adopt();
+  // GNU ld has removed the output.
+  if (ByLld.succeeded())
+    lld::exitLld(Lld());
+  if (gnu::stoppedAtOption(ByLld))
+    ByLld.Messages += ByGnu.Messages;
+  ByLld.adopt();
 }
 
 void bisheng::runLinker(ArrayRef<const char *> Argv) {
@@ -172,29 +273,15 @@ void bisheng::runLinker(ArrayRef<const char *> Argv) {
   SmallVector<const char *> Args = takeOurOptions(Argv, Strings, Ours);
   if (!Ours.check("ld.lld"))
     lld::exitLld(1);
-  pipelineSettings().Off = Ours.Off;
-  pipelineSettings().Inlining = Ours.Inlining;
-  if (Error E = prepareLink(Args, Ours, Strings)) {
-    WithColor::error(errs(), "ld.lld") << toString(std::move(E)) << '\n';
-    lld::exitLld(1);
+  if (Ours.Ipo.StopsAt) {
+    Args.insert(Args.begin() + 1, {"-r", "-o", Ours.Ipo.defaultOutput()});
+    if (Ours.Ipo.StopsAt == IpoOptions::Assembly) {
+      Args.push_back("--lto-emit-asm");
+      Ours.Ipo.Parts = 0;
+      Ours.Ipo.PartForEachFile = false;
+    }
   }
-
-  bool WantsHelp = is_contained(Args, StringRef("--help"));
-  bool HasEdits = Ours.CodeSign || !Ours.WeakLibraries.empty();
-  StringRef Output = outputPath(Args);
-  auto Before = fileStamp(Output);
-  const FunctionOrder &Order = functionOrderOfLink();
-  int ExitCode = lld::unsafeLldMain(Args, outs(), errs(), LLD_ALL_DRIVERS,
-                                    /*ExitEarly=*/!WantsHelp && !HasEdits &&
-                                        !Order.isActive());
-  if (WantsHelp)
-    printOptionHelp(outs(), Program::Linker);
-  auto After = fileStamp(Output);
-  bool HasLinked = ExitCode == 0 && After && After != Before;
-  if (HasLinked && Order.isActive())
-    Order.summarize();
-  if (HasLinked && HasEdits)
-    ExitCode = finishOutput(Output, Ours);
-  outs().flush();
-  lld::exitLld(ExitCode);
+  if (!Ours.GnuLd.empty())
+    linkAsGnuLd(Args, Ours, Strings);
+  lld::exitLld(linkWithLld(Args, Ours, Strings));
 }

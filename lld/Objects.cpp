@@ -39,8 +39,8 @@ void bisheng::forEachGlobalSymbol(MemoryBufferRef Object,
     if (auto Table = expectedToOptional(readIRSymtab(Object)))
       for (const auto &Symbol : Table->TheReader.symbols())
         if (Symbol.isGlobal())
-          Visit(
-              {Symbol.getName(), Symbol.isUndefined(), Symbol.isExecutable()});
+          Visit({Symbol.getName(), Symbol.isUndefined(), Symbol.isExecutable(),
+                 Symbol.isWeak()});
     return;
   }
   auto Parsed = expectedToOptional(ObjectFile::createELFObjectFile(Object));
@@ -54,6 +54,7 @@ void bisheng::forEachGlobalSymbol(MemoryBufferRef Object,
     std::optional<uint32_t> Flags = expectedToOptional(Symbol.getFlags());
     if (Name && Flags && Symbol.getBinding() != ELF::STB_LOCAL)
       Visit({*Name, bool(*Flags & SymbolRef::SF_Undefined),
-             Symbol.getELFType() == ELF::STT_FUNC});
+             Symbol.getELFType() == ELF::STT_FUNC,
+             Symbol.getBinding() == ELF::STB_WEAK});
   }
 }

@@ -23,6 +23,7 @@ struct GlobalSymbol {
   bool IsUndefined;
   /// A native object seldom says this of what it leaves undefined.
   bool IsFunction;
+  bool IsWeak;
 };
 
 /// Visits what \p Object offers to other files, or needs of them.

@@ -8,6 +8,9 @@
 
 #include "lld/ProfileRuntime.h"
 #include "compiler-rt/profile/linux/settings.h"
+#include "lld/Objects.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Config/llvm-config.h"
 
 using namespace llvm;
@@ -50,6 +53,52 @@ static Expected<Additions> forBareMetal(const Survey &Found, Scripts &Read) {
                    Folder + "/libprofile.a"};
 }
 
+/// The flags of settings.h that name the link's C library.
+static int libraryOf(const Survey &Found, const LinkInputs &Inputs) {
+  if (Found.Target.isOHOSFamily() || mentions(Inputs, "-linux-ohos"))
+    return OnMusl | OnOhos;
+  return Found.Target.isMusl() || mentions(Inputs, "-linux-musl") ||
+                 mentions(Inputs, "/ld-musl-")
+             ? OnMusl
+             : 0;
+}
+
+static Expected<int> chooseSignal(const Survey &Found, const LinkInputs &Inputs,
+                                  const Options &Ours) {
+  if (!Ours.ProfileSignal)
+    return Found.HasCoverage ? 0 : DefaultProfileSignal;
+  std::string Name = Ours.ProfileSignal->str();
+  int Signal = parseProfileSignal(Name.c_str());
+  const char *Problem = problemWithSignal(Signal, libraryOf(Found, Inputs));
+  if (Problem)
+    return createStringError("--profile-signal=" + Name + ": " + Problem);
+  return Signal;
+}
+
+/// Wraps the C library's functions that set a handler or start a program. A
+/// name that the link does not use, or has for something of its own, is left.
+static void wrapLibraryCalls(const LinkInputs &Inputs, Additions &Added) {
+  static constexpr StringRef Functions[] = {
+      "signal",      "execl",        "execle", "execlp",      "execv",
+      "execve",      "execveat",     "execvp", "execvpe",     "fexecve",
+      "pidfd_spawn", "pidfd_spawnp", "popen",  "posix_spawn", "posix_spawnp",
+      "system",      "wordexp"};
+  StringSet<> Used, Defined;
+  for (const std::string &Path : Inputs.Files)
+    if (!isSystemFile(Path))
+      forEachObjectAt(Path, [&](MemoryBufferRef Object) {
+        if (identify_magic(Object.getBuffer()) != file_magic::elf_shared_object)
+          forEachGlobalSymbol(Object, [&](GlobalSymbol Symbol) {
+            if (is_contained(Functions, Symbol.Name))
+              (Symbol.IsUndefined ? Used : Defined).insert(Symbol.Name);
+          });
+      });
+  for (StringRef Name : Functions)
+    if (Used.contains(Name) && !Defined.contains(Name))
+      // The runtime's own reference is weak, and draws nothing from libc.a.
+      Added.append({("--wrap=" + Name).str(), ("--undefined=" + Name).str()});
+}
+
 static Additions forLinux(const Survey &Found, const LinkInputs &Inputs,
                           int Signal) {
   const Triple &T = Found.Target;
@@ -68,10 +117,13 @@ static Additions forLinux(const Survey &Found, const LinkInputs &Inputs,
 
   // A handler that this code installs must not replace its libraries'.
   Additions Added = {Folder + "/libsignal.a", "--wrap=sigaction",
-                     "--wrap=signal", "--wrap=__sysv_signal"};
+                     "--wrap=__sysv_signal"};
+  wrapLibraryCalls(Inputs, Added);
   if (!Found.isInstrumented())
     return Added;
 
+  int Library = libraryOf(Found, Inputs);
+  Signal |= Library;
   if (!Inputs.hasOption({"u" + ProfileHook.str()}))
     Signal |= RuntimeNotAskedFor;
   // Unlike -u, this waits for the program's own definition.
@@ -84,8 +136,7 @@ static Additions forLinux(const Survey &Found, const LinkInputs &Inputs,
     Added.push_back(std::string("--wrap=__llvm_profile_") + Function);
 
   // What is built for OHOS suits any musl.
-  if (mentions(Inputs, "-linux-ohos") || mentions(Inputs, "-linux-musl") ||
-      mentions(Inputs, "/ld-musl-")) {
+  if (Library & OnMusl) {
     Folder = resource("ohos/" + (IsArm ? "arm" : Cpu) + "-linux-ohos");
     Added.push_back(Folder + "/libcompat.a");
   }
@@ -97,13 +148,11 @@ static Additions forLinux(const Survey &Found, const LinkInputs &Inputs,
 Error bisheng::addProfileRuntime(LinkInputs &Inputs, const Survey &Found,
                                  Scripts &Read, const Options &Ours,
                                  SmallVector<const char *> &Args) {
-  std::string SignalName = Ours.ProfileSignal.value_or("none").str();
-  int Signal = parseProfileSignal(SignalName.c_str());
-  if (Signal < 0)
-    return createStringError("--profile-signal=" + SignalName +
-                             ": expected " BISHENG_SIGNAL_CHOICES);
-  if (Inputs.hasOption({"r", "i", "relocatable"}) ||
-      Found.Target.str().empty() || !Found.Target.isOSBinFormatELF())
+  Expected<int> Signal = chooseSignal(Found, Inputs, Ours);
+  if (!Signal)
+    return Signal.takeError();
+  if (Inputs.isRelocatable() || Found.Target.str().empty() ||
+      !Found.Target.isOSBinFormatELF())
     return Error::success();
 
   // On Linux the driver names the hook, and elsewhere the code does. Code whose
@@ -112,10 +161,8 @@ Error bisheng::addProfileRuntime(LinkInputs &Inputs, const Survey &Found,
       Found.NeedsHook ||
       (Found.WantsCounters ? Found.Target.isOSUnknown()
                            : Found.CallsDump && !Found.HasCounters);
-  if (!Ours.ProfileSignal && !Found.HasCoverage)
-    Signal = DefaultProfileSignal;
   Expected<Additions> Added =
-      !IsBareMetal        ? forLinux(Found, Inputs, Signal)
+      !IsBareMetal        ? forLinux(Found, Inputs, *Signal)
       : Found.DefinesHook ? Additions() // The program has its own runtime.
                           : forBareMetal(Found, Read);
   if (!Added)
@@ -138,5 +185,40 @@ Error bisheng::addProfileRuntime(LinkInputs &Inputs, const Survey &Found,
     Args.insert(isUpstreamProfileRuntime(Argument) ? Args.begin() + Start
                                                    : Args.end(),
                 Inputs.Saver.save(Argument).data());
+  return Error::success();
+}
+
+Error bisheng::addProfileRuntimeForGnuLd(LinkInputs &Inputs,
+                                         const Survey &Found,
+                                         const Options &Ours,
+                                         SmallVector<const char *> &Args) {
+  Expected<int> Signal = chooseSignal(Found, Inputs, Ours);
+  if (!Signal)
+    return Signal.takeError();
+  Additions Added = Inputs.isRelocatable() || Found.Target.str().empty()
+                        ? Additions()
+                        : forLinux(Found, Inputs, *Signal);
+  if (Added.empty())
+    return Error::success();
+
+  // GNU ld does not go back to an archive, so the group repeats what it needs.
+  SmallVector<const char *> Group = {"--no-whole-archive", "--start-group"};
+  for (StringRef Argument : Added) {
+    bool IsGlob = Argument.consume_front("--undefined-glob=");
+    const char *Saved =
+        Inputs.Saver.save((IsGlob ? "-u" : "") + Argument).data();
+    Group.push_back(Saved);
+  }
+  for (const char *Argument : Args)
+    if (is_contained<ArrayRef<StringRef>>({"-lc", "-lgcc"}, Argument) ||
+        (Found.HasUpstreamRuntime && isUpstreamProfileRuntime(Argument)))
+      Group.push_back(Argument);
+  Group.push_back("--end-group");
+  erase_if(Args, isUpstreamProfileRuntime);
+  // That file ends the unwind tables.
+  auto *End = find_if(Args, [](StringRef Argument) {
+    return sys::path::filename(Argument).contains("crtend");
+  });
+  Args.insert(End, Group.begin(), Group.end());
   return Error::success();
 }

@@ -15,6 +15,11 @@ llvm::Error addProfileRuntime(LinkInputs &Inputs, const Survey &Found,
                               Scripts &Read, const Options &Ours,
                               llvm::SmallVector<const char *> &Args);
 
+/// The same for a Linux link, in GNU ld's terms. Edits \p Args.
+llvm::Error addProfileRuntimeForGnuLd(LinkInputs &Inputs, const Survey &Found,
+                                      const Options &Ours,
+                                      llvm::SmallVector<const char *> &Args);
+
 } // namespace bisheng
 
 #endif // BISHENG_LLD_PROFILERUNTIME_H

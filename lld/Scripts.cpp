@@ -113,6 +113,10 @@ static StringRef sectionBeingDefined(ArrayRef<StringRef> Before) {
 void Scripts::replaceAlignWithInput() {
   constexpr StringLiteral Keyword = "ALIGN_WITH_INPUT";
   std::string Alignment = "1";
+  // lld's offsets for thread-local data assume that .tdata is aligned for all
+  // of it, while picolibc points at wherever .tdata is.
+  if (hasWord([](StringRef Word) { return Word == ".tbss_space"; }))
+    Alignment = "ALIGNOF(.tbss)";
   for (Script &Each : All)
     for (auto [Index, Word] : enumerate(Each.Words))
       if (Word == Keyword)
@@ -126,6 +130,25 @@ void Scripts::replaceAlignWithInput() {
                         "ALIGN(" + Alignment + ")");
       Each.split();
     }
+  }
+}
+
+// GNU ld gives .tbss no room, so picolibc's scripts step back to its start and
+// then over it. In a memory region lld has stepped over it already.
+void Scripts::replaceStepOverTbss() {
+  SmallVector<StringRef> Steps;
+  SplitString(". = ADDR ( .tbss ) ; . = . + SIZEOF ( .tbss ) ;", Steps);
+  for (Script &Each : All) {
+    StringRef *First = std::search(Each.Words.begin(), Each.Words.end(),
+                                   Steps.begin(), Steps.end());
+    if (First == Each.Words.end())
+      continue;
+    StringRef Old(First->begin(),
+                  First[Steps.size() - 1].end() - First->begin());
+    Each.Text.replace(Old.data() - Each.Text.data(), Old.size(),
+                      ". = MAX(., ADDR(.tbss) + SIZEOF(.tbss));" +
+                          std::string(Old.count('\n'), '\n'));
+    Each.split();
   }
 }
 

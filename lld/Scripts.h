@@ -22,6 +22,9 @@ public:
   /// Says in other words what GNU ld's ALIGN_WITH_INPUT does, which lld lacks.
   void replaceAlignWithInput();
 
+  /// The same for the way in which picolibc's scripts make room for .tbss.
+  void replaceStepOverTbss();
+
   /// Puts the profile's sections that the scripts do not place among those that
   /// start-up code initializes. The error shows the lines to add by hand.
   llvm::Error placeProfileSections();

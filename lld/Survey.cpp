@@ -33,14 +33,15 @@ static std::string jobCountIn(MemoryBufferRef Bitcode) {
 }
 
 /// Returns the names of the symbols.
-template <typename ELFT> StringRef Survey::addSections(StringRef Image) {
-  auto File = expectedToOptional(ELFFile<ELFT>::create(Image));
+template <typename ELFT> StringRef Survey::addSections(MemoryBufferRef Object) {
+  auto File = expectedToOptional(ELFFile<ELFT>::create(Object.getBuffer()));
   auto Sections = File ? expectedToOptional(File->sections()) : std::nullopt;
   auto Names = Sections
                    ? expectedToOptional(File->getSectionStringTable(*Sections))
                    : std::nullopt;
   if (!Names)
     return "";
+  IsRiscv64 |= ELFT::Is64Bits && File->getHeader().e_machine == ELF::EM_RISCV;
   StringRef Symbols;
   for (const auto &Section : *Sections) {
     StringRef Name = Names->substr(Section.sh_name);
@@ -50,6 +51,9 @@ template <typename ELFT> StringRef Survey::addSections(StringRef Image) {
     }
     HasCounters |= Name.starts_with("__llvm_prf_cnts");
     HasCoverage |= Name.starts_with("__llvm_covmap");
+    HasOldConstructors |=
+        (Name.starts_with(".ctors") || Name.starts_with(".dtors")) &&
+        Section.sh_size && !isSystemFile(Object.getBufferIdentifier());
     if (Section.sh_type == ELF::SHT_SYMTAB)
       Symbols =
           expectedToOptional(File->getStringTableForSymtab(Section, *Sections))
@@ -129,12 +133,12 @@ void Survey::add(MemoryBufferRef File, bool MayBeBareMetal) {
   StringRef Image = File.getBuffer();
   auto [Class, Order] = getElfArchType(Image);
   bool IsLittle = Order == ELF::ELFDATA2LSB;
-  StringRef Symbols = !Image.starts_with(ELF::ElfMagic) ? addBitcode(File)
-                      : Class == ELF::ELFCLASS64
-                          ? (IsLittle ? addSections<ELF64LE>(Image)
-                                      : addSections<ELF64BE>(Image))
-                          : (IsLittle ? addSections<ELF32LE>(Image)
-                                      : addSections<ELF32BE>(Image));
+  StringRef Symbols =
+      !Image.starts_with(ELF::ElfMagic) ? addBitcode(File)
+      : Class == ELF::ELFCLASS64
+          ? (IsLittle ? addSections<ELF64LE>(File) : addSections<ELF64BE>(File))
+          : (IsLittle ? addSections<ELF32LE>(File)
+                      : addSections<ELF32BE>(File));
   if (MayBeBareMetal &&
       (Symbols.contains(ProfileHook) || Symbols.contains(Dump)))
     addSymbols(File);

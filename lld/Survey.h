@@ -30,6 +30,9 @@ public:
   /// A shared library that has our signal runtime.
   bool HasProfiledLibrary = false;
   bool HasUpstreamRuntime;
+  /// .ctors or .dtors, which GNU ld moves to where the C library looks today.
+  bool HasOldConstructors = false;
+  bool IsRiscv64 = false;
 
   // Only for a link that may be for bare metal.
   bool NeedsHook = false, DefinesHook = false, CallsDump = false;
@@ -46,7 +49,8 @@ public:
 
 private:
   void add(llvm::MemoryBufferRef File, bool MayBeBareMetal);
-  template <typename ELFT> llvm::StringRef addSections(llvm::StringRef Image);
+  template <typename ELFT>
+  llvm::StringRef addSections(llvm::MemoryBufferRef Object);
   llvm::StringRef addBitcode(llvm::MemoryBufferRef File);
   void addSymbols(llvm::MemoryBufferRef File);
   void findTarget(llvm::MemoryBufferRef File);

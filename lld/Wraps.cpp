@@ -7,7 +7,7 @@
 
 #include "lld/FunctionOrder.h"
 #include "lld/Imports.h"
-
+#include "lld/NullAddresses.h"
 #include "lld/Scripts.h"
 #include "llvm/LinkPipeline.h"
 #include "llvm/Pipeline.h"
@@ -25,8 +25,8 @@ BISHENG_WRAP(std::optional<MemoryBufferRef>, readFile,
   if (!File)
     return File;
   bisheng::noteFileOfLink(*File);
-  return bisheng::functionOrderOfLink().edited(
-      bisheng::scriptsOfLink().edited(*File));
+  return bisheng::functionOrderOfLink().edited(bisheng::scriptsOfLink().edited(
+      bisheng::nullAddressesOfLink().edited(*File)));
 }
 
 namespace lld::elf {

@@ -3,6 +3,7 @@
 #include "llvm/Options.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/WithColor.h"
@@ -81,6 +82,30 @@ static void takeJobCount(Options &O, StringRef Count) {
     O.reject("expected a number of jobs, or 'all'");
 }
 
+/// GNU parallel hands a host to a shell, and ssh takes a dash for an option.
+static void takeHosts(Options &O, StringRef Hosts) {
+  static const Regex Login("^([0-9]+/)?(:|([[:alnum:]_][[:alnum:]_.-]*@)?"
+                           "([[:alnum:]_][[:alnum:]_.-]*(:[0-9]+)?|[[:xdigit:]]"
+                           "*:[[:xdigit:]]*:[[:xdigit:]:]*|"
+                           "\\[[[:xdigit:]:]+](:[0-9]+)?))$");
+  O.Hosts = Hosts;
+  for (StringRef Host : split(Hosts, ','))
+    if (!Login.match(Host))
+      return O.reject("'" + Host +
+                      "' is not [jobs/][user@]host[:port]; an ssh command goes "
+                      "in PARALLEL_SSH");
+}
+
+static void takeInlineLevel(Options &O, StringRef Level) {
+  O.InlineLevel = StringSwitch<const char *>(Level)
+                      .Case("0", "-fno-inline-functions")
+                      .Case("1", "-finline-hint-functions")
+                      .Case("2", "-finline-functions")
+                      .Default(nullptr);
+  if (!O.InlineLevel)
+    O.reject("expected 0, 1 or 2");
+}
+
 #define BISHENG_INLINE_LIMIT(Id, Name, Help)                                   \
   {"-inline-" Name "=", Scope::Everywhere, Help, limit<InlineLimit::Id>,       \
    "-inline-" Name "=<n>"},                                                    \
@@ -96,9 +121,20 @@ static void generateInParts(Options &O, StringRef Count) {
     O.reject("expected a number of parts from 0 to " + Twine(MostParts));
 }
 
+template <IpoOptions::Stage Last> static void stopAt(Options &O, StringRef) {
+  O.Ipo.AcrossFiles = true;
+  O.Ipo.StopsAt = Last;
+}
+
+static void limitThreads(Options &O, StringRef Count) {
+  if (Count.getAsInteger(10, O.Ipo.Jobs) || !O.Ipo.Jobs)
+    O.reject("expected a number of jobs from 1");
+}
+
 static void report(Options &O, StringRef Level) {
   O.Ipo.Reports = Level != "0";
-  if (Level.size() > 1 || Level.find_first_not_of("012345") == 0)
+  if (!is_contained({"", "0", "1", "2", "3", "4", "5", "min", "med", "max"},
+                    Level))
     O.reject("expected a level from 0 to 5");
 }
 
@@ -106,9 +142,12 @@ static void reportOn(Options &O, StringRef Phases) {
   O.Ipo.Reports = true;
   for (StringRef Name : split(Phases, ',')) {
     unsigned Phase = StringSwitch<unsigned>(Name)
-                         .Case("ipo", IpoOptions::Ipo)
-                         .Case("loop", IpoOptions::Loop)
-                         .Case("vec", IpoOptions::Vec)
+                         .Cases({"ipo", "ipo_inl"}, IpoOptions::Ipo)
+                         .Cases({"loop", "hlo"}, IpoOptions::Loop)
+                         .Cases({"vec", "hpo"}, IpoOptions::Vec)
+                         .Cases({"cg", "ecg", "ilo", "offload", "openmp", "par",
+                                 "pgo", "tcollect"},
+                                IpoOptions::Other)
                          .Case("all", IpoOptions::All)
                          .Default(0);
     if (!Phase)
@@ -121,6 +160,27 @@ static void reportTo(Options &O, StringRef File) {
   O.Ipo.Reports = true;
   O.Ipo.ReportFile = File;
 }
+
+static void reportOnRoutines(Options &O, StringRef Parts) {
+  O.Ipo.Reports = true;
+  append_range(O.Ipo.Routines, split(Parts, ','));
+}
+
+static void reportOnVectors(Options &O, StringRef Level) {
+  if (Level.size() > 1 || Level.find_first_not_of("01234567") == 0)
+    O.reject("expected a level from 0 to 7");
+  else if (Level != "0")
+    reportOn(O, "vec");
+}
+
+/// Intel's later compilers put a q before each of these.
+#define BISHENG_REPORT_OPTION(Rest, Help, Apply, Value)                        \
+  {"-opt-report" Rest, Scope::Everywhere, Help, Apply,                         \
+   "-[q]opt-report" Rest Value},                                               \
+  {                                                                            \
+    "-qopt-report" Rest, Scope::Everywhere, "", Apply,                         \
+        "-qopt-report" Rest Value                                              \
+  }
 
 static constexpr Option Table[] = {
     {"-fbisheng", Scope::Switch, "Every transformation below",
@@ -163,8 +223,7 @@ static constexpr Option Table[] = {
        O.PropellerLayout = "";
      }},
     {"-flto-hosts=", Scope::Everywhere,
-     "Run ThinLTO's jobs on these hosts, over SSH",
-     [](Options &O, StringRef Hosts) { O.Hosts = Hosts; },
+     "Run ThinLTO's jobs on these hosts, over SSH", takeHosts,
      "-flto-hosts=<host>,..."},
     {"-fprefetch-code", Scope::Everywhere,
      "Let an LTO link prefetch code, which has shown no gain so far",
@@ -188,24 +247,45 @@ static constexpr Option Table[] = {
        generateInParts(O, "0");
        O.Ipo.PartForEachFile = true;
      }},
-    {"-opt-report", Scope::Everywhere,
-     "Report what was optimized, and why the rest was not", report,
-     "-[q]opt-report[=<level>]"},
-    {"-opt-report=", Scope::Everywhere, "", report},
-    {"-opt-report", Scope::Everywhere, "", report, "-opt-report<N>"},
-    {"-qopt-report", Scope::Everywhere, "", report},
-    {"-qopt-report=", Scope::Everywhere, "", report},
-    {"-opt-report-phase=", Scope::Everywhere,
-     "Report on these of ipo, loop, vec and all (default: all)", reportOn,
-     "-[q]opt-report-phase=<a,b>"},
-    {"-qopt-report-phase=", Scope::Everywhere, "", reportOn},
-    {"-opt-report-file=", Scope::Everywhere,
-     "Report to this file, not to standard error", reportTo,
-     "-[q]opt-report-file=<file>"},
-    {"-qopt-report-file=", Scope::Everywhere, "", reportTo},
-    {"-opt-report-append", Scope::Everywhere,
-     "Keep what the report's file holds already",
-     [](Options &O, StringRef) { O.Ipo.AppendsReport = true; }},
+    {"-ipo-c", Scope::Everywhere,
+     "-ipo, writing one object, by default ipo_out.o",
+     stopAt<IpoOptions::Object>},
+    {"-ipo-S", Scope::Everywhere,
+     "-ipo, writing one assembly file, by default ipo_out.s",
+     stopAt<IpoOptions::Assembly>},
+    {"-ipo-jobs", Scope::Everywhere,
+     "Generate a link's code on at most this many threads", limitThreads,
+     "-ipo-jobs<N>"},
+    {"-ipo-jobs=", Scope::Everywhere, "", limitThreads},
+    {"-inline-level=", Scope::Everywhere,
+     "Inline nothing (0), what is declared inline (1) or anything (2)",
+     takeInlineLevel, "-inline-level=<n>"},
+    BISHENG_REPORT_OPTION("",
+                          "Report what was optimized, and why the rest was not",
+                          report, "[=<level>]"),
+    BISHENG_REPORT_OPTION("=", "", report, ""),
+    BISHENG_REPORT_OPTION("", "", report, "<N>"),
+    BISHENG_REPORT_OPTION("-level=", "", report, ""),
+    BISHENG_REPORT_OPTION(
+        "-phase=", "Report on these of ipo, loop, vec and all (default: all)",
+        reportOn, "<a,b>"),
+    BISHENG_REPORT_OPTION(
+        "-routine=", "Report on the functions whose names hold one of these",
+        reportOnRoutines, "<a,b>"),
+    BISHENG_REPORT_OPTION(
+        "-file=", "Report to this file, not to standard error", reportTo,
+        "<file>"),
+    BISHENG_REPORT_OPTION(
+        "-stdout", "Report to standard output",
+        [](Options &O, StringRef) { reportTo(O, "stdout"); }, ""),
+    BISHENG_REPORT_OPTION(
+        "-append", "Keep what the report's file holds already",
+        [](Options &O, StringRef) { O.Ipo.AppendsReport = true; }, ""),
+    {"-vec-report", Scope::Everywhere,
+     "-opt-report-phase=vec, unless the level is 0", reportOnVectors,
+     "-vec-report[<level>]"},
+    {"-vec-report=", Scope::Everywhere, "", reportOnVectors},
+    {"-vec-report", Scope::Everywhere, "", reportOnVectors, "-vec-report<N>"},
     {"-fkeep-pointer-overflow-checks", Scope::Compile,
      "Do not optimize away a test such as p + n < p (default for OHOS)",
      [](Options &O, StringRef) { O.KeepPointerOverflowChecks = true; },
@@ -215,6 +295,16 @@ static constexpr Option Table[] = {
     {"-iclang", Scope::Compile,
      "At -O0, recompile only the functions that changed",
      [](Options &O, StringRef) { O.IClang = true; }},
+    {"--gnu-ld=", Scope::Linker,
+     "Take GNU ld's defaults, and run this program for a link that lld refuses",
+     [](Options &O, StringRef Path) { O.GnuLd = Path; }, "--gnu-ld=<program>"},
+    {"--no-gnu-ld", Scope::Linker,
+     "Cancel that, which the driver asks for on Linux",
+     [](Options &O, StringRef) { O.GnuLd = ""; }},
+    {"-qipo", Scope::Linker, "",
+     [](Options &O, StringRef) { O.Ipo.AcrossFiles = true; }},
+    {"-qnoipo", Scope::Linker, "",
+     [](Options &O, StringRef) { O.Ipo.AcrossFiles = false; }},
     {"--code-sign", Scope::Linker,
      "Self-sign the output, as HarmonyOS PCs require",
      [](Options &O, StringRef) { O.CodeSign = true; }, "--[no-]code-sign"},
@@ -269,6 +359,26 @@ bool Options::take(const char *Argument, Program Reader) {
   return true;
 }
 
+bool Options::mayBeIntels(StringRef Argument) {
+  return Argument.size() > 2 && Argument[0] == '-' &&
+         StringRef("oue").contains(Argument[1]);
+}
+
+bool Options::refuseIfIntels(StringRef Argument) {
+  static const Regex Names(
+      "^-(opt[-_]|openmp|offload|old[-_]|onetrip$|override-limits$|"
+      "unroll($|[-=0-9])|use-(asm|intel|msasm)|early-template-check$)");
+  if (!mayBeIntels(Argument) || !Names.match(Argument))
+    return false;
+  refuse(Argument);
+  return true;
+}
+
+void Options::refuse(StringRef Argument) {
+  Problems.push_back(
+      ("Intel's option '" + Argument + "' is not supported").str());
+}
+
 void Options::reject(const Twine &Why) {
   Problems.push_back(
       ("invalid argument '" + Twine(Taken.back()) + "': " + Why).str());
@@ -283,6 +393,9 @@ bool Options::check(StringRef Tool) const {
 void Options::append(const Options &Later) {
   for (const char *Argument : Later.Taken)
     take(Argument, Program::Driver);
+  for (const std::string &Problem : Later.Problems)
+    if (!is_contained(Problems, Problem))
+      Problems.push_back(Problem);
 }
 
 SmallVector<const char *> Options::forwardedTo(Program Reader) const {
@@ -320,7 +433,7 @@ its option after `=`, or as the next word.
 | Default | To get Clang 22's |
 |---|---|
 | Floating-point contraction is off. `-ffp-contract=on` or `fast`, `-ffp-model=` and `-ffast-math` turn it on | `-ffp-contract=on` |
-| Links use our `ld.lld` | `-fuse-ld=ld` |
+| Links use our `ld.lld`, and GNU ld only [for what that refuses](linking.md) | `-fuse-ld=ld` |
 | The transformations below are on | `-fno-bisheng` |
 
 OHOS targets have [more defaults](ohos-defaults.md).

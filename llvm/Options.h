@@ -27,6 +27,8 @@ class Options {
 public:
   TransformationSet Off;
   InlineLimits Inlining;
+  /// The option of Clang's that -inline-level stands for, if it was given.
+  const char *InlineLevel = nullptr;
   llvm::StringRef Hosts;
   llvm::StringRef JobCount;
   bool PrefetchesCode = false;
@@ -36,6 +38,7 @@ public:
   bool IClang = false;
   bool PropellerLabels = false;
   llvm::StringRef PropellerLayout;
+  llvm::StringRef GnuLd;
   bool CodeSign = false;
   std::vector<llvm::StringRef> WeakLibraries;
   std::optional<llvm::StringRef> ProfileSignal;
@@ -52,6 +55,14 @@ public:
   /// Applies \p Argument and returns true, if it is ours for \p Reader.
   /// \p Argument has to outlive this object.
   bool take(const char *Argument, Program Reader);
+
+  /// Notes that \p Argument is an option of Intel's that we lack.
+  void refuse(llvm::StringRef Argument);
+  /// Does so and returns true, if \p Argument is an option of Intel's
+  /// that upstream would take for -o, -u or -e with a value.
+  bool refuseIfIntels(llvm::StringRef Argument);
+  /// A quick test that passes all of those.
+  static bool mayBeIntels(llvm::StringRef Argument);
 
   /// Applies the driver's arguments that \p Later has taken.
   void append(const Options &Later);

@@ -37,7 +37,8 @@ set(headers records.h baremetal/runtime.h baremetal/text.h linux/hub.h linux/nam
 # linux_runtime(cpu upstream-archive flags...)
 function(linux_runtime cpu upstream)
   profile_runtime(linux-${cpu} libsignal.a FLAGS ${ARGN} -O2 -fPIC -funwind-tables
-    SOURCES linux/hub.c linux/member.c linux/names.c linux/resident.c linux/window.c)
+    SOURCES linux/exec.c linux/hub.c linux/member.c linux/names.c linux/resident.c
+      linux/window.c)
   configure_file("${upstream}/libclang_rt.profile-${cpu}.a"
     "${PROJECT_BINARY_DIR}/${BISHENG_RESOURCE_DIR}/profile/linux-${cpu}/libclang_rt.profile.a"
     COPYONLY)

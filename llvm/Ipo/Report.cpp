@@ -74,6 +74,7 @@ public:
 
 private:
   bool isWanted(StringRef Pass) const;
+  bool isChosen(StringRef Function) const;
   void noteCall(const Remark &R);
   void printList(raw_ostream &OS, StringRef Title,
                  function_ref<bool(const Remark &)> Belongs) const;
@@ -126,6 +127,14 @@ bool Collector::isWanted(StringRef Pass) const {
   return Phase && Options.reportsOn(*Phase);
 }
 
+bool Collector::isChosen(StringRef Function) const {
+  return Options.Routines.empty() ||
+         any_of(Options.Routines, [&](StringRef Part) {
+           return Function.contains(Part) ||
+                  StringRef(demangle(Function)).contains(Part);
+         });
+}
+
 bool Collector::handleDiagnostics(const DiagnosticInfo &Info) {
   const auto *Found = dyn_cast<DiagnosticInfoIROptimization>(&Info);
   if (!Found || Info.getSeverity() != DS_Remark)
@@ -148,9 +157,13 @@ bool Collector::handleDiagnostics(const DiagnosticInfo &Info) {
   for (const DiagnosticInfoOptimizationBase::Argument &A : Found->getArgs())
     R.Arguments.try_emplace(A.Key, A.Val);
   R.Arguments["Place"] = Found->getLocationStr();
+  bool IsChosen =
+      R.Name == "WholeProgram" || R.Name == "NotWhole" ||
+      isChosen(R.Arguments.contains("Routine") ? R["Routine"] : R.Function);
   if (isAboutCall(R))
     noteCall(R);
-  else if (R.IsPassed || Pass != "slp-vectorizer") // It refuses every line.
+  else if (IsChosen &&
+           (R.IsPassed || Pass != "slp-vectorizer")) // It refuses every line.
     Remarks.push_back(std::move(R));
 
   bool IsAsked = Found->isPassed()   ? Next->isPassedOptRemarkEnabled(Pass)
@@ -292,6 +305,8 @@ void Collector::printIpo(raw_ostream &OS) const {
        << (Value == InlineLimits::None ? "disabled" : utostr(Value)) << '\n';
   }
   for (const auto &[Name, Holder] : Callers) {
+    if (!isChosen(Name))
+      continue;
     OS << "\nINLINING REPORT: (" << demangle(Name) << ")"
        << (Holder.Where.empty() ? "" : " [" + Holder.Where + "]") << '\n';
     printTree(OS, Holder.Calls, 1);

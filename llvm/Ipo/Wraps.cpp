@@ -50,5 +50,7 @@ BISHENG_WRAP(unsigned, countThreads, (const ThreadPoolStrategy *This),
   ThreadPoolStrategy Strategy = *This;
   Strategy.Limit |= generatesInParts();
   Strategy.UseHyperThreads |= generatesInParts() && Strategy.ThreadsRequested;
-  return countThreadsUpstream(&Strategy);
+  unsigned Count = countThreadsUpstream(&Strategy);
+  unsigned Jobs = ipo::thisJob().Options.Jobs;
+  return Jobs ? std::min(Count, Jobs) : Count;
 }

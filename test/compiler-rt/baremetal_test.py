@@ -85,6 +85,39 @@ class BareMetal(InFolder):
             self.assertTrue(RV64.run("a.out", as_elf=as_elf).startswith(f"Hello\n\n{BEGIN}\n"))
             self.assertEqual(translated()["main"].counts, [1])
 
+    def test_weak_symbols_far_from_address_zero(self):
+        write("far.c", """#include <stdio.h>
+            #include <stdlib.h>
+            __asm__(".text\\n.globl padding\\npadding: ret\\n.fill 150000");
+            void padding(void);
+            static void last(void) { puts("last"); }
+            int main(void) { padding(); AT_EXIT; printf("%f\\n", 1.5); }""")
+        # picolibc's exit() calls its handlers through a weak symbol.
+        for flags, ending in ((("-DAT_EXIT=(void)last", "-s"), ""),
+                              (("-DAT_EXIT=atexit(last)", "-O2", "-flto"), "last\n")):
+            run(["zcc", "far.c", *flags])
+            self.assertEqual(RV64.run("a.out"), "1.500000\n" + ending)
+
+    def test_zeroed_thread_local_data_has_room(self):
+        write("local.c", """#include <errno.h>
+            #include <stdio.h>
+            #include <string.h>
+            _Thread_local _Alignas(64) char local[70];
+            KIND char first = 1;
+            char zeros[200];
+            int main(void) {
+              int sum = errno + first + (size_t)local % 64;
+              for (int i = 0; i < 70; ++i) sum += local[i];
+              memset(local, 1, 70), errno = -1;
+              for (int i = 0; i < 200; ++i) sum += zeros[i];
+              printf("%d", sum);
+            }""")
+        for board in BOARDS:
+            for kind in "", "_Thread_local":
+                with self.subTest((board.flags, kind)):
+                    run(["zcc", *board.flags.split(), f"-DKIND={kind}", "local.c"])
+                    self.assertEqual(board.run("a.out"), "1")
+
     def test_zcc_takes_the_users_memory(self):
         run(["zcc", "-ffreestanding", PROGRAM, IR, "-Wl,--defsym=__ram=0x80500000"])
         self.assertRegex(run(["llvm-nm", "a.out"]), "80500000 . __data_start")

@@ -3,7 +3,7 @@
 #include "hub.h"
 
 int __real_sigaction(int Signal, const Action *New, Action *Old);
-Handler __real_signal(int Signal, Handler New);
+__attribute__((weak)) Handler __real_signal(int Signal, Handler New);
 int mprotect(void *Start, size_t Size, int Rights);
 int pthread_atfork(void (*)(void), void (*)(void), void (*)(void)); // NOLINT
 __attribute__((weak)) int __register_atfork(void (*)(void), void (*)(void),
@@ -38,9 +38,28 @@ static const Resident *asResident(Handler Run) {
              : NULL;
 }
 
+// While a signal is ignored for a spawn, the action's unused mask leads to the
+// hub. It holds a tag, and above that the resident code's address. The kernel
+// clears bits 8 and 18, for SIGKILL and SIGSTOP.
+enum { ParkedTag = 0x9A6A5, ParkedTagBits = 20 };
+
+static int park(int Signal, const Resident *Code) {
+  uint64_t Mask = (uint64_t)((uintptr_t)Code / _Alignof(Resident))
+                      << ParkedTagBits |
+                  ParkedTag;
+  Action Parked = {.Run = IGNORE};
+  __builtin_memcpy(Parked.Mask, &Mask, sizeof Mask);
+  return __real_sigaction(Signal, &Parked, NULL);
+}
+
 static const Resident *installedFor(int Signal) {
   Action Current = {0};
   __real_sigaction(Signal, NULL, &Current);
+  uint64_t Mask;
+  __builtin_memcpy(&Mask, Current.Mask, sizeof Mask);
+  if (Current.Run == IGNORE && Mask % (1 << ParkedTagBits) == ParkedTag)
+    return asResident(
+        (Handler)(uintptr_t)((Mask >> ParkedTagBits) * _Alignof(Resident)));
   return asResident(Current.Run);
 }
 
@@ -78,7 +97,12 @@ static const Resident *pinResident(void) {
 /// the stack and the interrupted calls that it asked for.
 static int install(int Signal, const Resident *Code, const Action *Theirs,
                    Action *Replaced) {
+  bool Ignores = Theirs->Run == IGNORE;
+  if (Ignores && hubOf(Code)->Spawning)
+    return park(Signal, Code);
   Action Ours = {.Flags = RESTARTS_CALLS};
+  if (Ignores && Signal == ChildSignal)
+    Ours.Flags |= REAPS_CHILDREN;
   if (isFunction(Theirs->Run))
     Ours = *Theirs;
   Ours.Run = (Handler)Code->OnSignal;
@@ -105,6 +129,37 @@ Hub *bishengOpenHub(int Signal) {
   __real_sigaction(Signal, NULL, &Shared->Theirs);
   return install(Signal, Code, &Shared->Theirs, &Shared->Theirs) ? NULL
                                                                  : Shared;
+}
+
+static void countSpawn(int Signal, const Resident *Code, int Change) {
+  Hub *Shared = hubOf(Code);
+  // The child of a vfork has handlers of its own, but its parent's memory.
+  if (Shared->Pid != processId()) {
+    if (Shared->Theirs.Run == IGNORE)
+      Change > 0 ? park(Signal, Code)
+                 : install(Signal, Code, &Shared->Theirs, NULL);
+    return;
+  }
+  uint64_t Mask = bishengLockHub(Shared);
+  Shared->Spawning += Change;
+  if (Shared->Theirs.Run == IGNORE && installedFor(Signal) == Code)
+    install(Signal, Code, &Shared->Theirs, NULL);
+  bishengUnlockHub(Shared, Mask);
+}
+
+void bishengBeginSpawn(Spawn *State) {
+  // The C library refuses to tell of the signals that it reserves.
+  int Errno = *__errno_location();
+  for (int Signal = 1; Signal <= LastSignal; ++Signal)
+    if ((State->Hubs[Signal] = installedFor(Signal)))
+      countSpawn(Signal, State->Hubs[Signal], 1);
+  *__errno_location() = Errno;
+}
+
+void bishengEndSpawn(const Spawn *State) {
+  for (int Signal = 1; Signal <= LastSignal; ++Signal)
+    if (State->Hubs[Signal])
+      countSpawn(Signal, State->Hubs[Signal], -1);
 }
 
 // The link sends its own calls that set a handler here. They are weak because

@@ -19,7 +19,7 @@
 
 /// Libraries from different releases can meet in a process. Change the digit
 /// with any of these structures; each release then has its own hub.
-#define HUB_MAGIC "bsprof-1"
+#define HUB_MAGIC "bsprof-2"
 
 typedef struct Member {
   struct Member *Next;
@@ -42,6 +42,8 @@ typedef struct {
   bool HasDumped;
   /// What the program wants done with the signal.
   Action Theirs;
+  /// How many threads are starting another program.
+  int Spawning;
 } Hub;
 
 /// The start of the resident code, which works at any address.
@@ -67,6 +69,14 @@ HIDDEN void bishengRestartHub(Hub *Shared);
 
 /// Returns the hub that handles \p Signal, made if need be, or else null.
 HIDDEN Hub *bishengOpenHub(int Signal);
+
+/// Goes around a call that starts another program. That inherits SIG_IGN but no
+/// handler, so a signal that this program ignores is really ignored meanwhile.
+typedef struct {
+  const Resident *Hubs[LastSignal + 1];
+} Spawn;
+HIDDEN void bishengBeginSpawn(Spawn *State);
+HIDDEN void bishengEndSpawn(const Spawn *State);
 
 /// Returns what to pass to bishengUnlockHub().
 HIDDEN uint64_t bishengLockHub(Hub *Shared);

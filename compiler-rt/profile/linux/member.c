@@ -16,7 +16,6 @@ int __cxa_atexit(void (*Run)(void *), void *Argument, void *Library);
 extern char ThisLibrary SYMBOL("__dso_handle");
 char *getenv(const char *Name);
 void free(void *Block);
-int *__errno_location(void);
 HIDDEN void __real___llvm_profile_initialize(void);
 HIDDEN void __real___llvm_profile_set_filename(const char *Pattern);
 HIDDEN void __real___llvm_profile_reset_counters(void);
@@ -154,14 +153,15 @@ static void join(void) {
 static int chooseSignal(int Linked) {
   const char *Name = getenv("BISHENG_PROFILE_SIGNAL");
   if (!Name || !*Name)
-    return Linked;
+    return Linked & SignalBits;
   int Signal = parseProfileSignal(Name);
-  if (Signal >= 0)
+  const char *Problem = problemWithSignal(Signal, Linked);
+  if (!Problem)
     return Signal;
-  startComplaint("Ignoring BISHENG_PROFILE_SIGNAL=", Name,
-                 ": expected " BISHENG_SIGNAL_CHOICES);
+  startComplaint("Ignoring BISHENG_PROFILE_SIGNAL=", Name, ": ");
+  bishengAddText(&Scratch, Problem);
   sendComplaint();
-  return Linked;
+  return Linked & SignalBits;
 }
 
 static void start(int Signal) {
@@ -186,7 +186,7 @@ void __wrap___llvm_profile_initialize(void) {
   if (Shared)
     return;
   if (__llvm_profile_begin_counters() != __llvm_profile_end_counters())
-    start(chooseSignal(Linked & ~RuntimeNotAskedFor));
+    start(chooseSignal(Linked));
   else if (!(Linked & RuntimeNotAskedFor))
     start(0);
   *__errno_location() = Errno;

@@ -48,6 +48,7 @@ RESIDENT void bishengServeRequests(Hub *Shared) {
 
 RESIDENT void bishengRestartHub(Hub *Shared) {
   Shared->Busy = Shared->Waiters = Shared->Requested = 0;
+  Shared->Spawning = 0;
   SYSTEM_CALL(SysClockGetTime, 0, &Shared->Launch);
   for (Member *Each = Shared->Members; Each; Each = Each->Next)
     Each->Restart();

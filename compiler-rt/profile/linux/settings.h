@@ -14,15 +14,15 @@
 /// Holds resident.c, and so marks a library that has the runtime.
 #define BISHENG_RESIDENT_SECTION "bisheng_resident"
 
-#define BISHENG_SIGNAL_CHOICES                                                 \
-  "none, or the name or number of a signal that can be caught and is not a "   \
-  "fault"
-
 enum {
   DefaultProfileSignal = 12,
   /// The runtime was the linker's idea. It may have seen counters only in a
   /// member of an archive that the link then left out.
-  RuntimeNotAskedFor = 128
+  RuntimeNotAskedFor = 128,
+  /// The C library is musl, and the system OHOS.
+  OnMusl = 256,
+  OnOhos = 512,
+  SignalBits = RuntimeNotAskedFor - 1
 };
 
 /// Returns the number of the signal that \p Text names, 0 for "none", or -1.
@@ -52,6 +52,19 @@ static inline int parseProfileSignal(const char *Text) {
     if (__builtin_strcmp(Text, Names[Number]) == 0)
       return Number;
   return -1;
+}
+
+/// Why what parseProfileSignal() returned will not do under \p Flags, if so.
+static inline const char *problemWithSignal(int Signal, int Flags) {
+  enum { LastOfMusl = 34, LastOfOhos = 45 };
+  if (Signal < 0)
+    return "expected none, or the name or number of a signal that can be "
+           "caught and is not a fault";
+  if ((Flags & OnOhos) && Signal >= LastOfMusl && Signal <= LastOfOhos)
+    return "OHOS reserves signals 32 to 45";
+  if ((Flags & OnMusl) && Signal == LastOfMusl)
+    return "musl reserves signals 32 to 34";
+  return 0; // NOLINT(modernize-use-nullptr): C includes this too.
 }
 
 #endif // BISHENG_PROFILE_LINUX_SETTINGS_H

@@ -111,6 +111,10 @@ typedef struct {
   void (*Restorer)(void);
 } Action;
 
+enum { ChildSignal = 17, LastSignal = 64 };
+
+#define IGNORE ((Handler)1)
+#define REAPS_CHILDREN 0x2U
 #define WANTS_INFO 0x4U
 #define ON_OTHER_STACK 0x08000000U
 #define RESTARTS_CALLS 0x10000000U
@@ -125,6 +129,8 @@ typedef struct {
   const char *Path;
   void *Unused[3];
 } LibraryInfo;
+
+int *__errno_location(void);
 
 // A static program has neither.
 __attribute__((weak)) int dladdr(const void *Address, LibraryInfo *Info);

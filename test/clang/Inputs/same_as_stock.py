@@ -18,7 +18,7 @@ STOCK = Path(sys.argv[1]).parents[1]
 OURS = Path(shutil.which("clang")).parents[1]
 FLAGS = {
     STOCK: "--start-no-unused-arguments -ffp-contract=off -fuse-ld=lld --end-no-unused-arguments",
-    OURS: "-fno-bisheng",
+    OURS: "--start-no-unused-arguments -fno-bisheng -fuse-ld=lld --end-no-unused-arguments",
 }
 # These record where the compiler is installed, or where a program was loaded.
 UNCOMPARED = {".pch", ".pcm", ".idx", ".profraw", ".timestamp"}

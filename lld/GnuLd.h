@@ -1,0 +1,37 @@
+//===- GnuLd.h - Links that were written for GNU ld -------------*- C++ -*-===//
+//
+// Where stock Clang would run GNU ld, the driver names it with --gnu-ld. lld
+// tries the link first, with GNU ld's defaults. No list could hold all that lld
+// refuses in options, scripts and objects, so GNU ld gets whatever it does.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_LLD_GNULD_H
+#define BISHENG_LLD_GNULD_H
+
+#include "lld/Attempt.h"
+#include "lld/Survey.h"
+#include "llvm/Options.h"
+
+namespace bisheng::gnu {
+
+/// \p Args, with GNU ld's defaults and without its options that change no
+/// output.
+llvm::SmallVector<const char *> translate(llvm::ArrayRef<const char *> Args,
+                                          llvm::BumpPtrAllocator &Strings);
+
+/// Warns of inputs that lld would take in silence, with another meaning.
+void checkInputs(const LinkInputs &Inputs, const Survey &Found);
+
+/// Whether lld refused the link, or said that it did not understand a part.
+bool isNeededAfter(const Attempt &ByLld);
+
+/// Whether lld stopped at an option, so that its messages say little.
+bool stoppedAtOption(const Attempt &ByLld);
+
+/// Runs the GNU ld that \p Ours names, and returns its exit code.
+int link(llvm::ArrayRef<const char *> Args, const Options &Ours);
+
+} // namespace bisheng::gnu
+
+#endif // BISHENG_LLD_GNULD_H
