@@ -35,11 +35,11 @@ bisheng_add_library(bisheng-passes
   Inlining/Predict.cpp
   Inlining/Session.cpp
   Inlining/Specialize.cpp
-  Layout/Bounds.cpp
   Layout/Calls.cpp
   Layout/Costs.cpp
   Layout/DebugInfo.cpp
   Layout/Family.cpp
+  Layout/Footprint.cpp
   Layout/Heap.cpp
   Layout/LayoutPass.cpp
   Layout/Legality.cpp
@@ -47,6 +47,7 @@ bisheng_add_library(bisheng-passes
   Layout/Plan.cpp
   Layout/Rewrite.cpp
   Layout/Storage.cpp
+  Layout/Strays.cpp
   Layout/Wrappers.cpp
   Loops/AffineForms.cpp
   Loops/Eligibility.cpp
@@ -142,6 +143,8 @@ bisheng_add_library(bisheng-passes
   Vectorize/VectorizePass.cpp
   WholeProgram/AliasFacts.cpp
   WholeProgram/Arithmetic.cpp
+  WholeProgram/Assembly.cpp
+  WholeProgram/Bounds.cpp
   WholeProgram/Census.cpp
   WholeProgram/Constraints.cpp
   WholeProgram/Devirtualize.cpp
@@ -149,4 +152,5 @@ bisheng_add_library(bisheng-passes
   WholeProgram/Marks.cpp
   WholeProgram/Memory.cpp
   WholeProgram/PointsTo.cpp
-  WholeProgram/Records.cpp)
+  WholeProgram/Records.cpp
+  WholeProgram/Strings.cpp)

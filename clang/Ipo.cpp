@@ -47,15 +47,6 @@ bool isUsers(const RecordDecl &R) {
          !R.isLambda();
 }
 
-bool endsInArray(const RecordDecl *R) {
-  const FieldDecl *Last = nullptr;
-  for (const FieldDecl *Field : R->fields())
-    Last = Field;
-  const RecordDecl *Inner = Last ? recordOf(Last->getType()) : nullptr;
-  return Last &&
-         (Last->getType()->isArrayType() || (Inner && endsInArray(Inner)));
-}
-
 class PinFinder : public ConstDynamicRecursiveASTVisitor {
 public:
   explicit PinFinder(const SourceManager &Sources) : Sources(Sources) {
@@ -81,22 +72,6 @@ public:
 
   bool VisitOffsetOfExpr(const OffsetOfExpr *E) override {
     pin(E->getTypeSourceInfo()->getType(), Obstacle::Offsetof, E->getExprLoc());
-    return true;
-  }
-
-  /// An arena that rounds a length up to whole structures lets a last member of
-  /// any size run on into those that follow.
-  bool VisitBinaryOperator(const BinaryOperator *E) override {
-    const auto *Unit =
-        dyn_cast<UnaryExprOrTypeTraitExpr>(E->getRHS()->IgnoreParenCasts());
-    if (!Unit || E->isInstantiationDependent() ||
-        !llvm::is_contained({BO_Div, BO_DivAssign}, E->getOpcode()))
-      return true;
-    const RecordDecl *R = recordOf(Unit->getTypeOfArgument());
-    if (R && endsInArray(R) &&
-        !isa<UnaryExprOrTypeTraitExpr>(E->getLHS()->IgnoreParenCasts()) &&
-        !E->getLHS()->isEvaluatable(R->getASTContext()))
-      pin(Unit->getTypeOfArgument(), Obstacle::FlexibleArray, E->getExprLoc());
     return true;
   }
 
@@ -222,8 +197,8 @@ private:
       const ArrayType *Array = Context.getAsArrayType(T);
       pinIf(Array && !Bits, Obstacle::FlexibleArray, *Field);
       Result.Fields.push_back(
-          {Name, Begin, Start + int64_t(llvm::divideCeil(Bit + Bits, CHAR_BIT)),
-           Array && Array->getElementType()->isCharType()});
+          {Name, Begin,
+           Start + int64_t(llvm::divideCeil(Bit + Bits, CHAR_BIT))});
     }
   }
 

@@ -26,11 +26,16 @@ public:
   }
   bool startsThreads() const { return StartsThreads; }
 
+  using Filter = llvm::function_ref<bool(const llvm::Instruction &)>;
+  /// Whether an instruction of the second kind may run after one of the first.
+  bool mayRunInTurn(Filter IsEarlier, Filter IsLater) const;
+
   llvm::ArrayRef<llvm::CallBase *> callsOf(const llvm::Function &F) const;
 
 private:
   void estimateEntries();
   bool mayRepeat(const llvm::BasicBlock &BB) const;
+  bool isCalledInOrder(const llvm::Function &F, bool HasThreads) const;
   bool hasEscaped(const llvm::Function &F) const;
 
   llvm::Module &M;

@@ -200,7 +200,8 @@ std::optional<Cause> ipo::checkObjects(Family &F, const Families &All,
     auto *Call = dyn_cast<CallBase>(O.Site);
     auto *Global = dyn_cast<GlobalVariable>(O.Site);
     if ((!Surplus && !Call) || (Surplus.value_or(0) && !F.IsEmbedded) ||
-        (Call && !All.handleOffset(Call, F)) ||
+        (Call && (!All.handleOffset(Call, F) ||
+                  Pointers.libraryCall(*Call).SizeArguments.empty())) ||
         (Global && (Global->isThreadLocal() || Global->hasComdat() ||
                     Global->getAddressSpace() != 0)))
       return Cause{Obstacle::Allocation, O.Site};

@@ -22,7 +22,7 @@
 #ifndef BISHENG_PASSES_LAYOUT_FAMILY_H
 #define BISHENG_PASSES_LAYOUT_FAMILY_H
 
-#include "bisheng-passes/WholeProgram/PointsTo.h"
+#include "bisheng-passes/WholeProgram/Bounds.h"
 
 namespace bisheng::ipo {
 
@@ -80,11 +80,19 @@ struct Edits {
     llvm::Use *Pointer;
     llvm::Instruction *Row;
   };
+  /// A load or a store that may leave the member at Offset, which Array marks.
+  struct Stray {
+    llvm::Use *Pointer;
+    llvm::Instruction *Array;
+    int64_t Offset;
+    Reach Bytes;
+  };
 
   std::vector<Step> Steps;
   std::vector<Exposure> Exposures;
   std::vector<Block> Blocks;
   std::vector<Overrun> Overruns;
+  std::vector<Stray> Strays;
   /// Each with its left offset less its right.
   llvm::MapVector<llvm::Instruction *, int64_t> Differences;
   std::vector<llvm::Use *> Assumptions;

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Layout/Storage.h"
+#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -31,12 +32,16 @@ private:
   Value *load(GlobalVariable *Variable) {
     return B.CreateLoad(Variable->getValueType(), Variable);
   }
-  Value *wordBefore(Value *Base) {
-    return B.CreatePtrAdd(Base, S.number(-WordSize));
+  /// What a tagged block keeps before its Base.
+  enum HeaderWord { BlockAddress = 1, ElementsAsked };
+  Value *headerOf(Value *Base, HeaderWord Which) {
+    return B.CreatePtrAdd(Base, S.number(-Which * WordSize));
   }
   Value *alignedAfterWord(Value *Block, Value *Alignment);
   Value *codeFor(Value *Count);
   Value *windowOf(Value *Code);
+  Value *slackFor(Value *Code);
+  Function *makeMoveRoutine();
 
   void emitUntagged();
   Value *emitTaggedAllocation(Value *Bytes);
@@ -55,15 +60,12 @@ private:
 
 Storage::HeapRoutine::HeapRoutine(Storage &S, CallBase &Model,
                                   const LibraryCall &Known)
-    : Routine(Function::createWithDefaultAttr(
-          Model.getFunctionType(), GlobalValue::InternalLinkage, 0,
-          "bisheng.layout." + Model.getCalledFunction()->getName(), &S.M)),
+    : Routine(makeRoutine(Model.getFunctionType(),
+                          Model.getCalledFunction()->getName(),
+                          *Model.getFunction())),
       S(S), Model(Model), Known(Known), B(S.M.getContext()),
       WordSize(S.M.getDataLayout().getPointerSize()),
       Null(Constant::getNullValue(S.Pointer)) {
-  for (StringRef Kind : {"target-cpu", "target-features"})
-    if (Attribute A = Model.getFunction()->getFnAttribute(Kind); A.isValid())
-      Routine->addFnAttr(A);
   if (Model.getCalledFunction()->doesNotThrow())
     Routine->setDoesNotThrow();
   B.SetInsertPoint(newBlock());
@@ -189,15 +191,23 @@ Value *Storage::HeapRoutine::windowOf(Value *Code) {
                      B.CreateLShr(Code, MantissaBits));
 }
 
-/// The word before Base holds the address of the block.
+/// The bytes that the header and the alignment of Base can take.
+Value *Storage::HeapRoutine::slackFor(Value *Code) {
+  return B.CreateAdd(windowOf(Code), S.number(WordSize));
+}
+
 Value *Storage::HeapRoutine::emitTaggedAllocation(Value *Bytes) {
-  Value *Code = codeFor(countOf(Bytes)), *Window = windowOf(Code);
+  Value *Count = countOf(Bytes);
+  Value *Code = codeFor(Count), *Window = windowOf(Code);
+  Value *Capacity = S.spaced(B, S.capacityOfCode(B, Code));
   Value *Block =
-      callReal(bytesFor(S.spaced(B, S.capacityOfCode(B, Code)), Window, Bytes),
+      callReal(bytesFor(Capacity, slackFor(Code), Bytes),
                Known.What == LibraryCall::Reallocate ? Null : nullptr);
   returnIf(B.CreateIsNull(Block), Null);
-  Value *Base = alignedAfterWord(Block, Window);
-  B.CreateStore(Block, wordBefore(Base));
+  Value *Base =
+      alignedAfterWord(B.CreatePtrAdd(Block, S.number(WordSize)), Window);
+  B.CreateStore(Block, headerOf(Base, BlockAddress));
+  B.CreateStore(Count, headerOf(Base, ElementsAsked));
   Value *First =
       B.CreateOr(B.CreatePtrToInt(Base, S.Word), B.CreateLShr(Window, 2));
   return B.CreateIntToPtr(B.CreateOr(First, B.CreateShl(Code, CodeShift)),
@@ -209,10 +219,63 @@ void Storage::HeapRoutine::emitTaggedFree() {
   returnIf(B.CreateIsNull(Handle), nullptr);
   Element E = S.decode(B, Handle);
   if (!Known.SizeArguments.empty())
-    Bytes = bytesFor(E.Capacity, windowOf(codeFor(countOf(bytesAsked()))),
+    Bytes = bytesFor(E.Capacity, slackFor(codeFor(countOf(bytesAsked()))),
                      bytesAsked());
-  callReal(Bytes, B.CreateLoad(S.Pointer, wordBefore(E.Base)));
+  callReal(Bytes, B.CreateLoad(S.Pointer, headerOf(E.Base, BlockAddress)));
   B.CreateRetVoid();
+}
+
+/// Emits madvise(Begin, Length, MADV_DONTNEED) as a system call, which needs no
+/// symbol and leaves errno alone.
+static void discardPages(IRBuilderBase &B, Value *Begin, Value *Length,
+                         const Triple &Target) {
+  constexpr int64_t DontNeed = 4, MadviseOnX86 = 28, MadviseOnAArch64 = 233;
+  Type *Word = Length->getType();
+  auto *Type = FunctionType::get(Word, {Word, Word, Word, Word}, false);
+  bool IsX86 = Target.isX86();
+  B.CreateCall(
+      InlineAsm::get(Type, IsX86 ? "syscall" : "svc #0",
+                     IsX86 ? "={ax},{ax},{di},{si},{dx},~{cx},~{r11},~{memory}"
+                           : "={x0},{x8},{x0},{x1},{x2},~{memory}",
+                     /*hasSideEffects=*/true),
+      {ConstantInt::get(Word, IsX86 ? MadviseOnX86 : MadviseOnAArch64), Begin,
+       Length, ConstantInt::get(Word, DontNeed)});
+}
+
+/// Makes a memcpy that gives the source's pages back as it goes. The C library
+/// would have remapped them, and so never held an array twice.
+Function *Storage::HeapRoutine::makeMoveRoutine() {
+  // A multiple of every page size.
+  constexpr int64_t Chunk = 64 * 1024;
+  Function *Move = makeRoutine(
+      FunctionType::get(B.getVoidTy(), {S.Pointer, S.Pointer, S.Word}, false),
+      "move", *Routine);
+  Move->setDoesNotThrow();
+  Value *To = Move->getArg(0), *From = Move->getArg(1), *Size = Move->getArg(2);
+  auto NewBlock = [&] { return BasicBlock::Create(B.getContext(), "", Move); };
+  BasicBlock *Entry = NewBlock(), *Copy = NewBlock(), *Discard = NewBlock();
+  BasicBlock *Next = NewBlock(), *Exit = NewBlock();
+  BranchInst::Create(Copy, Entry);
+  ReturnInst::Create(B.getContext(), Exit);
+
+  IRBuilder<> In(Copy);
+  PHINode *Done = In.CreatePHI(S.Word, 2);
+  Value *Source = In.CreatePtrAdd(From, Done);
+  Value *Address = In.CreatePtrToInt(Source, S.Word);
+  Value *Left = In.CreateSub(Size, Done);
+  Value *Length = In.CreateBinaryIntrinsic(
+      Intrinsic::umin, Left,
+      In.CreateSub(S.number(Chunk), In.CreateAnd(Address, Chunk - 1)));
+  In.CreateMemCpy(In.CreatePtrAdd(To, Done), Align(), Source, Align(), Length);
+  In.CreateCondBr(In.CreateICmpEQ(Length, S.number(Chunk)), Discard, Next);
+  In.SetInsertPoint(Discard);
+  discardPages(In, Address, Length, S.M.getTargetTriple());
+  In.CreateBr(Next);
+  In.SetInsertPoint(Next);
+  Done->addIncoming(S.number(0), Entry);
+  Done->addIncoming(In.CreateAdd(Done, Length), Next);
+  In.CreateCondBr(In.CreateICmpEQ(Length, Left), Exit, Copy);
+  return Move;
 }
 
 void Storage::HeapRoutine::emitTaggedReallocation() {
@@ -225,7 +288,7 @@ void Storage::HeapRoutine::emitTaggedReallocation() {
 
   B.SetInsertPoint(Given);
   Element Old = S.decode(B, Handle);
-  Value *OldBlock = B.CreateLoad(S.Pointer, wordBefore(Old.Base));
+  Value *OldBlock = B.CreateLoad(S.Pointer, headerOf(Old.Base, BlockAddress));
   B.CreateCondBr(B.CreateIsNull(Bytes), Emptied, Resized);
   // C libraries differ on whether a size of 0 gives null.
   B.SetInsertPoint(Emptied);
@@ -235,15 +298,19 @@ void Storage::HeapRoutine::emitTaggedReallocation() {
   B.CreateBr(Fresh);
 
   B.SetInsertPoint(Resized);
-  Value *Capacity = S.spaced(B, S.capacityOfCode(B, codeFor(countOf(Bytes))));
-  returnIf(B.CreateICmpEQ(Capacity, Old.Capacity), Handle);
+  Value *Count = countOf(Bytes), *Asked = headerOf(Old.Base, ElementsAsked);
+  Value *OldCount = B.CreateLoad(S.Word, Asked);
+  Value *Fits = B.CreateICmpEQ(S.spaced(B, S.capacityOfCode(B, codeFor(Count))),
+                               Old.Capacity);
+  B.CreateStore(B.CreateSelect(Fits, Count, OldCount), Asked);
+  returnIf(Fits, Handle);
   Value *NewHandle = emitTaggedAllocation(Bytes);
   Element New = S.decode(B, NewHandle);
-  Value *Kept =
-      B.CreateBinaryIntrinsic(Intrinsic::umin, Capacity, Old.Capacity);
+  Value *Kept = B.CreateBinaryIntrinsic(Intrinsic::umin, Count, OldCount);
+  Function *Move = makeMoveRoutine();
   for (auto [Plane, Stride] : enumerate(S.L.Strides))
-    B.CreateMemCpy(S.partOf(B, New, Plane), Align(), S.partOf(B, Old, Plane),
-                   Align(), B.CreateMul(Kept, S.number(Stride)));
+    B.CreateCall(Move, {S.partOf(B, New, Plane), S.partOf(B, Old, Plane),
+                        B.CreateMul(Kept, S.number(Stride))});
   callFree(OldBlock);
   B.CreateRet(NewHandle);
 }
@@ -283,9 +350,7 @@ void Storage::HeapRoutine::emitPoolAllocation() {
   Node->addIncoming(Reused, Reuse);
   Node->addIncoming(Carved, Carve);
   B.CreateStore(B.CreateAdd(load(S.LiveNodes), S.number(1)), S.LiveNodes);
-  if (Attribute Kind = Model.getFnAttr(Attribute::AllocKind);
-      Kind.isValid() &&
-      (Kind.getAllocKind() & AllocFnKind::Zeroed) != AllocFnKind::Unknown) {
+  if (returnsZeros(Model)) {
     Element E = S.decode(B, Node);
     for (auto [Plane, Stride] : enumerate(S.L.Strides))
       B.CreateMemSet(S.partOf(B, E, Plane), B.getInt8(0), Stride, Align());

@@ -187,8 +187,12 @@ static std::vector<Refusal> refusalsOfTheRest(Module &M,
 static std::string ownerOfAllocator(const CallBase &Allocation,
                                     Surroundings &Around) {
   const Module &M = *Allocation.getModule();
-  for (StringRef Name :
-       {declaredName(*Allocation.getCalledFunction()), StringRef("malloc")}) {
+  SmallVector<StringRef> Names = {declaredName(*Allocation.getCalledFunction()),
+                                  "malloc", "free"};
+  if (Names.front().starts_with("_Z"))
+    Names.append(
+        {"_ZdlPv", "_ZdlPvm", "_ZdlPvj", "_ZdaPv", "_ZdaPvm", "_ZdaPvj"});
+  for (StringRef Name : Names) {
     for (const std::string &Symbol : {Name.str(), ("__wrap_" + Name).str()}) {
       if (const Function *Own = M.getFunction(Symbol); Own && !Own->empty())
         return describe(*Own);
@@ -281,7 +285,8 @@ bool LayoutChanger::change(const PointsTo &Pointers, bool OnlyEmbedded) {
   checkUses(M, All, Pointers, FAM);
 
   Calls Graph(M, Pointers, FAM, Around);
-  PlanningContext Context = {Pointers, Graph, FAM, Table};
+  Footprint Memory(M, Pointers, Graph, FAM, Around);
+  PlanningContext Context = {Pointers, Graph, FAM, Table, Memory};
   std::vector<std::pair<Family *, Layout>> Plans;
   for (Family &F : All.all())
     if (!F.Stop)

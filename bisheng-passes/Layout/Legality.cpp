@@ -8,7 +8,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Layout/Bounds.h"
 #include "bisheng-passes/Layout/Family.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
@@ -16,6 +15,9 @@
 using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::ipo;
+
+/// An argument that is passed by value gets a second copy on the stack.
+static constexpr int64_t LargestCopiedArgument = 256;
 
 namespace {
 
@@ -46,9 +48,10 @@ private:
   void touch(const Place &P, int64_t Begin, int64_t End, Touch::Kind What);
   void touchAll(int64_t Size, Touch::Kind What);
   void expose(bool MayBeNull);
-  const Record::Field *textAt(int64_t Offset) const;
 
   bool canRedirect(Instruction &Row, Value &Length) const;
+  void checkOverrun(Value &Length);
+  void checkStray(const Place &P, Reach Bytes);
   void checkContainment(const Place &P, Value &Length);
   void checkAccess(Value &Length, Touch::Kind What);
   void checkFlow(bool StaysHandle);
@@ -110,15 +113,6 @@ void UseChecker::expose(bool MayBeNull) {
   F.ToDo.Exposures.push_back({&U, *Handle, 0, MayBeNull});
 }
 
-const Record::Field *UseChecker::textAt(int64_t Offset) const {
-  if (F.Records.size() != 1)
-    return nullptr;
-  for (const Record::Field &Field : F.Records.front()->Fields)
-    if (Field.IsText && Field.Begin <= Offset && Offset < Field.End)
-      return &Field;
-  return nullptr;
-}
-
 /// Whether an access that starts from \p Row can be sent to the right row when
 /// it runs.
 bool UseChecker::canRedirect(Instruction &Row, Value &Length) const {
@@ -136,25 +130,49 @@ bool UseChecker::canRedirect(Instruction &Row, Value &Length) const {
   });
 }
 
-void UseChecker::checkContainment(const Place &P, Value &Length) {
-  Containment Found = containmentOf(U, Length, P, Pointers, FAM);
-  if (Found == Containment::Proved ||
-      (Found == Containment::InString && !F.IsRows && textAt(F.offsetOf(P))))
+void UseChecker::checkOverrun(Value &Length) {
+  // A member of a row's element has been checked as a whole, at its mark.
+  if (staysInNearestMark(U, Pointers, FAM))
     return;
-  if (Found == Containment::Disproved)
-    return stop(Obstacle::FlatWalk);
-  // A subscript is trusted to stay within a member, and never within a row.
   Value *Start = originOf(U, *I.getFunction(), FAM);
   std::optional<Mark> Marked = markOf(*Start);
-  if (F.IsRows ? Marked && !Marked->mayBeRow() && Marked->How == Mark::Subscript
-               : P.How == Mark::Subscript)
-    return;
-  if (!F.IsRows || !Marked || Marked->Extent != F.ElementSize ||
+  if (!Marked || Marked->Extent != F.ElementSize ||
       !canRedirect(*cast<Instruction>(Start), Length))
     return stop(Obstacle::FlatWalk);
   std::vector<Edits::Overrun> &Overruns = F.ToDo.Overruns;
   if (Overruns.empty() || Overruns.back().Pointer != &U)
     Overruns.push_back({&U, cast<Instruction>(Start)});
+}
+
+void UseChecker::checkStray(const Place &P, Reach Bytes) {
+  if (!isa<LoadInst, StoreInst>(I) || accessedSize(I) > P.Extent)
+    return stop(Obstacle::FlatWalk);
+  for (auto *Link = dyn_cast<Instruction>(U);
+       Link && (isa<GetElementPtrInst>(Link) || markOf(*Link));
+       Link = dyn_cast<Instruction>(Link->getOperand(0))) {
+    std::optional<int64_t> Offset = All.handleOffset(Link->getOperand(0), F);
+    if (!Offset)
+      continue;
+    if (!markOf(*Link) || !all_of(Here, std::mem_fn(&Place::isInArray)))
+      break;
+    std::vector<Edits::Stray> &Strays = F.ToDo.Strays;
+    if (Strays.empty() || Strays.back().Pointer != &U)
+      Strays.push_back({&U, Link, *Offset, Bytes});
+    Reach &Known = Strays.back().Bytes;
+    Known = {std::min(Known.Begin, Bytes.Begin),
+             std::max(Known.End, Bytes.End)};
+    return;
+  }
+  stop(Obstacle::FlatWalk);
+}
+
+void UseChecker::checkContainment(const Place &P, Value &Length) {
+  Reach Bytes = reachOf(U, P, Pointers, FAM);
+  if (Bytes.fits(P.Extent))
+    return;
+  if (leavesArray(U, P, Pointers, FAM))
+    return stop(Obstacle::FlatWalk);
+  F.IsRows ? checkOverrun(Length) : checkStray(P, Bytes);
 }
 
 void UseChecker::checkAccess(Value &Length, Touch::Kind What) {
@@ -250,6 +268,23 @@ void UseChecker::checkDifference(Instruction &Sub) {
       stop(Obstacle::Compared);
     return;
   }
+  // The distance that realloc moved a block is no number of the new elements.
+  // It is right only where it goes straight into an address.
+  auto Reallocation = [&](const Value *Side) -> const Value * {
+    const auto *Call = dyn_cast<CallBase>(
+        originOf(const_cast<Value *>(Side), *I.getFunction(), FAM));
+    return Call && Pointers.libraryCall(*Call).What == LibraryCall::Reallocate
+               ? Call
+               : nullptr;
+  };
+  auto AddsBytes = [](const User *Sum) {
+    return PatternMatch::match(Sum,
+                               PatternMatch::m_PtrAdd(PatternMatch::m_Value(),
+                                                      PatternMatch::m_Value()));
+  };
+  if (Reallocation(D.Left) != Reallocation(D.Right) &&
+      (*Left - *Right + D.Constant != 0 || !all_of(Sub.users(), AddsBytes)))
+    return stop(Obstacle::Compared);
   F.ToDo.Differences[&Sub] = *Left - *Right;
 }
 
@@ -292,21 +327,14 @@ void UseChecker::checkBlock(MemIntrinsic &Block) {
 }
 
 void UseChecker::checkText(CallBase &Call, const LibraryCall &Known) {
-  bool IsSized = U.getOperandNo() == 0 && !Known.SizeArguments.empty();
   for (const Place &P : Here) {
     int64_t Offset = F.offsetOf(P);
-    if (P.isInArray()) {
-      if (IsSized)
-        checkContainment(P, *Call.getArgOperand(Known.SizeArguments.front()));
-      touch(P, Offset, Offset + P.Extent, Touch::Address);
-    } else if (const Record::Field *Text = textAt(Offset);
-               Text &&
-               (!IsSized || constantSizeOf(Call, Known).value_or(Unbounded) <=
-                                Text->End - Offset)) {
-      touch(P, Text->Begin, Text->End, Touch::Address);
-    } else {
-      return stop(Obstacle::Library);
-    }
+    Reach Bytes = reachOf(U, P, Pointers, FAM);
+    if (!Bytes.fits(P.isInArray() ? P.Extent : F.ElementSize - Offset))
+      return stop(Obstacle::LongString);
+    touch(P, Offset,
+          Offset + (P.isInArray() ? P.Extent : std::max<int64_t>(Bytes.End, 1)),
+          Touch::Address);
   }
   if (Handle && Known.ReturnsFirst && U.getOperandNo() == 0 &&
       !Call.use_empty())
@@ -316,7 +344,7 @@ void UseChecker::checkText(CallBase &Call, const LibraryCall &Known) {
 
 void UseChecker::checkLibraryCall(CallBase &Call, const LibraryCall &Known) {
   // A screen of characters may be one string.
-  if ((Known.What == LibraryCall::Text || Known.CopiesText) && !F.IsRows)
+  if (Known.takesStrings() && !F.IsRows)
     return checkText(Call, Known);
   if (Known.What == LibraryCall::Bytes && !Known.SizeArguments.empty())
     return checkAccess(*Call.getArgOperand(Known.SizeArguments.front()),
@@ -346,6 +374,8 @@ void UseChecker::checkArgument(CallBase &Call) {
   if (Call.isByValArgument(Index)) {
     int64_t Size =
         I.getDataLayout().getTypeAllocSize(Call.getParamByValType(Index));
+    if (Size > LargestCopiedArgument)
+      return stop(Obstacle::BlockCopy);
     return Handle ? checkPieces(Size, Touch::CopyOut)
                   : stop(Obstacle::MixedPointers);
   }

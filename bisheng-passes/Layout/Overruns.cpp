@@ -12,8 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Layout/Bounds.h"
-#include "bisheng-passes/Layout/Plan.h"
+#include "bisheng-passes/Layout/Storage.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -30,7 +29,7 @@ static constexpr size_t LargestCopiedNest = 2000;
 namespace {
 
 /// An address that is reckoned from the start of a row.
-struct Reach {
+struct RowAddress {
   /// Simplifying a loop may replace a phi.
   WeakTrackingVH Pointer;
   Instruction *Row;
@@ -38,10 +37,10 @@ struct Reach {
 };
 
 /// By operand.
-using Reaches = SmallMapVector<unsigned, Reach, 2>;
+using RowAddresses = SmallMapVector<unsigned, RowAddress, 2>;
 
 struct Detour {
-  Reaches Operands;
+  RowAddresses Operands;
   WeakTrackingVH Length;
   /// The redirected address, or a block's test.
   Instruction *Slow;
@@ -64,7 +63,7 @@ public:
         SE(FAM.getResult<ScalarEvolutionAnalysis>(Code)) {}
 
   /// Returns the outermost loop that has such limits, and sets \p Found.
-  Loop *find(const Reaches &Operands, Value *Length, Limits &Found);
+  Loop *find(const RowAddresses &Operands, Value *Length, Limits &Found);
 
 private:
   bool add(const SCEV *S, int64_t Most, const Loop &Nest, Limits &To);
@@ -116,13 +115,14 @@ static bool canCopy(const Loop &Nest) {
   return Nest.isSafeToClone();
 }
 
-Loop *LimitFinder::find(const Reaches &Operands, Value *Length, Limits &Found) {
+Loop *LimitFinder::find(const RowAddresses &Operands, Value *Length,
+                        Limits &Found) {
   Loop *Outermost = nullptr;
   Loop *Nest = FAM.getResult<LoopAnalysis>(Code).getLoopFor(&At);
   for (unsigned Level = 0; Nest && Level < MostLevels && canCopy(*Nest);
        ++Level, Nest = Nest->getParentLoop()) {
     Limits Needed;
-    if (!all_of(make_second_range(Operands), [&](const Reach &R) {
+    if (!all_of(make_second_range(Operands), [&](const RowAddress &R) {
           const SCEV *First = offsetFromOrigin(R.Pointer, SE);
           const SCEV *Size =
               SE.getTruncateOrZeroExtend(SE.getSCEV(Length), First->getType());
@@ -142,14 +142,6 @@ Loop *LimitFinder::find(const Reaches &Operands, Value *Length, Limits &Found) {
   return Outermost;
 }
 
-static Value *lengthOf(Instruction &Access) {
-  if (auto *Block = dyn_cast<MemIntrinsic>(&Access))
-    return Block->getLength();
-  std::optional<Mark> Member = markOf(Access);
-  return ConstantInt::get(Type::getInt64Ty(Access.getContext()),
-                          Member ? Member->Extent : accessedSize(Access));
-}
-
 bool ipo::slowsLoop(const Edits::Overrun &O, int64_t RowSize,
                     FunctionAnalysisManager &FAM) {
   auto &Access = *cast<Instruction>(O.Pointer->getUser());
@@ -159,7 +151,7 @@ bool ipo::slowsLoop(const Edits::Overrun &O, int64_t RowSize,
       FAM.getResult<LoopAnalysis>(Code).getLoopFor(Access.getParent());
   if (!Around || SE.isLoopInvariant(offsetFromOrigin(*O.Pointer, SE), Around))
     return false;
-  Reaches Operands;
+  RowAddresses Operands;
   Operands.insert({0, {O.Pointer->get(), O.Row, RowSize}});
   Limits Found;
   // From a fixed row, a loop may well be meant to run on.
@@ -168,32 +160,30 @@ bool ipo::slowsLoop(const Edits::Overrun &O, int64_t RowSize,
               .find(Operands, lengthOf(Access), Found);
 }
 
-static Value *bytesIntoRow(Builder &B, const Reach &R, Value *Pointer) {
+static Value *bytesIntoRow(Builder &B, const RowAddress &R, Value *Pointer) {
   Type *Word = R.Row->getDataLayout().getIndexType(Pointer->getType());
   Value *Address = B.CreatePtrToInt(Pointer, Word);
   return B.CreateSub(Address, B.CreatePtrToInt(R.Row, Word));
 }
 
-static Value *redirected(Builder &B, const Reach &R, Value *Pointer) {
+static Value *redirected(Builder &B, const RowAddress &R, Value *Pointer) {
   Value *Bytes = bytesIntoRow(B, R, Pointer);
   Type *Word = Bytes->getType();
-  Value *IsBefore = B.CreateAShr(Bytes, Word->getIntegerBitWidth() - 1);
-  Value *Rows = B.CreateXor(B.CreateUDiv(B.CreateXor(Bytes, IsBefore),
-                                         ConstantInt::get(Word, R.RowSize)),
-                            IsBefore);
+  Value *Rows = emitFloorDivision(B, Bytes, R.RowSize);
   return B.CreatePtrAdd(Pointer,
                         B.CreateMul(Rows, ConstantInt::get(Word, R.Padding)));
 }
 
 /// Has \p Block go byte by byte unless it stays in its rows, and returns the
 /// test of that.
-static Instruction *guardBlock(MemIntrinsic &Block, const Reaches &Operands) {
+static Instruction *guardBlock(MemIntrinsic &Block,
+                               const RowAddresses &Operands) {
   Builder B(&Block);
   Type *Word =
       Block.getDataLayout().getIndexType(Block.getRawDest()->getType());
   Value *Length = B.CreateZExtOrTrunc(Block.getLength(), Word);
   Value *Fits = B.getTrue();
-  for (const Reach &R : make_second_range(Operands)) {
+  for (const RowAddress &R : make_second_range(Operands)) {
     Value *First = bytesIntoRow(B, R, R.Pointer);
     Value *Size = ConstantInt::get(Word, R.RowSize);
     Fits = B.CreateAnd(
@@ -229,7 +219,7 @@ static Instruction *guardBlock(MemIntrinsic &Block, const Reaches &Operands) {
   return cast<Instruction>(Fits);
 }
 
-static Detour makeDetour(Instruction &Access, const Reaches &Operands) {
+static Detour makeDetour(Instruction &Access, const RowAddresses &Operands) {
   Builder B(&Access);
   if (auto *Block = dyn_cast<MemIntrinsic>(&Access))
     return {Operands, lengthOf(Access), guardBlock(*Block, Operands)};
@@ -318,7 +308,7 @@ static void bypassDetours(Function &Code, ArrayRef<Detour> Detours,
 }
 
 void ipo::redirectOverruns(PlanList Plans, FunctionAnalysisManager &FAM) {
-  MapVector<Function *, MapVector<Instruction *, Reaches>> Accesses;
+  MapVector<Function *, MapVector<Instruction *, RowAddresses>> Accesses;
   for (const auto &[F, L] : Plans) {
     for (auto [U, Row] : F->ToDo.Overruns) {
       auto *Access = cast<Instruction>(U->getUser());

@@ -1,15 +1,15 @@
 //===- Plan.cpp - Chooses the scheme and the atoms of a family ------------===//
 
 #include "bisheng-passes/Layout/Plan.h"
-#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Transforms/Utils/BuildLibCalls.h"
 #include <numeric>
 
 using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::ipo;
 
-static constexpr int64_t LargestAlignment = 8;
+static constexpr int64_t LargestAlignment = 8, MallocAlignment = 16;
 /// Each plane has spare elements, and each slab many nodes.
 static constexpr int64_t LargestStructure = 64 * 1024, LargestNodeInPool = 4096;
 static constexpr int64_t MostThreads = 1024;
@@ -38,11 +38,33 @@ int64_t Layout::bytesBefore(unsigned Plane) const {
   return std::accumulate(Strides.begin(), Strides.begin() + Plane, int64_t(0));
 }
 
-static std::vector<Atom> atomsOf(const Family &F) {
+bool ipo::isFirstElement(const Value &Handle, const PointsTo &Pointers) {
+  return Pointers.objectAt(&Handle) ||
+         none_of(Pointers.placesOf(&Handle), std::mem_fn(&Place::HasMoved));
+}
+
+/// The bytes of an element in which a stray load may find more than zeros.
+static BitVector bytesReadByStrays(const Family &F, const PointsTo &Pointers) {
+  BitVector Found(F.ElementSize);
+  for (const Edits::Stray &S : F.ToDo.Strays)
+    if (isa<LoadInst>(S.Pointer->getUser()))
+      for (int64_t Byte : seq(std::min(S.Bytes.size(), F.ElementSize)))
+        Found.set(mod(S.Offset + S.Bytes.Begin + Byte, F.ElementSize));
+  for (int64_t Byte : Found.set_bits())
+    Found[Byte] = any_of(F.Objects, [&](unsigned Object) {
+      return Pointers.distanceToZero(Object,
+                                     mod(Byte + F.Origin, F.ElementSize)) != 0;
+    });
+  return Found;
+}
+
+static std::vector<Atom> atomsOf(const Family &F, const PointsTo &Pointers) {
   // For each byte: whether it must stay beside the one before, whether an atom
   // is known to start with it, and whether its value is ever needed.
   BitVector Joined(F.ElementSize + 1), Edge(F.ElementSize + 1);
-  BitVector Needed(F.ElementSize);
+  BitVector Needed = bytesReadByStrays(F, Pointers);
+  for (int64_t Byte : seq<int64_t>(1, F.ElementSize))
+    Edge[Byte] = Needed.test(Byte) != Needed.test(Byte - 1);
   for (const Touch &T : F.Touches) {
     if (T.What == Touch::CopyIn || T.Begin == T.End)
       continue;
@@ -77,7 +99,11 @@ public:
       if (auto *Call = dyn_cast<CallBase>(O.Site))
         Allocations.push_back(Call);
       if (auto *Local = dyn_cast<AllocaInst>(O.Site))
-        HasLocals |= !Context.Graph.runsOnce(*Local);
+        HasLocals |=
+            !Context.Graph.runsOnce(*Local) ||
+            !Context.Memory.hasRoomForStaticData() ||
+            (!ignoresLayoutCosts() && Context.Memory.sharesStack(*Local));
+      HasGlobals |= isa<GlobalVariable>(O.Site);
       IsNodes &= !O.Period;
       TotalSize = std::min(TotalSize + O.Size, Unbounded);
     }
@@ -93,15 +119,15 @@ public:
 
 private:
   bool canPool() const;
-  bool hasManyArrays() const;
-  bool shiftsBase() const;
+  bool canTag() const;
+  bool takesHandlesApartOften() const;
 
   const Family &F;
   PlanningContext Context;
   const Triple &Target;
   SmallVector<const CallBase *> Allocations;
-  /// A local array that is made only once can become a global.
-  bool HasLocals = false;
+  /// A local array that can become a global counts as neither.
+  bool HasLocals = false, HasGlobals = false;
   bool IsNodes = true, Reallocates = false;
   int64_t TotalSize = 0;
 };
@@ -114,12 +140,18 @@ std::optional<Obstacle> SchemeChooser::reasonToLeave() const {
   });
   if (IsNodes && !IsRepeated)
     return Obstacle::Embedded;
-  if (IsNodes && !F.ToDo.Differences.empty())
+  // Blocks lie a whole number of such elements apart, so a program can count
+  // the elements by which realloc moved one.
+  bool CountsBetweenBlocks =
+      Reallocates && MallocAlignment % F.ElementSize == 0;
+  if ((IsNodes || CountsBetweenBlocks) && !F.ToDo.Differences.empty())
     return Obstacle::Compared;
   if (!F.IsRows && F.ElementSize > LargestStructure)
     return Obstacle::Large;
   if ((F.IsRows || F.IsEmbedded) && HasLocals)
     return Obstacle::Allocation;
+  if (HasGlobals && !Context.Memory.hasRoomForStaticData())
+    return Obstacle::StaticData;
   if (ignoresLayoutCosts())
     return std::nullopt;
   if (!IsNodes && TotalSize < SmallestWorthChanging)
@@ -143,7 +175,7 @@ bool SchemeChooser::canPool() const {
         Call,
         &Context.FAM.getResult<TargetLibraryAnalysis>(*Call->getFunction()));
   };
-  return Target.isOSLinux() && !F.IsOrdered &&
+  return Target.isOSLinux() && !F.IsOrdered && F.ToDo.Strays.empty() &&
          F.ElementSize <= LargestNodeInPool &&
          all_of(F.ToDo.Steps,
                 [&](const Edits::Step &S) {
@@ -152,80 +184,96 @@ bool SchemeChooser::canPool() const {
                         return P.Offset >= 0 && P.Offset < F.ElementSize;
                       });
                 }) &&
-         all_of(F.ToDo.HeapCalls, [&](CallBase *Call) {
-           return !Context.Graph.mayRunConcurrently(*Call->getFunction()) &&
-                  !Call->getArgOperandWithAttribute(Attribute::AllocAlign) &&
-                  AllocatorOf(Call) == AllocatorOf(F.ToDo.HeapCalls.front());
-         });
+         all_of(F.ToDo.HeapCalls,
+                [&](CallBase *Call) {
+                  return !Context.Graph.mayRunConcurrently(
+                             *Call->getFunction()) &&
+                         !Call->getArgOperandWithAttribute(
+                             Attribute::AllocAlign) &&
+                         AllocatorOf(Call) ==
+                             AllocatorOf(F.ToDo.HeapCalls.front());
+                }) &&
+         (ignoresLayoutCosts() || !Context.Memory.tradesMemory(F));
 }
 
 /// Taking a tagged handle apart pays once for an array, but not for each of
-/// many short ones, nor for each link that is followed.
-bool SchemeChooser::hasManyArrays() const {
-  constexpr int64_t LargestTableOfArrays = 256;
+/// many short ones, for each link that is followed, or for each step of a walk.
+bool SchemeChooser::takesHandlesApartOften() const {
   // In LLVM's estimate, that is one loop around each use, or more than one.
-  double UsesThatRepayOneLoad = F.ElementSize >= LineSize ? 8 : 64;
-  auto IsMany = [&](const Place &P) {
-    const MemoryObject &Holder = Context.Pointers.objects()[P.Object];
-    auto *Call = dyn_cast_or_null<CallBase>(Holder.Site);
-    return (Holder.Period && Holder.Size > LargestTableOfArrays) ||
-           (Call && !Context.Graph.runsOnce(*Call));
-  };
+  double UsesThatRepayOne = F.ElementSize >= LineSize ? 8 : 64;
   double Heaviest = 0;
   for (const Touch &T : F.Touches)
     if (!T.IsInArray)
       Heaviest = std::max(Heaviest, Context.Graph.frequencyOf(T.instruction()));
-  return any_of(F.Pointers, [&](Value *V) {
-    auto *Load = dyn_cast<LoadInst>(V);
-    if (!Load ||
-        none_of(Context.Pointers.placesOf(Load->getPointerOperand()), IsMany))
-      return false;
-    Function &Code = *Load->getFunction();
+  auto VariesOften = [&](Instruction &At, Value *Address, bool OnlyInOrder) {
+    Function &Code = *At.getFunction();
     const Loop *Around =
-        Context.FAM.getResult<LoopAnalysis>(Code).getLoopFor(Load->getParent());
+        Context.FAM.getResult<LoopAnalysis>(Code).getLoopFor(At.getParent());
     auto &SE = Context.FAM.getResult<ScalarEvolutionAnalysis>(Code);
-    return Around &&
-           !SE.isLoopInvariant(SE.getSCEV(Load->getPointerOperand()), Around) &&
-           Context.Graph.frequencyOf(*Load) * UsesThatRepayOneLoad > Heaviest;
-  });
-}
-
-/// malloc(...) - First makes an array that starts at any index. A tagged handle
-/// that far outside its array could not be taken apart.
-bool SchemeChooser::shiftsBase() const {
-  using namespace PatternMatch;
-  return any_of(F.ToDo.Steps, [&](const Edits::Step &S) {
-    if (!is_contained(Allocations, getUnderlyingObject(S.GEP)))
+    const SCEV *S = SE.getSCEV(Address);
+    return Around && !SE.isLoopInvariant(S, Around) &&
+           (!OnlyInOrder || SE.containsAddRecurrence(S)) &&
+           Context.Graph.frequencyOf(At) * UsesThatRepayOne > Heaviest;
+  };
+  auto LoadsOneOfMany = [&](Value *V) {
+    auto *Load = dyn_cast<LoadInst>(V);
+    return Load &&
+           any_of(Context.Pointers.placesOf(Load->getPointerOperand()),
+                  [&](const Place &P) { return Context.Memory.isInBulk(P); }) &&
+           VariesOften(*Load, Load->getPointerOperand(), false);
+  };
+  auto WalksFromMiddle = [&](const Touch &T) {
+    if (!T.IsByHandle)
       return false;
-    auto Negated =
-        m_CombineOr(m_Sub(m_ImmConstant(), m_Value()), m_Not(m_Value()));
-    Value *Index = S.GEP->getOperand(1);
-    return (match(Index, m_SExtOrSelf(Negated)) ||
-            Context.Pointers.movementOf(*cast<GEPOperator>(S.GEP))
-                    .Distances.front() < -F.ElementSize) &&
-           PointerMayBeCaptured(S.GEP, /*ReturnCaptures=*/true);
-  });
+    SmallVector<const Value *> Starts;
+    getUnderlyingObjects(*T.Pointer, Starts, nullptr, /*MaxLookup=*/0);
+    return any_of(Starts,
+                  [&](const Value *Start) {
+                    return !isFirstElement(*Start, Context.Pointers);
+                  }) &&
+           VariesOften(T.instruction(), *T.Pointer, true);
+  };
+  return any_of(F.Pointers, LoadsOneOfMany) ||
+         any_of(F.Touches, WalksFromMiddle);
 }
 
-Scheme SchemeChooser::splittingScheme() const {
-  if (IsNodes)
-    return canPool() ? Scheme::Pool : Scheme::InPlace;
-  if (Allocations.empty())
-    return HasLocals ? Scheme::InPlace : Scheme::Static;
-  if (Allocations.size() != F.Objects.size())
-    return Scheme::InPlace;
-  if (Allocations.size() == 1 && !Reallocates &&
-      Context.Graph.runsOnce(*Allocations.front()))
-    return Scheme::Single;
+bool SchemeChooser::canTag() const {
   // Linux gives out no address above 48 bits unless it is asked for one.
   bool HasSpareBits =
       Target.isOSLinux() &&
       (Target.isAArch64() || Target.getArch() == Triple::x86_64) &&
       F.FirstUse->getDataLayout().getPointerSize() == sizeof(uint64_t);
-  return HasSpareBits && !shiftsBase() &&
-                 (ignoresLayoutCosts() || !hasManyArrays())
-             ? Scheme::Tagged
-             : Scheme::InPlace;
+  // A block that grows is freed by us.
+  Function &Code = *F.FirstUse->getFunction();
+  const Function *Free = Code.getParent()->getFunction("free");
+  bool CanFree =
+      (!Free || Free->isDeclaration()) &&
+      isLibFuncEmittable(Code.getParent(),
+                         &Context.FAM.getResult<TargetLibraryAnalysis>(Code),
+                         LibFunc_free);
+  return HasSpareBits && (!Reallocates || CanFree) &&
+         (ignoresLayoutCosts() ||
+          !(Context.Memory.hasManyBlocks(F) || takesHandlesApartOften()));
+}
+
+Scheme SchemeChooser::splittingScheme() const {
+  if (IsNodes)
+    return canPool() ? Scheme::Pool : Scheme::InPlace;
+  if (!Context.Memory.isPaged() ||
+      (!ignoresLayoutCosts() && Context.Memory.mayBeSparse(F)))
+    return Scheme::InPlace;
+  if (Allocations.empty())
+    return HasLocals ? Scheme::InPlace : Scheme::Static;
+  if (Allocations.size() != F.Objects.size())
+    return Scheme::InPlace;
+  // Another thread may have a handle before a fence lets it read our globals.
+  bool IsLoadedAtomically = any_of(F.Pointers, [](const Value *V) {
+    return isa<LoadInst>(V) && cast<LoadInst>(V)->isAtomic();
+  });
+  if (Allocations.size() == 1 && !Reallocates && !IsLoadedAtomically &&
+      Context.Graph.runsOnce(*Allocations.front()))
+    return Scheme::Single;
+  return canTag() ? Scheme::Tagged : Scheme::InPlace;
 }
 
 static bool isEnabledFor(const Family &F, Transformation What) {
@@ -288,7 +336,7 @@ std::optional<Layout> ipo::planLayout(Family &F, PlanningContext Context) {
   bool Reorders = isEnabledFor(F, Transformation::FieldReorder);
   Layout L = {Transformation::StructSplit,
               Splits ? Chooser.splittingScheme() : Scheme::InPlace,
-              atomsOf(F),
+              atomsOf(F, Context.Pointers),
               {}};
   if (L.Atoms.empty())
     return Refuse(Obstacle::NoGain);

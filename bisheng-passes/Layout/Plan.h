@@ -11,8 +11,7 @@
 #ifndef BISHENG_PASSES_LAYOUT_PLAN_H
 #define BISHENG_PASSES_LAYOUT_PLAN_H
 
-#include "bisheng-passes/Layout/Calls.h"
-#include "bisheng-passes/Layout/Family.h"
+#include "bisheng-passes/Layout/Footprint.h"
 #include "bisheng-passes/Support/Switches.h"
 
 namespace bisheng::ipo {
@@ -63,6 +62,7 @@ struct PlanningContext {
   Calls &Graph;
   llvm::FunctionAnalysisManager &FAM;
   const RecordTable &Table;
+  const Footprint &Memory;
 };
 
 inline constexpr int64_t LineSize = 64;
@@ -73,6 +73,10 @@ using PlanList = llvm::ArrayRef<std::pair<Family *, Layout>>;
 
 /// Whether the bytes of \p C are known before the link.
 bool isPlainData(const llvm::Constant &C);
+
+/// Whether \p Handle is null or stands for the first element of a block. Any
+/// other may be too far outside its block for Scheme::Tagged to take apart.
+bool isFirstElement(const llvm::Value &Handle, const PointsTo &Pointers);
 
 /// Whether a test has asked for every change that is legal.
 bool ignoresLayoutCosts();

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Layout/Storage.h"
+#include "bisheng-passes/Layout/Strays.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include <list>
@@ -25,9 +26,14 @@ public:
   FamilyRewriter(const Family &F, const Layout &L, const PointsTo &Pointers)
       : F(F), L(L), Where(F, L, Pointers),
         DL(F.Functions.front()->getDataLayout()),
-        Word(DL.getIntPtrType(F.Functions.front()->getContext())) {}
+        Word(DL.getIntPtrType(F.Functions.front()->getContext())) {
+    for (Value *V : F.Pointers)
+      if (!isa<GetElementPtrInst>(V) && isFirstElement(*V, Pointers))
+        FirstElements.insert(V);
+  }
 
   void rewriteSteps();
+  void rewriteStrays();
   void rewriteExposures();
   void rewriteDifferences();
   /// \p Head is the bytes that the block has before its first whole element.
@@ -44,6 +50,7 @@ public:
 private:
   Constant *number(int64_t N) const { return ConstantInt::getSigned(Word, N); }
   Value *step(IRBuilderBase &B, Value *Handle, Value *Elements, bool InBounds);
+  bool canCarry(Value *Handle) const;
   Element elementOf(Value *Handle, Function &In);
   Value *partOf(IRBuilderBase &B, Value *Handle, unsigned Plane);
 
@@ -51,6 +58,7 @@ private:
   IntegerType *Word;
   /// For each handle that a step made, the elements by which it moved.
   DenseMap<Value *, WeakTrackingVH> Moves;
+  DenseSet<Value *> FirstElements;
   /// For a difference in declared bytes, that of the handles themselves.
   DenseMap<Value *, Value *> RawDifferences;
   DenseMap<std::pair<Value *, Function *>, std::array<WeakTrackingVH, 3>>
@@ -113,6 +121,35 @@ void FamilyRewriter::rewriteSteps() {
   }
 }
 
+void FamilyRewriter::rewriteStrays() {
+  guardStrays(F, L,
+              [&](IRBuilderBase &B, Value *Handle, Value *Count, int64_t Byte) {
+                return addressOf(B, step(B, Handle, Count, false), Byte);
+              });
+}
+
+/// Whether elementOf() is right for \p Handle. A tagged handle that is used is
+/// inside its block, but one from which it was stepped may be far outside.
+bool FamilyRewriter::canCarry(Value *Handle) const {
+  // Nodes are not walked, and most visits to them need no other plane.
+  if (L.How != Scheme::Tagged)
+    return L.How != Scheme::Pool;
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(Handle);
+  for (size_t I = 0; I < Sources.size(); ++I) {
+    Value *V = Sources[I];
+    if (Moves.lookup(V))
+      Sources.insert(cast<User>(V)->getOperand(0));
+    else if (isa<PHINode, SelectInst>(V))
+      Sources.insert_range(
+          drop_begin(cast<User>(V)->operand_values(), isa<SelectInst>(V)));
+    else if (!isa<ConstantPointerNull, UndefValue>(V) &&
+             !FirstElements.contains(V))
+      return false;
+  }
+  return true;
+}
+
 Element FamilyRewriter::elementOf(Value *Handle, Function &In) {
   if (auto Known = Elements.find({Handle, &In}); Known != Elements.end())
     return {Known->second[0], Known->second[1], Known->second[2]};
@@ -160,11 +197,10 @@ Element FamilyRewriter::elementOf(Value *Handle, Function &In) {
 Value *FamilyRewriter::partOf(IRBuilderBase &B, Value *Handle, unsigned Plane) {
   if (Where.isHandleAddressOf(Plane))
     return Handle;
-  // Nodes are not walked, and most visits to them need no other plane.
   return Where.partOf(B,
-                      L.How == Scheme::Pool
-                          ? Where.decode(B, Handle)
-                          : elementOf(Handle, *B.GetInsertBlock()->getParent()),
+                      canCarry(Handle)
+                          ? elementOf(Handle, *B.GetInsertBlock()->getParent())
+                          : Where.decode(B, Handle),
                       Plane);
 }
 
@@ -291,7 +327,13 @@ static MemIntrinsic *copyArgument(Use &Argument) {
   AllocaInst *Copy = B.CreateAlloca(Call.getParamByValType(Index));
   Copy->setAlignment(
       std::max(Copy->getAlign(), Call.getParamAlign(Index).valueOrOne()));
+  // Then the copies for several calls can share their room.
+  if (isa<CallInst>(Call)) {
+    B.SetInsertPoint(Call.getNextNode());
+    B.CreateLifetimeEnd(Copy);
+  }
   B.SetInsertPoint(&Call);
+  B.CreateLifetimeStart(Copy);
   CallInst *Fill =
       B.CreateMemCpy(Copy, Align(), Argument, Align(),
                      *Copy->getAllocationSize(Call.getDataLayout()));
@@ -424,6 +466,8 @@ void ipo::applyLayouts(Module &M, PlanList Plans, const Families &All,
     R.rewriteDifferences();
   for (FamilyRewriter &R : Rewriters)
     R.rewriteSteps();
+  for (FamilyRewriter &R : Rewriters)
+    R.rewriteStrays();
   for (FamilyRewriter &R : Rewriters)
     R.rewriteExposures();
   rewriteBlocks(Rewriters);

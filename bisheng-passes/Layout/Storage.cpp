@@ -25,6 +25,26 @@ struct Image {
 
 } // namespace
 
+Function *ipo::makeRoutine(FunctionType *Type, const Twine &Name,
+                           const Function &Model) {
+  Function *Routine = Function::createWithDefaultAttr(
+      Type, GlobalValue::InternalLinkage, 0, "bisheng.layout." + Name,
+      const_cast<Module *>(Model.getParent()));
+  for (StringRef Kind : {"target-cpu", "target-features"})
+    if (Attribute A = Model.getFnAttribute(Kind); A.isValid())
+      Routine->addFnAttr(A);
+  return Routine;
+}
+
+Value *ipo::emitFloorDivision(IRBuilderBase &B, Value *Dividend,
+                              int64_t Divisor) {
+  Type *Word = Dividend->getType();
+  Value *IsNegative = B.CreateAShr(Dividend, Word->getIntegerBitWidth() - 1);
+  return B.CreateXor(B.CreateUDiv(B.CreateXor(Dividend, IsNegative),
+                                  ConstantInt::get(Word, Divisor)),
+                     IsNegative);
+}
+
 Storage::Storage(const Family &F, const Layout &L, const PointsTo &Pointers)
     : F(F), L(L), M(*F.Functions.front()->getParent()),
       Word(M.getDataLayout().getIntPtrType(M.getContext())),
@@ -40,24 +60,24 @@ Storage::Storage(const Family &F, const Layout &L, const PointsTo &Pointers)
   moveVariables(Variables);
 
   if (L.How == Scheme::Single) {
-    BaseVariable = makeGlobal(Pointer, "bisheng.base");
+    BaseVariable = makeState(Pointer, "bisheng.base");
     if (int64_t Size = Pointers.objects()[F.Objects.front()].Size;
         Size != Unbounded)
       FixedCapacity =
           alignTo(F.elementsIn(Size), CapacityMultiple) + SpareElements;
     else
-      CapacityVariable = makeGlobal(Word, "bisheng.capacity");
+      CapacityVariable = makeState(Word, "bisheng.capacity");
   } else if (L.How == Scheme::Pool) {
     constexpr int64_t SlabSize = 256 * 1024, FewestNodes = 64;
     int64_t Nodes = std::max(SlabSize / L.totalStride(), FewestNodes);
     SlabAlignment = bit_floor<uint64_t>(Nodes * handleStride());
     FixedCapacity =
         alignDown(SlabAlignment / handleStride() - 1, CapacityMultiple);
-    FreeNodes = makeGlobal(Pointer, "bisheng.pool.free");
-    NextNode = makeGlobal(Pointer, "bisheng.pool.next");
-    EndOfSlab = makeGlobal(Pointer, "bisheng.pool.end");
-    Slabs = makeGlobal(Pointer, "bisheng.pool.slabs");
-    LiveNodes = makeGlobal(Word, "bisheng.pool.live");
+    FreeNodes = makeState(Pointer, "bisheng.pool.free");
+    NextNode = makeState(Pointer, "bisheng.pool.next");
+    EndOfSlab = makeState(Pointer, "bisheng.pool.end");
+    Slabs = makeState(Pointer, "bisheng.pool.slabs");
+    LiveNodes = makeState(Word, "bisheng.pool.live");
   }
 }
 
@@ -65,6 +85,14 @@ GlobalVariable *Storage::makeGlobal(Type *T, const Twine &Name) {
   return new GlobalVariable(M, T, /*isConstant=*/false,
                             GlobalValue::InternalLinkage,
                             Constant::getNullValue(T), Name);
+}
+
+/// Another object's array may put the end of .bss out of the code's reach.
+GlobalVariable *Storage::makeState(Type *T, const Twine &Name) {
+  GlobalVariable *State = makeGlobal(T, Name);
+  if (M.getTargetTriple().isOSBinFormatELF())
+    State->setSection(".data");
+  return State;
 }
 
 void Image::write(int64_t Offset, StringRef Data) {

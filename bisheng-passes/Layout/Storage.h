@@ -8,6 +8,14 @@
 
 namespace bisheng::ipo {
 
+/// An empty function of ours, for the processor that \p Model is built for.
+llvm::Function *makeRoutine(llvm::FunctionType *Type, const llvm::Twine &Name,
+                            const llvm::Function &Model);
+
+/// Rounds towards minus infinity.
+llvm::Value *emitFloorDivision(llvm::IRBuilderBase &B, llvm::Value *Dividend,
+                               int64_t Divisor);
+
 /// What a handle comes to. See Plan.h.
 struct Element {
   llvm::Value *Base, *Capacity, *Index;
@@ -43,6 +51,7 @@ private:
     return SlabAlignment + sizeof(uint64_t) + FixedCapacity * L.totalStride();
   }
   llvm::GlobalVariable *makeGlobal(llvm::Type *T, const llvm::Twine &Name);
+  llvm::GlobalVariable *makeState(llvm::Type *T, const llvm::Twine &Name);
   /// Makes the first planes for \p Count elements, among which each variable
   /// starts at the index that \p Starts gives.
   llvm::SmallVector<llvm::GlobalVariable *>
@@ -75,7 +84,8 @@ private:
 // A tagged handle is Base + Window / 4 + Index, with a code in bits 48 to 55.
 // The code is a float of six and two bits that gives the capacity. Base is
 // aligned to the window, a power of two above four times the capacity, so an
-// index a little outside the array does no harm.
+// index a little outside the array does no harm. One that may be further out
+// is never taken apart: see isFirstElement().
 inline constexpr unsigned CodeShift = 48, CodeMask = 0xFF, MantissaBits = 2;
 inline constexpr unsigned WindowOverExponent = 4;
 

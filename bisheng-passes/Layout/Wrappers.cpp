@@ -14,7 +14,7 @@ using namespace bisheng;
 using namespace bisheng::ipo;
 
 static constexpr unsigned LargestWrapper = 40, MostCallers = 40;
-static constexpr int64_t SmallestElement = 16;
+static constexpr int64_t SmallestElement = 16, LargestLocal = 64;
 
 static bool wrapsAllocator(Function &F, const TargetLibraryInfo &TLI) {
   if (!F.getReturnType()->isPointerTy() || F.arg_empty() ||
@@ -22,9 +22,17 @@ static bool wrapsAllocator(Function &F, const TargetLibraryInfo &TLI) {
       F.hasNUsesOrMore(MostCallers) || F.hasFnAttribute(Attribute::NoInline) ||
       !isInlineViable(F).isSuccess())
     return false;
-  if (any_of(instructions(F), [](const Instruction &I) {
+  // A buffer for its error message would enlarge the frame of each caller.
+  if (any_of(instructions(F), [&](const Instruction &I) {
+        const auto *Local = dyn_cast<AllocaInst>(&I);
+        return Local && Local->getAllocationSize(F.getDataLayout())
+                                .value_or(TypeSize::getFixed(UINT32_MAX))
+                                .getKnownMinValue() > LargestLocal;
+      }))
+    return false;
+  if (any_of(instructions(F), [&](const Instruction &I) {
         const auto *Call = dyn_cast<CallInst>(&I);
-        return Call && Call->getCalledOperand()->getName() == "posix_memalign";
+        return Call && isCallOf(*Call, LibFunc_posix_memalign, TLI);
       }))
     return true;
   SmallVector<const Value *> Returned;
@@ -36,7 +44,7 @@ static bool wrapsAllocator(Function &F, const TargetLibraryInfo &TLI) {
     if (!Call)
       return false;
     LibraryCall Known = libraryCallOf(*Call, TLI);
-    return !Known.SizeArguments.empty() && Known.What != LibraryCall::Text &&
+    return Known.allocates() && !Known.SizeArguments.empty() &&
            !constantSizeOf(*Call, Known);
   });
 }
@@ -78,9 +86,9 @@ PreservedAnalyses ipo::inlineAllocationWrappers(Module &M,
 /// Whether \p Call is one of posix_memalign that fails only for lack of memory.
 static bool isPlainAllocation(CallInst &Call, FunctionAnalysisManager &FAM) {
   Function &Caller = *Call.getFunction();
-  LibFunc Id = NotLibFunc;
-  if (!FAM.getResult<TargetLibraryAnalysis>(Caller).getLibFunc(Call, Id) ||
-      Id != LibFunc_posix_memalign || Call.isMustTailCall())
+  if (!isCallOf(Call, LibFunc_posix_memalign,
+                FAM.getResult<TargetLibraryAnalysis>(Caller)) ||
+      Call.isMustTailCall())
     return false;
   auto *Alignment = dyn_cast<ConstantInt>(Call.getArgOperand(1));
   return Alignment && Alignment->getValue().isPowerOf2() &&

@@ -21,6 +21,12 @@ inline llvm::StringRef assemblyOf(const llvm::Instruction &I) {
              : "";
 }
 
+/// LTO does not read the assembly in functions. It would drop a symbol that
+/// only such code names, and rename a static one whose name is taken. The first
+/// of these ends a compile, and the second starts the link.
+void noteSymbolsOfAssembly(llvm::Module &M);
+void resolveSymbolsOfAssembly(llvm::Module &M);
+
 class AssemblyWords {
 public:
   explicit AssemblyWords(const llvm::Module &M) {

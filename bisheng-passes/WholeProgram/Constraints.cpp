@@ -8,6 +8,7 @@
 
 #include "bisheng-passes/WholeProgram/Constraints.h"
 #include "bisheng-passes/WholeProgram/Assembly.h"
+#include "bisheng-passes/WholeProgram/Bounds.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -26,6 +27,18 @@ bool ipo::runsBody(const CallBase &Call, const Function &Callee) {
 bool ipo::holdsNoAddress(const Value *V) {
   const auto *C = dyn_cast<Constant>(V);
   return C && (C->isNullValue() || isa<UndefValue>(C));
+}
+
+/// How many of the \p Size bytes of \p V come before the zeros at its end.
+static int64_t significantBytes(const Value &V, int64_t Size,
+                                const DataLayout &DL) {
+  if (const auto *Array = dyn_cast<ConstantDataSequential>(&V);
+      Array && Array->getElementByteSize() == 1)
+    return Array->getRawDataValues().rtrim('\0').size();
+  const auto *Number = dyn_cast<ConstantInt>(&V);
+  return Number && V.getType()->isIntegerTy() && DL.isLittleEndian()
+             ? int64_t(divideCeil(Number->getValue().getActiveBits(), CHAR_BIT))
+             : Size;
 }
 
 unsigned PointsTo::Builder::objectFor(Value &Site, int64_t Size) {
@@ -121,8 +134,9 @@ void PointsTo::Builder::addInitializer(GlobalVariable &Global) {
   forEachInitialPart(Global, [&](Constant &Part, int64_t Offset) {
     Result.Fuel += Result.Fuel ? FuelPerPart : 0;
     nodeOf(&Global);
-    G.flow(nodeOf(&Part), G.written({Result.objectAt(&Global), Offset},
-                                    DL.getTypeStoreSize(Part.getType()),
+    int64_t Size =
+        significantBytes(Part, DL.getTypeStoreSize(Part.getType()), DL);
+    G.flow(nodeOf(&Part), G.written({Result.objectAt(&Global), Offset}, Size,
                                     {Obstacle::Visible, &Global}));
   });
 }
@@ -174,65 +188,91 @@ void PointsTo::Builder::addMovement(GEPOperator &GEP, NodeId Node) {
       else if (!P.isInArray() && !Stride &&
                G.holds(Base, {P.Object, P.Offset - Distance}))
         G.shortenPeriod(P.Object, Distance);
+      P.HasMoved |= IsDeferred && !P.isInArray() && !P.isOutside();
       G.add(Node, G.moved(P, Distance, Stride));
     });
 }
 
-void PointsTo::Builder::addReadAsData(Value *Address, int64_t Size,
-                                      Instruction &At) {
-  G.watch(nodeOf(Address),
-          [Size, &At, &G = G](Place P) { G.readAsData(P, Size, &At); });
+void PointsTo::Builder::addAccess(Use &Pointer, int64_t Size,
+                                  const Effect &Apply) {
+  G.watch(nodeOf(Pointer), [=](Place P) { Apply(P, Size); });
+  Open.push_back({&Pointer, Apply, /*IsString=*/false});
 }
 
-/// From an element of an inner array, container_of can lead to the pointers
-/// beside the array.
-void PointsTo::Builder::addPointerAccess(Instruction &Access) {
-  if (getLoadStoreType(&Access)->isPointerTy())
-    G.watch(nodeOf(getLoadStorePointerOperand(&Access)), [&G = G](Place P) {
-      if (P.How == Mark::Adrift)
-        G.ignoreMarks(P.Object);
-    });
+void PointsTo::Builder::addReadAsData(Use &Pointer, int64_t Size) {
+  addAccess(Pointer, Size, [At = Pointer.getUser(), this](Place P, int64_t N) {
+    G.readAsData(P, N, At);
+  });
 }
 
 void PointsTo::Builder::addLoad(LoadInst &Load) {
-  int64_t Size = accessedSize(Load);
+  Use &Pointer = Load.getOperandUse(LoadInst::getPointerOperandIndex());
   if (!canHoldAddress(Load, DL))
-    return addReadAsData(Load.getPointerOperand(), Size, Load);
+    return addReadAsData(Pointer, accessedSize(Load));
   NodeId Node = nodeOf(&Load);
   if (Load.isVolatile())
     G.flow(OutsideNode, Node);
-  G.watch(nodeOf(Load.getPointerOperand()),
-          [=, &G = G](Place P) { G.flow(G.read(P, Size), Node); });
+  addAccess(Pointer, accessedSize(Load),
+            [Node, this](Place P, int64_t N) { G.flow(G.read(P, N), Node); });
 }
 
-void PointsTo::Builder::addWrite(Value *Address, int64_t Size, NodeId Written,
-                                 Instruction &At) {
-  G.watch(nodeOf(Address), [=, &At, &G = G](Place P) {
-    if (!P.isOutside() || Written > OutsideNode)
-      G.flow(Written, G.written(P, Size, {Obstacle::UnknownMemory, &At}));
-  });
+void PointsTo::Builder::addWrite(Use &Pointer, int64_t Size, NodeId Written) {
+  addAccess(Pointer, Size,
+            [At = Pointer.getUser(), Written, this](Place P, int64_t N) {
+              if (!P.isOutside() || Written > OutsideNode)
+                G.flow(Written, G.written(P, N, {Obstacle::UnknownMemory, At}));
+            });
 }
 
-void PointsTo::Builder::addCopy(NodeId To, NodeId From, int64_t Size,
-                                Instruction &At) {
-  G.watch(To, [=, &At, &G = G](Place Target) {
-    G.watch(From,
-            [=, &At, &G](Place Source) { G.copy(Target, Source, Size, &At); });
+void PointsTo::Builder::addCopy(NodeId To, Use &From, int64_t Size) {
+  const Value *At = From.getUser();
+  G.watch(To, [=, Sources = nodeOf(From), &G = G](Place Target) {
+    G.watch(Sources,
+            [=, &G](Place Source) { G.copy(Target, Source, Size, At); });
   });
+  // A copy that strays keeps no field in its place.
+  auto Stray = [=](Place Source, int64_t N) {
+    G.watch(To, [=, Read = G.read(Source, N)](Place Target) {
+      G.flow(Read, G.written(Target, Size, {Obstacle::UnknownMemory, At}));
+    });
+  };
+  Open.push_back({&From, Stray, /*IsString=*/false});
+}
+
+void PointsTo::Builder::addTransfer(MemTransferInst &Copy) {
+  Use &To = Copy.getRawDestUse(), &From = Copy.getRawSourceUse();
+  int64_t Size = blockSize(Copy);
+  escape(Copy.getLength(), {Obstacle::AddressAsNumber, &Copy});
+  // The bytes of a string constant all fall together, its terminator included.
+  auto *Literal = dyn_cast<GlobalVariable>(From);
+  if (StringRef Text;
+      Size != Unbounded && Literal && Literal->getValueType()->isArrayTy() &&
+      Literal->getValueType()->getArrayElementType()->isIntegerTy(8) &&
+      getConstantStringInfo(From, Text, false)) {
+    nodeOf(From);
+    return addWrite(To, Text.take_front(Size).rtrim('\0').size(), OutsideNode);
+  }
+  addCopy(nodeOf(To), From, Size);
+  auto Stray = [=, &Copy, &From](Place Target, int64_t N) {
+    NodeId Written = G.written(Target, N, {Obstacle::UnknownMemory, &Copy});
+    G.watch(nodeOf(From),
+            [=](Place Source) { G.flow(G.read(Source, Size), Written); });
+  };
+  Open.push_back({&To, Stray, /*IsString=*/false});
 }
 
 void PointsTo::Builder::addInstruction(Instruction &I) {
   if (auto *Call = dyn_cast<CallBase>(&I))
     return addCall(*Call);
-  if (isa<LoadInst, StoreInst>(I))
-    addPointerAccess(I);
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return addLoad(*Load);
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
     if (Store->isVolatile())
       escape(Store->getValueOperand(), {Obstacle::VolatileOrAtomic, &I});
-    return addWrite(Store->getPointerOperand(), accessedSize(I),
-                    nodeOf(Store->getValueOperand()), I);
+    Value *Stored = Store->getValueOperand();
+    return addWrite(Store->getOperandUse(StoreInst::getPointerOperandIndex()),
+                    significantBytes(*Stored, accessedSize(I), DL),
+                    nodeOf(Stored));
   }
   if (auto *Alloca = dyn_cast<AllocaInst>(&I)) {
     std::optional<TypeSize> Size = Alloca->getAllocationSize(DL);
@@ -273,13 +313,10 @@ void PointsTo::Builder::addIntrinsic(IntrinsicInst &Call) {
     for (Value *Operand : Call.data_ops())
       nodeOf(Operand);
   } else if (auto *Copy = dyn_cast<MemTransferInst>(&Call)) {
-    escape(Copy->getLength(), {Obstacle::AddressAsNumber, &Call});
-    addCopy(nodeOf(Copy->getRawDest()), nodeOf(Copy->getRawSource()),
-            blockSize(*Copy), Call);
+    addTransfer(*Copy);
   } else if (auto *Fill = dyn_cast<MemSetInst>(&Call)) {
     escape(Fill->getLength(), {Obstacle::AddressAsNumber, &Call});
-    addWrite(Fill->getRawDest(), blockSize(*Fill), nodeOf(Fill->getValue()),
-             Call);
+    addWrite(Fill->getRawDestUse(), blockSize(*Fill), nodeOf(Fill->getValue()));
   } else if (std::optional<Mark> M = markOf(Call);
              M && !M->isTableOf(Result.SmallestOpenTable)) {
     G.watch(nodeOf(Call.getArgOperand(0)),
@@ -294,58 +331,38 @@ void PointsTo::Builder::addIntrinsic(IntrinsicInst &Call) {
   }
 }
 
-/// The bytes left in the character array at \p P, by its variable's type. Such
-/// an array has no mark if its address is a constant.
-static int64_t restOfText(Place P, const MemoryObject &O,
-                          const DataLayout &DL) {
-  Type *Part = nullptr;
-  if (const auto *Global = dyn_cast_or_null<GlobalVariable>(O.Site))
-    Part = Global->getValueType();
-  else if (const auto *Local = dyn_cast_or_null<AllocaInst>(O.Site))
-    Part = Local->getAllocatedType();
-  if (!Part || P.isInArray() || P.Offset < 0 || P.Offset >= O.Size ||
-      O.Period == 1)
-    return Unbounded;
-  APInt Offset(DL.getIndexSizeInBits(0), P.Offset);
-  do {
-    if (Part->isArrayTy() && Part->getArrayElementType()->isIntegerTy(8))
-      return int64_t(Part->getArrayNumElements()) - Offset.getSExtValue();
-  } while (DL.getGEPIndexForOffset(Part, Offset));
-  return Unbounded;
-}
-
-void PointsTo::Builder::addText(CallBase &Call, const LibraryCall &Known,
-                                unsigned Index) {
-  bool Writes = Index == 0 && Known.WritesFirst;
-  bool Returns = Index == 0 && Known.ReturnsFirst;
-  int64_t Size =
-      Index == 0 ? constantSizeOf(Call, Known).value_or(Unbounded) : Unbounded;
-  G.watch(nodeOf(Call.getArgOperand(Index)), [=, &Call](Place P) {
-    if (Returns)
-      G.add(nodeOf(&Call), G.moved(P, 0, 1));
-    // A string ends within its array.
-    P.How = Mark::Subscript;
-    int64_t Length = Size;
-    if (int64_t Rest = restOfText(P, Result.Objects[P.Object], DL);
-        Length == Unbounded && Rest > 0)
-      Length = Rest;
-    G.readAsData(P, Length, &Call);
+void PointsTo::Builder::addText(Use &Argument, const LibraryCall &Known) {
+  auto &Call = *cast<CallBase>(Argument.getUser());
+  bool IsFirst = Argument.getOperandNo() == 0;
+  // What a stream returns is the stream, which its library keeps using.
+  if (IsFirst && Call.getType()->isPointerTy() && !Known.ReturnsFirst &&
+      !Known.CopiesText)
+    return escape(Argument, {Obstacle::UnseenCall, &Call});
+  if (IsFirst && Known.ReturnsFirst)
+    G.watch(nodeOf(Argument),
+            [this, &Call](Place P) { G.add(nodeOf(&Call), G.moved(P, 0, 1)); });
+  bool Writes = Known.writesThrough(Argument);
+  int64_t Zeros = Known.Writes == LibraryCall::Terminated;
+  auto Apply = [=, &Call](Place P, int64_t Size) {
+    G.readAsData(P, Size, &Call);
     if (Writes)
-      G.add(G.written(P, Length, {Obstacle::Library, &Call}), Place());
-  });
+      G.add(G.written(P, Size - Zeros, {Obstacle::Library, &Call}), Place());
+  };
+  Open.push_back({&Argument, Apply, /*IsString=*/true});
 }
 
 void PointsTo::Builder::addLibraryCall(CallBase &Call,
                                        const LibraryCall &Known) {
   int64_t Size = constantSizeOf(Call, Known).value_or(Unbounded);
-  bool Allocates = Known.What == LibraryCall::Allocate ||
-                   Known.What == LibraryCall::Reallocate;
+  bool Allocates = Known.allocates();
   if (Allocates)
     G.add(nodeOf(&Call), {objectFor(Call, Size)});
   else if (Call.getType()->isPointerTy() && !Known.ReturnsFirst)
     G.flow(OutsideNode, nodeOf(&Call));
   if (Allocates && Known.SizeArguments.empty())
-    addWrite(&Call, Unbounded, OutsideNode, Call);
+    G.add(G.written({objectFor(Call, Size)}, Unbounded,
+                    {Obstacle::Library, &Call}),
+          Place());
 
   for (auto [Index, Argument] : enumerate(Call.args())) {
     NodeId Node = nodeOf(Argument);
@@ -358,15 +375,15 @@ void PointsTo::Builder::addLibraryCall(CallBase &Call,
         G.shortenPeriod(New, Result.Objects[P.Object].Period);
         G.shortenPeriod(P.Object, Result.Objects[New].Period);
       });
-    } else if (Known.What == LibraryCall::Text || Known.CopiesText) {
-      addText(Call, Known, Index);
+    } else if (Known.takesStrings()) {
+      addText(Argument, Known);
     } else if (Known.What == LibraryCall::Free) {
       continue;
     } else if (Call.doesNotCapture(Index)) {
       int64_t Accessed = Allocates ? Unbounded : Size;
-      addReadAsData(Argument, Accessed, Call);
+      addReadAsData(Argument, Accessed);
       if (!Call.onlyReadsMemory(Index))
-        addWrite(Argument, Accessed, OutsideNode, Call);
+        addWrite(Argument, Accessed, OutsideNode);
       G.watch(Node, [this, &Call](Place P) {
         if (isa_and_present<Function>(Result.Objects[P.Object].Site))
           G.escape(P.Object, {Obstacle::UnseenCall, &Call});
@@ -390,8 +407,7 @@ void PointsTo::Builder::addCallOf(CallBase &Call, Value *Callee) {
     else if (!Passed->getType()->isPointerTy())
       escape(Passed, {Obstacle::AddressAsNumber, &Call});
     else if (Argument *A = F->getArg(Index); A->hasByValAttr())
-      addCopy(nodeOf(A), nodeOf(Passed), A->getPassPointeeByValueCopySize(DL),
-              Call);
+      addCopy(nodeOf(A), Passed, A->getPassPointeeByValueCopySize(DL));
     else
       G.flow(nodeOf(Passed), nodeOf(A));
   }
@@ -416,6 +432,15 @@ void PointsTo::Builder::addCall(CallBase &Call) {
   });
 }
 
+/// Whether \p At is a comparison, or a difference that is only ever turned into
+/// a number of elements, which C allows within one array alone.
+static bool staysInOneObject(const Instruction &At) {
+  return isa<ICmpInst>(At) || any_of(At.users(), [](const User *U) {
+           const auto *Division = dyn_cast<PossiblyExactOperator>(U);
+           return Division && Division->isExact();
+         });
+}
+
 /// A difference within one object says nothing of where the object is. Any
 /// other may be turned back into an address.
 bool PointsTo::Builder::escapeUnrelatedPairs() {
@@ -433,14 +458,41 @@ bool PointsTo::Builder::escapeUnrelatedPairs() {
             P.Object);
       });
     };
+    // Otherwise one side and the distance lead to the other, as in a relative
+    // pointer.
+    bool IsRelated = staysInOneObject(*At) ? Covers(A, B) || Covers(B, A)
+                                           : Covers(A, B) && Covers(B, A);
     if (none_of(A, IsOutside) && none_of(B, IsOutside) &&
-        A.empty() == B.empty() && (Covers(A, B) || Covers(B, A)))
+        A.empty() == B.empty() && IsRelated)
       return false;
     G.escapeAll(Left, {Obstacle::AddressAsNumber, At});
     G.escapeAll(Right, {Obstacle::AddressAsNumber, At});
     return true;
   });
   return Pairs.size() != Before;
+}
+
+/// Applies each access to all the bytes that it can reach, by what is known so
+/// far. When that adds nothing, no access can be the first to go further.
+bool PointsTo::Builder::widenAccesses() {
+  constexpr uint64_t FuelPerProof = 8;
+  size_t Before = Widened.size();
+  // Applying one may resolve a call, and so add others.
+  for (size_t Index = 0; Index < Open.size(); ++Index) {
+    Use &Pointer = *Open[Index].Pointer;
+    for (const Place &P : to_vector(Result.placesOf(Pointer))) {
+      if (P.isOutside() || Result.Objects[P.Object].Escape ||
+          !(P.isInArray() || Open[Index].IsString))
+        continue;
+      Result.Fuel -= std::min(Result.Fuel, FuelPerProof);
+      Reach R = reachOf(Pointer, P, Result, Result.FAM);
+      int64_t Begin = P.Offset + R.Begin, End = P.Offset + R.End;
+      if (Begin < End && (Open[Index].IsString || !R.fits(P.Extent)) &&
+          Widened.insert({Index, P.Object, Begin, End}).second)
+        Effect(Open[Index].Apply)({P.Object, Begin}, End - Begin);
+    }
+  }
+  return Widened.size() != Before;
 }
 
 void PointsTo::Builder::solve() {
@@ -450,7 +502,8 @@ void PointsTo::Builder::solve() {
       addFunction(F);
   do
     G.settle();
-  while (Result.Fuel && !G.meaningChanged() && escapeUnrelatedPairs());
+  while (Result.Fuel && !G.meaningChanged() &&
+         (escapeUnrelatedPairs() || widenAccesses()));
   G.tidy();
   for (GEPOperator *GEP : Deferred) {
     int64_t Stride = Result.movementOf(*GEP).Stride;

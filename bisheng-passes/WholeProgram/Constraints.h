@@ -23,6 +23,15 @@ public:
 
 private:
   using NodeId = MemoryGraph::NodeId;
+  /// Adds what an access does to a number of bytes at a place.
+  using Effect = std::function<void(Place, int64_t)>;
+
+  /// An access whose reach depends on the solution.
+  struct OpenAccess {
+    llvm::Use *Pointer;
+    Effect Apply;
+    bool IsString;
+  };
 
   unsigned objectFor(llvm::Value &Site, int64_t Size);
   NodeId nodeOf(llvm::Value *V);
@@ -36,18 +45,19 @@ private:
   void addInstruction(llvm::Instruction &I);
   void addUnknown(llvm::Instruction &I, Obstacle What);
   void addMovement(llvm::GEPOperator &GEP, NodeId Node);
-  void addPointerAccess(llvm::Instruction &Access);
+  void addAccess(llvm::Use &Pointer, int64_t Size, const Effect &Apply);
   void addLoad(llvm::LoadInst &Load);
-  void addWrite(llvm::Value *Address, int64_t Size, NodeId Written,
-                llvm::Instruction &At);
-  void addReadAsData(llvm::Value *Address, int64_t Size, llvm::Instruction &At);
-  void addCopy(NodeId To, NodeId From, int64_t Size, llvm::Instruction &At);
+  void addWrite(llvm::Use &Pointer, int64_t Size, NodeId Written);
+  void addReadAsData(llvm::Use &Pointer, int64_t Size);
+  void addCopy(NodeId To, llvm::Use &From, int64_t Size);
+  void addTransfer(llvm::MemTransferInst &Copy);
   void addCall(llvm::CallBase &Call);
   void addIntrinsic(llvm::IntrinsicInst &Call);
   void addLibraryCall(llvm::CallBase &Call, const LibraryCall &Known);
-  void addText(llvm::CallBase &Call, const LibraryCall &Known, unsigned Index);
+  void addText(llvm::Use &Argument, const LibraryCall &Known);
   void addCallOf(llvm::CallBase &Call, llvm::Value *Callee);
   bool escapeUnrelatedPairs();
+  bool widenAccesses();
 
   PointsTo &Result;
   MemoryGraph &G;
@@ -56,6 +66,9 @@ private:
   std::vector<std::tuple<NodeId, NodeId, llvm::Instruction *>> Pairs;
   /// Those whose stride depends on a difference of addresses.
   std::vector<llvm::GEPOperator *> Deferred;
+  std::vector<OpenAccess> Open;
+  /// For each of those, the objects and bytes that it has been applied to.
+  llvm::DenseSet<std::tuple<size_t, unsigned, int64_t, int64_t>> Widened;
 };
 
 } // namespace bisheng::ipo

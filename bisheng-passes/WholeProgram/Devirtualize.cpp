@@ -83,9 +83,10 @@ static bool findTargets(const Slots &Among, uint64_t Offset, Decision &D) {
                                  *Table->getParent())
             : nullptr;
     auto *Target = dyn_cast_or_null<Function>(Held);
-    if (Target && Target->getName() == "__cxa_pure_virtual")
-      continue;
-    if (Target && isLegalToPromote(*D.Call, Target))
+    // A pure virtual call is not worth a test, but its handler still has to
+    // run.
+    if (Target && Target->getName() != "__cxa_pure_virtual" &&
+        isLegalToPromote(*D.Call, Target))
       D.Targets.insert(Target);
     else
       IsComplete = false;
@@ -122,7 +123,8 @@ reasonToLeave(const Decision &D) {
   if (D.Call->hasMetadata(LLVMContext::MD_prof))
     return {{"Profiled", "the profile decides"}};
   if (any_of(D.Targets, [](const Function *Target) {
-        return Target->isDeclaration() ||
+        // A library need not export a function of which we have a copy.
+        return Target->isDeclarationForLinker() ||
                Target->hasFnAttribute(Attribute::NoInline) ||
                Target->getInstructionCount() > LargestGuardedTarget;
       }))
@@ -188,14 +190,9 @@ bool ipo::devirtualize(Module &M, FunctionAnalysisManager &FAM) {
     if (D.IsClosed)
       continue;
     const MDNode &Slot = *D.Call->getMetadata(Kind);
-    const Metadata *Class = Slot.getOperand(0);
-    // A class that other files can name is identified by a string.
-    D.IsClosed =
-        findTargets(
-            TablesByClass[Class],
-            mdconst::extract<ConstantInt>(Slot.getOperand(1))->getZExtValue(),
-            D) &&
-        !isa<MDString>(Class);
+    findTargets(
+        TablesByClass[Slot.getOperand(0)],
+        mdconst::extract<ConstantInt>(Slot.getOperand(1))->getZExtValue(), D);
   }
   bool Changed = false;
   for (const Decision &D : Decisions)

@@ -4,10 +4,10 @@
 //                           f == Square::area ? Square::area(s) : f(s)
 //
 // The test stays, because a plug-in or a native object may derive from any
-// class that it can name. It goes only if the class is private to its file, or
-// if the points-to analysis shows every vtable that can reach the call.
+// class that it can name. It goes only if the points-to analysis shows every
+// vtable that can reach the call.
 //
-// LLVM's own pass trusts symbol visibility, which promises neither.
+// LLVM's own pass trusts symbol visibility, which does not promise that.
 //
 //===----------------------------------------------------------------------===//
 

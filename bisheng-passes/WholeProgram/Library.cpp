@@ -11,27 +11,43 @@ namespace {
 
 struct TextFunction {
   LibFunc Id;
-  bool WritesFirst, ReturnsFirst;
-  /// The argument that holds a format for printf, or -1.
-  int Format = -1;
+  bool ReturnsFirst = false;
+  LibraryCall::Output Writes = LibraryCall::Nothing;
+  std::optional<unsigned> Limit = {}, Format = {};
 };
 
 } // namespace
 
 static constexpr TextFunction TextFunctions[] = {
-    {LibFunc_strlen, false, false},     {LibFunc_strnlen, false, false},
-    {LibFunc_strcmp, false, false},     {LibFunc_strncmp, false, false},
-    {LibFunc_strcasecmp, false, false}, {LibFunc_strncasecmp, false, false},
-    {LibFunc_strspn, false, false},     {LibFunc_strcspn, false, false},
-    {LibFunc_atoi, false, false},       {LibFunc_atol, false, false},
-    {LibFunc_atof, false, false},       {LibFunc_puts, false, false},
-    {LibFunc_fputs, false, false},      {LibFunc_strchr, false, true},
-    {LibFunc_strrchr, false, true},     {LibFunc_strstr, false, true},
-    {LibFunc_strcpy, true, true},       {LibFunc_stpcpy, true, true},
-    {LibFunc_strcat, true, true},       {LibFunc_strncat, true, true},
-    {LibFunc_strncpy, true, true},      {LibFunc_printf, false, false, 0},
-    {LibFunc_fprintf, false, false, 1}, {LibFunc_sprintf, true, false, 1},
-    {LibFunc_snprintf, true, false, 2}};
+    {LibFunc_strlen},
+    {LibFunc_strcmp},
+    {LibFunc_strcasecmp},
+    {LibFunc_strspn},
+    {LibFunc_strcspn},
+    {LibFunc_atoi},
+    {LibFunc_atol},
+    {LibFunc_atof},
+    {LibFunc_puts},
+    {LibFunc_fputs},
+    {LibFunc_strchr, true},
+    {LibFunc_strrchr, true},
+    {LibFunc_strstr, true},
+    {LibFunc_strnlen, false, LibraryCall::Nothing, 1},
+    {LibFunc_strncmp, false, LibraryCall::Nothing, 2},
+    {LibFunc_strncasecmp, false, LibraryCall::Nothing, 2},
+    {LibFunc_strcpy, true, LibraryCall::Terminated},
+    {LibFunc_stpcpy, true, LibraryCall::Terminated},
+    {LibFunc_strcat, true, LibraryCall::Appended},
+    {LibFunc_strncat, true, LibraryCall::Appended, 2},
+    {LibFunc_strncpy, true, LibraryCall::Padded, 2},
+    {LibFunc_printf, false, LibraryCall::Nothing, {}, 0},
+    {LibFunc_fprintf, false, LibraryCall::Nothing, {}, 1},
+    {LibFunc_sprintf, false, LibraryCall::Terminated, {}, 1},
+    {LibFunc_snprintf, false, LibraryCall::Terminated, 1, 2}};
+
+bool LibraryCall::writesThrough(const Use &Argument) const {
+  return Writes != Nothing && Argument.getOperandNo() == 0;
+}
 
 /// Whether the only pointers that \p Format converts are strings.
 static bool printsOnlyStrings(const Value *Format) {
@@ -39,16 +55,19 @@ static bool printsOnlyStrings(const Value *Format) {
   if (!getConstantStringInfo(Format, Rest))
     return false;
   while (Rest.contains('%')) {
-    Rest = Rest.split('%').second.ltrim("0123456789$#-+ '.*hljztL");
-    if (Rest.empty() || !StringRef("%diouxXeEfFgGaAcs").contains(Rest.front()))
+    Rest = Rest.split('%').second.ltrim("0123456789$#-+ '.*");
+    bool IsWide = Rest.starts_with("ls");
+    Rest = Rest.ltrim("hljztL");
+    if (Rest.empty() || IsWide ||
+        !StringRef("%diouxXeEfFgGaAcs").contains(Rest.front()))
       return false;
     Rest = Rest.drop_front();
   }
   return true;
 }
 
-static LibraryCall allocation(const CallBase &Call, LibraryCall::Kind What) {
-  LibraryCall Known = {What};
+static LibraryCall allocation(const CallBase &Call) {
+  LibraryCall Known = {LibraryCall::Allocate};
   if (Attribute Size = Call.getFnAttr(Attribute::AllocSize); Size.isValid()) {
     auto [First, Second] = Size.getAllocSizeArgs();
     Known.SizeArguments.push_back(First);
@@ -58,15 +77,29 @@ static LibraryCall allocation(const CallBase &Call, LibraryCall::Kind What) {
   return Known;
 }
 
-/// Whether \p Call is what stream << string comes to in libstdc++.
+static std::optional<LibFunc> libraryFunctionOf(const CallBase &Call,
+                                                const TargetLibraryInfo &TLI) {
+  LibFunc Id = NotLibFunc;
+  if (!TLI.getLibFunc(Call, Id) || !TLI.has(Id) ||
+      !Call.getCalledFunction()->isDeclaration())
+    return std::nullopt;
+  return Id;
+}
+
+bool ipo::isCallOf(const CallBase &Call, LibFunc Id,
+                   const TargetLibraryInfo &TLI) {
+  return libraryFunctionOf(Call, TLI) == Id;
+}
+
+/// Whether \p Call is what stream << string comes to in libstdc++. LLVM has no
+/// entry for it, but its name is reserved and spells out its prototype.
 static bool streamsText(const CallBase &Call, const TargetLibraryInfo &TLI) {
   if (!Call.getCalledFunction()->getName().starts_with(
           "_ZSt16__ostream_insertIcSt11char_traitsIcEE") ||
-      Call.arg_size() != 3)
+      Call.arg_size() != 3 || Call.isNoBuiltin())
     return false;
   const auto *Length = dyn_cast<CallBase>(Call.getArgOperand(2));
-  LibFunc Id = NotLibFunc;
-  return Length && TLI.getLibFunc(*Length, Id) && Id == LibFunc_strlen &&
+  return Length && isCallOf(*Length, LibFunc_strlen, TLI) &&
          Length->getArgOperand(0) == Call.getArgOperand(1);
 }
 
@@ -79,41 +112,43 @@ LibraryCall ipo::libraryCallOf(const CallBase &Call,
     return {LibraryCall::Allocate, {1}};
   if (streamsText(Call, TLI))
     return {LibraryCall::Text};
-  LibFunc Id = NotLibFunc;
-  if (!TLI.getLibFunc(Call, Id) || !TLI.has(Id))
+  std::optional<LibFunc> Id = libraryFunctionOf(Call, TLI);
+  if (!Id)
     return {};
-  if (Id == LibFunc_strdup || Id == LibFunc_strndup)
-    return {LibraryCall::Allocate, {}, false, false, /*CopiesText=*/true};
+  if (Id == LibFunc_strdup || Id == LibFunc_strndup) {
+    LibraryCall Known = {LibraryCall::Allocate};
+    Known.CopiesText = true;
+    if (Id == LibFunc_strndup)
+      Known.Limit = 1;
+    return Known;
+  }
   if (Id == LibFunc_realloc)
     return {LibraryCall::Reallocate, {1}};
   if (getReallocatedOperand(&Call))
     return {};
   if (isAllocationFn(&Call, &TLI))
-    return allocation(Call, LibraryCall::Allocate);
+    return Call.getType()->isPointerTy() ? allocation(Call) : LibraryCall();
   if (getFreedOperand(&Call, &TLI)) {
     if (is_contained(
             {LibFunc_ZdlPvm, LibFunc_ZdaPvm, LibFunc_ZdlPvj, LibFunc_ZdaPvj},
-            Id))
+            *Id))
       return {LibraryCall::Free, {1}};
     return {LibraryCall::Free};
   }
   if (Id == LibFunc_memcmp || Id == LibFunc_bcmp)
     return {LibraryCall::Bytes, {2}};
-  for (const TextFunction &Row : TextFunctions) {
-    if (Row.Id != Id ||
-        (Row.Format >= 0 && !printsOnlyStrings(Call.getArgOperand(Row.Format))))
-      continue;
-    LibraryCall Known = {
-        LibraryCall::Text, {}, Row.ReturnsFirst, Row.WritesFirst};
-    // It alone goes on to the end of what it is given.
-    if (Id == LibFunc_strncpy)
-      Known.SizeArguments = {2};
-    // A constant limit past the end of an array shows that it is meant.
-    if (Id == LibFunc_snprintf && isa<ConstantInt>(Call.getArgOperand(1)))
-      Known.SizeArguments = {1};
-    return Known;
-  }
+  for (const TextFunction &Row : TextFunctions)
+    if (Row.Id == Id &&
+        (!Row.Format || printsOnlyStrings(Call.getArgOperand(*Row.Format))))
+      return {LibraryCall::Text, {},        Row.ReturnsFirst,
+              Row.Writes,        Row.Limit, Row.Format};
   return {LibraryCall::Bytes};
+}
+
+bool ipo::returnsZeros(const CallBase &Allocation) {
+  Attribute Kind = Allocation.getFnAttr(Attribute::AllocKind);
+  return Kind.isValid() &&
+         (Kind.getAllocKind() & AllocFnKind::Zeroed) != AllocFnKind::Unknown;
 }
 
 std::optional<int64_t> ipo::constantSizeOf(const CallBase &Call,

@@ -6,8 +6,8 @@
 // Optimization turns both into sums of offsets, in which nothing tells
 // counts[j - 1] from the field before it. A mark is a call of
 // llvm.strip.invariant.group, which returns its argument and which every LLVM
-// can compile, and no offset moves across it. A mark that is lost costs
-// precision and nothing else.
+// can compile, and no offset moves across it. A mark promises nothing: Bounds.h
+// proves what stays within it. One that is lost costs only precision.
 //
 //===----------------------------------------------------------------------===//
 
@@ -46,9 +46,7 @@ struct Mark {
     /// The same in a row that is fixed, as in a[0][k], where k may run on.
     SubscriptOfFixedRow,
     /// The array decays to a pointer, which may go anywhere.
-    Decay,
-    /// Never in the IR: such a pointer has moved on from an unknown element.
-    Adrift
+    Decay
   };
 
   int64_t Extent;

@@ -59,12 +59,13 @@ void MemoryGraph::add(NodeId To, Place P) {
   Fuel -= Fuel != 0;
   P = reduced(P);
   Node &N = Nodes[To];
-  unsigned OfObject = 0, InArray = 0;
+  unsigned OfObject = 0, InArray = 0, Twins = 0;
   int64_t Spacing = 0;
   for (const Place &Held : N.Places) {
-    if (isSame(Held, P))
+    if (isSame(Held, P) && (Held.HasMoved || !P.HasMoved))
       return;
-    if (Held.Object != P.Object)
+    Twins += Held.HasMoved;
+    if (Held.Object != P.Object || Held.HasMoved != P.HasMoved)
       continue;
     InArray += Held.isInSameArray(P);
     OfObject += Held.Offset != P.Offset;
@@ -79,7 +80,8 @@ void MemoryGraph::add(NodeId To, Place P) {
     if (MeaningChanged)
       return;
   }
-  if (N.Places.size() >= MostPlaces && !P.isOutside()) {
+  if ((P.HasMoved ? Twins : N.Places.size() - Twins) >= MostPlaces &&
+      !P.isOutside()) {
     for (const Place &Held : N.Places)
       escape(Held.Object, {Obstacle::TooComplex, nullptr});
     escape(P.Object, {Obstacle::TooComplex, nullptr});
@@ -152,6 +154,14 @@ void MemoryGraph::tidy() {
         Outside = P;
       return P.isOutside();
     });
+    for (size_t I = N.Places.size(); I-- > 0;) {
+      Place *First = find_if(
+          N.Places, [&](Place Held) { return isSame(Held, N.Places[I]); });
+      if (First == &N.Places[I])
+        continue;
+      First->HasMoved = true;
+      N.Places.erase(N.Places.begin() + I);
+    }
     if (Outside)
       N.Places.push_back(*Outside);
   }
@@ -205,14 +215,13 @@ Place MemoryGraph::moved(Place P, int64_t Distance, int64_t Stride) {
   if (!P.isInArray()) {
     shortenPeriod(P.Object, Stride);
     P.Offset += Distance;
+    const MemoryObject &O = Objects[P.Object];
+    P.HasMoved |= O.Period && isa<CallBase>(O.Site) &&
+                  (Stride || P.Offset < 0 || P.Offset >= O.Period);
     return P;
   }
   if (Stride > P.Extent)
     ignoreMarks(P.Object);
-  // A step to the next pointer is how such an array is walked.
-  if (P.How == Mark::Decay && P.Inner == Place::Varying &&
-      (Stride || uint64_t(Distance) > sizeof(uint64_t)))
-    P.How = Mark::Adrift;
   P.Inner =
       Stride || P.Inner == Place::Varying ? Place::Varying : P.Inner + Distance;
   return P;
@@ -223,7 +232,6 @@ Place MemoryGraph::marked(Place P, Mark M) {
     return P;
   if (P.isInArray()) {
     rangeOf(P, M.Extent);
-    P.How = std::max(P.How, M.How);
     return P;
   }
   if (M.What == Mark::Row)
@@ -232,19 +240,19 @@ Place MemoryGraph::marked(Place P, Mark M) {
   if (O.IgnoresMarks || (O.Period && M.Extent > O.Period))
     return P;
   P.Extent = M.Extent;
-  P.How = M.How;
+  P.HasMoved = false;
   return P;
 }
 
 MemoryGraph::Range MemoryGraph::rangeOf(Place P, int64_t Size) {
   if (!P.isInArray())
     return {P.Offset, P.Offset + Size};
-  // A block whose size is not known counts as a subscript only if it was one.
-  if (Size == Unbounded && P.How != Mark::Subscript)
-    return {P.Offset, Unbounded};
-  int64_t Inner = P.Inner == Place::Varying ? 0 : P.Inner;
+  bool IsExact = P.Inner != Place::Varying;
+  int64_t Inner = IsExact ? P.Inner : 0;
   if (Size != Unbounded && (Inner < 0 || Inner + Size > P.Extent))
     ignoreMarks(P.Object);
+  if (IsExact && Size != Unbounded)
+    return {P.Offset + Inner, P.Offset + Inner + Size};
   return {P.Offset, P.Offset + P.Extent};
 }
 
@@ -335,6 +343,25 @@ void MemoryGraph::readAsData(Place P, int64_t Size, const Value *At) {
     escapeAll(readCell(P.Object, R), {Obstacle::AddressAsData, At});
 }
 
+int64_t MemoryGraph::distanceToZero(unsigned Object, int64_t Offset) const {
+  const MemoryObject &O = Objects[Object];
+  if (Object == Place::Outside || O.Escape)
+    return Unbounded;
+  if (Object >= CellsByObject.size())
+    return 0;
+  int64_t Distance = 0, Longest = O.Period ? O.Period : Unbounded / 2;
+  for (int64_t Before = -1; Distance != Before && Distance < Longest;) {
+    Before = Distance;
+    for (const Cell &Written : CellsByObject[Object].Written) {
+      int64_t Into = modulo(Offset + Distance - Written.Begin, O.Period);
+      if (Into >= 0 && Into < Written.End - Written.Begin &&
+          Distance < Longest && !Nodes[Written.Contents].Places.empty())
+        Distance += Written.End - Written.Begin - Into;
+    }
+  }
+  return Distance < Longest ? Distance : Unbounded;
+}
+
 void MemoryGraph::reflect(unsigned Object, Cell Written, Mirror M) {
   Fuel -= Fuel != 0;
   forEachOverlap(Object, Written, M, [&](Range R) {
@@ -350,6 +377,12 @@ void MemoryGraph::copy(Place To, Place From, int64_t Size, const Value *At) {
   auto Wraps = [&](Place P) {
     return Objects[P.Object].Period && Size > Objects[P.Object].Period;
   };
+  // The same part of a marked array is no less exact.
+  if (!To.isOutside() && !From.isOutside() && Size != Unbounded && !Wraps(To) &&
+      !Wraps(From))
+    for (Place *P : {&To, &From})
+      if (P->isInArray() && P->Inner != Place::Varying)
+        *P = reduced(Place{P->Object, rangeOf(*P, Size).Begin});
   bool KeepsFields = IsExact(To) && IsExact(From);
   if (KeepsFields && (Wraps(To) || Wraps(From))) {
     int64_t ToPeriod = Objects[To.Object].Period;

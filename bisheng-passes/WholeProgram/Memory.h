@@ -41,13 +41,15 @@ struct Place {
   /// starts at Offset.
   int64_t Extent = 0;
   int64_t Inner = 0;
-  Mark::Usage How = Mark::Subscript;
+  /// Whether a pointer to the heap may have left the element at which its block
+  /// starts. It may then be any distance outside the block, as after a -= lo.
+  bool HasMoved = false;
 
   bool isOutside() const { return Object == Outside; }
   bool isInArray() const { return Extent != 0; }
   bool isInSameArray(const Place &Other) const {
-    return std::tie(Object, Offset, Extent, How) ==
-           std::tie(Other.Object, Other.Offset, Other.Extent, Other.How);
+    return std::tie(Object, Offset, Extent) ==
+           std::tie(Other.Object, Other.Offset, Other.Extent);
   }
 };
 
@@ -76,12 +78,17 @@ public:
   /// Has \p Watcher called once with each place that the node comes to hold.
   void watch(NodeId Of, llvm::unique_function<void(Place)> Watcher);
 
-  /// The node of what is written to, or read from, \p Size bytes at \p P.
+  /// The node of what is written to, or read from, \p Size bytes at \p P. In a
+  /// marked array they go no further than its ends.
   NodeId written(Place P, int64_t Size, Cause IfOutside);
   NodeId read(Place P, int64_t Size);
   /// The bytes are read as something other than a pointer.
   void readAsData(Place P, int64_t Size, const llvm::Value *At);
   void copy(Place To, Place From, int64_t Size, const llvm::Value *At);
+
+  /// The bytes from \p Offset to the first that is never given any value but
+  /// zero, or Unbounded.
+  int64_t distanceToZero(unsigned Object, int64_t Offset) const;
 
   /// \p P after a move by \p Distance and any multiple of \p Stride.
   Place moved(Place P, int64_t Distance, int64_t Stride);
@@ -98,7 +105,8 @@ public:
   void settle();
   bool meaningChanged() const { return MeaningChanged; }
 
-  /// Writes Outside for the objects that escaped after they were added.
+  /// Writes Outside for the objects that escaped after they were added, and
+  /// joins places that differ only in HasMoved.
   void tidy();
   llvm::ArrayRef<Place> placesOf(NodeId N) const { return Nodes[N].Places; }
   /// Whether \p N holds \p P, with its offset reduced.

@@ -5,8 +5,9 @@
 // the context that matters. Whatever it has no rule for lets its pointers
 // escape and yields Outside.
 //
-// It relies on two rules of C: a pointer stays within its object, and a
-// subscript of a marked array (Marks.h) stays within that array.
+// It relies on one rule of C: an access stays within the object from which its
+// pointer was made. It starts from the guess that no access leaves a marked
+// array (Marks.h), and then widens each one that is not proved to stay.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +40,12 @@ public:
   /// The object that \p Site makes, or Outside.
   unsigned objectAt(const llvm::Value *Site) const {
     return ObjectBySite.lookup(Site);
+  }
+
+  /// See MemoryGraph. A byte that is never written counts as zero: it is, or
+  /// else reading it has no meaning.
+  int64_t distanceToZero(unsigned Object, int64_t Offset) const {
+    return Graph->distanceToZero(Object, Offset);
   }
 
   /// The functions whose bodies \p Call may run with its arguments.

@@ -5,6 +5,8 @@
 //
 //   !{name, file, line, size, pin, pinned at, [positions], !{field}...}
 //
+// A field is !{name, begin, end, unused}.
+//
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/WholeProgram/Records.h"
@@ -101,8 +103,8 @@ void ipo::writeRecords(Module &M, ArrayRef<Record> Records) {
         Text(R.PinnedAt),
         ConstantAsMetadata::get(ConstantDataArray::get(Context, Used))};
     for (const Record::Field &F : R.Fields)
-      Parts.push_back(MDNode::get(Context, {Text(F.Name), Number(F.Begin),
-                                            Number(F.End), Number(F.IsText)}));
+      Parts.push_back(MDNode::get(
+          Context, {Text(F.Name), Number(F.Begin), Number(F.End), Number(0)}));
     Table->addOperand(MDNode::get(Context, Parts));
   }
 }
@@ -134,8 +136,7 @@ RecordTable::RecordTable(const Module &M) {
       R.File = textAt(*Node, File);
       for (const Metadata *Part : drop_begin(Node->operands(), FirstField)) {
         const auto &F = *cast<MDNode>(Part);
-        R.Fields.push_back({textAt(F, 0), numberAt(F, 1), numberAt(F, 2),
-                            numberAt(F, 3) != 0});
+        R.Fields.push_back({textAt(F, 0), numberAt(F, 1), numberAt(F, 2)});
       }
     }
     if (Record &R = Records[Entry->second]; !R.Pin) {

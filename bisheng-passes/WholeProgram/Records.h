@@ -37,8 +37,6 @@ struct Record {
   struct Field {
     std::string Name;
     int64_t Begin, End;
-    /// Whether it is an array of characters.
-    bool IsText;
   };
 
   std::string Name, File;

@@ -1,8 +1,9 @@
 //===- Pipeline.cpp - Where the whole-program passes sit ------------------===//
 //
-// An -ipo object is a full LTO object with three additions, all of which other
-// LLVMs pass over: records of its structures, marks on its inner arrays, and a
-// note on each virtual call. They are made before any optimization.
+// An -ipo object is a full LTO object with four additions, all of which other
+// LLVMs pass over: records of its structures, marks on its inner arrays, a note
+// on each virtual call, and the symbols that its assembly names. The first
+// three are made before any optimization.
 //
 // Virtual calls are resolved before the inliner, in the link or under -ip in
 // the compile. Alias facts and layouts come after it, and use up the marks.
@@ -14,6 +15,7 @@
 #include "bisheng-passes/Layout/Wrappers.h"
 #include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/WholeProgram/AliasFacts.h"
+#include "bisheng-passes/WholeProgram/Assembly.h"
 #include "bisheng-passes/WholeProgram/Census.h"
 #include "bisheng-passes/WholeProgram/Devirtualize.h"
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -215,7 +217,13 @@ static PreservedAnalyses beginCompile(Module &M, ModuleAnalysisManager &) {
   return PreservedAnalyses::all();
 }
 
+static PreservedAnalyses noteAssembly(Module &M, ModuleAnalysisManager &) {
+  noteSymbolsOfAssembly(M);
+  return PreservedAnalyses::none();
+}
+
 static PreservedAnalyses beginLink(Module &M, ModuleAnalysisManager &) {
+  resolveSymbolsOfAssembly(M);
   beginReport(M, std::exchange(Linked, {}), thisJob().Around.get());
   Current.HasMarks = hasRecords(M);
   Current.OpenMPPassesToGo = hasRecords(M) ? 2 : 0;
@@ -233,6 +241,7 @@ static PreservedAnalyses finish(Module &M, ModuleAnalysisManager &) {
 static constexpr std::pair<StepPass::Step, StringLiteral> Steps[] = {
     {annotate, "bisheng-ipo<annotate>"},
     {beginCompile, "bisheng-ipo<begin-compile>"},
+    {noteAssembly, "bisheng-ipo<note-assembly>"},
     {beginLink, "bisheng-ipo<begin-link>"},
     {resolveVirtualCalls, "bisheng-ipo<devirtualize>"},
     {inlineAllocationWrappers, "bisheng-ipo<inline-wrappers>"},
@@ -266,7 +275,9 @@ static void addCompilePasses(PassBuilder &PB) {
           MPM.addPass(StepPass(resolveVirtualCalls));
       });
   PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+      [=](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase Phase) {
+        if (Optimizes && Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+          MPM.addPass(StepPass(noteAssembly));
         MPM.addPass(StepPass(finish));
       });
   if (!Optimizes)

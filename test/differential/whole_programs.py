@@ -22,7 +22,8 @@ _MUST_BE_REACHED = (
 # With fewer programs, one of those could be missed by chance.
 _ENOUGH_FOR_COVERAGE = 130
 _TRAITS = ("a member array", "an initial value", "new[] with a count", "posix_memalign",
-           "subscripts that leave their rows")
+           "subscripts that leave their rows", "subscripts that leave their member",
+           "a far lower bound")
 _ENOUGH_FOR_TRAITS = 2000
 
 

@@ -61,9 +61,6 @@ long sum;
 
 // CHECK-DAG: split 'control'
 CASE(control, PLAIN, sum += sizeof control / sizeof control[0])
-// CHECK-DAG: 'arena' {{.*}} ends in a flexible array ({{.*}}refusals.c:[[@LINE+1]])
-CASE(arena, PLAIN, int units = 1 + (zero + 64) / sizeof *arena;
-     arena[0].cold[zero + 14] = units; sum += arena[zero + 1].hot)
 // CHECK-DAG: 'cast' {{.*}} is cast to or from another type ({{.*}}refusals.c:[[@LINE+1]])
 CASE(cast, PLAIN, sum += *(int *)cast)
 // CHECK-DAG: 'united' {{.*}} holds a union or is part of one
@@ -97,7 +94,7 @@ CASE(atomic, PLAIN, __atomic_fetch_add(&atomic[zero].warm, 1, __ATOMIC_RELAXED))
 CASE(bytes, PLAIN, sum += ((char *)(void *)bytes)[64 + zero])
 // CHECK-DAG: 'overrun' {{.*}} may walk from one field or row into the next ({{.*}}refusals.c
 CASE(overrun, PLAIN, int *p = overrun[zero].cold;
-     for (int k = 0; k < 20 + zero; ++k) sum += p[k])
+     for (int k = 0; k < 20 + zero; ++k) sum += *p++)
 static KEEP int before(int *a, int *b) { return a < b; }
 // CHECK-DAG: 'compared' {{.*}} different parts are compared or subtracted
 CASE(compared, PLAIN, sum += before(&compared[zero].warm, &compared[zero].hot))

@@ -65,6 +65,53 @@ class Escapes:
             f"{self._type} x; memcpy(&x, (char *)(void *){address} + {distance}, sizeof x + zero); "
             "mix((uint64_t)x);"])
 
+    def _stray_subscript(self) -> str:
+        """A subscript that only the run knows leads to other members and elements."""
+        random, structure = self._program.random, self._structure
+        arrays = [each for each in [*structure.fields, structure.text]
+                  if each and each.length and each.type not in ("float", "double")]
+        if not arrays:
+            return self._past_member()
+        self._program.flags.append("-fno-strict-aliasing")
+        self._program.traits.add("subscripts that leave their member")
+        array = random.choice(arrays)
+        offset = random.choice([each for each in range(0, structure.size, array.width)
+                                if each not in structure.link_bytes
+                                and each + array.width - 1 not in structure.link_bytes])
+        index = f"zero + {(offset - array.offset) // array.width}"
+        before = f"{index} - (n > 1) * {structure.size // array.width}"
+        place = f"a[n - 1].{array.path}[{random.choice([index, before])}]"
+        read, write = f"mix((uint64_t){place});", f"{place} = b[0].{array.path}[{index}];"
+        return random.choice([read, write, f"{read} {place} = 0;"])
+
+    def _stray_pointer(self) -> str:
+        self._program.flags.append("-fno-strict-aliasing")
+        self._program.header += "struct Links { E *near[2], *far; };\n"
+        follow = self._program.function(
+            "void", "struct Links *links",
+            f"mix((uint64_t)links->near[zero + 2]->{self._field.path});", opaque=True)
+        return ("struct Links *links = (struct Links *)calloc(1, sizeof *links); "
+                f"links->far = a + n - 1; {follow}(links); free(links);")
+
+    def _long_string(self) -> str:
+        """A string function is given a whole record, or a member that is full."""
+        text, size = self._structure.text, self._structure.size
+        if self._structure.link_bytes:
+            return self._past_member()
+        record = "(const char *)(void *)(a + n - 1)"
+        limit = self._program.random.choice([str(size), f"{size // 2} + zero"])
+        ways = [f"mix(strnlen({record}, {limit}));",
+                f"mix(!strncmp({record}, (const char *)(void *)b, {limit}));"]
+        if text:
+            name = f"a[0].{text.path}"
+            # The last element's text ends the string, if nothing does before.
+            read = self._program.random.choice([
+                f"mix(strlen({name}));",
+                f"for (const char *c = {name}; *c; ++c) mix((uint8_t)*c);"])
+            ways += [f"memset({name}, 'x', sizeof {name}); {read} {name}[5] = 0; "
+                     f"{name}[sizeof {name} - 1] = 0;"] * 3
+        return self._program.random.choice(ways)
+
     def _flexible(self) -> str:
         self._structure.members.append("uint8_t tail[0]")
         return f"mix(a[n - 1].tail[zero - {self._structure.size - self._field.offset}]);"
@@ -128,6 +175,9 @@ class Escapes:
                 for each in self._structure.scalars),
             "container_of": self._container_of,
             "past a member": self._past_member,
+            "stray subscript": self._stray_subscript,
+            "stray pointer": self._stray_pointer,
+            "long string": self._long_string,
             "flexible array": self._flexible,
             "packed": self._packed,
             "file": self._file,

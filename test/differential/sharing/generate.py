@@ -18,7 +18,9 @@ def _about_structure(program: Program, count: int, escapes: bool) -> None:
     table = {name: ("", way) for name, way in ways.table().items()}
     if not is_linked:
         table |= ways.by_symbol()
-    program.escape = random.choice(list(table)) if escapes else ""
+    # These leave a layout free to change, so there is more that can go wrong.
+    often = ["stray subscript", "long string"] * 4
+    program.escape = random.choice([*table, *often]) if escapes else ""
     attributes, leak = table.get(program.escape, ("", str))
     if is_linked:
         structures.nodes(program, structure, leak)

@@ -25,6 +25,11 @@ class Field:
     # Zero for a scalar.
     length: int = 0
 
+    @property
+    def width(self) -> int:
+        """Of a scalar, or of one element."""
+        return _SCALARS.get(self.type, 1)
+
     def at(self, element: str, index: str = "i") -> str:
         """An lvalue in `element`, which ends in '.' or '->'."""
         return element + self.path + (f"[(unsigned)({index}) % {self.length}]" * bool(self.length))
@@ -42,6 +47,7 @@ class Structure:
         self.bit_fields: list[Field] = []
         self.text: Field | None = None
         self.has_inner = False
+        self.link_bytes: set[int] = set()
         self.members: list[str] = []
         self.size = 0
         self._inner = ""
@@ -51,7 +57,8 @@ class Structure:
         for number, kind in enumerate(kinds):
             name, scalar = f"f{number}", random.choice(list(_SCALARS))
             if kind in links:
-                self._place(f"struct E *{kind}", pointer_size, pointer_size)
+                at = self._place(f"struct E *{kind}", pointer_size, pointer_size)
+                self.link_bytes.update(range(at, at + pointer_size))
             elif kind == "text":
                 length = random.choice([12, 16, 21, 40])
                 self.text = Field(name, "char", self._place(f"char {name}[{length}]", length, 1),

@@ -38,13 +38,20 @@ class Work:
     def on_element(self, pointer: str) -> str:
         """Something that needs no neighbours."""
         choices = [self._plain, self._by_value, self._field_address, self._either_field,
-                   self._callback, self._maybe_local, self._kept, self._field_or_null]
+                   self._callback, self._maybe_local, self._kept, self._field_or_null,
+                   self._any_subscript]
         choices += [self._text] * 2 * bool(self.structure.text)
         choices += [self._inner] * self.structure.has_inner
         return self.random.choice(choices)(pointer)
 
     def _plain(self, p: str) -> str:
         return self.update(f"{p}->", f"{p}->")
+
+    def _any_subscript(self, p: str) -> str:
+        """It stays in its member, but nothing proves that."""
+        chosen = max(self.read, key=lambda each: each.length)
+        place = chosen.at(f"{p}->").replace("]", " + zero]")
+        return f"mix((uint64_t){place}); {place} = {chosen.fit('i')};"
 
     def _by_value(self, p: str) -> str:
         change = self.program.function("E", "E e, int i", self.update("e.", "e.") + " return e;")
@@ -95,6 +102,7 @@ class Work:
         return self.random.choice([
             f'snprintf({name}, sizeof {name}, "n%d", i); mix(strlen({name}));',
             f'mix(strcmp({name}, "odd") == 0);',
+            f'sprintf({name}, "%c%.3s", 65 + i % 9, i % 2 ? "long" : "x"); mix({name}[1]);',
             f"{{ char *copy = strdup({name}); mix(strlen(copy)); free(copy); }}",
             f"for (const char *c = {name}; *c; ++c) mix((uint8_t)*c);",
             f'strncpy({name}, i % 2 ? "x" : "long", sizeof {name} - 1); mix({name}[i % 5]);',
@@ -125,7 +133,7 @@ class Work:
             lambda: f"memmove(a + 1, b, sizeof(E) * {self.random.choice(['(n - 1)', '2', '3'])});",
             lambda: "memmove(a, a + 2, sizeof(E) * (n - 2));",
             lambda: "E few[3]; memcpy(few, a + 4, sizeof few); b[1] = few[zero]; b[2] = few[2];",
-            self._search, self._linked, self._sorted]
+            self._search, self._linked, self._sorted, self._rebased]
         return self.random.choice(choices)()
 
     def _search(self) -> str:
@@ -137,6 +145,16 @@ class Work:
             return best;""")
         return (f"E *p = {best}(a, a + n); int i = (int)(p - a); mix(i); mix(a + n - p); "
                 + self.on_element("p"))
+
+    def _rebased(self) -> str:
+        """The array is reached by a pointer far outside it, from a first index to match."""
+        self.program.traits.add("a far lower bound")
+        first = f"{self.random.choice([1, 5000, -70000, 2450000])} + zero"
+        use = self.program.function(
+            "void", "E *far, long first, int n",
+            f"for (int i = 0; i < n; ++i) {self.update('far[first + i].', 'far[first + i].')}",
+            opaque=True)
+        return f"{use}(a - ({first}), {first}, n);"
 
     def _linked(self) -> str:
         if "struct E *peer" not in self.structure.members:
