@@ -40,6 +40,7 @@ bisheng_add_library(bisheng-passes
   Layout/DebugInfo.cpp
   Layout/Family.cpp
   Layout/Footprint.cpp
+  Layout/Growth.cpp
   Layout/Heap.cpp
   Layout/LayoutPass.cpp
   Layout/Legality.cpp

@@ -37,8 +37,6 @@ static constexpr double LeastGainOfPool = 0.3;
 static constexpr double LeastGainOverLoss = 4;
 /// A subscript may leave its member each time, and take the long way round.
 static constexpr double CostOfStray = 256;
-/// Where realloc would remap pages, each byte is copied to a fresh one.
-static constexpr double CostOfMovedByte = 8;
 static constexpr size_t MostVisits = 64, MostGroups = 96;
 
 namespace {
@@ -247,11 +245,6 @@ bool ipo::arrangeFields(const Family &F, Layout &L, PlanningContext Context) {
   for (const Edits::Stray &S : F.ToDo.Strays)
     Loss += CostOfStray *
             Context.Graph.frequencyOf(*cast<Instruction>(S.Pointer->getUser()));
-  for (const CallBase *Call : F.ToDo.HeapCalls)
-    if (L.How == Scheme::Tagged &&
-        Context.Pointers.libraryCall(*Call).What == LibraryCall::Reallocate)
-      Loss += CostOfMovedByte * double(L.totalStride()) *
-              Context.Graph.frequencyOf(*Call);
   double Least = L.How == Scheme::InPlace ? LeastGainInPlace
                  : L.How == Scheme::Pool  ? LeastGainOfPool
                                           : LeastGain;

@@ -119,6 +119,8 @@ struct Family {
   Edits ToDo;
   /// The instructions and arguments that can point into it.
   llvm::SetVector<llvm::Value *> Pointers;
+  /// Those of them that are no handles.
+  llvm::SmallVector<const llvm::Value *> Plain;
   llvm::SetVector<llvm::Function *> Functions;
   /// Whether the program asks which of two elements comes first.
   bool IsOrdered = false;

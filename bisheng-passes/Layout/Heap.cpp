@@ -7,7 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Layout/Storage.h"
-#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -22,9 +21,9 @@ public:
 private:
   Value *bytesAsked();
   Value *countOf(Value *Bytes);
-  Value *bytesFor(Value *Count, Value *Extra, Value *Asked);
+  Value *capacityFor(Value *Bytes);
+  Value *bytesFor(Value *Count, int64_t Stride, Value *Extra, Value *Asked);
   Value *callReal(Value *Bytes, Value *Block = nullptr);
-  void callFree(Value *Block);
   void returnIf(Value *Condition, Value *Result);
   BasicBlock *newBlock() {
     return BasicBlock::Create(B.getContext(), "", Routine);
@@ -32,20 +31,17 @@ private:
   Value *load(GlobalVariable *Variable) {
     return B.CreateLoad(Variable->getValueType(), Variable);
   }
-  /// What a tagged block keeps before its Base.
-  enum HeaderWord { BlockAddress = 1, ElementsAsked };
-  Value *headerOf(Value *Base, HeaderWord Which) {
-    return B.CreatePtrAdd(Base, S.number(-Which * WordSize));
+  Value *wordBefore(Value *Base) {
+    return B.CreatePtrAdd(Base, S.number(-WordSize));
   }
   Value *alignedAfterWord(Value *Block, Value *Alignment);
   Value *codeFor(Value *Count);
   Value *windowOf(Value *Code);
-  Value *slackFor(Value *Code);
-  Function *makeMoveRoutine();
 
   void emitUntagged();
-  Value *emitTaggedAllocation(Value *Bytes);
-  void emitTaggedReallocation();
+  void emitGrowingAllocation();
+  void emitGrowingFree();
+  void emitTaggedAllocation();
   void emitTaggedFree();
   void emitPoolAllocation();
   void emitPoolFree();
@@ -73,14 +69,12 @@ Storage::HeapRoutine::HeapRoutine(Storage &S, CallBase &Model,
   bool Frees = Known.What == LibraryCall::Free;
   if (S.L.How == Scheme::Pool)
     Frees ? emitPoolFree() : emitPoolAllocation();
-  else if (S.L.How != Scheme::Tagged)
-    emitUntagged();
-  else if (Frees)
-    emitTaggedFree();
-  else if (Known.What == LibraryCall::Reallocate)
-    emitTaggedReallocation();
+  else if (S.L.How == Scheme::Tagged)
+    Frees ? emitTaggedFree() : emitTaggedAllocation();
+  else if (S.L.How == Scheme::Growing)
+    Frees ? emitGrowingFree() : emitGrowingAllocation();
   else
-    B.CreateRet(emitTaggedAllocation(bytesAsked()));
+    emitUntagged();
 }
 
 /// All ones if calloc's product overflows.
@@ -102,13 +96,19 @@ Value *Storage::HeapRoutine::countOf(Value *Bytes) {
   return B.CreateUDiv(Bytes, S.number(S.F.ElementSize));
 }
 
+Value *Storage::HeapRoutine::capacityFor(Value *Bytes) {
+  return B.CreateAnd(
+      B.CreateAdd(countOf(Bytes),
+                  S.number(SpareElements + CapacityMultiple - 1)),
+      S.number(-CapacityMultiple));
+}
+
 /// A request for more than any process can have is left to fail as it is.
-Value *Storage::HeapRoutine::bytesFor(Value *Count, Value *Extra,
-                                      Value *Asked) {
+Value *Storage::HeapRoutine::bytesFor(Value *Count, int64_t Stride,
+                                      Value *Extra, Value *Asked) {
   unsigned Width = S.Word->getBitWidth();
   APInt Most = APInt::getLowBitsSet(Width, std::min(Width - 1, CodeShift));
-  Value *Bytes =
-      B.CreateAdd(B.CreateMul(Count, S.number(S.L.totalStride())), Extra);
+  Value *Bytes = B.CreateAdd(B.CreateMul(Count, S.number(Stride)), Extra);
   return B.CreateSelect(B.CreateICmpUGT(Asked, B.getInt(Most)), Asked, Bytes);
 }
 
@@ -130,11 +130,6 @@ Value *Storage::HeapRoutine::callReal(Value *Bytes, Value *Block) {
   return Call;
 }
 
-void Storage::HeapRoutine::callFree(Value *Block) {
-  B.CreateCall(S.M.getOrInsertFunction("free", B.getVoidTy(), S.Pointer),
-               Block);
-}
-
 void Storage::HeapRoutine::returnIf(Value *Condition, Value *Result) {
   BasicBlock *Exit = newBlock(), *Rest = newBlock();
   B.CreateCondBr(Condition, Exit, Rest);
@@ -153,12 +148,8 @@ void Storage::HeapRoutine::emitUntagged() {
   Value *Count = nullptr, *Bytes = nullptr;
   if (!Known.SizeArguments.empty()) {
     Value *Asked = bytesAsked();
-    Count = countOf(Asked);
-    if (S.L.How == Scheme::Single)
-      Count = B.CreateAnd(
-          B.CreateAdd(Count, S.number(SpareElements + CapacityMultiple - 1)),
-          S.number(-CapacityMultiple));
-    Bytes = bytesFor(Count, S.number(0), Asked);
+    Count = S.L.How == Scheme::Single ? capacityFor(Asked) : countOf(Asked);
+    Bytes = bytesFor(Count, S.L.totalStride(), S.number(0), Asked);
   }
   Value *Block = callReal(Bytes);
   if (Known.What == LibraryCall::Free) {
@@ -170,6 +161,51 @@ void Storage::HeapRoutine::emitUntagged() {
   if (S.CapacityVariable)
     B.CreateStore(Count, S.CapacityVariable);
   B.CreateRet(Block);
+}
+
+/// The first plane goes last, so that the handles are still good if any fails.
+void Storage::HeapRoutine::emitGrowingAllocation() {
+  bool Resizes = Known.What == LibraryCall::Reallocate;
+  Value *Asked = bytesAsked(), *Capacity = capacityFor(Asked);
+  Value *OldCapacity = load(S.CapacityVariable);
+  if (Resizes) {
+    Value *Handle = Routine->getArg(0);
+    // A program loses its block only by storing the null of a failure.
+    returnIf(B.CreateICmpNE(Handle, load(S.Planes.front())), Null);
+    BasicBlock *Emptied = newBlock(), *Resized = newBlock();
+    B.CreateCondBr(
+        B.CreateAnd(B.CreateIsNull(Asked), B.CreateIsNotNull(Handle)), Emptied,
+        Resized);
+    // C libraries differ on whether a size of 0 gives null.
+    B.SetInsertPoint(Emptied);
+    for (GlobalVariable *Plane : S.Planes)
+      B.CreateStore(callReal(Asked, load(Plane)), Plane);
+    B.CreateStore(S.number(0), S.CapacityVariable);
+    B.CreateRet(load(S.Planes.front()));
+    B.SetInsertPoint(Resized);
+    returnIf(B.CreateICmpEQ(Capacity, OldCapacity), Handle);
+  }
+  Value *Grows = B.CreateICmpUGT(Capacity, OldCapacity);
+  for (auto [Plane, Stride] : reverse(zip_equal(S.Planes, S.L.Strides))) {
+    Value *Old = load(Plane);
+    Value *New = callReal(bytesFor(Capacity, Stride, S.number(0), Asked),
+                          Resizes ? Old : nullptr);
+    Value *Failed = B.CreateIsNull(New);
+    returnIf(B.CreateAnd(Failed, Grows), Null);
+    B.CreateStore(B.CreateSelect(Failed, Old, New), Plane);
+  }
+  B.CreateStore(Capacity, S.CapacityVariable);
+  B.CreateRet(load(S.Planes.front()));
+}
+
+void Storage::HeapRoutine::emitGrowingFree() {
+  returnIf(B.CreateIsNull(Routine->getArg(0)), nullptr);
+  for (GlobalVariable *Plane : S.Planes) {
+    callReal(nullptr, load(Plane));
+    B.CreateStore(Null, Plane);
+  }
+  B.CreateStore(S.number(0), S.CapacityVariable);
+  B.CreateRetVoid();
 }
 
 /// The least code whose capacity is \p Count or more. It is never 0.
@@ -191,27 +227,19 @@ Value *Storage::HeapRoutine::windowOf(Value *Code) {
                      B.CreateLShr(Code, MantissaBits));
 }
 
-/// The bytes that the header and the alignment of Base can take.
-Value *Storage::HeapRoutine::slackFor(Value *Code) {
-  return B.CreateAdd(windowOf(Code), S.number(WordSize));
-}
-
-Value *Storage::HeapRoutine::emitTaggedAllocation(Value *Bytes) {
-  Value *Count = countOf(Bytes);
-  Value *Code = codeFor(Count), *Window = windowOf(Code);
-  Value *Capacity = S.spaced(B, S.capacityOfCode(B, Code));
-  Value *Block =
-      callReal(bytesFor(Capacity, slackFor(Code), Bytes),
-               Known.What == LibraryCall::Reallocate ? Null : nullptr);
+/// The word before Base holds the address of the block.
+void Storage::HeapRoutine::emitTaggedAllocation() {
+  Value *Bytes = bytesAsked();
+  Value *Code = codeFor(countOf(Bytes)), *Window = windowOf(Code);
+  Value *Block = callReal(bytesFor(S.spaced(B, S.capacityOfCode(B, Code)),
+                                   S.L.totalStride(), Window, Bytes));
   returnIf(B.CreateIsNull(Block), Null);
-  Value *Base =
-      alignedAfterWord(B.CreatePtrAdd(Block, S.number(WordSize)), Window);
-  B.CreateStore(Block, headerOf(Base, BlockAddress));
-  B.CreateStore(Count, headerOf(Base, ElementsAsked));
+  Value *Base = alignedAfterWord(Block, Window);
+  B.CreateStore(Block, wordBefore(Base));
   Value *First =
       B.CreateOr(B.CreatePtrToInt(Base, S.Word), B.CreateLShr(Window, 2));
-  return B.CreateIntToPtr(B.CreateOr(First, B.CreateShl(Code, CodeShift)),
-                          S.Pointer);
+  B.CreateRet(B.CreateIntToPtr(B.CreateOr(First, B.CreateShl(Code, CodeShift)),
+                               S.Pointer));
 }
 
 void Storage::HeapRoutine::emitTaggedFree() {
@@ -219,100 +247,10 @@ void Storage::HeapRoutine::emitTaggedFree() {
   returnIf(B.CreateIsNull(Handle), nullptr);
   Element E = S.decode(B, Handle);
   if (!Known.SizeArguments.empty())
-    Bytes = bytesFor(E.Capacity, slackFor(codeFor(countOf(bytesAsked()))),
-                     bytesAsked());
-  callReal(Bytes, B.CreateLoad(S.Pointer, headerOf(E.Base, BlockAddress)));
+    Bytes = bytesFor(E.Capacity, S.L.totalStride(),
+                     windowOf(codeFor(countOf(bytesAsked()))), bytesAsked());
+  callReal(Bytes, B.CreateLoad(S.Pointer, wordBefore(E.Base)));
   B.CreateRetVoid();
-}
-
-/// Emits madvise(Begin, Length, MADV_DONTNEED) as a system call, which needs no
-/// symbol and leaves errno alone.
-static void discardPages(IRBuilderBase &B, Value *Begin, Value *Length,
-                         const Triple &Target) {
-  constexpr int64_t DontNeed = 4, MadviseOnX86 = 28, MadviseOnAArch64 = 233;
-  Type *Word = Length->getType();
-  auto *Type = FunctionType::get(Word, {Word, Word, Word, Word}, false);
-  bool IsX86 = Target.isX86();
-  B.CreateCall(
-      InlineAsm::get(Type, IsX86 ? "syscall" : "svc #0",
-                     IsX86 ? "={ax},{ax},{di},{si},{dx},~{cx},~{r11},~{memory}"
-                           : "={x0},{x8},{x0},{x1},{x2},~{memory}",
-                     /*hasSideEffects=*/true),
-      {ConstantInt::get(Word, IsX86 ? MadviseOnX86 : MadviseOnAArch64), Begin,
-       Length, ConstantInt::get(Word, DontNeed)});
-}
-
-/// Makes a memcpy that gives the source's pages back as it goes. The C library
-/// would have remapped them, and so never held an array twice.
-Function *Storage::HeapRoutine::makeMoveRoutine() {
-  // A multiple of every page size.
-  constexpr int64_t Chunk = 64 * 1024;
-  Function *Move = makeRoutine(
-      FunctionType::get(B.getVoidTy(), {S.Pointer, S.Pointer, S.Word}, false),
-      "move", *Routine);
-  Move->setDoesNotThrow();
-  Value *To = Move->getArg(0), *From = Move->getArg(1), *Size = Move->getArg(2);
-  auto NewBlock = [&] { return BasicBlock::Create(B.getContext(), "", Move); };
-  BasicBlock *Entry = NewBlock(), *Copy = NewBlock(), *Discard = NewBlock();
-  BasicBlock *Next = NewBlock(), *Exit = NewBlock();
-  BranchInst::Create(Copy, Entry);
-  ReturnInst::Create(B.getContext(), Exit);
-
-  IRBuilder<> In(Copy);
-  PHINode *Done = In.CreatePHI(S.Word, 2);
-  Value *Source = In.CreatePtrAdd(From, Done);
-  Value *Address = In.CreatePtrToInt(Source, S.Word);
-  Value *Left = In.CreateSub(Size, Done);
-  Value *Length = In.CreateBinaryIntrinsic(
-      Intrinsic::umin, Left,
-      In.CreateSub(S.number(Chunk), In.CreateAnd(Address, Chunk - 1)));
-  In.CreateMemCpy(In.CreatePtrAdd(To, Done), Align(), Source, Align(), Length);
-  In.CreateCondBr(In.CreateICmpEQ(Length, S.number(Chunk)), Discard, Next);
-  In.SetInsertPoint(Discard);
-  discardPages(In, Address, Length, S.M.getTargetTriple());
-  In.CreateBr(Next);
-  In.SetInsertPoint(Next);
-  Done->addIncoming(S.number(0), Entry);
-  Done->addIncoming(In.CreateAdd(Done, Length), Next);
-  In.CreateCondBr(In.CreateICmpEQ(Length, Left), Exit, Copy);
-  return Move;
-}
-
-void Storage::HeapRoutine::emitTaggedReallocation() {
-  Value *Handle = Routine->getArg(0), *Bytes = bytesAsked();
-  BasicBlock *Fresh = newBlock(), *Given = newBlock();
-  BasicBlock *Emptied = newBlock(), *Resized = newBlock();
-  B.CreateCondBr(B.CreateIsNull(Handle), Fresh, Given);
-  B.SetInsertPoint(Fresh);
-  B.CreateRet(emitTaggedAllocation(Bytes));
-
-  B.SetInsertPoint(Given);
-  Element Old = S.decode(B, Handle);
-  Value *OldBlock = B.CreateLoad(S.Pointer, headerOf(Old.Base, BlockAddress));
-  B.CreateCondBr(B.CreateIsNull(Bytes), Emptied, Resized);
-  // C libraries differ on whether a size of 0 gives null.
-  B.SetInsertPoint(Emptied);
-  Value *Left = callReal(Bytes, OldBlock);
-  returnIf(B.CreateIsNull(Left), Null);
-  callFree(Left);
-  B.CreateBr(Fresh);
-
-  B.SetInsertPoint(Resized);
-  Value *Count = countOf(Bytes), *Asked = headerOf(Old.Base, ElementsAsked);
-  Value *OldCount = B.CreateLoad(S.Word, Asked);
-  Value *Fits = B.CreateICmpEQ(S.spaced(B, S.capacityOfCode(B, codeFor(Count))),
-                               Old.Capacity);
-  B.CreateStore(B.CreateSelect(Fits, Count, OldCount), Asked);
-  returnIf(Fits, Handle);
-  Value *NewHandle = emitTaggedAllocation(Bytes);
-  Element New = S.decode(B, NewHandle);
-  Value *Kept = B.CreateBinaryIntrinsic(Intrinsic::umin, Count, OldCount);
-  Function *Move = makeMoveRoutine();
-  for (auto [Plane, Stride] : enumerate(S.L.Strides))
-    B.CreateCall(Move, {S.partOf(B, New, Plane), S.partOf(B, Old, Plane),
-                        B.CreateMul(Kept, S.number(Stride))});
-  callFree(OldBlock);
-  B.CreateRet(NewHandle);
 }
 
 /// A slab's first word holds the slab before it, and a free node's the next.

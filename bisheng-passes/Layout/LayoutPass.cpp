@@ -100,7 +100,7 @@ static std::string fieldsIn(const Record &R, const Layout &L,
 static void remarkOnChange(const Family &F, const Layout &L,
                            const PointsTo &Pointers) {
   static constexpr StringLiteral Schemes[] = {"InPlace", "Static", "Single",
-                                              "Tagged", "Pool"};
+                                              "Growing", "Tagged", "Pool"};
   OptimizationRemark Remark(remarkPassName(L.What),
                             Schemes[to_underlying(L.How)], F.FirstUse);
   NV Subject("Subject", describe(F, Pointers)), Size("Size", F.ElementSize);

@@ -475,4 +475,7 @@ void ipo::checkUses(Module &M, Families &All, const PointsTo &Pointers,
       }
     }
   }
+  for (Family &F : All.all())
+    copy_if(F.Pointers, std::back_inserter(F.Plain),
+            [&](const Value *V) { return !All.handleOffset(V, F); });
 }

@@ -1,8 +1,8 @@
 //===- Plan.cpp - Chooses the scheme and the atoms of a family ------------===//
 
 #include "bisheng-passes/Layout/Plan.h"
+#include "bisheng-passes/Layout/Growth.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
-#include "llvm/Transforms/Utils/BuildLibCalls.h"
 #include <numeric>
 
 using namespace llvm;
@@ -121,6 +121,9 @@ private:
   bool canPool() const;
   bool canTag() const;
   bool takesHandlesApartOften() const;
+  bool isMadeAnewForEachUse() const;
+  bool canGrowByPlane() const;
+  double heaviestUse() const;
 
   const Family &F;
   PlanningContext Context;
@@ -196,15 +199,44 @@ bool SchemeChooser::canPool() const {
          (ignoresLayoutCosts() || !Context.Memory.tradesMemory(F));
 }
 
+double SchemeChooser::heaviestUse() const {
+  double Heaviest = 0;
+  for (const Touch &T : F.Touches)
+    if (!T.IsInArray)
+      Heaviest = std::max(Heaviest, Context.Graph.frequencyOf(T.instruction()));
+  return Heaviest;
+}
+
+/// An array that is made again and again may be too short to gain, and its
+/// spare elements come from memory that has been used.
+bool SchemeChooser::isMadeAnewForEachUse() const {
+  double Heaviest = heaviestUse();
+  SmallPtrSet<const Instruction *, 8> Hottest;
+  for (const Touch &T : F.Touches)
+    if (Context.Graph.frequencyOf(T.instruction()) >= Heaviest)
+      Hottest.insert(&T.instruction());
+  return Context.Graph.mayRunInTurn(
+      [&](const Instruction &I) { return Hottest.contains(&I); },
+      [&](const Instruction &I) {
+        return is_contained(Allocations, &I) && !Context.Graph.runsOnce(I);
+      });
+}
+
+/// A program may go on with its old pointers if realloc fails or returns the
+/// same block. Handles are then still good, but the address of a field is not.
+bool SchemeChooser::canGrowByPlane() const {
+  return growsOneArray(Allocations, Context) &&
+         none_of(F.Plain, [&](const Value *Address) {
+           return mayOutliveAllocation(*Address, Allocations, Context);
+         });
+}
+
 /// Taking a tagged handle apart pays once for an array, but not for each of
 /// many short ones, for each link that is followed, or for each step of a walk.
 bool SchemeChooser::takesHandlesApartOften() const {
   // In LLVM's estimate, that is one loop around each use, or more than one.
   double UsesThatRepayOne = F.ElementSize >= LineSize ? 8 : 64;
-  double Heaviest = 0;
-  for (const Touch &T : F.Touches)
-    if (!T.IsInArray)
-      Heaviest = std::max(Heaviest, Context.Graph.frequencyOf(T.instruction()));
+  double Heaviest = heaviestUse();
   auto VariesOften = [&](Instruction &At, Value *Address, bool OnlyInOrder) {
     Function &Code = *At.getFunction();
     const Loop *Around =
@@ -243,17 +275,10 @@ bool SchemeChooser::canTag() const {
       Target.isOSLinux() &&
       (Target.isAArch64() || Target.getArch() == Triple::x86_64) &&
       F.FirstUse->getDataLayout().getPointerSize() == sizeof(uint64_t);
-  // A block that grows is freed by us.
-  Function &Code = *F.FirstUse->getFunction();
-  const Function *Free = Code.getParent()->getFunction("free");
-  bool CanFree =
-      (!Free || Free->isDeclaration()) &&
-      isLibFuncEmittable(Code.getParent(),
-                         &Context.FAM.getResult<TargetLibraryAnalysis>(Code),
-                         LibFunc_free);
-  return HasSpareBits && (!Reallocates || CanFree) &&
+  return HasSpareBits &&
          (ignoresLayoutCosts() ||
-          !(Context.Memory.hasManyBlocks(F) || takesHandlesApartOften()));
+          !(Context.Memory.hasManyBlocks(F) || takesHandlesApartOften() ||
+            isMadeAnewForEachUse()));
 }
 
 Scheme SchemeChooser::splittingScheme() const {
@@ -270,7 +295,10 @@ Scheme SchemeChooser::splittingScheme() const {
   bool IsLoadedAtomically = any_of(F.Pointers, [](const Value *V) {
     return isa<LoadInst>(V) && cast<LoadInst>(V)->isAtomic();
   });
-  if (Allocations.size() == 1 && !Reallocates && !IsLoadedAtomically &&
+  if (Reallocates)
+    return !IsLoadedAtomically && canGrowByPlane() ? Scheme::Growing
+                                                   : Scheme::InPlace;
+  if (Allocations.size() == 1 && !IsLoadedAtomically &&
       Context.Graph.runsOnce(*Allocations.front()))
     return Scheme::Single;
   return canTag() ? Scheme::Tagged : Scheme::InPlace;

@@ -35,6 +35,10 @@ enum class Scheme {
   Static,
   /// There is one allocation in a process, which two globals describe.
   Single,
+  /// There is one array, which realloc resizes. Each plane is a block of its
+  /// own
+  /// that a global points to, so that none has to be copied.
+  Growing,
   /// The handle holds all three, the capacity in bits that no address uses.
   Tagged,
   /// Nodes come from slabs of a fixed capacity, aligned to a power of two.

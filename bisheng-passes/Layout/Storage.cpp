@@ -67,6 +67,11 @@ Storage::Storage(const Family &F, const Layout &L, const PointsTo &Pointers)
           alignTo(F.elementsIn(Size), CapacityMultiple) + SpareElements;
     else
       CapacityVariable = makeState(Word, "bisheng.capacity");
+  } else if (L.How == Scheme::Growing) {
+    while (Planes.size() < L.Strides.size())
+      Planes.push_back(makeState(Pointer, "bisheng.base"));
+    BaseVariable = Planes.front();
+    CapacityVariable = makeState(Word, "bisheng.capacity");
   } else if (L.How == Scheme::Pool) {
     constexpr int64_t SlabSize = 256 * 1024, FewestNodes = 64;
     int64_t Nodes = std::max(SlabSize / L.totalStride(), FewestNodes);
@@ -313,11 +318,16 @@ Element Storage::decode(IRBuilderBase &B, Value *Handle) const {
 }
 
 Value *Storage::partOf(IRBuilderBase &B, Element E, unsigned Plane) const {
-  Value *Start =
-      L.How == Scheme::Static
-          ? Planes[Plane]
-          : B.CreatePtrAdd(
-                E.Base, B.CreateMul(E.Capacity, number(L.bytesBefore(Plane))));
+  Value *Start = nullptr;
+  if (L.How == Scheme::Static)
+    Start = Planes[Plane];
+  // A plane may have moved even where realloc has left the handles as they
+  // were.
+  else if (L.How == Scheme::Growing)
+    Start = B.CreateLoad(Pointer, Planes[Plane]);
+  else
+    Start = B.CreatePtrAdd(
+        E.Base, B.CreateMul(E.Capacity, number(L.bytesBefore(Plane))));
   return B.CreateInBoundsGEP(ArrayType::get(B.getInt8Ty(), L.Strides[Plane]),
                              Start, E.Index);
 }

@@ -69,9 +69,9 @@ private:
   llvm::IntegerType *Word;
   llvm::PointerType *Pointer;
   llvm::SmallVector<std::pair<llvm::CallBase *, LibraryCall>> HeapCalls;
-  /// For Static.
+  /// For Static, and for Growing the pointers to them.
   llvm::SmallVector<llvm::GlobalVariable *> Planes;
-  /// For Single. FixedCapacity is for Pool too.
+  /// For Single. The capacity is for Growing and Pool too.
   llvm::GlobalVariable *BaseVariable = nullptr, *CapacityVariable = nullptr;
   int64_t FixedCapacity = 0;
   /// For Pool.

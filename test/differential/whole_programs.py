@@ -18,7 +18,7 @@ _REMARK = re.compile(r"^--- !Passed\nPass: +bisheng-(\S+)\nName: +(\w+)", re.MUL
 _MUST_BE_REACHED = (
     "alias-facts Apart", "array-padding InPlace", "devirtualize Closed", "devirtualize Guarded",
     "field-reorder InPlace", "struct-split Pool", "struct-split Single", "struct-split Static",
-    "struct-split Tagged")
+    "struct-split Tagged", "struct-split Growing")
 # With fewer programs, one of those could be missed by chance.
 _ENOUGH_FOR_COVERAGE = 130
 _TRAITS = ("a member array", "an initial value", "new[] with a count", "posix_memalign",

@@ -70,7 +70,7 @@ KEEP void grow(int n) {
   current = (void *)current + ((void *)moved - (void *)old);
   current->value += 3;
 }
-CASE(rebase) {
+KEEP void rebase(void) {
   moved = malloc(100 * sizeof *moved);
   current = moved + 50;
   WORK(moved, 0, 100);
@@ -98,7 +98,7 @@ CASE(shifted) {
 }
 
 // One function is both constructor and destructor, and so runs twice.
-// CHECK-DAG: split 'twice'
+// CHECK-DAG: reordered 'twice'
 STRUCTURE(twice) * earlier;
 __attribute__((constructor, destructor)) static void bothEnds(void) {
   struct twice *now = malloc((N + zero) * sizeof *now);
@@ -162,4 +162,44 @@ CASE(heldField) {
   printf("%ld\n", c->steps);
 }
 
-int main(void) { return 0; }
+// realloc(NULL, size) starts a second array while the first is still in use.
+// CHECK-DAG: reordered 'restarted'
+STRUCTURE(restarted) * restarted;
+KEEP void resize(int n) {
+  restarted = realloc(restarted, n * sizeof *restarted);
+}
+KEEP void restart(void) {
+  resize(N + zero);
+  struct restarted *first = restarted;
+  WORK(first, 0, N);
+  restarted = NULL;
+  resize(2 * N + zero);
+  restarted[zero + 5].value = 1;
+  printf("%d %d\n", first[zero + 5].value, restarted[5].value);
+}
+
+// The address of a field outlives a realloc that fails.
+// CHECK-DAG: reordered 'outlived'
+STRUCTURE(outlived) * outlived;
+KEEP int enlarge(size_t n) {
+  struct outlived *grown = realloc(outlived, n * sizeof *grown);
+  if (!grown)
+    return 0;
+  outlived = grown;
+  return 1;
+}
+KEEP int afterFailure(const int *field) {
+  return enlarge(((size_t)1 << 50) + zero) + *field;
+}
+KEEP void outlive(void) {
+  int local = zero;
+  enlarge(N + zero);
+  WORK(outlived, 0, N);
+  printf("%d %d\n", afterFailure(&outlived[9].value), afterFailure(&local));
+}
+
+int main(void) {
+  rebase();
+  restart();
+  outlive();
+}

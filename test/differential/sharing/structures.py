@@ -208,7 +208,7 @@ def _storage(program: Program, structure: Structure, count: int,
     """Returns how to make two arrays, what they are called, and how to free them."""
     random = program.random
     kinds = ["global", "local", "mixed", "preset", *["vector", "counted"] * 3 * program.is_cxx,
-             *["halves", "member", "two", "factory", "grown"] * 2]
+             *["halves", "member", "grown", "one grown"] * 2, *["two", "factory"] * 3]
     kind = "global" if attributes else random.choice(kinds)
     aligned = program.function(
         "void *", "size_t bytes",
@@ -255,6 +255,14 @@ def _storage(program: Program, structure: Structure, count: int,
     if kind == "halves":
         return (f"held.one = {allocate.format('(2 * n)')}; held.two = held.one + n;",
                 "held.one", "held.two", release.format("held.one"))
+    if kind == "one grown":
+        append = program.function("void", "int i", """\
+            E *grown = (E *)realloc(held.one, (i + 1) * sizeof(E));
+            if (!grown) abort();
+            held.one = grown;
+            memset(grown + i, 0, sizeof(E));""")
+        return (f"for (int i = 0; i < 2 * n; ++i) {append}(i);",
+                "held.one", "held.one + n", "free(held.one);")
     if kind == "grown":
         grow = program.function("E *", "E *old, int i", """\
             E *grown = (E *)realloc(old, (i + 1) * sizeof(E));
@@ -293,8 +301,8 @@ def arrays(program: Program, structure: Structure, count: int, attributes: str,
              for _ in range(random.randint(2, 5))]
     steps.insert(random.randint(0, len(steps)), call(leak()))
     # The last step of a growth shows whether it kept what was there.
-    if "realloc" in make:
-        steps.append(f"{one} = (E *)realloc({one}, (n + 50 * round) * sizeof(E));")
+    if "realloc" in make or two == "held.one + n":
+        steps.append(f"{one} = (E *)realloc({one}, (2 * n + 500 * round) * sizeof(E));")
     program.steps += [make, start, "for (int round = 0; round < 3 + zero; ++round) {", *steps, "}",
                       call(f"{each} {{ {work.observe('a[i].')} {work.observe('b[i].')} }}"),
                       release]
