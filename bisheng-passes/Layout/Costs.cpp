@@ -257,8 +257,6 @@ int64_t ipo::paddingFor(const Family &F, PlanningContext Context) {
   constexpr int64_t SetSpan = 64 * 1024;
   constexpr int64_t LeastPadding = 8, LargestShareOfRow = 8;
   constexpr unsigned RowsThatShareOneSet = 4;
-  // It keeps its loop from the vectorizer.
-  constexpr double CostOfOverrun = 16 * LineSize;
   // How often a loop's next access is this many rows on.
   std::map<int64_t, double> Walks;
   DenseMap<const Loop *, SmallPtrSet<const SCEV *, 8>> RowsOfLoop;
@@ -289,9 +287,9 @@ int64_t ipo::paddingFor(const Family &F, PlanningContext Context) {
     Walks[Rows] += Context.Graph.frequencyOf(At);
   }
   for (const Edits::Overrun &O : F.ToDo.Overruns)
-    if (slowsLoop(O, F.ElementSize, Context.FAM))
-      Overruns +=
-          Context.Graph.frequencyOf(*cast<Instruction>(O.Pointer->getUser()));
+    Overruns +=
+        costOfOverrun(O, F.ElementSize, Context.FAM) *
+        Context.Graph.frequencyOf(*cast<Instruction>(O.Pointer->getUser()));
 
   auto Conflicts = [&](int64_t Padding) {
     double Sum = 0;
@@ -306,6 +304,6 @@ int64_t ipo::paddingFor(const Family &F, PlanningContext Context) {
   for (int64_t Padding = Best / 2; Padding >= LeastPadding; Padding /= 2)
     if (Conflicts(Padding) < Conflicts(Best))
       Best = Padding;
-  bool Pays = Conflicts(0) - Conflicts(Best) > Overruns * CostOfOverrun;
+  bool Pays = Conflicts(0) - Conflicts(Best) > Overruns;
   return Pays || ignoresLayoutCosts() ? Best : 0;
 }

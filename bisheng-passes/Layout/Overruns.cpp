@@ -142,22 +142,29 @@ Loop *LimitFinder::find(const RowAddresses &Operands, Value *Length,
   return Outermost;
 }
 
-bool ipo::slowsLoop(const Edits::Overrun &O, int64_t RowSize,
-                    FunctionAnalysisManager &FAM) {
+double ipo::costOfOverrun(const Edits::Overrun &O, int64_t RowSize,
+                          FunctionAnalysisManager &FAM) {
+  // A detour keeps its loop from the vectorizer. One that a test before the
+  // loop can bypass counts too, since a program may fail that test every time.
+  constexpr double InEachIteration = 16 * LineSize, AfterTest = 2 * LineSize;
+  constexpr double ForEachByte = 4;
   auto &Access = *cast<Instruction>(O.Pointer->getUser());
+  if (isa<MemIntrinsic>(Access))
+    return ForEachByte * double(RowSize);
   Function &Code = *Access.getFunction();
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(Code);
   const Loop *Around =
       FAM.getResult<LoopAnalysis>(Code).getLoopFor(Access.getParent());
   if (!Around || SE.isLoopInvariant(offsetFromOrigin(*O.Pointer, SE), Around))
-    return false;
+    return 0;
   RowAddresses Operands;
   Operands.insert({0, {O.Pointer->get(), O.Row, RowSize}});
   Limits Found;
   // From a fixed row, a loop may well be meant to run on.
-  return markOf(*O.Row)->How == Mark::SubscriptOfFixedRow ||
-         !LimitFinder(*Access.getParent(), FAM)
-              .find(Operands, lengthOf(Access), Found);
+  bool IsBypassed = markOf(*O.Row)->How != Mark::SubscriptOfFixedRow &&
+                    LimitFinder(*Access.getParent(), FAM)
+                        .find(Operands, lengthOf(Access), Found);
+  return IsBypassed ? AfterTest : InEachIteration;
 }
 
 static Value *bytesIntoRow(Builder &B, const RowAddress &R, Value *Pointer) {

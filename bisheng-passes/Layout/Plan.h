@@ -98,9 +98,9 @@ int64_t paddingFor(const Family &F, PlanningContext Context);
 void applyLayouts(llvm::Module &M, PlanList Plans, const Families &All,
                   PlanningContext Context);
 
-/// Whether \p O is to be redirected anew in each iteration of its loop.
-bool slowsLoop(const Edits::Overrun &O, int64_t RowSize,
-               llvm::FunctionAnalysisManager &FAM);
+/// What redirecting \p O may cost each time it runs, in the unit of Costs.cpp.
+double costOfOverrun(const Edits::Overrun &O, int64_t RowSize,
+                     llvm::FunctionAnalysisManager &FAM);
 
 /// Sends each overrun to the right row, once the rows are padded. The analyses
 /// are out of date afterwards.

@@ -1,6 +1,7 @@
 //===- Assembly.cpp - The symbols that assembly code may name -------------===//
 
 #include "bisheng-passes/WholeProgram/Assembly.h"
+#include "llvm/Support/MD5.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -12,27 +13,80 @@ static constexpr StringLiteral Reference = ".set .Lbisheng.named.v1, ";
 /// !{name, the static symbol of that name, ...}
 static constexpr StringLiteral StaticsMetadata = "bisheng.named.v1";
 
-/// The words of \p Text that are no mnemonic, directive, number or register
-/// with a prefix.
+/// The words of \p Text that are no mnemonic, directive, number, register with
+/// a prefix or part of a string.
 static SmallVector<StringRef> operandWordsOf(StringRef Text) {
   auto IsLetter = [](char C) { return isAlnum(C) || C == '_' || C == '.'; };
   SmallVector<StringRef> Words;
-  bool IsFirst = true;
+  bool IsFirst = true, IsQuoted = false;
   while (!Text.empty()) {
     StringRef Gap = Text.take_until(IsLetter);
     StringRef Word = Text.drop_front(Gap.size()).take_while(IsLetter);
     Text = Text.drop_front(Gap.size() + Word.size());
     IsFirst |= Gap.find_first_of("\n;") != StringRef::npos;
-    if (!std::exchange(IsFirst, false) && !Gap.ends_with("%") &&
+    IsQuoted ^= (Gap.count('"') - Gap.count("\\\"")) % 2 != 0;
+    if (!std::exchange(IsFirst, false) && !IsQuoted && !Gap.ends_with("%") &&
         !Word.empty() && (isAlpha(Word.front()) || Word.front() == '_'))
       Words.push_back(Word);
   }
   return Words;
 }
 
+using NewNames = StringMap<StringRef>;
+
+static std::string renamed(StringRef Text, const NewNames &Names) {
+  std::string Result;
+  const char *Done = Text.begin();
+  for (StringRef Word : operandWordsOf(Text)) {
+    if (auto Found = Names.find(Word); Found != Names.end()) {
+      Result.append(Done, Word.begin()).append(Found->second);
+      Done = Word.end();
+    }
+  }
+  return Result.append(Done, Text.end());
+}
+
+static void renameIn(Instruction &I, const NewNames &Names) {
+  auto &Call = cast<CallBase>(I);
+  const auto &Old = *cast<InlineAsm>(Call.getCalledOperand());
+  Call.setCalledOperand(
+      InlineAsm::get(Old.getFunctionType(), renamed(Old.getAsmString(), Names),
+                     Old.getConstraintString(), Old.hasSideEffects(),
+                     Old.isAlignStack(), Old.getDialect(), Old.canThrow()));
+}
+
+/// The link joins the assembly outside functions into one text. So the statics
+/// that are kept for it get names that no other file has.
+static void renameStaticsOfModuleAssembly(Module &M) {
+  SmallVector<GlobalValue *> Kept;
+  for (bool IsForCompiler : {false, true})
+    collectUsedGlobalVariables(M, Kept, IsForCompiler);
+  SmallVector<StringRef> Words = operandWordsOf(M.getModuleInlineAsm());
+  erase_if(Kept, [&](const GlobalValue *Symbol) {
+    return !Symbol->hasLocalLinkage() ||
+           !is_contained(Words, Symbol->getName());
+  });
+  if (Kept.empty())
+    return;
+  std::string File =
+      utohexstr(MD5Hash(M.getSourceFileName() + getUniqueModuleId(&M)));
+  NewNames Names;
+  for (GlobalValue *Static : SetVector<GlobalValue *>(from_range, Kept)) {
+    auto Entry = Names.try_emplace(Static->getName()).first;
+    Static->setName(Entry->first() + "." + File);
+    Entry->second = Static->getName();
+  }
+  M.setModuleInlineAsm(renamed(M.getModuleInlineAsm(), Names));
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (!assemblyOf(I).empty())
+        renameIn(I, Names);
+}
+
 void ipo::noteSymbolsOfAssembly(Module &M) {
   if (!M.getTargetTriple().isOSBinFormatELF())
     return;
+  renameStaticsOfModuleAssembly(M);
   SetVector<StringRef> Externals;
   SetVector<GlobalValue *> Statics;
   auto StaticNamed = [&](StringRef Word) {
@@ -64,23 +118,14 @@ void ipo::noteSymbolsOfAssembly(Module &M) {
     M.appendModuleInlineAsm((Reference + Word).str());
 }
 
-/// \p Text with the names that the statics in \p Named have now.
-static std::string withNewNames(StringRef Text, const MDNode &Named) {
-  StringMap<StringRef> NewNames;
+static NewNames presentNamesIn(const MDNode &Named) {
+  NewNames Names;
   for (unsigned I = 0; I + 1 < Named.getNumOperands(); I += 2)
     if (auto *Static =
             mdconst::dyn_extract_or_null<GlobalValue>(Named.getOperand(I + 1)))
-      NewNames[cast<MDString>(Named.getOperand(I))->getString()] =
+      Names[cast<MDString>(Named.getOperand(I))->getString()] =
           Static->getName();
-  std::string Result;
-  const char *Done = Text.begin();
-  for (StringRef Word : operandWordsOf(Text)) {
-    if (auto Found = NewNames.find(Word); Found != NewNames.end()) {
-      Result.append(Done, Word.begin()).append(Found->second);
-      Done = Word.end();
-    }
-  }
-  return Result.append(Done, Text.end());
+  return Names;
 }
 
 void ipo::resolveSymbolsOfAssembly(Module &M) {
@@ -95,13 +140,8 @@ void ipo::resolveSymbolsOfAssembly(Module &M) {
       const MDNode *Named = I.getMetadata(Kind);
       if (!Named)
         continue;
-      auto &Call = cast<CallBase>(I);
-      const auto &Old = *cast<InlineAsm>(Call.getCalledOperand());
-      Call.setCalledOperand(InlineAsm::get(
-          Old.getFunctionType(), withNewNames(Old.getAsmString(), *Named),
-          Old.getConstraintString(), Old.hasSideEffects(), Old.isAlignStack(),
-          Old.getDialect(), Old.canThrow()));
-      Call.setMetadata(Kind, nullptr);
+      renameIn(I, presentNamesIn(*Named));
+      I.setMetadata(Kind, nullptr);
     }
   }
 }

@@ -207,6 +207,12 @@ static Reach reachFromOrigin(const Use &Pointer, Value *Length,
 static Reach positionOf(Value &Origin, const Place &Within,
                         const PointsTo &Pointers,
                         FunctionAnalysisManager &FAM) {
+  auto IsNested = [&](const Value &Inner) {
+    return all_of(Pointers.placesOf(cast<User>(Inner).getOperand(0)),
+                  [&](const Place &P) {
+                    return P.Object != Within.Object || P.isInArray();
+                  });
+  };
   std::optional<Reach> Found;
   for (const Place &Start : Pointers.placesOf(&Origin)) {
     if (Start.Object != Within.Object || Start.Offset != Within.Offset)
@@ -214,7 +220,7 @@ static Reach positionOf(Value &Origin, const Place &Within,
     Reach One;
     if (Start.isInArray() && Start.Inner != Place::Varying)
       One = {Start.Inner, Start.Inner};
-    else if (Start.isInArray() && markOf(Origin))
+    else if (Start.isInArray() && markOf(Origin) && IsNested(Origin))
       One = reachOfBytes(cast<Instruction>(Origin).getOperandUse(0),
                          bytes(Origin, 0), Start, Pointers, FAM);
     Found = {std::min(One.Begin, Found.value_or(One).Begin),

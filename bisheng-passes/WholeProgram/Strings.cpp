@@ -89,6 +89,7 @@ int64_t StringBounds::longestString(const Use &Argument) const {
 int64_t StringBounds::longestOutput() const {
   // With a sign or a prefix. Octal is the longest.
   constexpr int64_t IntDigits = 11, LongDigits = 23, LongestPrefix = 2;
+  constexpr int64_t NullString = StringLiteral("(null)").size();
   StringRef Rest;
   if (!getConstantStringInfo(Call.getArgOperand(*Known.Format), Rest))
     return Unbounded;
@@ -117,8 +118,9 @@ int64_t StringBounds::longestOutput() const {
       return Unbounded;
     int64_t Field = Unbounded;
     if (Rest.front() == 's')
-      Field = std::min(longestString(Call.getArgOperandUse(Next)) - 1,
-                       Precision.value_or(Unbounded));
+      Field = std::min(
+          std::max(longestString(Call.getArgOperandUse(Next)) - 1, NullString),
+          Precision.value_or(Unbounded));
     else if (Rest.front() == 'c' && !IsLong)
       Field = 1;
     else if (StringRef("diouxX").contains(Rest.front()))

@@ -166,6 +166,7 @@ CASE(heldField) {
 // CHECK-DAG: reordered 'restarted'
 STRUCTURE(restarted) * restarted;
 KEEP void resize(int n) {
+  // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage)
   restarted = realloc(restarted, n * sizeof *restarted);
 }
 KEEP void restart(void) {
