@@ -3,6 +3,7 @@
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Blocks/Passes.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Nests/KeepNests.h"
 #include "bisheng-passes/Nests/NestPass.h"
 #include "bisheng-passes/Prefetch/Passes.h"
@@ -10,7 +11,6 @@
 #include "bisheng-passes/Vectorize/VectorizePass.h"
 
 #include "llvm/Passes/PassBuilder.h"
-#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;

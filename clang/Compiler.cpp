@@ -91,7 +91,8 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   Settings.InlinesByBenefit = Ours.Ipo.optimizes() && !CodeGen.PrepareForLTO;
   Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
   Settings.AllowsValueGuards = Ours.AllowsValueGuards;
-  Settings.ReservesC99Names = Invocation.getLangOpts().C99 || Invocation.getLangOpts().CPlusPlus11;
+  Settings.ReservesC99Names =
+      Invocation.getLangOpts().C99 || Invocation.getLangOpts().CPlusPlus11;
   Settings.HasProfile = CodeGen.hasProfileInstr() ||
                         CodeGen.hasProfileIRUse() ||
                         CodeGen.hasProfileClangUse();

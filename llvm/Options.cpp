@@ -194,8 +194,10 @@ static constexpr Option Table[] = {
        turn<Transformation::Id, false>},
 #include "bisheng-passes/Transformations.def"
     {"-fbisheng-value-guards", Scope::Compile,
-     "Let loops branch on data that the source does not; not for constant-time code",
-     [](Options &O, StringRef) { O.AllowsValueGuards = true; }, "-f[no-]bisheng-value-guards"},
+     "Let loops branch on data that the source does not; not for constant-time "
+     "code",
+     [](Options &O, StringRef) { O.AllowsValueGuards = true; },
+     "-f[no-]bisheng-value-guards"},
     {"-fno-bisheng-value-guards", Scope::Compile, "",
      [](Options &O, StringRef) { O.AllowsValueGuards = false; }},
     BISHENG_INLINE_LIMIT(Factor, "factor",

@@ -16,6 +16,8 @@
 #include "bisheng-passes/Branches/Branchless.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Loops/Kept.h"
+#include "bisheng-passes/Loops/MathCalls.h"
+#include "bisheng-passes/Loops/PublicValues.h"
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
@@ -32,8 +34,6 @@
 #include "llvm/Transforms/Scalar/WarnMissedTransforms.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 #include "llvm/Transforms/Vectorize/SLPVectorizer.h"
-#include "bisheng-passes/Loops/MathCalls.h"
-#include "bisheng-passes/Loops/PublicValues.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -86,7 +86,8 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
         Settings.Inlining.recordIn(F);
         if (Settings.AllowsValueGuards)
           F.addFnAttr(ValueGuardsAttribute);
-        if (Settings.ReservesC99Names && isEnabled(F, Transformation::QuietMath))
+        if (Settings.ReservesC99Names &&
+            isEnabled(F, Transformation::QuietMath))
           markRoundingCalls(F);
       }
     return PreservedAnalyses::all();
@@ -319,8 +320,8 @@ PreservedAnalyses bisheng::runBeforeSlp(Function &F,
 
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {
   if (!Callee.hasFnAttribute(ValueGuardsAttribute))
- Caller.removeFnAttr(ValueGuardsAttribute);
- TransformationSet OffInCalleeOnly =
+    Caller.removeFnAttr(ValueGuardsAttribute);
+  TransformationSet OffInCalleeOnly =
       disabledIn(Callee) & ~disabledIn(Caller) & loopTransformations();
   if (OffInCalleeOnly.none())
     return;

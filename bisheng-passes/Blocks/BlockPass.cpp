@@ -18,6 +18,7 @@
 #include "bisheng-passes/Loops/LoopCopies.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/CodeSize.h"
+#include "bisheng-passes/Vectorize/Thresholds.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -27,7 +28,6 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
-#include "bisheng-passes/Vectorize/Thresholds.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -145,8 +145,8 @@ static Error vectorize(Loop &L, bool WasKept, FunctionAnalysisManager &FAM,
   if (WasKept && usesScalarArray(P))
     return refuse(Reason::UsedByElement);
   if (Error Refusal = checkBlockSurvivesStall(P))
- return Refusal;
- if (Error Refusal = checkBlockWorthItsSize(P, Shares->of(L)))
+    return Refusal;
+  if (Error Refusal = checkBlockWorthItsSize(P, Shares->of(L)))
     return Refusal;
   remarkVectorized(FAM.getResult<OptimizationRemarkEmitterAnalysis>(F), *All);
   rewriteBlock(P, FAM);

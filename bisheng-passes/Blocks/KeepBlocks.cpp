@@ -15,10 +15,10 @@
 #include "bisheng-passes/Loops/Kept.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
+#include "bisheng-passes/Vectorize/Thresholds.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "bisheng-passes/Vectorize/Thresholds.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -84,8 +84,8 @@ static Error checkWorthKeeping(Loop &L, LoopStandardAnalysisResults &Analyses) {
   if (ignoresCosts())
     return Error::success();
   if (Error Refusal = checkBlockSurvivesStall(P))
- return Refusal;
- if (foldsWhenUnrolled(P))
+    return Refusal;
+  if (foldsWhenUnrolled(P))
     return refuse(Reason::BetterUnrolled);
   if (usesScalarArray(P))
     return refuse(Reason::UsedByElement);

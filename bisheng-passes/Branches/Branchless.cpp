@@ -1,7 +1,8 @@
 //===- Branchless.cpp - Removes unpredictable branches --------------------===//
 //
 //   if (x < 0)                        negative = x < 0;
-//     q = -((half - x) * r >> s);  ->  t = (negative ? half - x : half + x) * r >> s;
+//     q = -((half - x) * r >> s);  ->  t = (negative ? half - x : half + x) * r
+//     >> s;
 //   else                               q = negative ? -t : t;
 //     q = (half + x) * r >> s;
 //
@@ -17,8 +18,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Branches/Branchless.h"
+#include "bisheng-passes/Branches/IterationTime.h"
 #include "bisheng-passes/Branches/Tosses.h"
 #include "bisheng-passes/Loops/LoopContext.h"
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
 
@@ -28,8 +31,6 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "bisheng-passes/Loops/Selects.h"
-#include "bisheng-passes/Branches/IterationTime.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -68,8 +69,8 @@ struct Fork {
   /// branch's own block.
   Both<BasicBlock *> Ends;
   Both<SmallVector<Instruction *>> Sides;
-  /// Each pair becomes one instruction, and they are in the order of both sides.
-  /// All stores are here, and the loads that could fault.
+  /// Each pair becomes one instruction, and they are in the order of both
+  /// sides. All stores are here, and the loads that could fault.
   SmallVector<Both<Instruction *>> Twins;
 
   Both<Value *> choicesOf(const PHINode &Phi) const {
@@ -188,21 +189,32 @@ static Error checkLegal(Fork &Choice) {
 }
 
 /// The operands in which \p Pair differs, once \p Twins are merged.
-static unsigned differencesOf(Both<Instruction *> Pair, ArrayRef<Both<Instruction *>> Twins) {
-  return count_if(zip(Pair[0]->operand_values(), Pair[1]->operand_values()), [&](auto Operands) {
-    auto [A, B] = Operands;
-    return A != B && none_of(Twins, [A = A, B = B](Both<Instruction *> Known) { return Known[0] == A && Known[1] == B; });
-  });
+static unsigned differencesOf(Both<Instruction *> Pair,
+                              ArrayRef<Both<Instruction *>> Twins) {
+  return count_if(zip(Pair[0]->operand_values(), Pair[1]->operand_values()),
+                  [&](auto Operands) {
+                    auto [A, B] = Operands;
+                    return A != B &&
+                           none_of(Twins,
+                                   [A = A, B = B](Both<Instruction *> Known) {
+                                     return Known[0] == A && Known[1] == B;
+                                   });
+                  });
 }
 
 /// Adds \p Pair to \p Twins if it does one thing to operands that differ in
 /// no more than \p Differences, and keeps them in order.
-static bool addTwins(Both<Instruction *> Pair, unsigned Differences, SmallVectorImpl<Both<Instruction *>> &Twins) {
+static bool addTwins(Both<Instruction *> Pair, unsigned Differences,
+                     SmallVectorImpl<Both<Instruction *>> &Twins) {
   auto [A, B] = Pair;
-  if (!isa<BinaryOperator, CastInst, GetElementPtrInst>(A) || !A->isSameOperationAs(B) ||
-      differencesOf(Pair, Twins) > Differences || (Differences && (A->isIntDivRem() || !A->getType()->isIntegerTy() || !isa<BinaryOperator>(A))))
+  if (!isa<BinaryOperator, CastInst, GetElementPtrInst>(A) ||
+      !A->isSameOperationAs(B) || differencesOf(Pair, Twins) > Differences ||
+      (Differences && (A->isIntDivRem() || !A->getType()->isIntegerTy() ||
+                       !isa<BinaryOperator>(A))))
     return false;
-  auto *Next = find_if(Twins, [A = A](Both<Instruction *> Known) { return !Known[0]->comesBefore(A); });
+  auto *Next = find_if(Twins, [A = A](Both<Instruction *> Known) {
+    return !Known[0]->comesBefore(A);
+  });
   if ((Next != Twins.begin() && !Next[-1][1]->comesBefore(B)) ||
       (Next != Twins.end() && ((*Next)[0] == A || !B->comesBefore((*Next)[1]))))
     return false;
@@ -210,7 +222,8 @@ static bool addTwins(Both<Instruction *> Pair, unsigned Differences, SmallVector
   return true;
 }
 
-static void addEqualTwins(const Fork &Choice, SmallVectorImpl<Both<Instruction *>> &Twins) {
+static void addEqualTwins(const Fork &Choice,
+                          SmallVectorImpl<Both<Instruction *>> &Twins) {
   for (Instruction *A : Choice.Sides[0])
     for (Instruction *B : Choice.Sides[1])
       if (addTwins({A, B}, 0, Twins))
@@ -236,7 +249,11 @@ static void pairComputations(Fork &Choice) {
 
 namespace {
 /// The instructions in each side, and in all that replaces them.
-struct Work { Both<double> Sides = {}; double Merged = 0; double Selects = 0; };
+struct Work {
+  Both<double> Sides = {};
+  double Merged = 0;
+  double Selects = 0;
+};
 } // namespace
 
 static Work workOf(const Fork &Choice) {
@@ -250,7 +267,9 @@ static Work workOf(const Fork &Choice) {
     Found.Selects += differencesOf(Pair, Choice.Twins);
   }
   for (PHINode &Phi : Choice.chosenPhis())
-    Found.Selects += none_of(Choice.Twins, [&](Both<Instruction *> Pair) { return equal(Pair, Choice.choicesOf(Phi)); });
+    Found.Selects += none_of(Choice.Twins, [&](Both<Instruction *> Pair) {
+      return equal(Pair, Choice.choicesOf(Phi));
+    });
   return Found;
 }
 
@@ -265,19 +284,22 @@ struct LoopBudget {
 
 /// Refuses to make \p Choices wait for \p Test, and to add \p Extra
 /// instructions, if a predicted branch would then be clearly faster.
-static Error chargeLoop(Loop *L, const LoopInfo &LI, LoopBudget &Budget, const BasicBlock &Block,
-                        const Value *Test, ArrayRef<const Instruction *> Choices, double Extra) {
+static Error chargeLoop(Loop *L, const LoopInfo &LI, LoopBudget &Budget,
+                        const BasicBlock &Block, const Value *Test,
+                        ArrayRef<const Instruction *> Choices, double Extra) {
   // The callers' loops may well wait for the result.
   if (!L || sizeOf(*L) > MostInLoop)
     return refuse(Reason::SlowerIfPredicted);
   IterationTime Time(*L, LI, Block);
   double Instructions = Time.instructions();
-  double Before = std::max((Instructions - Budget.Instructions) / InstructionsPerCycle,
-                           Time.latency(Test, Choices, /*Predicted=*/true));
+  double Before =
+      std::max((Instructions - Budget.Instructions) / InstructionsPerCycle,
+               Time.latency(Test, Choices, /*Predicted=*/true));
   if (Budget.Cycles)
     Before = std::min(Before, Budget.Cycles);
-  double After = std::max((Instructions + Extra) / InstructionsPerCycle,
-                          LatencyError * Time.latency(Test, Choices, /*Predicted=*/false));
+  double After =
+      std::max((Instructions + Extra) / InstructionsPerCycle,
+               LatencyError * Time.latency(Test, Choices, /*Predicted=*/false));
   if (After > MostSlowdown * Before)
     return refuse(Reason::SlowerIfPredicted);
   Budget = {Budget.Instructions + Extra, Before};
@@ -301,7 +323,8 @@ static bool isKnownToLean(const Instruction &Branch) {
          double(std::min(True, False)) <= LeastShare * double(True + False);
 }
 
-static Error checkPays(const Fork &Choice, Toss Kind, Loop *L, const LoopInfo &LI, LoopBudget &Budget) {
+static Error checkPays(const Fork &Choice, Toss Kind, Loop *L,
+                       const LoopInfo &LI, LoopBudget &Budget) {
   if (isKnownToLean(*Choice.Branch) || !looksEven(Choice, Kind))
     return refuse(Reason::LooksPredictable);
   for (PHINode &Phi : Choice.chosenPhis())
@@ -309,21 +332,22 @@ static Error checkPays(const Fork &Choice, Toss Kind, Loop *L, const LoopInfo &L
       return refuse(Reason::ChasesPointers);
   Work Own = workOf(Choice);
   // The branch goes, and with it the jump at the end of one side.
-  double Extra = Own.Merged + Own.Selects - (Own.Sides[0] + Own.Sides[1]) / 2 - (Choice.hasOneSide() ? 1 : 1.5);
+  double Extra = Own.Merged + Own.Selects - (Own.Sides[0] + Own.Sides[1]) / 2 -
+                 (Choice.hasOneSide() ? 1 : 1.5);
   double Most = Choice.isForAArch64() ? MostExtraOnAArch64
                 : Choice.hasOneSide() ? MostExtraForOneSide
                                       : MostExtra;
   if (Extra > Most)
     return refuse(Reason::TooMuchOnEachSide);
-  SmallVector<const Instruction *> Choices(make_pointer_range(Choice.chosenPhis()));
+  SmallVector<const Instruction *> Choices(
+      make_pointer_range(Choice.chosenPhis()));
   for (Both<Instruction *> Pair : Choice.Twins)
     if (differencesOf(Pair, Choice.Twins))
       append_range(Choices, Pair);
-  return chargeLoop(L, LI, Budget, *Choice.Branch->getParent(), Choice.Branch->getCondition(), Choices,
+  return chargeLoop(L, LI, Budget, *Choice.Branch->getParent(),
+                    Choice.Branch->getCondition(), Choices,
                     Own.Merged + Own.Selects - *min_element(Own.Sides));
 }
-
-
 
 static Value *choose(Both<Value *> Choices, BranchInst &Branch) {
   if (all_equal(Choices))
@@ -346,7 +370,8 @@ static void mergeTwins(Both<Instruction *> Pair, BranchInst &Branch) {
   for (auto [Own, Other] : zip(Kept->operands(), Twin->operand_values()))
     Own = choose({Own, Other}, Branch);
   if (isa<LoadInst, StoreInst>(Kept))
-    setLoadStoreAlignment(Kept, std::min(getLoadStoreAlignment(Kept), getLoadStoreAlignment(Twin)));
+    setLoadStoreAlignment(Kept, std::min(getLoadStoreAlignment(Kept),
+                                         getLoadStoreAlignment(Twin)));
   Kept->andIRFlags(Twin);
   Kept->dropUnknownNonDebugMetadata();
   Kept->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
@@ -389,7 +414,8 @@ static void runBothSides(const Fork &Choice) {
       DeleteDeadBlock(End);
 }
 
-static bool mayLengthenRecurrence(const SelectInst &Select, Loop &L, const LoopInfo &LI) {
+static bool mayLengthenRecurrence(const SelectInst &Select, Loop &L,
+                                  const LoopInfo &LI) {
   if (sizeOf(L) > MostInLoop)
     return true;
   IterationTime Time(L, LI, *Select.getParent());
@@ -437,7 +463,7 @@ PreservedAnalyses BranchlessPass::run(Function &F,
   const char *Name = remarkPassName(Transformation::Branchless);
   bool Changed = false;
   DenseMap<const Loop *, LoopBudget> Budgets;
- // Inner forks come first, and only blocks that were visited are deleted.
+  // Inner forks come first, and only blocks that were visited are deleted.
   for (BasicBlock *Head : to_vector(post_order(&F))) {
     Loop *L = Loops.getLoopFor(Head);
     if (F.getParent()->getTargetTriple().isX86_64())
@@ -448,9 +474,9 @@ PreservedAnalyses BranchlessPass::run(Function &F,
       continue;
     Error Refusal = checkLegal(*Choice);
     if (!Refusal)
- pairComputations(*Choice);
- if (!Refusal && !ignoresCosts())
- Refusal = checkPays(*Choice, Kind, L, Loops, Budgets[L]);
+      pairComputations(*Choice);
+    if (!Refusal && !ignoresCosts())
+      Refusal = checkPays(*Choice, Kind, L, Loops, Budgets[L]);
     if (Refusal) {
       remarkRefusal(Remarks, Name, *Choice->Branch, "branch kept",
                     std::move(Refusal));

@@ -1,8 +1,8 @@
 //===- IterationTime.cpp - What a select costs a loop at worst ------------===//
 
 #include "bisheng-passes/Branches/IterationTime.h"
-
 #include "bisheng-passes/Vectorize/Latency.h"
+
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 

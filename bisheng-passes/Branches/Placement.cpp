@@ -18,6 +18,7 @@
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
+
 #include "llvm/CodeGen/MachineFunction.h"
 
 using namespace llvm;

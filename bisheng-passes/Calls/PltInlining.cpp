@@ -23,6 +23,7 @@
 #include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/InlineAsm.h"

@@ -15,7 +15,6 @@
 #include "bisheng-passes/Support/Switches.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
-
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"

@@ -19,7 +19,6 @@
 #include "bisheng-passes/Loops/Eligibility.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-
 #include "llvm/IR/Module.h"
 #include "llvm/IR/VFABIDemangler.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"

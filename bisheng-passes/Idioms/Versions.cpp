@@ -12,16 +12,16 @@
 
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Idioms/Region.h"
+#include "bisheng-passes/Loops/PublicValues.h"
 #include "bisheng-passes/Support/Switches.h"
 
+#include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "bisheng-passes/Loops/PublicValues.h"
-#include "llvm/Analysis/LazyValueInfo.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -81,7 +81,8 @@ static std::optional<bool> limitsFromAbove(Instruction &I, Value *Limit) {
 
 static Operands largeOperandsOf(const Loop &L, FunctionAnalysisManager &FAM) {
   Function &F = *L.getHeader()->getParent();
-  PublicValues Public(L, L.getBlocks(), FAM.getResult<ScalarEvolutionAnalysis>(F));
+  PublicValues Public(L, L.getBlocks(),
+                      FAM.getResult<ScalarEvolutionAnalysis>(F));
   Operands Found;
   for (Instruction &I : *L.getHeader()) {
     if (!I.getType()->isVectorTy() || !isLiftable(&I, &L))
@@ -95,8 +96,10 @@ static Operands largeOperandsOf(const Loop &L, FunctionAnalysisManager &FAM) {
       std::optional<bool> IsUpper = limitsFromAbove(I, V);
       if (!(IsUpper || isGain(I)) || isSmall(Scalar, I))
         continue;
-      ConstantRange Range = FAM.getResult<LazyValueAnalysis>(F).getConstantRange(
-          Scalar, L.getLoopPredecessor()->getTerminator(), /*UndefAllowed=*/false);
+      ConstantRange Range =
+          FAM.getResult<LazyValueAnalysis>(F).getConstantRange(
+              Scalar, L.getLoopPredecessor()->getTerminator(),
+              /*UndefAllowed=*/false);
       bool FitsSigned = Range.getMinSignedBits() <= SmallBits;
       if (FitsSigned || Range.getActiveBits() <= SmallBits)
         Found.push_back({V, IsUpper.value_or(false), FitsSigned, true});
@@ -159,7 +162,8 @@ static size_t testsFor(const Operands &Small) {
   return count_if(Small, [](Operand Each) { return !Each.IsProved; });
 }
 
-static std::optional<Version> planFor(const Loop &L, const VectorUnit &Unit, FunctionAnalysisManager &FAM) {
+static std::optional<Version> planFor(const Loop &L, const VectorUnit &Unit,
+                                      FunctionAnalysisManager &FAM) {
   Operands Small = canCopy(L) ? largeOperandsOf(L, FAM) : Operands();
   if (Small.empty() || Small.size() > MaxOperands)
     return std::nullopt;
@@ -167,7 +171,7 @@ static std::optional<Version> planFor(const Loop &L, const VectorUnit &Unit, Fun
   // An upper limit is read as unsigned unless that costs more.
   for (Operand &Each : Small) {
     if (!Each.IsUpperLimit || Each.IsProved)
- continue;
+      continue;
     Each.IsSigned = false;
     unsigned Unsigned = priceWith(Small, L, Unit);
     Each.IsSigned = Unsigned > After;
@@ -187,7 +191,8 @@ static void narrow(const Version &V) {
   if (!testsFor(V.Small)) {
     IRBuilder<> B(Before->getTerminator());
     for (Operand Each : V.Small)
-      replaceIn(*Body, Each.Splat, B.CreateVectorSplat(lanesOf(Each.Splat), cut(B, Each).second));
+      replaceIn(*Body, Each.Splat,
+                B.CreateVectorSplat(lanesOf(Each.Splat), cut(B, Each).second));
     return;
   }
   auto AddBlock = [&] {
@@ -204,7 +209,7 @@ static void narrow(const Version &V) {
   for (Operand Each : V.Small) {
     auto [Whole, Cut] = cut(B, Each);
     if (!Each.IsProved)
- AllFit = B.CreateAnd(B.CreateICmpEQ(Whole, Cut), AllFit);
+      AllFit = B.CreateAnd(B.CreateICmpEQ(Whole, Cut), AllFit);
     Copies[Each.Splat] =
         IRBuilder<>(IfSmall).CreateVectorSplat(lanesOf(Each.Splat), Cut);
   }

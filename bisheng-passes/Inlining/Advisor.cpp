@@ -13,6 +13,7 @@
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
 #include "bisheng-passes/Support/Phases.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/EphemeralValuesCache.h"
 #include "llvm/Analysis/InlineAdvisor.h"

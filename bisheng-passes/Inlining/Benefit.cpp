@@ -2,7 +2,9 @@
 
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Heat.h"
+
 #include "llvm/IR/InlineAsm.h"
+
 #include <cmath>
 
 using namespace llvm;

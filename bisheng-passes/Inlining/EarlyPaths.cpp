@@ -17,6 +17,7 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Transforms/Utils/Local.h"

@@ -1,6 +1,7 @@
 //===- Heat.cpp - How often each call runs --------------------------------===//
 
 #include "bisheng-passes/Inlining/Heat.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"

@@ -13,6 +13,7 @@
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
+
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ModuleSummaryIndex.h"

@@ -1,6 +1,7 @@
 //===- Limits.cpp - How far the inliner may go ----------------------------===//
 
 #include "bisheng-passes/Inlining/Limits.h"
+
 #include "llvm/IR/Function.h"
 
 using namespace llvm;

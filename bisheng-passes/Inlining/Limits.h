@@ -9,6 +9,7 @@
 #define BISHENG_PASSES_INLINING_LIMITS_H
 
 #include "bisheng-passes/Support/Refusal.h"
+
 #include <array>
 #include <limits>
 #include <optional>

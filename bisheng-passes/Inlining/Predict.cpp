@@ -13,11 +13,13 @@
 #include "bisheng-passes/Inlining/Benefit.h"
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Support/Switches.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/ProfDataUtils.h"
+
 #include <cmath>
 
 using namespace llvm;

@@ -1,6 +1,7 @@
 //===- Session.cpp - What the inlining passes share -----------------------===//
 
 #include "bisheng-passes/Inlining/Session.h"
+
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"

@@ -8,6 +8,7 @@
 #include "bisheng-passes/Inlining/Limits.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
+
 #include <map>
 
 namespace bisheng {

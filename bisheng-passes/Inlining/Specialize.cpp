@@ -14,6 +14,7 @@
 
 #include "bisheng-passes/Inlining/Passes.h"
 #include "bisheng-passes/Inlining/Session.h"
+
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 

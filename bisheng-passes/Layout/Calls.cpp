@@ -2,9 +2,11 @@
 
 #include "bisheng-passes/Layout/Calls.h"
 #include "bisheng-passes/Inlining/Heat.h"
+
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
+
 #include <cmath>
 
 using namespace llvm;

@@ -12,6 +12,7 @@
 
 #include "bisheng-passes/Layout/Plan.h"
 #include "bisheng-passes/Support/SortBy.h"
+
 #include <numeric>
 
 using namespace llvm;

@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Layout/Family.h"
 #include "bisheng-passes/Support/SortBy.h"
+
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/IR/InstIterator.h"
 

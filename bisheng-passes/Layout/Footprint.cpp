@@ -1,6 +1,7 @@
 //===- Footprint.cpp - Layouts that would take more memory ----------------===//
 
 #include "bisheng-passes/Layout/Footprint.h"
+
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 

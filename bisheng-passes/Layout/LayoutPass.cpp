@@ -4,6 +4,7 @@
 #include "bisheng-passes/Layout/Plan.h"
 #include "bisheng-passes/Support/SortBy.h"
 #include "bisheng-passes/WholeProgram/Census.h"
+
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Layout/Family.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 

@@ -14,9 +14,11 @@
 
 #include "bisheng-passes/Layout/Storage.h"
 #include "bisheng-passes/Loops/LoopCopies.h"
+
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+
 #include <list>
 
 using namespace llvm;

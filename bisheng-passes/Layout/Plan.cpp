@@ -2,7 +2,9 @@
 
 #include "bisheng-passes/Layout/Plan.h"
 #include "bisheng-passes/Layout/Growth.h"
+
 #include "llvm/Analysis/MemoryBuiltins.h"
+
 #include <numeric>
 
 using namespace llvm;

@@ -11,8 +11,10 @@
 
 #include "bisheng-passes/Layout/Storage.h"
 #include "bisheng-passes/Layout/Strays.h"
+
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/Transforms/Utils/Local.h"
+
 #include <list>
 
 using namespace llvm;

@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Layout/Storage.h"
 #include "bisheng-passes/Support/SortBy.h"
+
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;

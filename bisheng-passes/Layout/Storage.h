@@ -4,6 +4,7 @@
 #define BISHENG_PASSES_LAYOUT_STORAGE_H
 
 #include "bisheng-passes/Layout/Plan.h"
+
 #include "llvm/IR/IRBuilder.h"
 
 namespace bisheng::ipo {

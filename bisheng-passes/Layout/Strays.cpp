@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Layout/Strays.h"
 #include "bisheng-passes/Layout/Storage.h"
+
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

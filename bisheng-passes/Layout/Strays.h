@@ -14,6 +14,7 @@
 #define BISHENG_PASSES_LAYOUT_STRAYS_H
 
 #include "bisheng-passes/Layout/Plan.h"
+
 #include "llvm/IR/IRBuilder.h"
 
 namespace bisheng::ipo {

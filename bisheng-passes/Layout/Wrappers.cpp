@@ -5,6 +5,7 @@
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/WholeProgram/Arithmetic.h"
 #include "bisheng-passes/WholeProgram/Library.h"
+
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -144,7 +144,8 @@ std::optional<bool> AffineAnalysis::decideMarker(ICmpInst &Test) {
   auto *Phi = dyn_cast<PHINode>(Test.getOperand(0));
   auto *Marker = dyn_cast<Constant>(Test.getOperand(1));
   if (!Assumed.SplitRanges || !Phi || !Marker ||
-      Phi->getParent() != Cx.L.getHeader() || formOf(Phi) || !Cx.Public.contains(&Test))
+      Phi->getParent() != Cx.L.getHeader() || formOf(Phi) ||
+      !Cx.Public.contains(&Test))
     return std::nullopt;
   CmpInst::Predicate Pred = Test.getPredicate();
   bool Outcome = Pred == CmpInst::ICMP_NE || Pred == CmpInst::ICMP_SGT;

@@ -41,9 +41,10 @@ LoopContext::LoopContext(Loop &L, FunctionAnalysisManager &FAM)
 
 LoopContext::LoopContext(Loop &L, const LoopStandardAnalysisResults &Analyses)
     : L(L), F(*L.getHeader()->getParent()), DL(F.getDataLayout()),
-      LI(Analyses.LI), DT(Analyses.DT), SE(Analyses.SE), AC(Analyses.AC), Aliases(Analyses.AA),
-      TTI(Analyses.TTI), TLI(Analyses.TLI), IndexTy(DL.getIndexType(F.getContext(), 0)),
-      Public(L, L.getBlocks(), SE), AA(Analyses.AA) {
+      LI(Analyses.LI), DT(Analyses.DT), SE(Analyses.SE), AC(Analyses.AC),
+      Aliases(Analyses.AA), TTI(Analyses.TTI), TLI(Analyses.TLI),
+      IndexTy(DL.getIndexType(F.getContext(), 0)), Public(L, L.getBlocks(), SE),
+      AA(Analyses.AA) {
   AA.enableCrossIterationMode();
   LoopBlocksRPO Order(&L);
   Order.perform(&LI);
@@ -68,7 +69,8 @@ std::optional<uint64_t> LoopContext::usualTripsOf(const Loop &Any) const {
   return divideNearest(Frequency(Any.getHeader()), Entries);
 }
 
-bool LoopContext::mayOverlap(const Instruction &A, const Instruction &B, bool ByType) {
+bool LoopContext::mayOverlap(const Instruction &A, const Instruction &B,
+                             bool ByType) {
   auto EverTouched = [&](const Instruction &I) {
     AAMDNodes Tags = I.getAAMetadata();
     if (!ByType)
@@ -93,8 +95,6 @@ bool LoopContext::mayAlias(const Instruction &A, const Instruction &B) {
 bool LoopContext::mayFlow(const Instruction &Store, const Instruction &Load) {
   return mayOverlap(Store, Load, /*ByType=*/true);
 }
-
-
 
 bool LoopContext::mayShareObject(const Value *A, const Value *B) {
   return !AA.isNoAlias(MemoryLocation::getBeforeOrAfter(A),

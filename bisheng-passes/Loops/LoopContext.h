@@ -3,12 +3,13 @@
 #ifndef BISHENG_PASSES_LOOPS_LOOPCONTEXT_H
 #define BISHENG_PASSES_LOOPS_LOOPCONTEXT_H
 
+#include "bisheng-passes/Loops/PublicValues.h"
+
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "bisheng-passes/Loops/PublicValues.h"
 
 namespace llvm {
 class BlockFrequencyInfo;
@@ -31,15 +32,15 @@ public:
   llvm::DominatorTree &DT;
   llvm::ScalarEvolution &SE;
   llvm::AssumptionCache &AC;
- llvm::AAResults &Aliases;
+  llvm::AAResults &Aliases;
   const llvm::TargetTransformInfo &TTI;
   const llvm::TargetLibraryInfo &TLI;
   /// The integer type of addresses, in which iterations are counted too.
   llvm::IntegerType *IndexTy;
   /// The loop's blocks, each before its successors but for the back edge.
   llvm::SmallVector<llvm::BasicBlock *, 8> Blocks;
- /// The values that code in front of this loop may branch on.
- PublicValues Public;
+  /// The values that code in front of this loop may branch on.
+  PublicValues Public;
 
   /// Whether two loads or stores may touch the same byte, in any two
   /// iterations. Their types are no help: a store gives allocated memory a new
@@ -58,7 +59,6 @@ public:
 
   /// False only if no chain of calls can lead from the function to itself.
   bool mayRecurse() const;
-  
 
   /// The mean iterations of \p Any of the function's loops, in the profile.
   std::optional<uint64_t> usualTripsOf(const llvm::Loop &Any) const;
@@ -70,7 +70,7 @@ private:
                   bool ByType);
 
   llvm::BatchAAResults AA;
-  
+
   /// Null without a profile.
   const llvm::BlockFrequencyInfo *Profile = nullptr;
   bool DeclaresAliasScopes = false;

@@ -1,10 +1,10 @@
 //===- LoopCopies.cpp - Control flow around copies of a loop --------------===//
 
 #include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Loops/Selects.h"
 
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
-#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;

@@ -3,8 +3,8 @@
 #include "bisheng-passes/Loops/MathCalls.h"
 
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/IR/Module.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -24,8 +24,9 @@ static constexpr StringLiteral ReservedAttribute = "bisheng-libm";
 
 /// Whether \p Call gives one real to a function that is defined elsewhere.
 static bool mayCallLibrary(const CallInst &Call) {
-  return Call.getCalledFunction() && Call.getCalledFunction()->isDeclaration() &&
-         !Call.isNoBuiltin() && Call.arg_size() == 1 && !Call.hasOperandBundles() &&
+  return Call.getCalledFunction() &&
+         Call.getCalledFunction()->isDeclaration() && !Call.isNoBuiltin() &&
+         Call.arg_size() == 1 && !Call.hasOperandBundles() &&
          Call.doesNotThrow() && isReal(Call.getArgOperand(0));
 }
 
@@ -35,7 +36,7 @@ static Intrinsic::ID roundingByName(const CallInst &Call) {
   StringRef Name = Call.getCalledFunction()->getName();
   if (Taken->isFloatTy() && !Name.consume_back("f"))
     return Intrinsic::not_intrinsic;
-  
+
   // With another type, it is a function of the program's own.
   const Module &M = *Call.getModule();
   unsigned LongBits = M.getTargetTriple().isOSWindows()
@@ -54,11 +55,13 @@ void bisheng::markRoundingCalls(Function &F) {
     if (auto *Call = dyn_cast<CallInst>(&I);
         Call && mayCallLibrary(*Call) && roundingByName(*Call) &&
         !F.hasFnAttribute("no-builtins") &&
-        !F.hasFnAttribute(("no-builtin-" + Call->getCalledFunction()->getName()).str()))
+        !F.hasFnAttribute(
+            ("no-builtin-" + Call->getCalledFunction()->getName()).str()))
       Call->addFnAttr(Attribute::get(F.getContext(), ReservedAttribute));
 }
 
-Intrinsic::ID bisheng::quietFormOf(const CallInst &Call, const TargetLibraryInfo &TLI) {
+Intrinsic::ID bisheng::quietFormOf(const CallInst &Call,
+                                   const TargetLibraryInfo &TLI) {
   if (!mayCallLibrary(Call))
     return Intrinsic::not_intrinsic;
   if (Call.hasFnAttr(ReservedAttribute))

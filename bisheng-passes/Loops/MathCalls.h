@@ -3,8 +3,8 @@
 #ifndef BISHENG_PASSES_LOOPS_MATHCALLS_H
 #define BISHENG_PASSES_LOOPS_MATHCALLS_H
 
-#include "llvm/IR/Instructions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Instructions.h"
 
 namespace bisheng {
 
@@ -18,7 +18,8 @@ void markRoundingCalls(llvm::Function &F);
 
 /// For a call of the library's sqrt, lrint or lround, the intrinsic that does
 /// the same where nothing goes wrong. Otherwise not_intrinsic.
-llvm::Intrinsic::ID quietFormOf(const llvm::CallInst &Call, const llvm::TargetLibraryInfo &TLI);
+llvm::Intrinsic::ID quietFormOf(const llvm::CallInst &Call,
+                                const llvm::TargetLibraryInfo &TLI);
 
 } // namespace bisheng
 

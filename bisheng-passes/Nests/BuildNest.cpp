@@ -15,7 +15,7 @@ using namespace PatternMatch;
 namespace bisheng::nests {
 
 bool isSquareRoot(const Nest &N, const Instruction &Call) {
- return quietFormOf(cast<CallInst>(Call), N.Cx.TLI) == Intrinsic::sqrt;
+  return quietFormOf(cast<CallInst>(Call), N.Cx.TLI) == Intrinsic::sqrt;
 }
 
 bool isModelled(const CallInst &Call) {
@@ -114,7 +114,8 @@ Node *NestBuilder::seenFrom(NestLoop &At, Node *Defined) {
 
 /// The node for an i1 that steers a branch or a choice.
 Node *NestBuilder::testOf(Value *Test, NestLoop &L) {
-  if (CountingTests.contains(Test) || Early.invariantOf(Test) || !N.Public.contains(Test))
+  if (CountingTests.contains(Test) || Early.invariantOf(Test) ||
+      !N.Public.contains(Test))
     return nodeOf(Test, L);
   Needs Needed;
   std::optional<bool> Outcome = Known.outcomeOf(Test, Needed);
@@ -204,7 +205,7 @@ Error NestBuilder::addAccess(Instruction &I, Node *Guard, NestLoop &L) {
                           {nodeOf(Address.Base, L)});
   Access->Origin = &I;
   Access->Guard = Guard;
- Access->IsConditional = Guard;
+  Access->IsConditional = Guard;
   Access->Form = Address.Offset;
   Access->InBounds = Address.Exact;
   Access->Size = int64_t(N.Cx.DL.getTypeStoreSize(Access->Ty));
@@ -263,7 +264,7 @@ Error NestBuilder::addInstruction(Instruction &I, Node *Guard, NestLoop &L) {
         append(I.mayWriteToMemory() ? Node::ErrnoCall : Node::Operation,
                I.getType(), L, Operands);
     Op->Origin = &I;
- Op->IsConditional = Guard;
+    Op->IsConditional = Guard;
     // Its operands may be poison where it is not reached.
     if (I.isIntDivRem() ? !match(I.getOperand(1), m_StrictlyPositive())
                         : !isSafeToSpeculativelyExecute(&I))

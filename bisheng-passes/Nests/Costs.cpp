@@ -328,7 +328,8 @@ double Estimate::trafficOf(const NestLoop &L) const {
 double Estimate::stepTime(const NestLoop &L) const {
   double Time = throughputOf(L);
   // Branches may skip a recurrence, and the data may fit the first-level cache.
-  if (L.isInnermost() && IsIdle && any_of(L.Body, std::mem_fn(&Node::IsConditional)))
+  if (L.isInnermost() && IsIdle &&
+      any_of(L.Body, std::mem_fn(&Node::IsConditional)))
     return S.Lanes == 1 ? Time : std::max(Time, latencyOf(L));
   if (L.isInnermost())
     return std::max({Time, trafficOf(L), &L == S.LaneLoop ? 0 : latencyOf(L)});
@@ -345,10 +346,12 @@ unsigned Estimate::lanesToBreakEven(const NestLoop &L) const {
   Shape Source;
   Estimate Scalar = Estimate(N, Source).whenIdle();
   // The processor overlaps the end of one run with the start of the next.
-  double OneLane = L.isInnermost() && L.Continues
-                       ? std::max(Scalar.throughputOf(L) / ScalarWidth, latencyOf(L) / 2)
-                       : Scalar.timeOf(L) / tripsOf(N, L) / ScalarWidth;
-  return unsigned(std::min<double>(std::ceil(stepTime(L) / OneLane), S.Lanes + 1));
+  double OneLane =
+      L.isInnermost() && L.Continues
+          ? std::max(Scalar.throughputOf(L) / ScalarWidth, latencyOf(L) / 2)
+          : Scalar.timeOf(L) / tripsOf(N, L) / ScalarWidth;
+  return unsigned(
+      std::min<double>(std::ceil(stepTime(L) / OneLane), S.Lanes + 1));
 }
 
 double Estimate::timeOf(const NestLoop &L) const {

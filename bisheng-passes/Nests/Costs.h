@@ -49,7 +49,7 @@ private:
   Nest &N;
   const Shape &S;
   bool ExpectLLVM;
- bool IsIdle = false;
+  bool IsIdle = false;
 };
 
 double tripsOf(const Nest &N, const NestLoop &L);

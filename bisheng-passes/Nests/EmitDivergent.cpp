@@ -15,6 +15,7 @@
 #include "bisheng-passes/Nests/Emitter.h"
 #include "bisheng-passes/Vectorize/Registers.h"
 #include "bisheng-passes/Vectorize/Target.h"
+
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsAArch64.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -135,7 +135,8 @@ Value *Scope::readEarly(const EntryStep &Step) {
 static bool isSecretRead(const Nest &N, const EntryStep &Step) {
   auto *Content = dyn_cast<Instruction>(Step.Expected);
   return Step.Kind == EntryStep::ReadEarly && Content &&
-         N.Code.Blocks.contains(Content->getParent()) && !N.Public.contains(Content);
+         N.Code.Blocks.contains(Content->getParent()) &&
+         !N.Public.contains(Content);
 }
 
 /// The checks say nothing of these iterations' stores, so what was read early
@@ -213,8 +214,8 @@ void Scope::checkTables(const Extent &A, const Extent &Other,
 void Scope::emitEntry(State &Phis) {
   for (const EntryStep &Step : N.Steps) {
     if (isSecretRead(N, Step))
- continue;
- bool Reads = Step.Kind == EntryStep::ReadEarly;
+      continue;
+    bool Reads = Step.Kind == EntryStep::ReadEarly;
     Value *Found = Reads ? readEarly(Step) : invariant(Step.Val);
     auto *Content = dyn_cast<Instruction>(Step.Expected);
     if (Reads && Content && N.Code.Blocks.contains(Content->getParent()))

@@ -49,8 +49,9 @@ void Emitter::emitRange(const NestLoop &L, Value *From, Value *To,
                        });
     MayBeEmpty = true;
   }
-  Sc.emitLoop({From, To, 1, MayBeEmpty, S.LaneLoop || (Lane && !FinishesLanes), L.Source}, Now,
-              [&](Value *Count, State &Own) -> Value * {
+  Sc.emitLoop({From, To, 1, MayBeEmpty, S.LaneLoop || (Lane && !FinishesLanes),
+               L.Source},
+              Now, [&](Value *Count, State &Own) -> Value * {
                 emitIteration(L, Count, Own);
                 return nullptr;
               });
@@ -60,10 +61,11 @@ void Emitter::emitRange(const NestLoop &L, Value *From, Value *To,
 void Emitter::emitFrom(const NestLoop &L, Value *From, State &Now) {
   if (!L.Continues)
     return emitRange(L, From, Sc.leastOf(L.Upper), L.MayBeEmpty, Now);
-  Sc.emitLoop({From, nullptr, 1, false, true, L.Source}, Now, [&](Value *Count, State &Own) {
-    emitIteration(L, Count, Own);
-    return valueOf(L.Continues);
-  });
+  Sc.emitLoop({From, nullptr, 1, false, true, L.Source}, Now,
+              [&](Value *Count, State &Own) {
+                emitIteration(L, Count, Own);
+                return valueOf(L.Continues);
+              });
 }
 
 /// The greatest of the lanes' lower bounds, or the least of their upper ones.
@@ -104,9 +106,10 @@ void Emitter::emitHead(const NestLoop &L, Value *CommonStart, State &Now) {
 }
 
 void Emitter::emitLoop(const NestLoop &L) {
-  assert((S.Lanes == 1 || S.diverges(L) == S.FewestActive.contains(&L)) && "the plan bounds each divergent loop");
- State Now = initialState(L);
- if (S.FewestActive.contains(&L)) {
+  assert((S.Lanes == 1 || S.diverges(L) == S.FewestActive.contains(&L)) &&
+         "the plan bounds each divergent loop");
+  State Now = initialState(L);
+  if (S.FewestActive.contains(&L)) {
     emitDivergent(L, Now);
     return finish(L, Now);
   }
@@ -116,7 +119,7 @@ void Emitter::emitLoop(const NestLoop &L) {
     emitHead(L, From, Now);
   if (&L != S.Tail) {
     emitFrom(L, From, Now);
- return finish(L, Now);
+    return finish(L, Now);
   }
   // Each lane is left an iteration, in which it gets its results.
   TailStart = commonBound(L.upper(), false);

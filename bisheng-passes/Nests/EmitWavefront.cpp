@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Nests/Schedules.h"
 #include "bisheng-passes/Loops/Scratch.h"
+#include "bisheng-passes/Nests/Schedules.h"
 
 using namespace llvm;
 
@@ -18,7 +18,8 @@ namespace {
 class WaveEmitter {
 public:
   WaveEmitter(Scope &Sc, Emitter &Top, const Wavefront &W)
-      : Sc(Sc), B(Sc.B), Top(Top), W(W), Buffers(Sc.N.Cx, /*BecomeRegisters=*/W.IsUnrolled || W.Depth == 1) {}
+      : Sc(Sc), B(Sc.B), Top(Top), W(W),
+        Buffers(Sc.N.Cx, /*BecomeRegisters=*/W.IsUnrolled || W.Depth == 1) {}
 
   /// Runs \p Steps iterations of the root, from \p First.
   void emitGroup(Value *First, Value *Steps);
@@ -38,9 +39,9 @@ private:
   Emitter &Top;
   const Wavefront &W;
   /// The block before the group's code.
- BasicBlock *Start = nullptr;
- ScratchBuffers Buffers;
- MapVector<const Node *, Value *> Slots;
+  BasicBlock *Start = nullptr;
+  ScratchBuffers Buffers;
+  MapVector<const Node *, Value *> Slots;
 };
 
 } // namespace
@@ -49,7 +50,8 @@ Value *WaveEmitter::slotOf(const Node *N, Value *Step) {
   Value *&Slot = Slots[N];
   if (!Slot) {
     Builder Before(Start->getTerminator());
-    Slot = Buffers.add(Before, ArrayType::get(N->Ty, W.Depth), Sc.N.Cx.DL.getPrefTypeAlign(N->Ty));
+    Slot = Buffers.add(Before, ArrayType::get(N->Ty, W.Depth),
+                       Sc.N.Cx.DL.getPrefTypeAlign(N->Ty));
   }
   return B.CreateInBoundsGEP(N->Ty, Slot, Step);
 }

@@ -97,7 +97,9 @@ void Emitter::emitGuarded(ArrayRef<Node *> Items, unsigned Copy) {
     Mask = within(Test);
     // What all lanes share may happen only if one of them wants it, and an
     // access with no lane set may be very slow.
-    bool NeedsALane = any_of(Items, [&](Node *Item) { return Item->isAccess() || !S.variesByLane(Item); });
+    bool NeedsALane = any_of(Items, [&](Node *Item) {
+      return Item->isAccess() || !S.variesByLane(Item);
+    });
     Test = NeedsALane ? anyOf(Mask) : nullptr;
   }
   if (Test)

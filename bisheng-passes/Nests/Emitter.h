@@ -60,9 +60,11 @@ private:
   void emitLoop(const NestLoop &L);
   void emitFrom(const NestLoop &L, llvm::Value *From, State &Now);
   void emitDivergent(const NestLoop &L, State &Now);
-  llvm::Value *emitWhileEnoughLanes(const NestLoop &L, llvm::Value *&Active, State &Now);
+  llvm::Value *emitWhileEnoughLanes(const NestLoop &L, llvm::Value *&Active,
+                                    State &Now);
   llvm::Value *hasEnoughLanes(const NestLoop &L, llvm::Value *Active);
-  void finishLanes(const NestLoop &L, llvm::Value *From, llvm::Value *Active, State &Now);
+  void finishLanes(const NestLoop &L, llvm::Value *From, llvm::Value *Active,
+                   State &Now);
   void emitHead(const NestLoop &L, llvm::Value *CommonStart, State &Now);
   void emitSerialPart(State &Now);
   void forEachLane(
@@ -94,8 +96,8 @@ private:
 
   llvm::DenseMap<Slot, llvm::Value *> Values;
   /// Whether this does the last lanes of a loop, which may be long.
- bool FinishesLanes = false;
- /// The lanes that are not idle, or null for all.
+  bool FinishesLanes = false;
+  /// The lanes that are not idle, or null for all.
   llvm::Value *Mask = nullptr;
   /// Which iteration of an unrolled loop this is.
   std::optional<unsigned> Phase;

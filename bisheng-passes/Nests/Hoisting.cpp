@@ -14,7 +14,7 @@ Hoisting::Hoisting(Nest &N) : N(N) {
     if (N.Cx.LI.isLoopHeader(BB))
       for (PHINode &Phi : BB->phis())
         if (!Known.lookup(&Phi) && N.Public.contains(&Phi))
- findSteadyPhis(Phi);
+          findSteadyPhis(Phi);
 }
 
 bool Hoisting::isInside(const Value *V) const {

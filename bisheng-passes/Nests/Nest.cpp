@@ -76,7 +76,8 @@ void Requirements::add(const Requirements &Other) {
 }
 
 Nest::Nest(Region Given, FunctionAnalysisManager &FAM)
-    : Code(std::move(Given)), Cx(*Code.Loops.front(), FAM), Public(Cx.L, Code.Blocks.getArrayRef(), Cx.SE) {
+    : Code(std::move(Given)), Cx(*Code.Loops.front(), FAM),
+      Public(Cx.L, Code.Blocks.getArrayRef(), Cx.SE) {
   for (Loop *L : drop_begin(Code.Loops))
     LaterContexts.emplace_back(*L, FAM);
   Top.Counter = addSymbol({Meaning::Counter, 0, &Top});
@@ -98,9 +99,9 @@ bool Nest::mayAlias(const Instruction &A, const Instruction &B) {
 bool Nest::mayFlow(const Instruction &Store, const Instruction &Load) {
   if (isa<MemSetInst>(Store) || isa<MemSetInst>(Load))
     return mayAlias(Store, Load);
-  return Cx.mayFlow(Store, Load) || any_of(LaterContexts, [&](LoopContext &Later) {
-           return Later.mayFlow(Store, Load);
-         });
+  return Cx.mayFlow(Store, Load) ||
+         any_of(LaterContexts,
+                [&](LoopContext &Later) { return Later.mayFlow(Store, Load); });
 }
 
 Node *Nest::create(Node::KindType Kind, Type *Ty, NestLoop *Parent,

@@ -33,7 +33,7 @@ struct Node {
     /// What Origin does, to these operands.
     Operation,
     /// A choice by the first operand: the source's select Origin, or one that
-/// stands for branches. Guards are made of these too.
+    /// stands for branches. Guards are made of these too.
     Select,
     /// Accesses Size bytes at Form past the first operand. A store's second
     /// operand is its value.
@@ -65,8 +65,8 @@ struct Node {
   Polynomial Form;
   Polynomial Size;
   bool InBounds = false;
- /// The source has it under a branch, even if it needs no guard here.
- bool IsConditional = false;
+  /// The source has it under a branch, even if it needs no guard here.
+  bool IsConditional = false;
   /// The node's place in the order of the source.
   unsigned Position = 0;
 
@@ -253,7 +253,9 @@ public:
 
   /// Pairs of accesses of different types whose extents cannot be checked. One
   /// may overwrite what the other has used.
-  llvm::DenseSet<std::pair<const llvm::Instruction *, const llvm::Instruction *>> MayRetype;
+  llvm::DenseSet<
+      std::pair<const llvm::Instruction *, const llvm::Instruction *>>
+      MayRetype;
   /// The values that the tests before the nest may look at.
   PublicValues Public;
 

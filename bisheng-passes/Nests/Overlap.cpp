@@ -183,7 +183,8 @@ Expected<OverlapChecks> planOverlapChecks(Nest &N, AAResults &AA) {
         ReadBefore.insert(Other->base());
     }
     for (Node *Load : ReadBefore)
-      if (N.mayFlow(*Store->Origin, *Load->Origin) && Deps.mayMeet(*Store, *Load, {}))
+      if (N.mayFlow(*Store->Origin, *Load->Origin) &&
+          Deps.mayMeet(*Store, *Load, {}))
         return refuse(Reason::ValueOverwritten);
   }
   N.Required.add(Deps.Required);

@@ -84,7 +84,8 @@ static SmallVector<NestLoop *> divergentLoopsOf(const Shape &S) {
 /// Keeps the lanes of \p S from being slower than the source on any data.
 static Error boundWorstCase(Nest &N, Shape &S, const NestLoop &Outer) {
   for (NestLoop *L : divergentLoopsOf(S)) {
-    unsigned Fewest = ignoresCosts() ? S.Lanes / 2 + 1 : Estimate(N, S).lanesToBreakEven(*L);
+    unsigned Fewest =
+        ignoresCosts() ? S.Lanes / 2 + 1 : Estimate(N, S).lanesToBreakEven(*L);
     if (S.Copies > 1 || (2 * Fewest > S.Lanes && !ignoresCosts()))
       return refuse(Reason::UnevenLoops);
     S.FewestActive[L] = Fewest;
@@ -92,7 +93,8 @@ static Error boundWorstCase(Nest &N, Shape &S, const NestLoop &Outer) {
   Shape Source;
   bool Branches = any_of(Outer.contents(), std::mem_fn(&Node::IsConditional));
   if (Branches && !ignoresCosts() &&
-      Estimate(N, S).whenIdle().timeOf(Outer) > Estimate(N, Source).whenIdle().timeOf(Outer))
+      Estimate(N, S).whenIdle().timeOf(Outer) >
+          Estimate(N, Source).whenIdle().timeOf(Outer))
     return refuse(Reason::SlowerIfPredicted);
   return Error::success();
 }
@@ -255,8 +257,9 @@ Error planTiles(NestPlan &P) {
     if (S.hasSerialPart())
       return refuse(Reason::UnevenLoops);
     S.transposeAlongCopies();
- if (Error Refusal = Lanes > 1 ? boundWorstCase(N, S, *T.Outer) : Error::success())
- return Refusal;
+    if (Error Refusal =
+            Lanes > 1 ? boundWorstCase(N, S, *T.Outer) : Error::success())
+      return Refusal;
     P.Size += Estimate(N, S).sizeOf(*T.Inner);
     T.Tiles.push_back(std::move(S));
   }

@@ -164,8 +164,10 @@ static bool isPublic(const Nest &N, const Polynomial &P) {
   return all_of(P.terms(), [&](const auto &Term) {
     return all_of(Term.first, [&](Symbol S) {
       const Meaning &M = N.meaningOf(S);
-      return (!M.Val || N.Public.contains(M.Val)) && (!M.From || N.Public.contains(M.From)) &&
-             all_of(M.Parts, [&](const Polynomial &Part) { return isPublic(N, Part); });
+      return (!M.Val || N.Public.contains(M.Val)) &&
+             (!M.From || N.Public.contains(M.From)) &&
+             all_of(M.Parts,
+                    [&](const Polynomial &Part) { return isPublic(N, Part); });
     });
   });
 }
@@ -178,7 +180,8 @@ static bool testsArePublic(const NestPlan &P) {
   append_range(Tested, P.Thresholds);
   for (const Monomial &Product : P.Required.Small)
     Tested.emplace_back(Product, 1);
-  return all_of(Tested, [&](const Polynomial &Each) { return isPublic(N, Each); });
+  return all_of(Tested,
+                [&](const Polynomial &Each) { return isPublic(N, Each); });
 }
 
 Error NestPlanner::finish(NestPlan &P) const {
@@ -200,7 +203,7 @@ Error NestPlanner::finish(NestPlan &P) const {
   if (!all_of(P.Required.Conditions, std::mem_fn(&Polynomial::isKnown)) ||
       !maySatisfy(P.Required.Conditions))
     return refuse(Reason::OuterDependence);
- return testsArePublic(P) ? Error::success() : refuse(Reason::MayBeSecret);
+  return testsArePublic(P) ? Error::success() : refuse(Reason::MayBeSecret);
 }
 
 void NestPlanner::consider(NestPlan P, Error (*Schedule)(NestPlan &)) {

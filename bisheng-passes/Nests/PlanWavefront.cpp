@@ -248,9 +248,9 @@ Error WavefrontPlanner::run() {
     return (Value->Parent == W.Outer && !is_contained(W.Repeatable, Value)) ||
            (Value->Kind == Node::Carried && Value->Parent->Parent == W.Outer);
   });
-  size_t MostSlots = !allowsScratchBuffers(N.Cx.F) ? 0
-                     : W.IsUnrolled && N.Cx.mayRecurse()          ? MaxRecursiveSlots
-                                                   : MaxSlots;
+  size_t MostSlots = !allowsScratchBuffers(N.Cx.F)       ? 0
+                     : W.IsUnrolled && N.Cx.mayRecurse() ? MaxRecursiveSlots
+                                                         : MaxSlots;
   if (W.Depth > 1 && Slots * W.Depth > MostSlots)
     return refuse(Reason::TooMuchStack);
   if (Error Refusal = findLags())

@@ -12,11 +12,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Nests/Schedules.h"
 
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
-#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 
@@ -63,7 +63,7 @@ static void emitExit(Scope &Sc, Emitter &Top) {
 
 void rewriteNest(NestPlan &P) {
   Nest &N = *P.Tree;
- markAsTransformed(N.Cx.F);
+  markAsTransformed(N.Cx.F);
   BasicBlock *Header = N.Cx.L.getHeader();
   BasicBlock *Preheader = N.Cx.L.getLoopPreheader();
   State Phis;

@@ -65,7 +65,7 @@ void Shape::takeLanesOf(const Shape &Other) {
 
 bool dependsOnCallOrder(const Nest &N) {
   return any_of(N.Top.contents(), [&](const Node *Call) {
- return Call->Kind == Node::ErrnoCall && !isSquareRoot(N, *Call->Origin);
+    return Call->Kind == Node::ErrnoCall && !isSquareRoot(N, *Call->Origin);
   });
 }
 

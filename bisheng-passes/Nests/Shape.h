@@ -56,8 +56,8 @@ public:
   /// with vector accesses and shuffles.
   llvm::SmallPtrSet<const Node *, 4> Transposed;
 
-  /// For each loop that only some lanes may be in: with fewer of them than this,
-  /// they finish it one by one.
+  /// For each loop that only some lanes may be in: with fewer of them than
+  /// this, they finish it one by one.
   llvm::SmallDenseMap<const NestLoop *, unsigned, 2> FewestActive;
 
   /// Adds the lanes of \p Other, which is only good for an estimate.

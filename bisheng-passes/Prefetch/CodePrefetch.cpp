@@ -14,6 +14,7 @@
 #include "bisheng-passes/Prefetch/Passes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
+
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/InstIterator.h"

@@ -25,6 +25,7 @@
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Vectorize/CodeSize.h"
 #include "bisheng-passes/Vectorize/Plan.h"
+
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 

@@ -6,6 +6,7 @@
 #include "bisheng-passes/Loops/Eligibility.h"
 #include "bisheng-passes/Loops/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
+
 #include "llvm/Analysis/MemoryBuiltins.h"
 
 using namespace llvm;

@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
+
 #include <cstring>
 #include <string>
 #include <type_traits>

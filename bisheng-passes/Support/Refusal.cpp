@@ -1,6 +1,7 @@
 //===- Refusal.cpp - A named reason to leave code alone -------------------===//
 
 #include "bisheng-passes/Support/Refusal.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 

@@ -1,6 +1,7 @@
 //===- Switches.cpp - Which transformations may run -----------------------===//
 
 #include "bisheng-passes/Support/Switches.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/CommandLine.h"

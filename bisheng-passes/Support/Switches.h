@@ -12,6 +12,7 @@
 #define BISHENG_PASSES_SUPPORT_SWITCHES_H
 
 #include "llvm/ADT/StringRef.h"
+
 #include <bitset>
 #include <string>
 

@@ -97,14 +97,18 @@ static Relation relateTables(Plan &P, const Node &A, const Node &B) {
   return {Apart ? Relation::Never : Relation::Unknown};
 }
 
-using AliasQuery = bool (LoopContext::*)(const Instruction &, const Instruction &);
+using AliasQuery = bool (LoopContext::*)(const Instruction &,
+                                         const Instruction &);
 
 /// Whether \p Query holds for some instruction of \p A and some of \p B.
-static bool holdsForAny(Plan &P, AliasQuery Query, const Node &A, const Node &B) {
+static bool holdsForAny(Plan &P, AliasQuery Query, const Node &A,
+                        const Node &B) {
   if (!A.Joined.empty())
-    return any_of(A.Joined, [&](Node *Part) { return holdsForAny(P, Query, *Part, B); });
+    return any_of(A.Joined,
+                  [&](Node *Part) { return holdsForAny(P, Query, *Part, B); });
   if (!B.Joined.empty())
-    return any_of(B.Joined, [&](Node *Part) { return holdsForAny(P, Query, A, *Part); });
+    return any_of(B.Joined,
+                  [&](Node *Part) { return holdsForAny(P, Query, A, *Part); });
   return (P.Cx.*Query)(*A.Origin, *B.Origin);
 }
 

@@ -335,14 +335,16 @@ Node *GraphBuilder::roundToInteger(Node *X, Intrinsic::ID How) {
 /// as in glibc, musl and bionic.
 static bool roundsByInstruction(const LoopContext &Cx, Intrinsic::ID How) {
   return Cx.F.getParent()->getTargetTriple().isOSLinux() &&
-         (How == Intrinsic::lrint || (How == Intrinsic::lround && isAArch64(Cx)));
+         (How == Intrinsic::lrint ||
+          (How == Intrinsic::lround && isAArch64(Cx)));
 }
 
 /// What that instruction gives for any \p X, with no test of its size.
 Node *GraphBuilder::roundAnyValue(Node *X, Intrinsic::ID How, Type *Ty) {
   if (!isAArch64(P.Cx))
     return G.intrinsic(Intrinsic::lrint, X, Ty);
-  Node *Whole = G.intrinsic(How == Intrinsic::lrint ? Intrinsic::rint : Intrinsic::round, X);
+  Node *Whole = G.intrinsic(
+      How == Intrinsic::lrint ? Intrinsic::rint : Intrinsic::round, X);
   return G.intrinsic(Intrinsic::fptosi_sat, Whole, Ty);
 }
 
@@ -354,7 +356,8 @@ void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
   Intrinsic::ID Quiet = quietFormOf(Call, P.Cx.TLI);
   if (roundsByInstruction(P.Cx, Quiet) &&
       !P.Cx.Public.contains(Call.getArgOperand(0))) {
-    Nodes[&Call] = roundAnyValue(G.select(Mask, X, Real(0)), Quiet, Call.getType());
+    Nodes[&Call] =
+        roundAnyValue(G.select(Mask, X, Real(0)), Quiet, Call.getType());
     return;
   }
   // Stock code, or the library, tests the argument's size too.
@@ -366,8 +369,7 @@ void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
   } else {
     Fails = G.compare(CmpInst::FCMP_UGE, G.intrinsic(Intrinsic::fabs, X),
                       Real(RoundsWell));
-    Node *Rounded =
-        roundToInteger(G.select(Mask, X, Real(0)), Quiet);
+    Node *Rounded = roundToInteger(G.select(Mask, X, Real(0)), Quiet);
     Nodes[&Call] =
         Call.getType() == Rounded->Ty
             ? Rounded
@@ -415,7 +417,8 @@ void GraphBuilder::run() {
       if (isa<LoadInst, StoreInst>(I) && !P.Fixed.contains(&I))
         addAccess(I, maskOf(BB));
       else if (auto *Call = dyn_cast<CallInst>(&I);
-               Call && quietFormOf(*Call, P.Cx.TLI) && P.use(Transformation::QuietMath))
+               Call && quietFormOf(*Call, P.Cx.TLI) &&
+               P.use(Transformation::QuietMath))
         addQuietCall(*Call, maskOf(BB));
     if (L.isLoopExiting(BB) && !Forms.isCounted(BB))
       addExit(*BB);

@@ -116,8 +116,9 @@ Value *ChunkEmitter::affineVector(AffineForm Form) {
     Stride = B.CreateMul(Step, ConstantInt::get(Ty, Lanes, false, true));
     Value *Numbers =
         B.CreateZExtOrTrunc(B.CreateStepVector(vectorType(B.getInt64Ty())), Ty);
-    return createAdvance(B, splat(First.valueAfter(Form, Index->Now->getIncomingValue(0))),
-                         B.CreateMul(Numbers, Step));
+    return createAdvance(
+        B, splat(First.valueAfter(Form, Index->Now->getIncomingValue(0))),
+        B.CreateMul(Numbers, Step));
   });
   Variable &Induction = addVariable(nullptr, Start);
   IRBuilderBase::InsertPointGuard Guard(B);
@@ -185,7 +186,8 @@ static Value *asWideBits(Builder &B, Value *Mask) {
 }
 
 Value *ChunkEmitter::exitingBits() {
-  return (isAArch64(P.Cx) ? asWideBits : asBits)(B, std::exchange(Untested, nullptr));
+  return (isAArch64(P.Cx) ? asWideBits
+                          : asBits)(B, std::exchange(Untested, nullptr));
 }
 
 void ChunkEmitter::testExits() {
@@ -203,7 +205,7 @@ void ChunkEmitter::emitStep(ArrayRef<Node *> Step) {
   if (N.Uniform || N.Kind == Node::Affine)
     return;
   if (N.Kind != Node::Exit && !P.MayOverrun)
- testExits();
+    testExits();
   if (P.isScalar(&N))
     return emitScalarStep(Step);
   if (N.Origin)
@@ -232,7 +234,8 @@ void ChunkEmitter::beginLoop(Value *FirstIndex) {
 }
 
 void ChunkEmitter::emitLoop(Value *Length) {
-  Value *End = B.CreateAnd(Length, ConstantInt::getSigned(Length->getType(), -int64_t(Lanes)));
+  Value *End = B.CreateAnd(
+      Length, ConstantInt::getSigned(Length->getType(), -int64_t(Lanes)));
   beginLoop(Constant::getNullValue(Length->getType()));
   testExits();
   for (const Node *N : P.G.nodes())
@@ -296,12 +299,16 @@ bool ChunkEmitter::canSkipToExitingLane() const {
 }
 
 /// Keeps LLVM from joining the test that ends this block with the one before.
-static void preventSpeculation(Builder &B) { B.CreateIntrinsic(Intrinsic::sideeffect, {}); }
+static void preventSpeculation(Builder &B) {
+  B.CreateIntrinsic(Intrinsic::sideeffect, {});
+}
 
 /// The lane of the lowest one in \p Bits, which has the same number for each.
-static Value *firstLaneOf(Builder &B, Value *Bits, unsigned Lanes, Type *IndexTy) {
+static Value *firstLaneOf(Builder &B, Value *Bits, unsigned Lanes,
+                          Type *IndexTy) {
   return B.CreateUDiv(
-      B.CreateZExtOrTrunc(B.CreateBinaryIntrinsic(Intrinsic::cttz, Bits, B.getTrue()), IndexTy),
+      B.CreateZExtOrTrunc(
+          B.CreateBinaryIntrinsic(Intrinsic::cttz, Bits, B.getTrue()), IndexTy),
       ConstantInt::get(IndexTy, Bits->getType()->getIntegerBitWidth() / Lanes));
 }
 
@@ -311,29 +318,40 @@ static Value *firstLaneOf(Builder &B, Value *Bits, unsigned Lanes, Type *IndexTy
 SegmentEnd ChunkEmitter::runSearch(Value *Length) {
   Type *Ty = P.Cx.IndexTy;
   auto Number = [&](uint64_t N) { return ConstantInt::get(Ty, N); };
-  auto Least = [&](Value *X, Value *Y) { return B.CreateBinaryIntrinsic(Intrinsic::umin, X, Y); };
+  auto Least = [&](Value *X, Value *Y) {
+    return B.CreateBinaryIntrinsic(Intrinsic::umin, X, Y);
+  };
   Length = Least(Length, Number(maxIntN(Ty->getIntegerBitWidth() - 1)));
   beginLoop(B.CreateNeg(First.expand(P.Misalignment)));
   Value *Bits = exitingBits();
   Index->Next = B.CreateNSWAdd(Index->Now, Number(Lanes));
-  bool IsBounded = any_of(P.Forms.conditions(), [](const Condition &C) { return C.Step != 0; });
+  bool IsBounded = any_of(P.Forms.conditions(),
+                          [](const Condition &C) { return C.Step != 0; });
   if (IsBounded) {
     BasicBlock *Stay = addBlock("chunk.stay");
     B.CreateCondBr(B.CreateICmpSGE(Index->Next, Length), Leave, Stay);
     B.SetInsertPoint(Stay);
     preventSpeculation(B);
   }
-  markAsFinished(*B.CreateCondBr(B.CreateIsNotNull(Bits), Leave, Header), P.Cx.L);
+  markAsFinished(*B.CreateCondBr(B.CreateIsNotNull(Bits), Leave, Header),
+                 P.Cx.L);
   for (Variable &V : Variables)
     V.Now->addIncoming(V.Next, B.GetInsertBlock());
 
   B.SetInsertPoint(Leave);
   Value *LastLane = Least(B.CreateSub(Length, Index->Now), Number(Lanes - 1));
   unsigned BitsPerLane = Bits->getType()->getIntegerBitWidth() / Lanes;
-  Value *Stop = B.CreateShl(ConstantInt::get(Bits->getType(), 1),
-      B.CreateZExtOrTrunc(B.CreateMul(LastLane, Number(BitsPerLane)), Bits->getType()));
-  Value *Found = B.CreateAdd(Index->Now, firstLaneOf(B, IsBounded ? B.CreateOr(Bits, Stop) : Bits, Lanes, Ty));
-  SegmentEnd End = {Leave, B.CreateBinaryIntrinsic(Intrinsic::smax, Found, Number(0)), {}, B.getTrue()};
+  Value *Stop = B.CreateShl(
+      ConstantInt::get(Bits->getType(), 1),
+      B.CreateZExtOrTrunc(B.CreateMul(LastLane, Number(BitsPerLane)),
+                          Bits->getType()));
+  Value *Found = B.CreateAdd(
+      Index->Now,
+      firstLaneOf(B, IsBounded ? B.CreateOr(Bits, Stop) : Bits, Lanes, Ty));
+  SegmentEnd End = {Leave,
+                    B.CreateBinaryIntrinsic(Intrinsic::smax, Found, Number(0)),
+                    {},
+                    B.getTrue()};
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(finalValueOf(*Phi, End.Iterations));
   return End;
@@ -347,8 +365,7 @@ SegmentEnd ChunkEmitter::skipToExitingLane() {
   Exiting->getTerminator()->replaceSuccessorWith(Leave, Found);
   B.SetInsertPoint(Found);
   Value *Lane = firstLaneOf(B, Bits, Lanes, P.Cx.IndexTy);
-  SegmentEnd End = {
-      Found, B.CreateAdd(Index->Now, Lane), {}, B.getTrue()};
+  SegmentEnd End = {Found, B.CreateAdd(Index->Now, Lane), {}, B.getTrue()};
   for (const Node *Phi : P.Phis)
     End.Phis.push_back(Phi->Kind == Node::Carried
                            ? B.CreateExtractElement(Vectors.lookup(Phi), Lane)

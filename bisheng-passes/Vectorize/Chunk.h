@@ -13,9 +13,9 @@
 #ifndef BISHENG_PASSES_VECTORIZE_CHUNK_H
 #define BISHENG_PASSES_VECTORIZE_CHUNK_H
 
+#include "bisheng-passes/Loops/Scratch.h"
 #include "bisheng-passes/Loops/SegmentExpander.h"
 #include "bisheng-passes/Vectorize/Plan.h"
-#include "bisheng-passes/Loops/Scratch.h"
 
 namespace bisheng {
 
@@ -40,10 +40,10 @@ llvm::BasicBlock *passValuesToExit(const Plan &P, SegmentExpander &First,
 class ChunkEmitter {
 public:
   ChunkEmitter(const Plan &P, Builder &B, SegmentExpander &First)
- : P(P), B(B), First(First), Lanes(P.Lanes), Buffers(P.Cx) {}
+      : P(P), B(B), First(First), Lanes(P.Lanes), Buffers(P.Cx) {}
 
   /// Emits a loop over the whole chunks in \p Length, which is at least one, or
-/// over all of it if the plan may overrun.
+  /// over all of it if the plan may overrun.
   /// \p B must be at the end of an open block.
   llvm::SmallVector<SegmentEnd, 2> run(llvm::Value *Length);
 
@@ -73,10 +73,10 @@ private:
 
   // Chunk.cpp: the loop, and values in the form that their users need.
   void beginLoop(Value *FirstIndex);
- void emitLoop(Value *Length);
+  void emitLoop(Value *Length);
   void emitStep(llvm::ArrayRef<Node *> Step);
   Value *exitingBits();
- void testExits();
+  void testExits();
   void joinWaysOut(llvm::BasicBlock *Latch);
   bool canSkipToExitingLane() const;
   SegmentEnd skipToExitingLane();
@@ -127,11 +127,13 @@ private:
   Value *hiddenStartOf(const Node &N);
   Value *emitLoadPastMask(const Node &N, Value *Address, Value *Mask);
   Value *emitIfAnyLane(const Node &N, llvm::function_ref<Value *()> Emit);
-  void emitStoresByLane(const Node &N, Value *Stored, Value *Address, Value *Bits);
+  void emitStoresByLane(const Node &N, Value *Stored, Value *Address,
+                        Value *Bits);
   void emitSelectedLanes(Value *Stored, Value *Bits, Value *Address,
                          Value *Elsewhere, llvm::Align Least);
   Value *addBuffer(unsigned Bytes);
-  Value *tableNamed(const llvm::Twine &Name, llvm::function_ref<llvm::SmallVector<uint8_t>()> Contents);
+  Value *tableNamed(const llvm::Twine &Name,
+                    llvm::function_ref<llvm::SmallVector<uint8_t>()> Contents);
   Value *emitGranuleLoad(llvm::Type *Ty, Value *Address, Value *IsWanted);
   static llvm::Align alignmentOf(const Node &N);
 
@@ -147,7 +149,7 @@ private:
   void emitPackedStore(const Node &N);
   void flushPackedStore(const Node &N);
   Value *emitUnalignedLookup(Value *Address, Value *Bytes, Value *Row);
- Value *shuffleRow(const Node &N, Value *Bits);
+  Value *shuffleRow(const Node &N, Value *Bits);
   Value *permute(const Node &N, Value *Group, Value *Row);
   Value *groupBits(const Node &N, unsigned Lane, unsigned Count);
   Value *countBits(Value *Bits);
@@ -172,7 +174,7 @@ private:
   const Plan &P;
   Builder &B;
   SegmentExpander &First;
-  
+
   unsigned Lanes;
 
   llvm::BasicBlock *SetUp = nullptr;

@@ -165,8 +165,7 @@ Timing bisheng::scalarTiming(Plan &P) {
   Cost Idle = Cheapest[L.getLoopLatch()];
   // LLVM unrolls a small counted loop, which spreads its increment and its
   // test.
-  if (!P.hasExits() && !isAArch64(P.Cx) &&
-      !P.BlockTrips) {
+  if (!P.hasExits() && !isAArch64(P.Cx) && !P.BlockTrips) {
     Usual.Slots -= 1.5;
     Idle.Slots -= 1.5;
   }
@@ -283,7 +282,7 @@ bool CostModel::isStalledByStore(const Node &Load) const {
 
 Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
   bool IsLoad = N.Kind == Node::Load;
- bool Idle = Masks == Occupancy::None;
+  bool Idle = Masks == Occupancy::None;
   double Registers = registersFor(N);
   if (N.IsRow)
     Registers = double(Lanes * divideCeil(bytesOf(N), 16));
@@ -298,7 +297,8 @@ Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
   if (N.Packed) {
     if (permuteFor(P.Cx, N) == Permute::None)
       return MaskToBits + (Transfer + StoreCost + Plain * 2) * Lanes;
-    Cost Realigning = readsPastMask(P.Cx, N) ? Plain * 6 + Transfer + Vector : Cost();
+    Cost Realigning =
+        readsPastMask(P.Cx, N) ? Plain * 6 + Transfer + Vector : Cost();
     return MaskToBits + (Plain * 5 + Vector * 2 + StoreCost + Realigning) *
                             divideCeil(Lanes, lanesPerPermute(P.Cx, N));
   }
@@ -308,7 +308,8 @@ Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
   if (usesMaskedAccess(P, N))
     return Total + Vector * Registers + (P.HasRival ? Cost() : Test);
   if (readsPastMask(P.Cx, N))
-    return MaskToBits + Plain * 4 * divideCeil(Lanes * bytesOf(N), GranuleBytes);
+    return MaskToBits +
+           Plain * 4 * divideCeil(Lanes * bytesOf(N), GranuleBytes);
   // Two alternatives share their test and their lanes.
   if (any_of(P.G.Effects,
              [&](const Node *Other) { return areAlternatives(P, N, *Other); }))
@@ -316,8 +317,12 @@ Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
   if (Idle)
     return Test;
   // Half of the chunks are taken to be mixed, with half of their lanes on.
-  Cost Mixed = (Plain * 1.5 + (isAArch64(P.Cx) ? Transfer + Plain : Plain + StoreCost) * Sometimes) * Lanes;
-  return Test + (Masks == Occupancy::Mixed ? Mixed + Total : (Mixed + Total) * 0.5);
+  Cost Mixed =
+      (Plain * 1.5 +
+       (isAArch64(P.Cx) ? Transfer + Plain : Plain + StoreCost) * Sometimes) *
+      Lanes;
+  return Test +
+         (Masks == Occupancy::Mixed ? Mixed + Total : (Mixed + Total) * 0.5);
 }
 
 Cost CostModel::scanCost(const Node &N) const {
@@ -377,13 +382,15 @@ Cost CostModel::asVector(const Node &N, Occupancy Masks) const {
       return Vector * Registers * (N.Mask || isAArch64(P.Cx) ? 2 : 1);
     // SSE2 has no instruction that chooses by a mask.
     double Blend = isAArch64(P.Cx) || P.Cx.hasFeature("+sse4.1") ? 1 : 2.5;
-    Cost Total = Vector * (1 + Blend) * (Registers + divideCeil(32 * Lanes, vectorBits(P.Cx)));
+    Cost Total = Vector * (1 + Blend) *
+                 (Registers + divideCeil(32 * Lanes, vectorBits(P.Cx)));
     if (N.Mask)
       Total += Vector * 2 * Registers;
     for (const Node *Kept : drop_begin(N.Operands))
       if (Kept->Kind != Node::Affine && !Kept->Uniform)
         Total += Vector * Blend * registersFor(*Kept);
-    return Total; }
+    return Total;
+  }
   case Node::Counter:
     return Plain * 2;
   case Node::Exit:
@@ -420,7 +427,7 @@ static bool takesVector(const Node &User, const Node &N,
 Timing CostModel::timingOf(const BitVector &Scalar) const {
   Cost Usual = Plain * (P.BlockTrips == Lanes ? 0 : 2);
   Cost Idle = Usual;
- Cost IfMixed;
+  Cost IfMixed;
   for (const Node *N : P.G.nodes()) {
     bool VectorUse = any_of(
         N->Users, [&](const Node *U) { return takesVector(*U, *N, Scalar); });
@@ -440,7 +447,7 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
       Crossing = toLanes(*N) * ScalarUse;
       Usual += asVector(*N);
       Idle += asVector(*N, Occupancy::None);
- IfMixed += asVector(*N, Occupancy::Mixed) + asVector(*N) * -1;
+      IfMixed += asVector(*N, Occupancy::Mixed) + asVector(*N) * -1;
     }
     Usual += Crossing;
     Idle += Crossing;

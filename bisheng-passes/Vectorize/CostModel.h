@@ -38,7 +38,6 @@ class CostModel {
 public:
   CostModel(const Plan &P, unsigned Lanes);
 
-  
   Cost asScalar(const Node &N, Occupancy Masks = Occupancy::Usual) const;
   Cost asVector(const Node &N, Occupancy Masks = Occupancy::Usual) const;
   /// Making a vector node's lanes available to scalar users, and the reverse.

@@ -31,7 +31,8 @@ static void addDependences(Plan &P, Node *A, Node *B) {
       P.Dependences.push_back({A, B, 0});
     return;
   case Relation::Unknown:
-    P.Dependences.append({{A, B, 0, Dependence::Possible}, {B, A, 1, Dependence::Possible}});
+    P.Dependences.append(
+        {{A, B, 0, Dependence::Possible}, {B, A, 1, Dependence::Possible}});
     return;
   case Relation::AtDistances:
     if (R.Most >= 0)

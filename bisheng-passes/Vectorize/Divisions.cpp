@@ -45,8 +45,10 @@ private:
 } // namespace
 
 Node *Divider::quotient32(Node *N, Node *D) {
-  Node *Shift = G.binary(Instruction::Sub, number(D, 31),
-                         G.intrinsic(Intrinsic::ctlz, {G.binary(Instruction::Or, D, number(D, 1)), G.truthOf(nullptr)}));
+  Node *Shift = G.binary(
+      Instruction::Sub, number(D, 31),
+      G.intrinsic(Intrinsic::ctlz, {G.binary(Instruction::Or, D, number(D, 1)),
+                                    G.truthOf(nullptr)}));
   Node *Wide = resize(Instruction::ZExt, D, 64);
   Node *Power = G.binary(Instruction::Shl, number(Wide, 1),
                          resize(Instruction::ZExt, Shift, 64));
@@ -55,9 +57,11 @@ Node *Divider::quotient32(Node *N, Node *D) {
                         number(Wide, 1));
   // This is Ones / Wide. With a dividend that might fit 32 bits, x86's back end
   // would branch on the size of the operands.
-  Node *Down = G.binary(
-      Instruction::LShr, G.binary(Instruction::UDiv, number(Wide, UINT64_MAX), Wide),
-      G.binary(Instruction::Sub, number(Wide, 32), resize(Instruction::ZExt, Shift, 64)));
+  Node *Down =
+      G.binary(Instruction::LShr,
+               G.binary(Instruction::UDiv, number(Wide, UINT64_MAX), Wide),
+               G.binary(Instruction::Sub, number(Wide, 32),
+                        resize(Instruction::ZExt, Shift, 64)));
   Node *Left =
       G.binary(Instruction::Sub, Ones, G.binary(Instruction::Mul, Down, Wide));
   Node *RoundsDown = G.compare(CmpInst::ICMP_ULT, Left, Power);
@@ -118,7 +122,8 @@ Node *Divider::resultOf(const Node &Division) {
   // Dividing by zero traps in the set-up, but only where the source is sure to.
   bool AlwaysDivides = !Division.Mask && !P.hasExits();
   Node *Divisor = AlwaysDivides ? Magnitudes[1]
-      : G.intrinsic(Intrinsic::umax, {Magnitudes[1], number(Sign, 1)});
+                                : G.intrinsic(Intrinsic::umax,
+                                              {Magnitudes[1], number(Sign, 1)});
   Node *Result = divide(Magnitudes[0], Divisor, WantsRemainder);
   return resize(Instruction::Trunc,
                 G.binary(Instruction::Sub,
@@ -149,8 +154,8 @@ void bisheng::replaceDivisions(Plan &P) {
       continue;
     // Dividing by zero is best left to the source's loop.
     if (P.Cx.Public.contains(N->Origin->getOperand(1)))
-    P.Forms.require({Condition::Final, CmpInst::ICMP_NE, Divisor.Start, 0,
-                     P.Cx.SE.getZero(N->Ty)});
+      P.Forms.require({Condition::Final, CmpInst::ICMP_NE, Divisor.Start, 0,
+                       P.Cx.SE.getZero(N->Ty)});
     P.G.replace(N, Divider(P).resultOf(*N));
   }
   P.G.tidy();

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loops/LoopCopies.h"
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Registers.h"
@@ -16,7 +17,6 @@
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
-#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -35,7 +35,8 @@ Align ChunkEmitter::alignmentOf(const Node &N) {
 Value *ChunkEmitter::hiddenStartOf(const Node &N) {
   if (Value *Known = HiddenStarts.lookup(&N))
     return Known;
-  return HiddenStarts[&N] = inSetUp([&] { return createOpaqueCopy(B, First.expand(N.Form.Start)); });
+  return HiddenStarts[&N] = inSetUp(
+             [&] { return createOpaqueCopy(B, First.expand(N.Form.Start)); });
 }
 
 Value *ChunkEmitter::addressOfLane(const Node &N, unsigned Lane) {
@@ -49,45 +50,57 @@ Value *ChunkEmitter::addressOfLane(const Node &N, unsigned Lane) {
 }
 
 Value *ChunkEmitter::addBuffer(unsigned Bytes) {
-  return inSetUp([&] { return Buffers.add(B, ArrayType::get(B.getInt8Ty(), Bytes), Align(16)); });
+  return inSetUp([&] {
+    return Buffers.add(B, ArrayType::get(B.getInt8Ty(), Bytes), Align(16));
+  });
 }
 
 /// A table of bytes that all loops of the module share.
-Value *ChunkEmitter::tableNamed(const Twine &Name, function_ref<SmallVector<uint8_t>()> Contents) {
+Value *ChunkEmitter::tableNamed(const Twine &Name,
+                                function_ref<SmallVector<uint8_t>()> Contents) {
   Module &M = *P.Cx.F.getParent();
   std::string FullName = ("bisheng." + Name).str();
   if (GlobalVariable *Known = M.getNamedGlobal(FullName))
     return Known;
-  Constant *Bytes = ConstantDataArray::get(M.getContext(), ArrayRef(Contents()));
-  auto *Table = new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true,
-                                   GlobalValue::PrivateLinkage, Bytes, FullName);
+  Constant *Bytes =
+      ConstantDataArray::get(M.getContext(), ArrayRef(Contents()));
+  auto *Table =
+      new GlobalVariable(M, Bytes->getType(), /*isConstant=*/true,
+                         GlobalValue::PrivateLinkage, Bytes, FullName);
   Table->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   Table->setAlignment(Align(GranuleBytes));
   return Table;
 }
 
 /// Reads the aligned vector at \p Address, or zeros unless it \p IsWanted.
-Value *ChunkEmitter::emitGranuleLoad(Type *Ty, Value *Address, Value *IsWanted) {
-  Value *Zeros = tableNamed("zeros", [] { return SmallVector<uint8_t>(GranuleBytes); });
-  return B.CreateAlignedLoad(Ty, createBranchlessSelect(B, IsWanted, Address, Zeros),
-                             Align(P.Cx.DL.getTypeStoreSize(Ty)));
+Value *ChunkEmitter::emitGranuleLoad(Type *Ty, Value *Address,
+                                     Value *IsWanted) {
+  Value *Zeros =
+      tableNamed("zeros", [] { return SmallVector<uint8_t>(GranuleBytes); });
+  return B.CreateAlignedLoad(
+      Ty, createBranchlessSelect(B, IsWanted, Address, Zeros),
+      Align(P.Cx.DL.getTypeStoreSize(Ty)));
 }
 
 /// Reads each aligned vector from \p Address on that has a lane in \p Mask.
-Value *ChunkEmitter::emitLoadPastMask(const Node &N, Value *Address, Value *Mask) {
+Value *ChunkEmitter::emitLoadPastMask(const Node &N, Value *Address,
+                                      Value *Mask) {
   unsigned Count = alignedBytesOf(P, N) / bytesOf(N);
   Value *Bits = B.CreateBitCast(B.CreateFreeze(Mask), B.getIntNTy(Lanes));
   SmallVector<Value *> Pieces;
   for (unsigned Lane = 0; Lane < Lanes; Lane += Count)
     Pieces.push_back(emitGranuleLoad(
-        FixedVectorType::get(N.Ty, Count), B.CreateConstGEP1_64(N.Ty, Address, Lane),
-        B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getBitsSet(Lanes, Lane, Lane + Count)))));
+        FixedVectorType::get(N.Ty, Count),
+        B.CreateConstGEP1_64(N.Ty, Address, Lane),
+        B.CreateIsNotNull(
+            B.CreateAnd(Bits, APInt::getBitsSet(Lanes, Lane, Lane + Count)))));
   return joined(B, Pieces);
 }
 
 /// With no lane set, a masked access to a page that is absent or was never
 /// written takes hundreds of cycles. Returns what \p Emit does, or zeros.
-Value *ChunkEmitter::emitIfAnyLane(const Node &N, function_ref<Value *()> Emit) {
+Value *ChunkEmitter::emitIfAnyLane(const Node &N,
+                                   function_ref<Value *()> Emit) {
   // LLVM's code would pay that too, and would not mispredict.
   if (P.HasRival && !N.Packed)
     return Emit();
@@ -160,28 +173,42 @@ Value *ChunkEmitter::emitVectorLoad(const Node &N) {
   Type *Ty = vectorType(N.Ty, N.Width);
   Value *Address = addressOfLane(N, Backward ? Lanes - 1 : 0);
   if (!N.Mask)
-    return InMemoryOrder(B.CreateAlignedLoad(Ty, Address, N.IsAligned ? Align(alignedBytesOf(P, N)) : alignmentOf(N)));
+    return InMemoryOrder(B.CreateAlignedLoad(
+        Ty, Address,
+        N.IsAligned ? Align(alignedBytesOf(P, N)) : alignmentOf(N)));
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
   if (N.ReadsAhead)
     Mask = B.CreateFreeze(Mask);
   if (readsPastMask(P.Cx, N))
     return InMemoryOrder(emitLoadPastMask(N, Address, Mask));
-  return InMemoryOrder(emitIfAnyLane(N, [&] { return B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask); }));
+  return InMemoryOrder(emitIfAnyLane(N, [&] {
+    return B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask);
+  }));
 }
 
 /// With a branch for each lane, which is as predictable as the source's. Any
 /// way without one takes twice as long where that is predicted.
-void ChunkEmitter::emitStoresByLane(const Node &N, Value *Stored, Value *Address, Value *Bits) {
+void ChunkEmitter::emitStoresByLane(const Node &N, Value *Stored,
+                                    Value *Address, Value *Bits) {
   // x86 takes a lane from memory faster than from a register.
-  Value *Buffer = scratchBytesFor(P, N) ? addBuffer(scratchBytesFor(P, N)) : nullptr;
+  Value *Buffer =
+      scratchBytesFor(P, N) ? addBuffer(scratchBytesFor(P, N)) : nullptr;
   if (Buffer)
-    B.CreateAlignedStore(Stored, Buffer = inSetUp([&] { return createOpaqueCopy(B, Buffer); }), Align(16));
+    B.CreateAlignedStore(
+        Stored, Buffer = inSetUp([&] { return createOpaqueCopy(B, Buffer); }),
+        Align(16));
   for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-    emitIf(B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getOneBitSet(Lanes, Lane))), [&] {
-      Value *Element = Buffer ? B.CreateLoad(N.Ty, B.CreateConstGEP1_64(N.Ty, Buffer, Lane))
-                              : B.CreateExtractElement(Stored, Lane);
-      B.CreateAlignedStore(Element, B.CreateConstGEP1_64(N.Ty, Address, Lane), alignmentOf(N));
-    });
+    emitIf(
+        B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getOneBitSet(Lanes, Lane))),
+        [&] {
+          Value *Element =
+              Buffer
+                  ? B.CreateLoad(N.Ty, B.CreateConstGEP1_64(N.Ty, Buffer, Lane))
+                  : B.CreateExtractElement(Stored, Lane);
+          B.CreateAlignedStore(Element,
+                               B.CreateConstGEP1_64(N.Ty, Address, Lane),
+                               alignmentOf(N));
+        });
 }
 
 void ChunkEmitter::emitWholeStore(const Node &N, Value *Stored,
@@ -246,7 +273,9 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
     return;
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
   if (usesMaskedAccess(P, N)) {
-    emitIfAnyLane(N, [&] { return B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask); });
+    emitIfAnyLane(N, [&] {
+      return B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
+    });
     return;
   }
   Value *Otherwise = Other ? vectorOf(Other->Operands[0]) : nullptr;
@@ -276,7 +305,7 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
     emitSelectedLanes(B.CreateSelect(Mask, Stored, Otherwise), Bits, Address,
                       Elsewhere, std::min(alignmentOf(N), alignmentOf(*Other)));
   else
- emitStoresByLane(N, Stored, Address, Bits);
- B.CreateBr(Join);
+    emitStoresByLane(N, Stored, Address, Bits);
+  B.CreateBr(Join);
   B.SetInsertPoint(Join);
 }

@@ -1,11 +1,11 @@
 //===- EmitOperations.cpp - Arithmetic, in vectors and lane by lane -------===//
 
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 #include "bisheng-passes/Vectorize/Registers.h"
 #include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/VectorUtils.h"
-#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;

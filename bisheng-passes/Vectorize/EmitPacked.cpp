@@ -19,8 +19,6 @@
 using namespace llvm;
 using namespace bisheng;
 
-
-
 /// For each mask, where each part of the result comes from. A lane has
 /// \p PartsPerLane parts, which are what the instruction moves. \p InMemory is
 /// added to as many leading parts as are read or written.
@@ -52,8 +50,7 @@ Value *ChunkEmitter::shuffleRow(const Node &N, Value *Bits) {
   unsigned GroupLanes = lanesPerPermute(P.Cx, N);
   unsigned PartsPerLane = bytesOf(N) / (ByWords ? 4 : 1);
   Value *Table =
-      tableNamed(
-                 (Expands ? "expand." : "filter.") + Twine(GroupLanes) + "x" +
+      tableNamed((Expands ? "expand." : "filter.") + Twine(GroupLanes) + "x" +
                      Twine(PartsPerLane) + (ByWords ? ".words" : ".bytes"),
                  [&] {
                    return shuffleRows(Expands, GroupLanes, PartsPerLane,
@@ -109,7 +106,7 @@ Value *ChunkEmitter::groupBits(const Node &N, unsigned Lane, unsigned Count) {
 Value *ChunkEmitter::countBits(Value *Bits) {
   if (P.Cx.hasFeature("+popcnt"))
     return B.CreateUnaryIntrinsic(Intrinsic::ctpop, Bits);
-  Value *Table = tableNamed( "ones", [] {
+  Value *Table = tableNamed("ones", [] {
     return map_to_vector(seq(256U),
                          [](unsigned V) { return uint8_t(popcount(V)); });
   });
@@ -118,13 +115,15 @@ Value *ChunkEmitter::countBits(Value *Bits) {
 }
 
 /// Splits \p N's lanes, and advances its counter past them.
-SmallVector<ChunkEmitter::Group> ChunkEmitter::groupsOf(const Node &N, unsigned GroupLanes) {
+SmallVector<ChunkEmitter::Group> ChunkEmitter::groupsOf(const Node &N,
+                                                        unsigned GroupLanes) {
   Variable &Used = *VariablesOf[N.Operands.back()].front();
   SmallVector<Group> Groups;
   Used.Next = Used.Now;
   for (unsigned Lane = 0; Lane < Lanes; Lane += GroupLanes) {
     Value *Bits = groupBits(N, Lane, GroupLanes);
-    Groups.push_back({Lane, Bits, Used.Next, GroupLanes == 1 ? Bits : countBits(Bits)});
+    Groups.push_back(
+        {Lane, Bits, Used.Next, GroupLanes == 1 ? Bits : countBits(Bits)});
     Used.Next = B.CreateAdd(Used.Next, Groups.back().Count);
   }
   return Groups;
@@ -154,54 +153,68 @@ static Value *partsInMemory(Builder &B, Value *Row, Value *Count,
 
 /// The bytes at \p Row from \p Address, where the source reads only the first
 /// \p Bytes. Those lie in two aligned vectors at most.
-Value *ChunkEmitter::emitUnalignedLookup(Value *Address, Value *Bytes, Value *Row) {
+Value *ChunkEmitter::emitUnalignedLookup(Value *Address, Value *Bytes,
+                                         Value *Row) {
   Type *Ty = FixedVectorType::get(B.getInt8Ty(), GranuleBytes);
   auto GranuleOf = [&](Value *Byte) {
-    return emitGranuleLoad(Ty,
+    return emitGranuleLoad(
+        Ty,
         B.CreateIntrinsic(Byte->getType(), Intrinsic::ptrmask,
-                          {Byte, ConstantInt::getSigned(P.Cx.IndexTy, -int64_t(GranuleBytes))}),
+                          {Byte, ConstantInt::getSigned(
+                                     P.Cx.IndexTy, -int64_t(GranuleBytes))}),
         B.CreateIsNotNull(Bytes));
   };
   Value *Low = B.CreateFreeze(GranuleOf(Address));
-  Value *High = B.CreateFreeze(GranuleOf(B.CreatePtrAdd(Address, B.CreateSub(Bytes, ConstantInt::get(P.Cx.IndexTy, 1)))));
-  Value *Offset = B.CreateAnd(B.CreatePtrToInt(Address, B.getInt8Ty()), GranuleBytes - 1);
-  Value *Indices = B.CreateAdd(withLength(B, Row, GranuleBytes), B.CreateVectorSplat(GranuleBytes, Offset));
+  Value *High = B.CreateFreeze(GranuleOf(B.CreatePtrAdd(
+      Address, B.CreateSub(Bytes, ConstantInt::get(P.Cx.IndexTy, 1)))));
+  Value *Offset =
+      B.CreateAnd(B.CreatePtrToInt(Address, B.getInt8Ty()), GranuleBytes - 1);
+  Value *Indices = B.CreateAdd(withLength(B, Row, GranuleBytes),
+                               B.CreateVectorSplat(GranuleBytes, Offset));
   Indices = B.CreateFreeze(Indices);
   // x86's shuffle gives zero for a negative index.
   auto Shuffle = [&](Value *Table, int Shift) {
-    return B.CreateIntrinsic(Intrinsic::x86_ssse3_pshuf_b_128,
-                             {Table, B.CreateAdd(Indices, ConstantInt::getSigned(Ty, Shift))});
+    return B.CreateIntrinsic(
+        Intrinsic::x86_ssse3_pshuf_b_128,
+        {Table, B.CreateAdd(Indices, ConstantInt::getSigned(Ty, Shift))});
   };
   Value *Found = nullptr;
   if (isAArch64(P.Cx)) {
-    Found = B.CreateIntrinsic(Ty, Intrinsic::aarch64_neon_tbl2, {Low, High, Indices});
+    Found = B.CreateIntrinsic(Ty, Intrinsic::aarch64_neon_tbl2,
+                              {Low, High, Indices});
   } else {
     Found = Shuffle(Low, 128 - GranuleBytes);
     Found = B.CreateOr(Found, Shuffle(High, -int(GranuleBytes)));
   }
-  return withLength(B, Found, cast<FixedVectorType>(Row->getType())->getNumElements());
+  return withLength(B, Found,
+                    cast<FixedVectorType>(Row->getType())->getNumElements());
 }
-
-
 
 Value *ChunkEmitter::emitPackedLoad(const Node &N) {
   unsigned GroupLanes = lanesPerPermute(P.Cx, N);
   bool PastMask = readsPastMask(P.Cx, N);
-  Value *Start = PastMask ? hiddenStartOf(N) : inSetUp([&] { return First.expand(N.Form.Start); });
+  Value *Start = PastMask ? hiddenStartOf(N)
+                          : inSetUp([&] { return First.expand(N.Form.Start); });
   SmallVector<Group> Groups = groupsOf(N, GroupLanes);
   auto LoadGroup = [&](const Group &Each) {
     Value *Address = B.CreateGEP(N.Ty, Start, Each.Before);
     Value *Row = shuffleRow(N, Each.Bits);
     if (PastMask)
-      return emitUnalignedLookup(Address, B.CreateMul(Each.Count, ConstantInt::get(P.Cx.IndexTy, bytesOf(N))), Row);
-    Value *Packed = B.CreateMaskedLoad(Row->getType(), Address, alignmentOf(N),
-        partsInMemory(B, Row, Each.Count, bytesOf(N)), Constant::getNullValue(Row->getType()));
+      return emitUnalignedLookup(
+          Address,
+          B.CreateMul(Each.Count, ConstantInt::get(P.Cx.IndexTy, bytesOf(N))),
+          Row);
+    Value *Packed =
+        B.CreateMaskedLoad(Row->getType(), Address, alignmentOf(N),
+                           partsInMemory(B, Row, Each.Count, bytesOf(N)),
+                           Constant::getNullValue(Row->getType()));
     return permute(N, B.CreateFreeze(Packed), Row);
   };
   auto LoadAll = [&] {
     return joined(B, map_to_vector(Groups, [&](const Group &Each) {
-      return reinterpret(B, LoadGroup(Each), FixedVectorType::get(N.Ty, GroupLanes));
-    }));
+                    return reinterpret(B, LoadGroup(Each),
+                                       FixedVectorType::get(N.Ty, GroupLanes));
+                  }));
   };
   return PastMask ? LoadAll() : emitIfAnyLane(N, LoadAll);
 }
@@ -209,9 +222,11 @@ Value *ChunkEmitter::emitPackedLoad(const Node &N) {
 void ChunkEmitter::emitPackedStore(const Node &N) {
   // Lanes outside the mask may be poison, which a permute would spread.
   Value *Stored = B.CreateFreeze(vectorOf(N.Operands[0]));
-  Value *Start = N.IsBuffered ? BufferOf[&N] = addBuffer(scratchBytesFor(P, N))
-                              : inSetUp([&] { return First.expand(N.Form.Start); });
-  unsigned GroupLanes = permuteFor(P.Cx, N) == Permute::None ? 1 : lanesPerPermute(P.Cx, N);
+  Value *Start = N.IsBuffered
+                     ? BufferOf[&N] = addBuffer(scratchBytesFor(P, N))
+                     : inSetUp([&] { return First.expand(N.Form.Start); });
+  unsigned GroupLanes =
+      permuteFor(P.Cx, N) == Permute::None ? 1 : lanesPerPermute(P.Cx, N);
   SmallVector<Group> Groups = groupsOf(N, GroupLanes);
   auto StoreGroup = [&](const Group &Each) {
     Value *Address = B.CreateGEP(N.Ty, Start, Each.Before);
@@ -220,11 +235,15 @@ void ChunkEmitter::emitPackedStore(const Node &N) {
       return;
     }
     Value *Row = shuffleRow(N, Each.Bits);
-    Value *Packed = permute(N, reinterpret(B, slice(B, Stored, Each.Lane, GroupLanes), Row->getType()), Row);
+    Value *Packed = permute(
+        N,
+        reinterpret(B, slice(B, Stored, Each.Lane, GroupLanes), Row->getType()),
+        Row);
     if (N.IsBuffered)
       B.CreateAlignedStore(Packed, Address, Align(bytesOf(N)));
     else
-      B.CreateMaskedStore(Packed, Address, alignmentOf(N), partsInMemory(B, Row, Each.Count, bytesOf(N)));
+      B.CreateMaskedStore(Packed, Address, alignmentOf(N),
+                          partsInMemory(B, Row, Each.Count, bytesOf(N)));
   };
   auto StoreAll = [&]() -> Value * {
     for_each(Groups, StoreGroup);

@@ -1,10 +1,10 @@
 //===- EmitRecurrences.cpp - Scans, reductions and selections -------------===//
 
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Vectorize/Chunk.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
-#include "bisheng-passes/Loops/Selects.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -190,11 +190,15 @@ static Value *pickLane(Builder &B, Value *Vector, Value *Lane) {
   auto *Ty = cast<FixedVectorType>(Vector->getType());
   unsigned Lanes = Ty->getNumElements();
   Value *Numbers = B.CreateVectorSplat(Lanes, Lane);
-  Value *Picked = B.CreateSelect(B.CreateICmpEQ(B.CreateStepVector(Numbers->getType()), Numbers),
-                                 Vector, Constant::getNullValue(Ty));
-  Type *Bits = B.getIntNTy(B.GetInsertBlock()->getDataLayout().getTypeSizeInBits(Ty->getElementType()));
+  Value *Picked = B.CreateSelect(
+      B.CreateICmpEQ(B.CreateStepVector(Numbers->getType()), Numbers), Vector,
+      Constant::getNullValue(Ty));
+  Type *Bits =
+      B.getIntNTy(B.GetInsertBlock()->getDataLayout().getTypeSizeInBits(
+          Ty->getElementType()));
   return B.CreateBitOrPointerCast(
-      B.CreateOrReduce(B.CreateBitOrPointerCast(Picked, FixedVectorType::get(Bits, Lanes))),
+      B.CreateOrReduce(
+          B.CreateBitOrPointerCast(Picked, FixedVectorType::get(Bits, Lanes))),
       Ty->getElementType());
 }
 
@@ -231,8 +235,11 @@ void ChunkEmitter::finishSelection(const Node &N) {
     Finals[Member] =
         followsFromIteration(N, K)
             ? createBranchlessSelect(B, Updated,
-                  Kept->Uniform ? uniformOf(Kept) : affineAfter(Kept->Form, Iteration),
-                  startOf(*Member))
-            : pickLane(B, VariablesOf[Member].front()->Final, B.CreateAnd(Winner, Lanes - 1));
+                                     Kept->Uniform
+                                         ? uniformOf(Kept)
+                                         : affineAfter(Kept->Form, Iteration),
+                                     startOf(*Member))
+            : pickLane(B, VariablesOf[Member].front()->Final,
+                       B.CreateAnd(Winner, Lanes - 1));
   }
 }

@@ -99,15 +99,19 @@ static void orderAfterEarlierExits(Plan &P, Node &Load) {
 static bool testsForSentinel(const Node *Test) {
   if (Test->Kind != Node::Operation || !Test->Ty->isIntegerTy(1))
     return false;
-  if (Test->Predicate == CmpInst::ICMP_EQ || Test->Predicate == CmpInst::ICMP_NE)
-    return Test->Operands[0]->Kind == Node::Load && Test->Operands[1]->asConstant();
-  return !Test->isOperation(Instruction::ICmp) && any_of(Test->Operands, [](const Node *Part) {
-    return Part->Users.size() == 1 && testsForSentinel(Part);
-  });
+  if (Test->Predicate == CmpInst::ICMP_EQ ||
+      Test->Predicate == CmpInst::ICMP_NE)
+    return Test->Operands[0]->Kind == Node::Load &&
+           Test->Operands[1]->asConstant();
+  return !Test->isOperation(Instruction::ICmp) &&
+         any_of(Test->Operands, [](const Node *Part) {
+           return Part->Users.size() == 1 && testsForSentinel(Part);
+         });
 }
 
 static bool isBounded(const Plan &P) {
-  return any_of(P.Forms.conditions(), [](const Condition &C) { return C.Role == Condition::Exit; });
+  return any_of(P.Forms.conditions(),
+                [](const Condition &C) { return C.Role == Condition::Exit; });
 }
 
 /// Whether \p Loads, which all read ahead, are to be aligned. Several arrays
@@ -118,13 +122,17 @@ static bool shouldAlign(const Plan &P, ArrayRef<Node *> Loads) {
     return is_contained({Layout::Forward, Layout::Backward}, layoutOf(*Load)) &&
            Load->Width == 1 && isPowerOf2_64(bytesOf(*Load)) &&
            none_of(Loads, [&](const Node *Other) {
-             return Other->Form.Start && constantDistance(P.Cx.SE, Load->Form.Start, Other->Form.Start).value_or(0);
+             return Other->Form.Start &&
+                    constantDistance(P.Cx.SE, Load->Form.Start,
+                                     Other->Form.Start)
+                        .value_or(0);
            });
   };
   if (!all_of(Loads, CanAlign))
     return false;
   return !isBounded(P) ||
-         (Loads.size() == 1 && 4 * 8 * bytesOf(*Loads.front()) <= vectorBits(P.Cx)) ||
+         (Loads.size() == 1 &&
+          4 * 8 * bytesOf(*Loads.front()) <= vectorBits(P.Cx)) ||
          any_of(P.G.Effects, [](const Node *N) {
            return N->isSourceExit() && testsForSentinel(N->Operands[0]);
          });
@@ -151,7 +159,8 @@ static Error allowEarlyLoad(Plan &P, Node &Load, bool Aligned) {
     return refuse(Reason::ExitMayFault);
 
   // The first lane is sure to run only once the exits before it are ruled out.
-  bool UsePrevious = !Aligned && followsAnExit(P.G, &Load) && readPreviousElement(P, Load);
+  bool UsePrevious =
+      !Aligned && followsAnExit(P.G, &Load) && readPreviousElement(P, Load);
   if (!UsePrevious)
     orderAfterEarlierExits(P, Load);
   if (Aligned)
@@ -189,7 +198,7 @@ Error bisheng::orderExits(Plan &P) {
   DependenceGraph Order(P, MaxLanes);
   BitVector BeforeAnyExit = Order.ancestorsOf(Exits);
   BitVector Speculated = Order.ancestorsOf(SourceExits);
- SmallVector<Node *> EarlyLoads;
+  SmallVector<Node *> EarlyLoads;
   for (Node *N : P.G.nodes()) {
     if (N->Kind == Node::Store) {
       if (BeforeAnyExit[N->Position])
@@ -208,17 +217,21 @@ Error bisheng::orderExits(Plan &P) {
       EarlyLoads.push_back(N);
     }
   }
-  bool Aligned = shouldAlign(P, filter_to_vector(EarlyLoads, [](const Node *Load) {
-                               return layoutOf(*Load) != Layout::OnePlace;
-                             }));
+  bool Aligned =
+      shouldAlign(P, filter_to_vector(EarlyLoads, [](const Node *Load) {
+                    return layoutOf(*Load) != Layout::OnePlace;
+                  }));
   for (Node *Load : EarlyLoads)
     if (Error Refusal = allowEarlyLoad(P, *Load, Aligned))
       return Refusal;
   // With no state, no effects and one test, other lanes can simply be ignored.
-  P.MayOverrun = P.ReadsAhead && !P.NeedsSpareIteration && P.G.Results.empty() &&
-      none_of(P.Forms.conditions(), std::mem_fn(&Condition::allowsNextSegment)) &&
-      all_of(P.G.Effects, [&](const Node *N) {
-        return N->isSourceExit() || (N->IsAligned && !N->Mask && !followsAnExit(P.G, N));
-      });
+  P.MayOverrun = P.ReadsAhead && !P.NeedsSpareIteration &&
+                 P.G.Results.empty() &&
+                 none_of(P.Forms.conditions(),
+                         std::mem_fn(&Condition::allowsNextSegment)) &&
+                 all_of(P.G.Effects, [&](const Node *N) {
+                   return N->isSourceExit() ||
+                          (N->IsAligned && !N->Mask && !followsAnExit(P.G, N));
+                 });
   return Error::success();
 }

@@ -49,12 +49,14 @@ static Node *loadOfCount(const Plan &P, Node &Store) {
     return nullptr;
   for (auto [Load, Addend] : zip(Sum->Operands, reverse(Sum->Operands))) {
     // Merging tests each private count for zero.
-    if (!Addend->asConstant() && !(Addend->Origin && P.Cx.Public.contains(Addend->Origin)))
+    if (!Addend->asConstant() &&
+        !(Addend->Origin && P.Cx.Public.contains(Addend->Origin)))
       continue;
     auto InvolvesAnother = [&, Load = Load](const Dependence &D) {
       // Private copies only delay the store.
-      return D.Kind != Dependence::Retyping && (D.From == Load || D.From == &Store) !=
-             (D.To == Load || D.To == &Store);
+      return D.Kind != Dependence::Retyping &&
+             (D.From == Load || D.From == &Store) !=
+                 (D.To == Load || D.To == &Store);
     };
     if (Load->Kind == Node::Load && !Load->Form && Load->Users.size() == 1 &&
         Load->Operands.back() == Store.Operands.back() &&

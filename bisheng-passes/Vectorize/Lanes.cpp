@@ -116,22 +116,28 @@ static bool suitsLanes(const Plan &P, const Node &N, unsigned Lanes) {
 
 /// The next vector may be read only once this one is known to hold no exit.
 static bool fitsOneVector(const Plan &P, const Node &Load, unsigned Lanes) {
-  bool IsAlone = count_if(P.G.Effects, [](const Node *N) { return N->IsAligned; }) == 1;
+  bool IsAlone =
+      count_if(P.G.Effects, [](const Node *N) { return N->IsAligned; }) == 1;
   // Arrays from malloc are aligned alike to a granule only.
-  int64_t Most = IsAlone && !Load.Mask ? std::min(vectorBits(P.Cx) / 8, 32U) : GranuleBytes;
+  int64_t Most = IsAlone && !Load.Mask ? std::min(vectorBits(P.Cx) / 8, 32U)
+                                       : GranuleBytes;
   return Lanes * bytesOf(Load) <= Most && Lanes <= GranuleBytes;
 }
 
-/// Whether the lanes' keys and winners stay in registers, beside a guard's mask.
+/// Whether the lanes' keys and winners stay in registers, beside a guard's
+/// mask.
 static bool fitsSelection(const Plan &P, const Node &N, unsigned Lanes) {
   return !N.Mask || isAArch64(P.Cx) || 32 * Lanes <= 2 * vectorBits(P.Cx);
 }
 
-static bool isWithinLimits(const Plan &P, unsigned Lanes, const BitVector &Scalar) { return (Lanes <= 4 || Scalar.count() * Lanes <= MaxRepeatedNodes) &&
+static bool isWithinLimits(const Plan &P, unsigned Lanes,
+                           const BitVector &Scalar) {
+  return (Lanes <= 4 || Scalar.count() * Lanes <= MaxRepeatedNodes) &&
          all_of(P.G.nodes(), [&](const Node *N) {
-           if ((N->IsAligned && !fitsOneVector(P, *N, Lanes)) || (N->Kind == Node::Selection && !fitsSelection(P, *N, Lanes)))
- return false;
- return Scalar[N->Position] ? Lanes % (N->PrivateCopies + 1) == 0
+           if ((N->IsAligned && !fitsOneVector(P, *N, Lanes)) ||
+               (N->Kind == Node::Selection && !fitsSelection(P, *N, Lanes)))
+             return false;
+           return Scalar[N->Position] ? Lanes % (N->PrivateCopies + 1) == 0
                                       : suitsLanes(P, *N, Lanes);
          });
 }
@@ -189,9 +195,11 @@ static Error checkGain(const Plan &P) {
   if (tracksEachWinner(P))
     return refuse(Reason::NotProfitable);
   if (New.Large <= Old.Large && New.Small <= Old.Small &&
-      (Old.Large >= MinGainOnLargeCore * New.Large || Old.Small >= MinGainOnSmallCore * New.Small))
+      (Old.Large >= MinGainOnLargeCore * New.Large ||
+       Old.Small >= MinGainOnSmallCore * New.Small))
     return New.Idle <= Old.Idle && New.Mixed <= MostSlowdown * Old.Large
-               ? Error::success() : refuse(Reason::SlowerIfPredicted);
+               ? Error::success()
+               : refuse(Reason::SlowerIfPredicted);
   return refuse(Old.Latency >= Old.Large ? Reason::LatencyBound
                                          : Reason::NotProfitable);
 }

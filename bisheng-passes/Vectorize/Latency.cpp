@@ -6,9 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Latency.h"
+#include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/IR/Instructions.h"
-#include "bisheng-passes/Vectorize/Target.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -16,7 +16,6 @@ using namespace bisheng;
 /// Dependences over more iterations than this leave enough to overlap.
 static constexpr int64_t MaxDistance = 12;
 static constexpr unsigned Iterations = 4 * MaxDistance;
-
 
 /// From a store to a load of it. Large cores rename integers in memory.
 static constexpr double IntegerForwarding = 1;
@@ -67,7 +66,8 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
   ArrayRef<Node *> Nodes = P.G.nodes();
   auto Flows = to_vector(make_filter_range(P.Dependences, [](Dependence D) {
     return D.From->Kind == Node::Store && D.To->Kind == Node::Load &&
-           D.Kind == Dependence::Certain && !D.From->Mask && D.Distance <= MaxDistance;
+           D.Kind == Dependence::Certain && !D.From->Mask &&
+           D.Distance <= MaxDistance;
   }));
   if (Flows.empty() &&
       none_of(Nodes, [](const Node *N) { return N->Kind == Node::Carried; }))
@@ -140,7 +140,10 @@ double bisheng::chunkLatency(const Plan &P) {
   for (const Node *N : P.G.nodes()) {
     double Own = 0;
     if (N->Kind == Node::Selection)
-      Own = !isAArch64(P.Cx) && !P.Cx.hasFeature("+sse4.1") && !N->Ty->isFloatingPointTy() ? 7 : 4;
+      Own = !isAArch64(P.Cx) && !P.Cx.hasFeature("+sse4.1") &&
+                    !N->Ty->isFloatingPointTy()
+                ? 7
+                : 4;
     else if (N->Kind == Node::Latest)
       Own = 6;
     else if (N->Kind == Node::Scan)

@@ -105,8 +105,10 @@ static void assumeRoom(Plan &P, Node &Test, Node &Carried, AffineForm Counted) {
 /// even one that masks them off.
 static bool needsBuffer(Plan &P, const Node &Store) {
   return !hasMaskedAccess(P.Cx, Store) ||
-         (allowsScratchBuffers(P.Cx.F) && any_of(P.G.Effects, [&](const Node *N) {
-            return N->Kind == Node::Load && P.Cx.mayFlow(*Store.Origin, *N->Origin);
+         (allowsScratchBuffers(P.Cx.F) &&
+          any_of(P.G.Effects, [&](const Node *N) {
+            return N->Kind == Node::Load &&
+                   P.Cx.mayFlow(*Store.Origin, *N->Origin);
           }));
 }
 

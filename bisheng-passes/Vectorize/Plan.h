@@ -58,9 +58,9 @@ struct Timing {
   /// The longest recurrence, which no core can beat.
   double Latency = 0;
   /// Not a time, but the operations issued.
- double Operations = 0;
- /// On the large core, when the lanes of every chunk disagree.
- double Mixed = 0;
+  double Operations = 0;
+  /// On the large core, when the lanes of every chunk disagree.
+  double Mixed = 0;
 
   /// One number, by which to choose between plans.
   double blended() const { return 2 * Large + Small; }

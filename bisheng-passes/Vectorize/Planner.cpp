@@ -57,14 +57,16 @@ static Error checkStack(const Plan &P) {
 static Error checkPredicatesArePublic(Plan &P) {
   auto IsSecret = [&](const SCEV *Part) {
     const auto *Leaf = dyn_cast<SCEVUnknown>(Part);
-    if (!Leaf || Leaf == P.Symbols.iterationsBefore() || Leaf == P.Symbols.length())
+    if (!Leaf || Leaf == P.Symbols.iterationsBefore() ||
+        Leaf == P.Symbols.length())
       return false;
     const Value *Meaning = P.Symbols.meaningOf(Leaf->getValue());
     return !P.Cx.Public.contains(Meaning ? Meaning : Leaf->getValue());
   };
   for (ArrayRef<Condition> All : {P.Forms.conditions(), ArrayRef(P.Checks)})
     for (const Condition &C : All)
-      if (SCEVExprContains(C.Start, IsSecret) || SCEVExprContains(C.Bound, IsSecret))
+      if (SCEVExprContains(C.Start, IsSecret) ||
+          SCEVExprContains(C.Bound, IsSecret))
         return refuse(Reason::MayBeSecret);
   return Error::success();
 }
@@ -156,7 +158,7 @@ static Error complete(Plan &P, Tactics Allowed) {
   if (Error Refusal = chooseLanes(P))
     return Refusal;
   alignLoads(P);
- scheduleChunk(P);
+  scheduleChunk(P);
   if (Error Refusal = buildOverlapChecks(P))
     return Refusal;
   if (Error Refusal = checkStack(P))

@@ -174,7 +174,8 @@ void Rewriter::goRound(Value *Iterations, Value *Fruitless,
 }
 
 void Rewriter::runSegment(const Plan &P, SegmentExpander First,
-                          const LoopState &State, Value *Length, BasicBlock *Otherwise) {
+                          const LoopState &State, Value *Length,
+                          BasicBlock *Otherwise) {
   // The checks cover the spare iteration too.
   First.setLength(Length);
   Length = B.CreateSub(Length, count(P.NeedsSpareIteration));
@@ -216,12 +217,12 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
                             const LoopState &State) {
   Durations Holding;
   Value *Length = nullptr;
-  
+
   for (const Condition &C : P.Forms.conditions()) {
     Value *Duration = is_contained(Passed, C)
                           ? Constant::getAllOnesValue(Cx.IndexTy)
                           : First.iterationsWhile(C);
-    
+
     Holding.push_back(Duration);
     // A count that wraps to zero only sends us to the scalar loop.
     Length =
@@ -231,7 +232,9 @@ Durations Rewriter::tryPlan(const Plan &P, SegmentExpander &First,
   if (!Length)
     Length = count(maxIntN(Cx.IndexTy->getBitWidth()));
   uint64_t Spare = P.NeedsSpareIteration;
-  uint64_t Enough = (Dispatch && !P.HasPrivateTables ? shortestSegment(P) : P.MinIterations) + Spare;
+  uint64_t Enough =
+      (Dispatch && !P.HasPrivateTables ? shortestSegment(P) : P.MinIterations) +
+      Spare;
 
   BasicBlock *Otherwise = addBlockAfter(B, "segment.other");
   BasicBlock *Run = addBlockAfter(B, "segment.run");
@@ -252,7 +255,7 @@ Value *Rewriter::stepsUntilReady(const Plan &P, SegmentExpander &First,
     if (C.Wait) {
       Wait = First.expand(C.Wait);
     } else if (C.Role == Condition::Settling ||
-        (C.Role == Condition::Final && C.Step)) {
+               (C.Role == Condition::Final && C.Step)) {
       Wait = Duration;
     } else if (C.Role == Condition::Passing) {
       Condition Opposite = C;
@@ -335,7 +338,8 @@ void Rewriter::checkEarly(SegmentExpander &First, const LoopState &Initial) {
 static unsigned stepsBeforeSearch(const Plan &P) {
   if (P.reduces())
     return StepsBeforeReducing;
-  return P.MayOverrun ? std::max(StepsBeforeSearch, P.Lanes) : StepsBeforeSearch;
+  return P.MayOverrun ? std::max(StepsBeforeSearch, P.Lanes)
+                      : StepsBeforeSearch;
 }
 
 /// A search begins with scalar steps, whatever its bound. Reading ahead relies
@@ -376,7 +380,7 @@ void Rewriter::run() {
   else
     Rest.emplace(addBlockAfter(B, "rest"), Initial.Phis);
   if (Searches || hasSeveralSegments(All))
- Dispatch.emplace(addBlockAfter(B, "segment.choose"),
+    Dispatch.emplace(addBlockAfter(B, "segment.choose"),
                      dispatchValues(count(0), count(0), Initial.Phis));
   BasicBlock *Entry = addBlockAfter(B, "segment");
   B.SetInsertPoint(Entry);
@@ -394,9 +398,9 @@ void Rewriter::run() {
 uint64_t bisheng::shortestVectorRun(const Plans &All) {
   uint64_t Least = UINT64_MAX;
   for (const auto &P : All)
-    Least = std::min<uint64_t>(Least, P->ReadsAhead
-                                          ? stepsBeforeSearch(*P) + ShortestSearch
-                                          : P->MinIterations);
+    Least = std::min<uint64_t>(Least, P->ReadsAhead ? stepsBeforeSearch(*P) +
+                                                          ShortestSearch
+                                                    : P->MinIterations);
   return Least;
 }
 

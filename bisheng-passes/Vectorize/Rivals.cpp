@@ -3,9 +3,9 @@
 #include "bisheng-passes/Vectorize/Rivals.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 
+#include "llvm/Analysis/LoopAccessAnalysis.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/Analysis/LoopAccessAnalysis.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -18,8 +18,10 @@ size_t bisheng::awkwardNodes(const Plan &P) {
 
 /// Whether LLVM's vectorizer proves that the loop's accesses allow vectors.
 static bool isProvedByLLVM(LoopContext &Cx) {
-  LoopAccessInfo Accesses(&Cx.L, &Cx.SE, &Cx.TTI, &Cx.TLI, &Cx.Aliases, &Cx.DT, &Cx.LI, &Cx.AC);
-  return Accesses.canVectorizeMemory() && !Accesses.getRuntimePointerChecking()->Need;
+  LoopAccessInfo Accesses(&Cx.L, &Cx.SE, &Cx.TTI, &Cx.TLI, &Cx.Aliases, &Cx.DT,
+                          &Cx.LI, &Cx.AC);
+  return Accesses.canVectorizeMemory() &&
+         !Accesses.getRuntimePointerChecking()->Need;
 }
 
 /// Whether \p Store starts past the one element that \p Other reads, and moves
@@ -48,14 +50,18 @@ bool bisheng::walksArrayTwice(Plan &P, Stage When) {
     Walks.emplace_back(Load, P.Forms.formOf(Load->getPointerOperand()));
   for (const Node *N : P.G.Effects)
     Walks.emplace_back(N->Origin, N->Form);
-  bool Twice = any_of(P.G.Effects, [&](const Node *Store) { return Store->Kind == Node::Store && Store->Form && any_of(Walks, [&](auto Walk) {
+  bool Twice = any_of(P.G.Effects, [&](const Node *Store) {
+    return Store->Kind == Node::Store && Store->Form &&
+           any_of(Walks, [&](auto Walk) {
              auto [Access, Other] = Walk;
              return Other && Other.Step != Store->Form.Step &&
                     SE.getPointerBase(Other.Start) ==
                         SE.getPointerBase(Store->Form.Start) &&
                     (When == Stage::AfterLLVM ||
-                     !leavesBehind(P.Cx, Store->Origin, Access)); }); });
- return Twice && (When == Stage::AfterLLVM || !isProvedByLLVM(P.Cx));
+                     !leavesBehind(P.Cx, Store->Origin, Access));
+           });
+  });
+  return Twice && (When == Stage::AfterLLVM || !isProvedByLLVM(P.Cx));
 }
 
 bool bisheng::hasShortRecurrence(Plan &P) {

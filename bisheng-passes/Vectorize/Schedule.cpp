@@ -55,8 +55,7 @@ static void duplicateSharedLoads(Plan &P) {
     auto Swap = [&](Node *N) { return N == Load ? Twin : N; };
     for (Dependence D : SmallVector<Dependence>(P.Dependences))
       if (D.From == Load || D.To == Load)
-        P.Dependences.push_back(
-            {Swap(D.From), Swap(D.To), D.Distance, D.Kind});
+        P.Dependences.push_back({Swap(D.From), Swap(D.To), D.Distance, D.Kind});
     for (auto [A, B] : to_vector(P.Unchecked))
       if (A == Load || B == Load)
         P.Unchecked.emplace_back(Swap(A), Swap(B));

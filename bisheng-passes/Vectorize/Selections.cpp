@@ -123,8 +123,7 @@ static AffineForm firstPlaceOf(Plan &P, Node &Best, Node &Element, PHINode &At,
   if (Element.Kind != Node::Load || !Element.Form || Best.Form ||
       Element.Packed || followsAnExit(P.G, &Best) ||
       any_of(P.G.Effects, [&](Node *N) {
-        return N->Kind == Node::Store &&
-               P.Cx.mayFlow(*N->Origin, *Best.Origin);
+        return N->Kind == Node::Store && P.Cx.mayFlow(*N->Origin, *Best.Origin);
       }))
     return {};
   Value *Address = getLoadStorePointerOperand(Best.Origin);
@@ -265,11 +264,12 @@ static void createSelection(Plan &P, const Contest &C, ArrayRef<Node *> Members,
 
 /// Sends chunks with a NaN to the scalar loop, after which \p C may be ordered.
 static bool ruleOutNaN(Plan &P, Contest &C) {
- Graph &G = P.G;
+  Graph &G = P.G;
   if (!CmpInst::isUnordered(C.Predicate))
     return true;
   // The best key is computed from every candidate.
- if (!isa_and_present<PHINode>(C.Best->Origin) || !P.Cx.Public.contains(C.Best->Origin))
+  if (!isa_and_present<PHINode>(C.Best->Origin) ||
+      !P.Cx.Public.contains(C.Best->Origin))
     return false;
   Node *HasNaN = G.both(C.Guard, G.compare(CmpInst::FCMP_UNO, C.Candidate,
                                            G.invariant(C.Best->Origin)));

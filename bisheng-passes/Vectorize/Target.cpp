@@ -64,12 +64,14 @@ bool bisheng::hasMaskedAccess(const LoopContext &Cx, const Node &Access) {
 }
 
 bool bisheng::usesMaskedAccess(const Plan &P, const Node &Access) {
-  return !Access.IsBuffered && (hasMaskedAccess(P.Cx, Access) || rivalMasks(P, Access));
+  return !Access.IsBuffered &&
+         (hasMaskedAccess(P.Cx, Access) || rivalMasks(P, Access));
 }
 
 bool bisheng::readsPastMask(const LoopContext &Cx, const Node &Access) {
-  return Access.Kind == Node::Load && Access.Mask && !hasMaskedAccess(Cx, Access) &&
-         allowsReadAhead(Cx.F) && isPowerOf2_64(bytesOf(Access));
+  return Access.Kind == Node::Load && Access.Mask &&
+         !hasMaskedAccess(Cx, Access) && allowsReadAhead(Cx.F) &&
+         isPowerOf2_64(bytesOf(Access));
 }
 
 int64_t bisheng::alignedBytesOf(const Plan &P, const Node &Load) {
@@ -113,12 +115,14 @@ unsigned bisheng::scratchBytesFor(const Plan &P, const Node &Access) {
   // A whole group is written after the last element kept.
   if (Access.Packed)
     return PackingBufferBytes + 32;
-  return !isAArch64(P.Cx) && allowsScratchBuffers(P.Cx.F) ? P.Lanes * bytesOf(Access) : 0;
+  return !isAArch64(P.Cx) && allowsScratchBuffers(P.Cx.F)
+             ? P.Lanes * bytesOf(Access)
+             : 0;
 }
 
 bool bisheng::rivalMasks(const Plan &P, const Node &Store) {
-  return P.HasRival && Store.Kind == Node::Store && Store.Mask && Store.Form && !Store.Packed &&
-         hasMaskedInstruction(P.Cx, Store);
+  return P.HasRival && Store.Kind == Node::Store && Store.Mask && Store.Form &&
+         !Store.Packed && hasMaskedInstruction(P.Cx, Store);
 }
 
 bool bisheng::areAlternatives(const Plan &P, const Node &A, const Node &B) {
@@ -129,5 +133,3 @@ bool bisheng::areAlternatives(const Plan &P, const Node &A, const Node &B) {
   return IsMaskedStore(A) && IsMaskedStore(B) && A.Ty == B.Ty &&
          (matchNegation(A.Mask) == B.Mask || matchNegation(B.Mask) == A.Mask);
 }
-
-

@@ -39,8 +39,8 @@ bool hasMaskedAccess(const LoopContext &Cx, const Node &Access);
 /// would use it: on some processors nothing else would keep up.
 bool usesMaskedAccess(const Plan &P, const Node &Access);
 
-/// Whether \p Access is a masked load that reads whole aligned vectors, for want
-/// of an instruction of its own.
+/// Whether \p Access is a masked load that reads whole aligned vectors, for
+/// want of an instruction of its own.
 bool readsPastMask(const LoopContext &Cx, const Node &Access);
 
 /// The widest aligned vector that lies under one memory tag.
@@ -67,8 +67,6 @@ bool rivalMasks(const Plan &P, const Node &Store);
 /// Whether each lane makes exactly one of two stores, so that a chunk whose
 /// lanes disagree can choose its addresses without a branch.
 bool areAlternatives(const Plan &P, const Node &A, const Node &B);
-
-
 
 } // namespace bisheng
 

@@ -5,12 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Vectorize/Thresholds.h"
+#include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/Accesses.h"
 #include "bisheng-passes/Vectorize/Target.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "bisheng-passes/Support/Refusal.h"
 
 #include <cmath>
 
@@ -33,7 +33,7 @@ static double finishingCycles(const Plan &P, const Node &N) {
   if (N.Kind == Node::Selection)
     return N.KeyAlone || N.Predicate == CmpInst::BAD_ICMP_PREDICATE ? 20 : 45;
   if (N.Kind == Node::Scan)
- return N.Operands.size() > 1 ? 20 : 6;
+    return N.Operands.size() > 1 ? 20 : 6;
   if (N.Uniform && N.isOperation(Instruction::UDiv) && !N.Origin)
     return PerDivision * (isAArch64(P.Cx) ? 10 : 4);
   if (N.PrivateCopies)
@@ -65,13 +65,15 @@ static double setupCycles(const Plan &P) {
   return Cycles;
 }
 
-static double iterationsToSave(double Cycles, double Old, double New, double Share = Tolerance) {
+static double iterationsToSave(double Cycles, double Old, double New,
+                               double Share = Tolerance) {
   return (Cycles - FreeCycles) / (std::max(Old - New, 0.0) + Share * Old);
 }
 
 /// The scalar loop at its best, when short runs of it overlap each other.
 static double fastestIteration(const Plan &P) {
-  return P.reduces() ? std::min(P.Before.Idle, P.Before.Operations / 6) : P.Before.Idle;
+  return P.reduces() ? std::min(P.Before.Idle, P.Before.Operations / 6)
+                     : P.Before.Idle;
 }
 
 uint64_t bisheng::iterationsToRepay(const Plan &P) {
@@ -84,7 +86,8 @@ uint64_t bisheng::iterationsToRepay(const Plan &P) {
   return std::max<double>(
       {double(P.HasPrivateTables ? FewestSampledIterations : P.Lanes),
        iterationsToSave(setupCycles(P), P.Before.Large, P.After.Large),
-       iterationsToSave(setupCycles(P), fastestIteration(P), P.After.Idle, MostSlowdown - 1),
+       iterationsToSave(setupCycles(P), fastestIteration(P), P.After.Idle,
+                        MostSlowdown - 1),
        iterationsToSave(AtRisk, Fallback, Fallback)});
 }
 
@@ -92,8 +95,10 @@ uint64_t bisheng::iterationsToRepay(const Plan &P) {
 /// array have just been stored.
 static bool mayFollowNarrowStore(const Plan &P, const Node &Load) {
   const Loop &L = P.Cx.L;
-  const Value *Object = getUnderlyingObject(getLoadStorePointerOperand(Load.Origin));
-  if (const auto *Global = dyn_cast<GlobalVariable>(Object); Global && Global->isConstant())
+  const Value *Object =
+      getUnderlyingObject(getLoadStorePointerOperand(Load.Origin));
+  if (const auto *Global = dyn_cast<GlobalVariable>(Object);
+      Global && Global->isConstant())
     return false;
   auto Writes = [&](const Instruction &I) {
     const auto *Store = dyn_cast<StoreInst>(&I);
@@ -101,30 +106,35 @@ static bool mayFollowNarrowStore(const Plan &P, const Node &Load) {
       return isa<CallBase>(I) && !isa<IntrinsicInst>(I) && I.mayWriteToMemory();
     // Another block's stores are likely to become vectors too.
     const Loop *Own = P.Cx.LI.getLoopFor(I.getParent());
-    bool IsInBlock = Own->isInnermost() && P.Cx.SE.getSmallConstantTripCount(Own);
+    bool IsInBlock =
+        Own->isInnermost() && P.Cx.SE.getSmallConstantTripCount(Own);
     return !IsInBlock && !Store->getValueOperand()->getType()->isVectorTy() &&
            getUnderlyingObject(Store->getPointerOperand()) == Object;
   };
   // A local array is the other pass's, or else UsedByElement refuses the block.
   if (isa<AllocaInst>(Object))
     return false;
-  return !L.getParentLoop() || any_of(L.getParentLoop()->blocks(), [&](const BasicBlock *BB) {
-    return any_of(*BB, Writes);
-  });
+  return !L.getParentLoop() ||
+         any_of(L.getParentLoop()->blocks(),
+                [&](const BasicBlock *BB) { return any_of(*BB, Writes); });
 }
 
 Error bisheng::checkBlockSurvivesStall(const Plan &P) {
   // A vector load waits this long for narrower stores to its bytes to retire.
   constexpr double StallCycles = 20;
-  
+
   // The second pass of a transform shares the wait.
   bool HasTwoPasses = any_of(P.G.Effects, [](const Node *N) {
-    return N->Kind == Node::Store && isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(N->Origin)));
+    return N->Kind == Node::Store &&
+           isa<AllocaInst>(
+               getUnderlyingObject(getLoadStorePointerOperand(N->Origin)));
   });
-  double Margin = P.BlockTrips * (MostSlowdown * P.Before.Large - P.After.Large);
+  double Margin =
+      P.BlockTrips * (MostSlowdown * P.Before.Large - P.After.Large);
   if (!ignoresCosts() && Margin * (HasTwoPasses ? 2 : 1) < StallCycles &&
       any_of(P.G.Effects, [&](const Node *N) {
-        return N->Kind == Node::Load && !P.isScalar(N) && mayFollowNarrowStore(P, *N);
+        return N->Kind == Node::Load && !P.isScalar(N) &&
+               mayFollowNarrowStore(P, *N);
       }))
     return refuse(Reason::MayStall);
   return Error::success();

@@ -12,6 +12,7 @@
 
 #include "bisheng-passes/Vectorize/Unswitch.h"
 #include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/Loops/PublicValues.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Vectorize/CodeSize.h"
 
@@ -20,7 +21,6 @@
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
-#include "bisheng-passes/Loops/PublicValues.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -44,7 +44,7 @@ static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
       FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
   if (!SE.hasLoopInvariantBackedgeTakenCount(&L))
     return refuse(Reason::UnknownCount);
- PublicValues Public(L, L.getBlocks(), SE);
+  PublicValues Public(L, L.getBlocks(), SE);
   for (BasicBlock *BB : L.blocks())
     for (Instruction &I : *BB)
       // LLVM's pass may choose any invariant test.
@@ -52,7 +52,8 @@ static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
           !Public.contains(I.getOperand(0)))
         return refuse(Reason::MayBeSecret);
       else if (auto *Store = dyn_cast<StoreInst>(&I);
-          Store && !isa<SCEVAddRecExpr>(SE.getSCEV(Store->getPointerOperand())))
+               Store &&
+               !isa<SCEVAddRecExpr>(SE.getSCEV(Store->getPointerOperand())))
         return refuse(Reason::NotProfitable);
   SmallPtrSet<const BasicBlock *, 8> Cases(from_range, successors(&Switch));
   return checkWorthItsSize(Instructions * Cases.size(), TimeShare, Saving);

@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/WholeProgram/AliasFacts.h"
 #include "bisheng-passes/Support/Switches.h"
+
 #include "llvm/IR/MDBuilder.h"
 
 using namespace llvm;

@@ -1,6 +1,7 @@
 //===- Arithmetic.cpp - What is known of offsets and sizes ----------------===//
 
 #include "bisheng-passes/WholeProgram/Arithmetic.h"
+
 #include "llvm/Support/KnownBits.h"
 
 using namespace llvm;

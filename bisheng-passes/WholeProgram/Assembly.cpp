@@ -1,6 +1,7 @@
 //===- Assembly.cpp - The symbols that assembly code may name -------------===//
 
 #include "bisheng-passes/WholeProgram/Assembly.h"
+
 #include "llvm/Support/MD5.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 

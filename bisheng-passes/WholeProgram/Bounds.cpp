@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/WholeProgram/Bounds.h"
 #include "bisheng-passes/WholeProgram/Strings.h"
+
 #include "llvm/Analysis/LazyValueInfo.h"
 
 using namespace llvm;

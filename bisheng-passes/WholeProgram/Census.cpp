@@ -1,6 +1,7 @@
 //===- Census.cpp - Remarks on what became of each function ---------------===//
 
 #include "bisheng-passes/WholeProgram/Census.h"
+
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 

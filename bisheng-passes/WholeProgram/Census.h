@@ -10,6 +10,7 @@
 #define BISHENG_PASSES_WHOLEPROGRAM_CENSUS_H
 
 #include "bisheng-passes/WholeProgram/Surroundings.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/DiagnosticInfo.h"

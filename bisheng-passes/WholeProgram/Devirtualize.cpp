@@ -3,6 +3,7 @@
 #include "bisheng-passes/WholeProgram/Devirtualize.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/WholeProgram/PointsTo.h"
+
 #include "llvm/Analysis/TypeMetadataUtils.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,6 +1,7 @@
 //===- Library.cpp - What library calls do with their pointers ------------===//
 
 #include "bisheng-passes/WholeProgram/Library.h"
+
 #include "llvm/Analysis/MemoryBuiltins.h"
 
 using namespace llvm;

@@ -1,6 +1,7 @@
 //===- Marks.cpp - Keeps the bounds of inner arrays in the IR -------------===//
 
 #include "bisheng-passes/WholeProgram/Marks.h"
+
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;

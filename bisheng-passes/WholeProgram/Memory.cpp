@@ -1,6 +1,7 @@
 //===- Memory.cpp - The graph that the points-to analysis solves ----------===//
 
 #include "bisheng-passes/WholeProgram/Memory.h"
+
 #include <numeric>
 
 using namespace llvm;

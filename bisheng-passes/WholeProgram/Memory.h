@@ -15,8 +15,10 @@
 
 #include "bisheng-passes/WholeProgram/Marks.h"
 #include "bisheng-passes/WholeProgram/Records.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/FunctionExtras.h"
+
 #include <deque>
 
 namespace bisheng::ipo {

@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/WholeProgram/PointsTo.h"
 #include "bisheng-passes/WholeProgram/Constraints.h"
+
 #include <numeric>
 
 using namespace llvm;

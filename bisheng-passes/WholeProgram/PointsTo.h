@@ -17,6 +17,7 @@
 #include "bisheng-passes/WholeProgram/Arithmetic.h"
 #include "bisheng-passes/WholeProgram/Library.h"
 #include "bisheng-passes/WholeProgram/Memory.h"
+
 #include "llvm/IR/PassManager.h"
 
 namespace bisheng::ipo {

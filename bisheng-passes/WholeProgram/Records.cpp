@@ -11,9 +11,11 @@
 
 #include "bisheng-passes/WholeProgram/Records.h"
 #include "bisheng-passes/WholeProgram/Marks.h"
+
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/DJB.h"
+
 #include <map>
 
 using namespace llvm;

@@ -1,6 +1,7 @@
 //===- Strings.cpp - How far string functions go --------------------------===//
 
 #include "bisheng-passes/WholeProgram/Strings.h"
+
 #include "llvm/Analysis/MemoryBuiltins.h"
 
 using namespace llvm;

@@ -4,6 +4,7 @@
 #define BISHENG_PASSES_WHOLEPROGRAM_SURROUNDINGS_H
 
 #include "llvm/ADT/StringRef.h"
+
 #include <string>
 
 namespace bisheng::ipo {

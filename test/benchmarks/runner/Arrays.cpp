@@ -130,21 +130,26 @@ void ArrayMaker::fillRandomly(const Array &Shape, Region Memory,
     memcpy(Bytes + Done, Bytes, std::min(Period, Memory.Size - Done));
 }
 
-bool ArrayMaker::fillWithPattern(const Array &Shape, Region Memory, ElementType Field) {
+bool ArrayMaker::fillWithPattern(const Array &Shape, Region Memory,
+                                 ElementType Field) {
   struct Pattern {
     Variant Kind;
     size_t Period;
     bool IsMostlyHigh;
   };
-  constexpr Pattern Patterns[] = {{Variant::Rare, 1000, false}, {Variant::Sparse, 7, false},
-      {Variant::Alternate, 2, false}, {Variant::Dense, 7, true}, {Variant::Usual, 1000, true}};
+  constexpr Pattern Patterns[] = {{Variant::Rare, 1000, false},
+                                  {Variant::Sparse, 7, false},
+                                  {Variant::Alternate, 2, false},
+                                  {Variant::Dense, 7, true},
+                                  {Variant::Usual, 1000, true}};
   const Pattern *Chosen = nullptr;
   for (const Pattern &Each : Patterns)
     if (Shape.Run && isVariant(Each.Kind))
       Chosen = &Each;
   for (size_t I = 0; Chosen && I < Memory.Size / Field.Size; ++I)
     Field.Store(static_cast<char *>(Memory.Start) + I * Field.Size,
-                (I % Chosen->Period == 1) != Chosen->IsMostlyHigh ? Shape.High : Shape.Low);
+                (I % Chosen->Period == 1) != Chosen->IsMostlyHigh ? Shape.High
+                                                                  : Shape.Low);
   return Chosen;
 }
 
@@ -152,7 +157,7 @@ void ArrayMaker::fill(const Array &Shape, Region Memory, ElementType Field) {
   if (Shape.IsCopy)
     memcpy(Memory.Start, Previous.Start, Memory.Size);
   else if (!fillWithPattern(Shape, Memory, Field))
- fillRandomly(Shape, Memory, Field);
+    fillRandomly(Shape, Memory, Field);
   if (Shape.Diagonal)
     for (size_t Row = 0; Row < TripCount; ++Row)
       Field.Store(static_cast<char *>(Memory.Start) +

@@ -61,7 +61,7 @@ private:
   double random();
   bool isVariant(Variant Wanted);
   bool fillWithPattern(const Array &Shape, Region Memory, ElementType Field);
- void fillRandomly(const Array &Shape, Region Memory, ElementType Field);
+  void fillRandomly(const Array &Shape, Region Memory, ElementType Field);
 
   Workload &Work;
   Variant Kind;

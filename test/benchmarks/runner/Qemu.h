@@ -18,7 +18,8 @@ struct qemu_plugin_tb;
 struct qemu_plugin_insn;
 using TranslationHook = void(uint64_t Plugin, qemu_plugin_tb *);
 using ExecutionHook = void(unsigned Cpu, void *Data);
-using MemoryHook = void(unsigned Cpu, uint32_t Info, uint64_t Address, void *Data);
+using MemoryHook = void(unsigned Cpu, uint32_t Info, uint64_t Address,
+                        void *Data);
 using ExitHook = void(uint64_t Plugin, void *Data);
 using SyscallHook = void(uint64_t Plugin, unsigned Cpu, int64_t Number,
                          uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
@@ -30,7 +31,8 @@ void qemu_plugin_register_vcpu_tb_exec_cb(qemu_plugin_tb *, ExecutionHook *,
                                           int Flags, void *Data);
 void qemu_plugin_register_vcpu_tb_exec_inline(qemu_plugin_tb *, int Operation,
                                               void *Counter, uint64_t Amount);
-void qemu_plugin_register_vcpu_mem_cb(qemu_plugin_insn *, MemoryHook *, int Flags, int Kinds, void *Data);
+void qemu_plugin_register_vcpu_mem_cb(qemu_plugin_insn *, MemoryHook *,
+                                      int Flags, int Kinds, void *Data);
 size_t qemu_plugin_tb_n_insns(const qemu_plugin_tb *);
 uint64_t qemu_plugin_tb_vaddr(const qemu_plugin_tb *);
 qemu_plugin_insn *qemu_plugin_tb_get_insn(const qemu_plugin_tb *, size_t Index);

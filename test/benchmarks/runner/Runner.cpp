@@ -71,7 +71,9 @@ public:
 };
 } // namespace
 
-constexpr std::array VariantNames = {"typical", "overlap", "short-search", "unpredictable", "rare", "sparse", "alternate", "dense", "usual"};
+constexpr std::array VariantNames = {"typical",       "overlap", "short-search",
+                                     "unpredictable", "rare",    "sparse",
+                                     "alternate",     "dense",   "usual"};
 /// For each Growth: far beyond the cache, and at most seconds a call.
 constexpr std::array<int, 3> LargestTripCounts = {INT_MAX, 4096, 1024};
 /// Long against the clock's cost, and short against the gap between interrupts.

@@ -14,10 +14,19 @@
 namespace bisheng::bench {
 
 /// The kind of data that a function is given.
-enum class Variant { Typical, Overlap, ShortSearch, Unpredictable,
+enum class Variant {
+  Typical,
+  Overlap,
+  ShortSearch,
+  Unpredictable,
   // An array in runs holds only its lowest and its highest value, in a pattern
   // that a processor predicts. These say how often it is the highest.
-  Rare, Sparse, Alternate, Dense, Usual };
+  Rare,
+  Sparse,
+  Alternate,
+  Dense,
+  Usual
+};
 
 /// How a function's work grows with its trip count, which for a nest is the
 /// side of its matrices.

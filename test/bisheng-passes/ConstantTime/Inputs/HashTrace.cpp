@@ -12,7 +12,9 @@
 
 static uint64_t Hash;
 
-static void mix(uint64_t Address) { Hash = (Hash ^ Address) * 1099511628211 + 1; }
+static void mix(uint64_t Address) {
+  Hash = (Hash ^ Address) * 1099511628211 + 1;
+}
 
 static void watchBlock(uint64_t, qemu_plugin_tb *Block) {
   constexpr int LoadsAndStores = 3;
@@ -26,8 +28,9 @@ static void watchBlock(uint64_t, qemu_plugin_tb *Block) {
         LoadsAndStores, nullptr);
 }
 
-static void reportAtMarker(uint64_t, unsigned, int64_t Number, uint64_t Ends, uint64_t,
-                           uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t) {
+static void reportAtMarker(uint64_t, unsigned, int64_t Number, uint64_t Ends,
+                           uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
+                           uint64_t, uint64_t) {
   if (Number != bisheng::bench::MarkerSyscall)
     return;
   if (Ends) {
