@@ -17,6 +17,7 @@ option(BISHENG_TESTS "Build the tests and the developer tools" ON)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Upstream)
 include(AddBisheng)
+include(Patches)
 include(BuildTree)
 include(Package)
 

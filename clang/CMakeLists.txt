@@ -17,7 +17,8 @@ bisheng_add_library(bisheng-clang
   TargetQueries.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-clang PUBLIC
-  bisheng-iclang bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling)
+  bisheng-iclang bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling
+  INTERFACE patched-clang)
 bisheng_wrap_symbols(bisheng-clang Wraps.cpp)
 bisheng_wrap_symbols(bisheng-clang Ipo.cpp)
 set_property(SOURCE Driver.cpp PROPERTY

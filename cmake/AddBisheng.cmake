@@ -10,15 +10,19 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
-add_library(bisheng-flags INTERFACE)
-target_include_directories(bisheng-flags INTERFACE "${PROJECT_SOURCE_DIR}")
-target_include_directories(bisheng-flags SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-# NDEBUG changes some of upstream's classes, so it has to match their libraries.
-target_compile_definitions(bisheng-flags INTERFACE
-  $<$<NOT:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>>:NDEBUG>)
+# The files of upstream's that we patch get these flags, and our code gets more.
+foreach(flags IN ITEMS upstream-flags bisheng-flags)
+  add_library(${flags} INTERFACE)
+  target_include_directories(${flags} INTERFACE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${flags} SYSTEM INTERFACE
+    ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+  # NDEBUG changes some of upstream's classes, so it has to match their libraries.
+  target_compile_definitions(${flags} INTERFACE
+    $<$<NOT:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>>:NDEBUG>)
+  target_compile_options(${flags} INTERFACE
+    -fno-exceptions -ffunction-sections -fdata-sections)
+endforeach()
 target_compile_options(bisheng-flags INTERFACE
-  -fno-exceptions -ffunction-sections -fdata-sections
   -Wall -Wextra -Wimplicit-fallthrough $<$<BOOL:${BISHENG_WERROR}>:-Werror>
   "SHELL:-Xclang -fno-pch-timestamp")
 target_link_options(bisheng-flags INTERFACE

@@ -18,5 +18,6 @@ bisheng_add_library(bisheng-lld
   Survey.cpp
   Wraps.cpp)
 target_link_libraries(bisheng-lld PUBLIC
-  bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm)
+  bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
+  INTERFACE patched-lld)
 bisheng_wrap_symbols(bisheng-lld Wraps.cpp)

@@ -16,7 +16,7 @@ bisheng_add_library(bisheng-llvm
   Propeller/Arrange.cpp
   Propeller/Propeller.cpp
   Wraps.cpp)
-target_link_libraries(bisheng-llvm PUBLIC bisheng-layout bisheng-passes)
+target_link_libraries(bisheng-llvm PUBLIC bisheng-layout bisheng-passes INTERFACE patched-llvm)
 bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
 bisheng_wrap_symbols(bisheng-llvm Ipo/Wraps.cpp)
 

@@ -27,18 +27,22 @@ def _private_apt(state: Path, more: Mapping[str, object]) -> list[str]:
     return apt
 
 
-def unpack_source(package: str, into: Path) -> None:
-    """Unpacks a source package as its authors released it, from the archives that apt uses."""
+def download_source(package: str, into: Path) -> None:
+    """Puts a source package's files in an empty folder, from the archives that apt uses."""
     archives = run(["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
                     "Origin: Debian", "Component: main", "Identifier: Packages"])
+    (into / "sources.list").write_text("\n".join(sorted(set(archives.splitlines()))))
+    apt = _private_apt(into, {"Dir::Etc::SourceList": into / "sources.list",
+                              "Dir::Etc::SourceParts": "-"})
+    run([*apt, "source", "--download-only", package], into)
+
+
+def unpack_source(package: str, into: Path) -> None:
+    """Unpacks a source package as its authors released it."""
     with tempfile.TemporaryDirectory() as name:
-        state = Path(name)
-        (state / "sources.list").write_text("\n".join(sorted(set(archives.splitlines()))))
-        apt = _private_apt(state, {"Dir::Etc::SourceList": state / "sources.list",
-                                   "Dir::Etc::SourceParts": "-"})
-        run([*apt, "source", "--download-only", package], state)
+        download_source(package, Path(name))
         into.mkdir(parents=True)
-        release, = (each for each in state.glob("*.orig.tar.*") if each.suffix != ".asc")
+        release, = (each for each in Path(name).glob("*.orig.tar.*") if each.suffix != ".asc")
         run(["tar", "--strip-components=1", "-xf", release], into)
 
 

@@ -1,0 +1,1 @@
+"""Our patches to upstream's source, as docs/patches.md describes them."""
