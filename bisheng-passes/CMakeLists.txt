@@ -55,6 +55,7 @@ bisheng_add_library(bisheng-passes
   Loops/IndexTests.cpp
   Loops/Invariants.cpp
   Loops/Kept.cpp
+  Loops/Leaves.cpp
   Loops/LoopContext.cpp
   Loops/LoopCopies.cpp
   Loops/MathCalls.cpp

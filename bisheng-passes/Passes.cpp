@@ -89,6 +89,8 @@ void bisheng::registerPassNames(PassBuilder &PB) {
           FPM.addPass(IdiomVersionsPass());
         else if (Name == IdiomProductsPass::name())
           FPM.addPass(IdiomProductsPass());
+        else if (Name == MaskSelectsPass::name())
+          FPM.addPass(MaskSelectsPass());
         else if (Name == IdiomBlocksPass::name())
           FPM.addPass(IdiomBlocksPass());
         else

@@ -16,6 +16,7 @@
 #include "bisheng-passes/Branches/Branchless.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Loops/Kept.h"
+#include "bisheng-passes/Loops/Leaves.h"
 #include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Loops/PublicValues.h"
 #include "bisheng-passes/Passes.h"
@@ -161,9 +162,11 @@ static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
 
 /// Any later SimplifyCFG or InstCombine would take its work for its own.
 static void addBranchless(ModulePassManager &MPM, OptimizationLevel Level) {
-  if (runsOurPasses(Level))
-    MPM.addPass(Verified<ModuleToFunctionPassAdaptor>{
-        createModuleToFunctionPassAdaptor(BranchlessPass())});
+  if (!runsOurPasses(Level))
+    return;
+  MPM.addPass(Verified<ModuleToFunctionPassAdaptor>{
+      createModuleToFunctionPassAdaptor(BranchlessPass())});
+  MPM.addPass(Verified<OutlineLeavesPass>());
 }
 
 static void nameGroups(PassInstrumentationCallbacks &PIC);
@@ -171,6 +174,7 @@ static void nameGroups(PassInstrumentationCallbacks &PIC);
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
   registerByName<Function, BranchlessPass>(PB);
+  registerByName<Module, OutlineLeavesPass, RecordSwitchesPass>(PB);
   PB.registerFullLinkTimeOptimizationLastEPCallback(addBranchless);
   PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel Level,

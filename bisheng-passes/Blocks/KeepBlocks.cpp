@@ -83,14 +83,17 @@ static Error checkWorthKeeping(Loop &L, LoopStandardAnalysisResults &Analyses) {
     return refuse(Reason::LeftToLLVM);
   if (ignoresCosts())
     return Error::success();
-  if (Error Refusal = checkBlockSurvivesStall(P))
-    return Refusal;
+
   if (foldsWhenUnrolled(P))
     return refuse(Reason::BetterUnrolled);
   if (usesScalarArray(P))
     return refuse(Reason::UsedByElement);
-  return isInDenseLoop(P) ? refuse(Reason::OuterLoopIsBetter)
-                          : Error::success();
+  if (isInDenseLoop(P))
+    return refuse(Reason::OuterLoopIsBetter);
+  // Only a helper's callers can show what is stored before it runs.
+  bool AwaitsCaller = !L.getParentLoop() && Cx.F.isDiscardableIfUnused() &&
+                      !Cx.F.hasFnAttribute(Attribute::NoInline);
+  return AwaitsCaller ? Error::success() : checkBlockSurvivesStall(P);
 }
 
 PreservedAnalyses KeepBlocksPass::run(Loop &L, LoopAnalysisManager &,

@@ -194,6 +194,23 @@ Value *Emitter::resized(Value *V, unsigned Lanes) {
   return B.CreateShuffleVector(V, createSequentialMask(0, Kept, Lanes - Kept));
 }
 
+/// Whether \p O moves a value to the upper half of its lanes, or further.
+static bool fillsUpperHalf(Op O) {
+  return O->Id == Idiom::Shl && O->size() >= 128 &&
+         (*O)[0]->Id == Idiom::UExtend && (*O)[1]->Id == Idiom::Constant &&
+         2 * (*O)[1]->Immediate >= O->Bits;
+}
+
+/// Interleaves with zeros, as large Arm cores shift at half the rate.
+Value *Emitter::emitInUpperHalf(Op O) {
+  Value *Half =
+      B.CreateShl(emit((*(*O)[0])[0]), (*O)[1]->Immediate - O->Bits / 2);
+  return B.CreateBitCast(
+      B.CreateShuffleVector(Constant::getNullValue(Half->getType()), Half,
+                            createInterleaveMask(O->Lanes, 2)),
+      typeOf(O->Bits, O->Lanes));
+}
+
 Value *Emitter::emitPadded(Op O) {
   if (Value *Known = Emitted.lookup(O))
     return Known;
@@ -201,6 +218,8 @@ Value *Emitter::emitPadded(Op O) {
   unsigned Lanes = paddedLanes(O);
   if (O->Id == Idiom::AddParts) {
     Result = accumulate(nullptr, (*O)[0], O->Lanes);
+  } else if (Unit.isNeon() && fillsUpperHalf(O)) {
+    Result = emitInUpperHalf(O);
   } else if (usesIntrinsic(O)) {
     SmallVector<Value *> Parts = emitInRegisters(O);
     Result = Parts.size() == 1 ? Parts[0] : concatenateVectors(B, Parts);

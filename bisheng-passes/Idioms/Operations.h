@@ -167,6 +167,7 @@ private:
   }
   unsigned paddedLanes(Op O) const;
   llvm::Value *resized(llvm::Value *V, unsigned Lanes);
+  llvm::Value *emitInUpperHalf(Op O);
   llvm::Value *emitPadded(Op O);
   llvm::Type *typeOf(unsigned Bits, unsigned Lanes);
 

@@ -44,6 +44,24 @@ bool Invariants::contains(Value *V) const {
   return Cx.L.isLoopInvariant(V) || Members.contains(V);
 }
 
+bool Invariants::mayFaultIfStale(LoadInst &Load) const {
+  if (!MaybeStale.contains(&Load))
+    return false;
+  SmallSetVector<const Value *, 16> Derived;
+  Derived.insert(&Load);
+  for (size_t K = 0; K < Derived.size(); ++K)
+    for (const User *U : Derived[K]->users()) {
+      const auto *I = cast<Instruction>(U);
+      if (!Cx.L.contains(I))
+        continue;
+      if (getLoadStorePointerOperand(I) == Derived[K] ||
+          (I->isIntDivRem() && I->getOperand(1) == Derived[K]))
+        return true;
+      Derived.insert(I);
+    }
+  return false;
+}
+
 /// Whether each way into the loop passes a load like \p Load, and after it no
 /// call that could free the memory. LLVM moves such a load into the branches of
 /// the loop that store.

@@ -25,6 +25,10 @@ public:
   /// Whether \p V can be computed, without a fault, as an iteration begins.
   bool contains(llvm::Value *V) const;
 
+  /// Whether \p Load may differ in the first iteration from what is read before
+  /// it, and a fault could come of that.
+  bool mayFaultIfStale(llvm::LoadInst &Load) const;
+
   llvm::ArrayRef<llvm::LoadInst *> loads() const { return Loads; }
 
 private:

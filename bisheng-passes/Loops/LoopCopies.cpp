@@ -105,7 +105,8 @@ static LoopCopy copyLoop(LoopContext &Cx, Builder &B, ArrayRef<Value *> Phis) {
   remapInstructionsInBlocks(Blocks, Copies);
   for (BasicBlock *BB : Cx.Blocks)
     for (Instruction &I : *BB)
-      if (isa<SelectInst>(I) && !Cx.Public.contains(I.getOperand(0)))
+      if (choosesByTest(I) &&
+          !Cx.Public.contains(isa<SelectInst>(I) ? I.getOperand(0) : &I))
         keepBranchless(*cast<Instruction>(Copies[&I]));
   // A scope declared in the loop says nothing about another copy's accesses.
   SmallVector<MDNode *> Scopes;

@@ -2,13 +2,14 @@
 
 #include "bisheng-passes/Loops/PublicValues.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace bisheng;
 
 /// Bounds the work for a loop. What lies beyond counts as secret.
@@ -23,6 +24,52 @@ static const Instruction *asComputation(const Value *V) {
              : nullptr;
 }
 
+static uint64_t allBitsOf(const Value *V) {
+  Type *Ty = V->getType();
+  return Ty->isIntegerTy() ? maxUIntN(std::min(Ty->getIntegerBitWidth(), 64U))
+                           : UINT64_MAX;
+}
+
+/// The bits of \p Operand that \p Bits of its user \p I come from.
+static uint64_t sourceBits(const Instruction &I, const Value *Operand,
+                           uint64_t Bits) {
+  uint64_t All = allBitsOf(Operand);
+  if (!Operand->getType()->isIntegerTy() ||
+      Operand->getType()->getIntegerBitWidth() > 64)
+    return All;
+  uint64_t Number = 0;
+  if (isa<TruncInst, FreezeInst>(I))
+    return Bits;
+  if (match(&I, m_And(m_Value(), m_ConstantInt(Number))))
+    return Bits & Number;
+  if (match(&I, m_Shl(m_Value(), m_ConstantInt(Number))) && Number < 64)
+    return Bits >> Number;
+  if (match(&I, m_Shr(m_Value(), m_ConstantInt(Number))) && Number < 64)
+    return cast<PossiblyExactOperator>(I).isExact() ? All : All << Number & All;
+  return All;
+}
+
+namespace {
+/// The bits of each value that a walk has reached.
+class BitWalk {
+public:
+  void add(const Value *V, uint64_t Bits) {
+    if (uint64_t &Known = Reached[V]; Bits & ~Known) {
+      Known |= Bits;
+      Pending.push_back(V);
+    }
+  }
+  void add(const Value *V) { add(V, allBitsOf(V)); }
+  void addOperands(const Instruction &I) {
+    for (const Value *Operand : I.operand_values())
+      add(Operand, sourceBits(I, Operand, Reached.lookup(&I)));
+  }
+
+  SmallVector<const Value *, 16> Pending;
+  DenseMap<const Value *, uint64_t> Reached;
+};
+} // namespace
+
 PublicValues::Place PublicValues::placeOf(const LoadInst &Load) {
   int64_t Offset = 0;
   const Value *Base = GetPointerBaseWithConstantOffset(
@@ -34,15 +81,16 @@ PublicValues::PublicValues(const Loop &First, ArrayRef<BasicBlock *> Blocks,
                            ScalarEvolution &SE)
     : IncludesAll(First.getHeader()->getParent()->hasFnAttribute(
           ValueGuardsAttribute)) {
-  SetVector<const Value *> Found;
+  BitWalk Found;
   for (const BasicBlock *BB : Blocks)
     for (const Instruction &I : *BB)
       if (const Value *Address = getLoadStorePointerOperand(&I))
-        Found.insert(Address);
+        Found.add(Address);
       else if (const auto *Fill = dyn_cast<MemSetInst>(&I))
-        Found.insert_range(ArrayRef({Fill->getRawDest(), Fill->getLength()}));
+        for (const Value *V : {Fill->getRawDest(), Fill->getLength()})
+          Found.add(V);
       else if (I.isTerminator() && I.getNumSuccessors() > 1)
-        Found.insert(I.getOperand(0));
+        Found.add(I.getOperand(0));
   // An outer loop's other exits may test a result that is no secret, though
   // its inputs are.
   for (const Loop *Outer = First.getParentLoop(); Outer;
@@ -51,31 +99,33 @@ PublicValues::PublicValues(const Loop &First, ArrayRef<BasicBlock *> Blocks,
         Test && any_of(Test->operand_values(), [&](Value *V) {
           return isa<SCEVAddRecExpr>(SE.getSCEV(V));
         }))
-      Found.insert(Test);
+      Found.add(Test);
 
-  for (size_t K = 0; K < std::min(Found.size(), MaxValuesFollowed); ++K)
-    if (const auto *Load = dyn_cast<LoadInst>(Found[K]))
-      RevealedPlaces.insert(placeOf(*Load));
-    else if (const Instruction *I = asComputation(Found[K]))
-      Found.insert_range(I->operand_values());
-  Revealed.insert_range(Found);
+  for (size_t K = 0; K < std::min(Found.Pending.size(), MaxValuesFollowed); ++K)
+    if (const auto *Load = dyn_cast<LoadInst>(Found.Pending[K]))
+      RevealedPlaces[placeOf(*Load)] |= Found.Reached[Load];
+    else if (const Instruction *I = asComputation(Found.Pending[K]))
+      Found.addOperands(*I);
+  Revealed = std::move(Found.Reached);
 }
 
-bool PublicValues::contains(const Value *V) const {
+bool PublicValues::covers(const Value *V, bool Wholly) const {
   if (IncludesAll)
     return true;
-  SmallSetVector<const Value *, 16> Inputs;
-  Inputs.insert(V);
-  for (size_t K = 0; K < Inputs.size(); ++K) {
-    const Value *Input = Inputs[K];
-    const auto *Load = dyn_cast<LoadInst>(Input);
-    if (isa<Constant>(Input) || Revealed.contains(Input) ||
-        (Load && RevealedPlaces.contains(placeOf(*Load))))
+  BitWalk Inputs;
+  Inputs.add(V);
+  for (size_t K = 0; K < Inputs.Pending.size(); ++K) {
+    const Value *Input = Inputs.Pending[K];
+    uint64_t Public = Revealed.lookup(Input);
+    if (const auto *Load = dyn_cast<LoadInst>(Input))
+      Public |= RevealedPlaces.lookup(placeOf(*Load));
+    if (isa<Constant>(Input) ||
+        (Wholly ? !(Inputs.Reached[Input] & ~Public) : Public != 0))
       continue;
     const Instruction *I = asComputation(Input);
     if (!I || K == MaxValuesFollowed)
       return false;
-    Inputs.insert_range(I->operand_values());
+    Inputs.addOperands(*I);
   }
   return true;
 }

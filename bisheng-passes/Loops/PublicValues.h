@@ -13,7 +13,7 @@
 #ifndef BISHENG_PASSES_LOOPS_PUBLICVALUES_H
 #define BISHENG_PASSES_LOOPS_PUBLICVALUES_H
 
-#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 
 namespace bisheng {
@@ -31,17 +31,27 @@ public:
                llvm::ArrayRef<llvm::BasicBlock *> Blocks,
                llvm::ScalarEvolution &SE);
 
-  bool contains(const llvm::Value *V) const;
+  bool contains(const llvm::Value *V) const {
+    return covers(V, /*Wholly=*/true);
+  }
+
+  /// Whether \p V is computed from values of which some bits are public.
+  bool touches(const llvm::Value *V) const {
+    return covers(V, /*Wholly=*/false);
+  }
 
 private:
   using Place = std::tuple<const llvm::Value *, int64_t, llvm::Type *>;
   static Place placeOf(const llvm::LoadInst &Load);
 
+  bool covers(const llvm::Value *V, bool Wholly) const;
+
   bool IncludesAll;
-  /// What the branches and addresses of the blocks are computed from.
-  llvm::DenseSet<const llvm::Value *> Revealed;
+  /// The bits that the branches and addresses of the blocks are computed from.
+  /// A register may hold a length beside a secret.
+  llvm::DenseMap<const llvm::Value *, uint64_t> Revealed;
   /// Where the loads among those read, as the source may read there again.
-  llvm::DenseSet<Place> RevealedPlaces;
+  llvm::DenseMap<Place, uint64_t> RevealedPlaces;
 };
 
 } // namespace bisheng

@@ -6,17 +6,25 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace bisheng;
 
 static constexpr StringLiteral TransformedAttribute = "bisheng-transformed";
 
-void bisheng::keepBranchless(Instruction &Select) {
-  assert(isa<SelectInst>(Select) && "only a select can be kept from branching");
-  Select.setMetadata(LLVMContext::MD_prof, nullptr);
-  Select.setMetadata(LLVMContext::MD_unpredictable,
-                     MDBuilder(Select.getContext()).createUnpredictable());
+bool bisheng::choosesByTest(const Instruction &I) {
+  return isa<SelectInst>(I) || (I.getType()->isIntegerTy() &&
+                                (isa<MinMaxIntrinsic, SaturatingInst>(I) ||
+                                 match(&I, m_Intrinsic<Intrinsic::abs>())));
+}
+
+void bisheng::keepBranchless(Instruction &Choice) {
+  assert(choosesByTest(Choice) && "only a choice can be kept from branching");
+  Choice.setMetadata(LLVMContext::MD_prof, nullptr);
+  Choice.setMetadata(LLVMContext::MD_unpredictable,
+                     MDBuilder(Choice.getContext()).createUnpredictable());
 }
 
 Value *bisheng::createBranchlessSelect(IRBuilderBase &B, Value *Test,
@@ -31,6 +39,15 @@ void bisheng::markAsTransformed(Function &F) {
 }
 
 Value *bisheng::createOpaqueCopy(IRBuilderBase &B, Value *V) {
+  // GlobalsAA takes no call to return a global whose address it has not seen
+  // taken.
+  if (V->getType()->isPointerTy())
+    return B.CreateIntToPtr(
+        createOpaqueCopy(
+            B, B.CreatePtrToInt(
+                   V, B.GetInsertBlock()->getDataLayout().getIntPtrType(
+                          V->getType()))),
+        V->getType());
   auto *Ty = FunctionType::get(V->getType(), V->getType(), false);
   CallInst *Copy = B.CreateCall(InlineAsm::get(Ty, "", "=r,0", false), V);
   Copy->setDoesNotAccessMemory();
@@ -73,6 +90,36 @@ static void selectByMask(SelectInst &Select) {
   Select.eraseFromParent();
 }
 
+/// The back end heeds the mark on a select only.
+static Value *expandToSelect(IntrinsicInst &Choice) {
+  IRBuilder<> B(&Choice);
+  Type *Ty = Choice.getType();
+  Value *X = B.CreateFreeze(Choice.getArgOperand(0));
+  if (Choice.getIntrinsicID() == Intrinsic::abs)
+    return createBranchlessSelect(B, B.CreateIsNeg(X), B.CreateNeg(X), X);
+  Value *Y = B.CreateFreeze(Choice.getArgOperand(1));
+  if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(&Choice))
+    return createBranchlessSelect(
+        B, B.CreateICmp(Extreme->getPredicate(), X, Y), X, Y);
+
+  auto &Saturating = cast<SaturatingInst>(Choice);
+  bool Adds = Saturating.getBinaryOp() == Instruction::Add;
+  Value *Outcome = B.CreateBinaryIntrinsic(
+      Saturating.isSigned()
+          ? Adds ? Intrinsic::sadd_with_overflow : Intrinsic::ssub_with_overflow
+      : Adds ? Intrinsic::uadd_with_overflow
+             : Intrinsic::usub_with_overflow,
+      X, Y);
+  unsigned Bits = Ty->getIntegerBitWidth();
+  Value *Limit = Saturating.isSigned()
+                     ? B.CreateXor(B.CreateAShr(X, Bits - 1),
+                                   APInt::getSignedMaxValue(Bits))
+                     : ConstantInt::getSigned(Ty, Adds ? -1 : 0);
+  Value *Overflows = B.CreateExtractValue(Outcome, 1);
+  return createBranchlessSelect(B, Overflows, Limit,
+                                B.CreateExtractValue(Outcome, 0));
+}
+
 PreservedAnalyses MaskSelectsPass::run(Function &F, FunctionAnalysisManager &) {
   if (!F.hasFnAttribute(TransformedAttribute))
     return PreservedAnalyses::all();
@@ -80,7 +127,12 @@ PreservedAnalyses MaskSelectsPass::run(Function &F, FunctionAnalysisManager &) {
   if (!F.getParent()->getTargetTriple().isX86())
     return PreservedAnalyses::all();
   for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (auto *Select = dyn_cast<SelectInst>(&I); Select && needsMask(*Select))
+    if (auto *Select = dyn_cast<SelectInst>(&I); Select && needsMask(*Select)) {
       selectByMask(*Select);
+    } else if (isa<IntrinsicInst>(I) && choosesByTest(I) &&
+               I.hasMetadata(LLVMContext::MD_unpredictable)) {
+      I.replaceAllUsesWith(expandToSelect(cast<IntrinsicInst>(I)));
+      I.eraseFromParent();
+    }
   return PreservedAnalyses::allInSet<CFGAnalyses>();
 }

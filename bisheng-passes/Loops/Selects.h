@@ -15,8 +15,11 @@
 
 namespace bisheng {
 
-/// Tells the back end to make no branch of \p Select.
-void keepBranchless(llvm::Instruction &Select);
+/// Whether \p I is a select, or an intrinsic that x86 does with one.
+bool choosesByTest(const llvm::Instruction &I);
+
+/// Tells the back end to make no branch of such a \p Choice.
+void keepBranchless(llvm::Instruction &Choice);
 
 llvm::Value *createBranchlessSelect(llvm::IRBuilderBase &B, llvm::Value *Test,
                                     llvm::Value *IfTrue, llvm::Value *IfFalse);

@@ -1,5 +1,6 @@
 //===- EmitEntry.cpp - The tests before a nest ----------------------------===//
 
+#include "bisheng-passes/Loops/Leaves.h"
 #include "bisheng-passes/Nests/Scope.h"
 
 #include "llvm/IR/MDBuilder.h"
@@ -136,7 +137,9 @@ static bool isSecretRead(const Nest &N, const EntryStep &Step) {
   auto *Content = dyn_cast<Instruction>(Step.Expected);
   return Step.Kind == EntryStep::ReadEarly && Content &&
          N.Code.Blocks.contains(Content->getParent()) &&
-         !N.Public.contains(Content);
+         !N.Public.touches(Content) && none_of(N.Equals, [&](auto Pair) {
+           return Pair.second == Content && N.Public.touches(Pair.first);
+         });
 }
 
 /// The checks say nothing of these iterations' stores, so what was read early
@@ -255,6 +258,8 @@ void Scope::emitEntry(State &Phis) {
     if (Extents[First].isTable() && First != Second)
       checkTables(Extents[First], Extents[Second], Phis);
 
+  if (N.Cx.mayRecurse())
+    beginLeaf(B);
   declareScopes();
   BasicBlock *Ready = addBlockAfter(B, "nest");
   Once.SetInsertPoint(B.CreateBr(Ready));

@@ -1,5 +1,6 @@
 //===- EmitOperations.cpp - Arithmetic in lockstep ------------------------===//
 
+#include "bisheng-passes/Loops/Selects.h"
 #include "bisheng-passes/Nests/Emitter.h"
 
 #include "llvm/Analysis/VectorUtils.h"
@@ -98,7 +99,11 @@ Value *Emitter::emitOperation(const Node &Op, unsigned Copy) {
       !PatternMatch::match(Operands[1], PatternMatch::m_StrictlyPositive()))
     Operands[1] =
         B.CreateSelect(Mask, Operands[1], ConstantInt::get(typeOf(&Op), 1));
-  return cloneWith(B, Origin, Operands, typeOf(&Op));
+  Value *Result = cloneWith(B, Origin, Operands, typeOf(&Op));
+  if (auto *I = dyn_cast<Instruction>(Result);
+      I && choosesByTest(*I) && !Sc.N.Public.contains(&Origin))
+    keepBranchless(*I);
+  return Result;
 }
 
 } // namespace bisheng::nests

@@ -13,7 +13,7 @@ Hoisting::Hoisting(Nest &N) : N(N) {
   for (BasicBlock *BB : N.Code.Blocks)
     if (N.Cx.LI.isLoopHeader(BB))
       for (PHINode &Phi : BB->phis())
-        if (!Known.lookup(&Phi) && N.Public.contains(&Phi))
+        if (!Known.lookup(&Phi) && N.Public.touches(&Phi))
           findSteadyPhis(Phi);
 }
 

@@ -164,15 +164,16 @@ static bool isPublic(const Nest &N, const Polynomial &P) {
   return all_of(P.terms(), [&](const auto &Term) {
     return all_of(Term.first, [&](Symbol S) {
       const Meaning &M = N.meaningOf(S);
-      return (!M.Val || N.Public.contains(M.Val)) &&
-             (!M.From || N.Public.contains(M.From)) &&
+      return (!M.Val || N.Public.touches(M.Val)) &&
+             (!M.From || N.Public.touches(M.From)) &&
              all_of(M.Parts,
                     [&](const Polynomial &Part) { return isPublic(N, Part); });
     });
   });
 }
 
-/// Whether the tests before the nest look at public values alone.
+/// Whether the tests before the nest look at public values alone. Each step
+/// that adds one should have asked this already.
 static bool testsArePublic(const NestPlan &P) {
   const Nest &N = *P.Tree;
   Inequalities Tested = {N.First, N.Last};

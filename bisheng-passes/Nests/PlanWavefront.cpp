@@ -14,8 +14,6 @@ static constexpr int64_t MaxSkew = 16;
 static constexpr size_t MaxStages = 8;
 /// Values that wait on the stack from one wave to the next; eight bytes each.
 static constexpr size_t MaxSlots = 256;
-/// Those of unrolled steps are registers, which spill into the frame.
-static constexpr size_t MaxRecursiveSlots = 32;
 
 /// How many time steps share one pass over the data.
 static constexpr unsigned SweepDepth = 8;
@@ -248,9 +246,7 @@ Error WavefrontPlanner::run() {
     return (Value->Parent == W.Outer && !is_contained(W.Repeatable, Value)) ||
            (Value->Kind == Node::Carried && Value->Parent->Parent == W.Outer);
   });
-  size_t MostSlots = !allowsScratchBuffers(N.Cx.F)       ? 0
-                     : W.IsUnrolled && N.Cx.mayRecurse() ? MaxRecursiveSlots
-                                                         : MaxSlots;
+  size_t MostSlots = allowsScratchBuffers(N.Cx.F) ? MaxSlots : 0;
   if (W.Depth > 1 && Slots * W.Depth > MostSlots)
     return refuse(Reason::TooMuchStack);
   if (Error Refusal = findLags())

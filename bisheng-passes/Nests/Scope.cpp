@@ -14,6 +14,7 @@ Value *Scope::invariant(Value *V) {
     return V;
   if (Value *Known = Invariants.lookup(V))
     return Known;
+  assert(!isa<LoadInst>(I) && "the entry reads memory before it is needed");
   Instruction *Copy = I->clone();
   for (Use &Operand : Copy->operands())
     Operand = invariant(Operand);

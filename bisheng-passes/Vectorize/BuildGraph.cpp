@@ -54,7 +54,9 @@ private:
   TableAddress describeTable(Value *Address);
   void addExit(BasicBlock &Exiting);
   Node *roundToInteger(Node *X, Intrinsic::ID How);
-  Node *roundAnyValue(Node *X, Intrinsic::ID How, Type *Ty);
+  Node *roundWrapping(Node *X);
+  Node *roundClamping(Node *X);
+  Node *roundAnyValue(Node *X, Intrinsic::ID How, const CallInst &Call);
   void addQuietCall(CallInst &Call, Node *Mask);
   void addLoudExit();
 
@@ -339,10 +341,73 @@ static bool roundsByInstruction(const LoopContext &Cx, Intrinsic::ID How) {
           (How == Intrinsic::lround && isAArch64(Cx)));
 }
 
-/// What that instruction gives for any \p X, with no test of its size.
-Node *GraphBuilder::roundAnyValue(Node *X, Intrinsic::ID How, Type *Ty) {
-  if (!isAArch64(P.Cx))
+/// Whether only the low 32 bits of \p Call's result are used.
+static bool isTruncated(const CallInst &Call) {
+  return all_of(Call.users(), [](const User *U) {
+    return isa<TruncInst>(U) && U->getType()->getIntegerBitWidth() <= 32;
+  });
+}
+
+/// Whether \p V is used only once it is clamped to a range within 32 bits.
+static bool isClamped(const Value &V, bool FromBelow = false,
+                      bool FromAbove = false) {
+  return (FromBelow && FromAbove) || all_of(V.users(), [&](const User *U) {
+           const auto *Limit = dyn_cast<MinMaxIntrinsic>(U);
+           const auto *Bound =
+               Limit ? dyn_cast<ConstantInt>(Limit->getRHS()) : nullptr;
+           return Bound && Limit->isSigned() &&
+                  Bound->getValue().isSignedIntN(31) &&
+                  isClamped(*U, FromBelow || Limit->isMax(),
+                            FromAbove || Limit->isMin());
+         });
+}
+
+/// The low 32 bits of x86's conversion of the float \p X to 64.
+Node *GraphBuilder::roundWrapping(Node *X) {
+  Type *Int = Type::getInt32Ty(X->Ty->getContext());
+  auto Real = [&](double V) { return G.invariant(ConstantFP::get(X->Ty, V)); };
+  // Those bits are zero for a larger number, and for one that does not convert.
+  X = G.select(G.compare(CmpInst::FCMP_OLT, G.intrinsic(Intrinsic::fabs, X),
+                         Real(0x1p56)),
+               X, Real(0));
+  Node *Upper = G.operation(Instruction::FPToSI, Int,
+                            G.binary(Instruction::FMul, X, Real(0x1p-31)));
+  Node *Lower = G.binary(
+      Instruction::FSub, X,
+      G.binary(Instruction::FMul,
+               G.operation(Instruction::SIToFP, X->Ty, Upper), Real(0x1p31)));
+  return G.binary(Instruction::Add, G.intrinsic(Intrinsic::lrint, Lower, Int),
+                  G.binary(Instruction::Shl, Upper,
+                           G.invariant(ConstantInt::get(Int, 31))));
+}
+
+/// x86's conversion of \p X to 64 bits, clamped to 31. It gives the least
+/// number for all that does not fit.
+Node *GraphBuilder::roundClamping(Node *X) {
+  auto Real = [&](double V) { return G.invariant(ConstantFP::get(X->Ty, V)); };
+  auto Unless = [&](CmpInst::Predicate Within, double Bound, double Otherwise) {
+    X = G.select(G.compare(Within, X, Real(Bound)), X, Real(Otherwise));
+  };
+  Unless(CmpInst::FCMP_OLT, 0x1p63, -0x1p30);
+  Unless(CmpInst::FCMP_OLT, 0x1p30, 0x1p30);
+  Unless(CmpInst::FCMP_OGT, -0x1p30, -0x1p30);
+  return G.intrinsic(Intrinsic::lrint, X,
+                     Type::getInt32Ty(X->Ty->getContext()));
+}
+
+/// What that instruction gives the users of \p Call for any \p X, with no test
+/// of its size.
+Node *GraphBuilder::roundAnyValue(Node *X, Intrinsic::ID How,
+                                  const CallInst &Call) {
+  Type *Ty = Call.getType();
+  if (!isAArch64(P.Cx)) {
+    // Before AVX-512, vectors convert to 32 bits only.
+    if (Ty->isIntegerTy(64) && isClamped(Call))
+      return G.operation(Instruction::SExt, Ty, roundClamping(X));
+    if (Ty->isIntegerTy(64) && X->Ty->isFloatTy() && isTruncated(Call))
+      return G.operation(Instruction::SExt, Ty, roundWrapping(X));
     return G.intrinsic(Intrinsic::lrint, X, Ty);
+  }
   Node *Whole = G.intrinsic(
       How == Intrinsic::lrint ? Intrinsic::rint : Intrinsic::round, X);
   return G.intrinsic(Intrinsic::fptosi_sat, Whole, Ty);
@@ -356,8 +421,7 @@ void GraphBuilder::addQuietCall(CallInst &Call, Node *Mask) {
   Intrinsic::ID Quiet = quietFormOf(Call, P.Cx.TLI);
   if (roundsByInstruction(P.Cx, Quiet) &&
       !P.Cx.Public.contains(Call.getArgOperand(0))) {
-    Nodes[&Call] =
-        roundAnyValue(G.select(Mask, X, Real(0)), Quiet, Call.getType());
+    Nodes[&Call] = roundAnyValue(G.select(Mask, X, Real(0)), Quiet, Call);
     return;
   }
   // Stock code, or the library, tests the argument's size too.

@@ -23,7 +23,7 @@ namespace {
 
 class Divider {
 public:
-  explicit Divider(Plan &P) : P(P), G(P.G) {}
+  Divider(Plan &P, bool IsPublic) : P(P), G(P.G), IsPublic(IsPublic) {}
 
   Node *resultOf(const Node &Division);
 
@@ -35,14 +35,25 @@ private:
     Type *Ty = Type::getIntNTy(N->Ty->getContext(), Bits);
     return N->Ty == Ty ? N : G.operation(Opcode, Ty, N);
   }
+  Node *shiftRight(Node *N, Node *Shift);
   Node *quotient32(Node *N, Node *D);
   Node *divide(Node *N, Node *D, bool WantsRemainder);
 
   Plan &P;
   Graph &G;
+  /// Whether the divisor is.
+  bool IsPublic;
 };
 
 } // namespace
+
+Node *Divider::shiftRight(Node *N, Node *Shift) {
+  if (IsPublic || isAArch64(P.Cx) || P.Cx.hasFeature("+avx2"))
+    return G.binary(Instruction::LShr, N, Shift);
+  // Valgrind takes the count of an SSE shift for a leak, but not a factor.
+  Node *Factor = G.binary(Instruction::LShr, number(N, UINT32_MAX), Shift);
+  return G.operation(Node::HighProduct, N->Ty, {N, Factor, N});
+}
 
 Node *Divider::quotient32(Node *N, Node *D) {
   Node *Shift = G.binary(
@@ -70,7 +81,7 @@ Node *Divider::quotient32(Node *N, Node *D) {
   Node *High = G.operation(Node::HighProduct, N->Ty,
                            {N, G.select(RoundsDown, Down, Up),
                             G.select(RoundsDown, Down, number(D, 0))});
-  return G.binary(Instruction::LShr, High, Shift);
+  return shiftRight(High, Shift);
 }
 
 /// Both are unsigned.
@@ -153,10 +164,11 @@ void bisheng::replaceDivisions(Plan &P) {
     if (!Divisor.isInvariant() || !P.use(Transformation::InvariantDivision))
       continue;
     // Dividing by zero is best left to the source's loop.
-    if (P.Cx.Public.contains(N->Origin->getOperand(1)))
+    bool IsPublic = P.Cx.Public.contains(N->Origin->getOperand(1));
+    if (IsPublic)
       P.Forms.require({Condition::Final, CmpInst::ICMP_NE, Divisor.Start, 0,
                        P.Cx.SE.getZero(N->Ty)});
-    P.G.replace(N, Divider(P).resultOf(*N));
+    P.G.replace(N, Divider(P, IsPublic).resultOf(*N));
   }
   P.G.tidy();
 }

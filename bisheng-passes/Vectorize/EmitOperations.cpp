@@ -19,6 +19,8 @@ Value *ChunkEmitter::emitOperation(const Node &N, ArrayRef<Value *> Operands,
   Instruction *I = nullptr;
   if (N.Intrinsic) {
     I = B.CreateIntrinsic(Ty, N.Intrinsic, Operands);
+    if (choosesByTest(*I))
+      keepBranchless(*I);
   } else if (N.Opcode == Instruction::Call ||
              N.Opcode == Instruction::GetElementPtr) {
     I = N.Origin->clone();

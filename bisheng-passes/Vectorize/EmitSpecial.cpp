@@ -26,7 +26,7 @@ Value *ChunkEmitter::emitHighProduct(ArrayRef<Value *> Operands) {
                                       Bits),
                          Ty);
 
-  // x86 multiplies every other lane. The last two operands are alike in all.
+  // x86 multiplies every other lane.
   unsigned Count = cast<FixedVectorType>(Ty)->getNumElements();
   Type *Pairs = FixedVectorType::get(B.getInt64Ty(), Count / 2);
   auto EvenLanes = [&](Value *V) {

@@ -186,9 +186,12 @@ static Error checkGain(const Plan &P) {
   bool SparesDivider = !isAArch64(P.Cx) &&
                        P.Used.count(Transformation::InvariantDivision) &&
                        Old.Large >= MinGainForDivider * New.Large;
+  bool SparesCalls = any_of(P.G.nodes(), [](const Node *N) {
+    return !N->Origin && N->Intrinsic == Intrinsic::lrint;
+  });
   // Unrolling alone is LLVM's business.
-  if (!doesVectorWork(P) && !SparesDivider && !P.Forms.splitsRanges() &&
-      !P.HasPrivateTables)
+  if (!doesVectorWork(P) && !SparesDivider && !SparesCalls &&
+      !P.Forms.splitsRanges() && !P.HasPrivateTables)
     return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()
                       ? Reason::AllInCycles
                       : Reason::NotProfitable);

@@ -271,14 +271,16 @@ static Node *addGuard(Plan &P, Node &Access, const SCEV *LastIndex) {
   return Guard;
 }
 
+static bool isGuardedStore(const Node *N) {
+  return N->Kind == Node::Store && !N->Form && !N->Table.Offsets;
+}
+
 /// Whether a store that a guard is about to stop could keep the source from
 /// what our exits' later lanes do: by changing the loop's bound, or a value
 /// that they divide by or take an address from.
 static bool guardsSpeculate(const Plan &P) {
-  auto IsGuardedStore = [](const Node *N) {
-    return N->Kind == Node::Store && !N->Form && !N->Table.Offsets;
-  };
-  if (none_of(P.G.Effects, IsGuardedStore))
+
+  if (none_of(P.G.Effects, isGuardedStore))
     return false;
   auto MayFault = to_vector(make_filter_range(P.G.nodes(), [](const Node *N) {
     return N->mayFault() || (N->Kind == Node::Load && (N->Mask || !N->Form));
@@ -289,11 +291,17 @@ static bool guardsSpeculate(const Plan &P) {
                          dependsOn(N, MayFault);
                 }) ||
          any_of(P.G.Hazards, [&](const Hazard &H) {
-           return P.Fixed.contains(H.A->Origin) && IsGuardedStore(H.B);
+           return P.Fixed.contains(H.A->Origin) && isGuardedStore(H.B);
          });
 }
 
-void bisheng::guardTables(Plan &P) {
+Error bisheng::guardTables(Plan &P) {
+  // The set-up and the guards use invariants before any guard has passed.
+  if (any_of(P.G.Hazards, [&](const Hazard &H) {
+        return P.Fixed.contains(H.A->Origin) && isGuardedStore(H.B) &&
+               P.Fixed.mayFaultIfStale(*cast<LoadInst>(H.A->Origin));
+      }))
+    return refuse(Reason::ValueOverwritten);
   ScalarEvolution &SE = P.Cx.SE;
   CheckBuilder Checks(P);
   MapVector<Node *, SmallVector<const SCEV *>> Room;
@@ -325,6 +333,7 @@ void bisheng::guardTables(Plan &P) {
   if (guardsSpeculate(P))
     for (auto [Guard, Guarded] : zip(Guards, Room))
       Guard->Origin = Guarded.first->Origin;
+  return Error::success();
 }
 
 Error bisheng::buildOverlapChecks(Plan &P) {

@@ -216,7 +216,7 @@ void findDependences(Plan &P);
 void privatizeHistograms(Plan &P);
 
 /// Adds an exit for each table index that would reach another array.
-void guardTables(Plan &P);
+llvm::Error guardTables(Plan &P);
 
 /// Puts exits before all that must not run once an exit is taken.
 llvm::Error orderExits(Plan &P);

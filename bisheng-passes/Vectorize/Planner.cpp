@@ -61,7 +61,7 @@ static Error checkPredicatesArePublic(Plan &P) {
         Leaf == P.Symbols.length())
       return false;
     const Value *Meaning = P.Symbols.meaningOf(Leaf->getValue());
-    return !P.Cx.Public.contains(Meaning ? Meaning : Leaf->getValue());
+    return !P.Cx.Public.touches(Meaning ? Meaning : Leaf->getValue());
   };
   for (ArrayRef<Condition> All : {P.Forms.conditions(), ArrayRef(P.Checks)})
     for (const Condition &C : All)
@@ -142,7 +142,8 @@ static Error complete(Plan &P, Tactics Allowed) {
   findDependences(P);
   if (Allowed.PrivateTables)
     privatizeHistograms(P);
-  guardTables(P);
+  if (Error Refusal = guardTables(P))
+    return Refusal;
   planFinish(P);
   if (P.BlockTrips && (!P.MayFinishLoop || P.NeedsSpareIteration))
     return refuse(Reason::UnknownAddress);

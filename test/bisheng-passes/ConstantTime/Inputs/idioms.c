@@ -168,7 +168,7 @@ IDIOM(findSeparator, U32, U8) {
 }
 IDIOM(findFirstByMarker, I32, I32) {
   I32 At = -1;
-  FOR(I, N) At = (At < 0) & (A[I] == 0) ? (I32)I : At;
+  FOR(I, N) At = ((At < 0) & (A[I] == 0)) ? (I32)I : At;
   *Out = At;
 }
 IDIOM(findTopLimb, U32, U32) {
@@ -298,6 +298,27 @@ IDIOM(incrementCounter, U8, U8) {
   FOR(I, 16) Carry += Out[I], Out[I] = Carry, Carry >>= 8;
 }
 
+/// One register holds both.
+typedef struct {
+  I32 Length, Secret;
+} Request;
+__attribute__((noinline)) void cutAt(U32 *restrict Out, const U32 *restrict In,
+                                     Request R) {
+  for (I32 I = 1; I < R.Length; I++)
+    Out[I] = In[I] + ((Out[I - 1] * Out[I - 1]) & -(U32)(I < R.Secret));
+}
+IDIOM(cutBesideLength, U32, U32) {
+  cutAt(Out, A, (Request){(I32)(8 * N), (I32)Key});
+}
+IDIOM(leastOfSquares, I32, I32) {
+  U32 Least = 0;
+  FOR(I, 8 * N) {
+    I32 Next = A[I] / 7 + A[I] / 3, Square = (I32)(Least * Least);
+    Least = Next ^ ((Square ^ Next) & -(Square < Next));
+    Out[I] = Next, Out[8 * N + I] = (I32)Least;
+  }
+}
+
 IDIOM(leaksOnPurpose, U8, U8) { FOR(I, N) Out[I] = B[A[I]]; }
 
 #define ENTRY(Name) {#Name, Name}
@@ -353,5 +374,7 @@ const Idiom Idioms[] = {ENTRY(differs),
                         ENTRY(bitsToCoefficients),
                         ENTRY(roundReals),
                         ENTRY(incrementCounter),
+                        ENTRY(cutBesideLength),
+                        ENTRY(leastOfSquares),
                         ENTRY(leaksOnPurpose),
                         {0, 0}};
