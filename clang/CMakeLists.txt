@@ -14,13 +14,10 @@ bisheng_add_library(bisheng-clang
   OHOS/ToolChain.cpp
   Picolibc.cpp
   ScanDeps.cpp
-  TargetQueries.cpp
-  Wraps.cpp)
+  TargetQueries.cpp)
 target_link_libraries(bisheng-clang PUBLIC
   bisheng-iclang bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling
   INTERFACE patched-clang)
-bisheng_wrap_symbols(bisheng-clang Wraps.cpp)
-bisheng_wrap_symbols(bisheng-clang Ipo.cpp)
 set_property(SOURCE Driver.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")
 

@@ -3,6 +3,7 @@
 #include "clang/CommandLine.h"
 #include "clang/BlockOptions.h"
 #include "clang/Driver/Driver.h"
+#include "clang/Hooks.h"
 #include "clang/Options/Options.h"
 
 using namespace llvm;

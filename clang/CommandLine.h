@@ -27,10 +27,6 @@ void addImpliedOptions(CommandLine &Line, const Options &Ours);
 /// Our options from the configuration files that upstream's driver has read.
 Options &configuredOptions();
 
-/// Moves our options from \p Words, which a configuration file holds, to
-/// configuredOptions().
-void takeConfiguredOptions(llvm::SmallVectorImpl<const char *> &Words);
-
 /// The path of this program, with links resolved.
 std::string ownExecutable();
 

@@ -11,6 +11,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/TextDiagnosticBuffer.h"
 #include "clang/FrontendTool/Utils.h"
+#include "clang/Hooks.h"
 #include "clang/Ipo.h"
 #include "clang/OHOS/Defaults.h"
 #include "clang/Options/OptionUtils.h"
@@ -101,6 +102,10 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   else if (!CodeGen.VectorizeLoop)
     Settings.Off |= loopTransformations();
   return Settings;
+}
+
+bool bisheng::keepsPointerOverflowChecks() {
+  return pipelineSettings().KeepPointerOverflowChecks;
 }
 
 static bool compile(CompilerInstance &Compiler) {

@@ -2,8 +2,7 @@
 //
 // Describes each structure of the user's, and pins those whose layout the
 // source shows an interest in. The layout passes prove their own safety, so a
-// pin that is missed changes no result that C defines. The hooks are as in
-// llvm/Wraps.cpp.
+// pin that is missed changes no result that C defines.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,10 +12,9 @@
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Frontend/CompilerInstance.h"
-#include "clang/Lex/Preprocessor.h"
+#include "clang/Hooks.h"
 #include "llvm/Ipo/Pipeline.h"
 #include "llvm/Ipo/Report.h"
-#include "llvm/Wrap.h"
 
 using namespace clang;
 using namespace bisheng;
@@ -209,15 +207,16 @@ private:
 
 } // namespace
 
-namespace bisheng::ipo {
-/// Stands for the std::unique_ptr that upstream returns, which is not opened.
-struct OwnedLayout {
-  OwnedLayout(OwnedLayout &&Other) noexcept : Layout(Other.Layout) {}
-  void *Layout;
-};
-} // namespace bisheng::ipo
+void ipo::noteLoweredRecord(const RecordDecl *Record, llvm::StructType *Type) {
+  if (Watched)
+    Lowered[Record] = Type;
+}
 
-static void describeRecords(const ASTContext &Context) {
+void ipo::describeRecords() {
+  if (!Watched || !Watched->hasASTContext() ||
+      Watched->getDiagnostics().hasErrorOccurred())
+    return;
+  const ASTContext &Context = Watched->getASTContext();
   PinFinder Finder(Context.getSourceManager());
   Finder.TraverseAST(Context);
   for (const RecordDecl *R : llvm::make_first_range(Finder.Pins))
@@ -255,37 +254,4 @@ llvm::Error ipo::prepareCompile(CompilerInstance &Compiler,
       CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
     CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
   return openReport(Options);
-}
-
-BISHENG_WRAP(ipo::OwnedLayout, lowerRecord,
-             (void *This, const RecordDecl *R, llvm::StructType *Type),
-             "_ZN5clang7CodeGen12CodeGenTypes19ComputeRecordLayoutEPKNS_"
-             "10RecordDeclEPN4llvm10StructTypeE") {
-  if (Watched)
-    Lowered[R] = Type;
-  return lowerRecordUpstream(This, R, Type);
-}
-
-// All the code has been emitted by now, and the syntax tree is still there.
-BISHENG_WRAP(void, finishDebugInfo, (void *This),
-             "_ZN5clang7CodeGen11CGDebugInfo8finalizeEv") {
-  finishDebugInfoUpstream(This);
-  if (Watched && Watched->hasASTContext() &&
-      !Watched->getDiagnostics().hasErrorOccurred())
-    describeRecords(Watched->getASTContext());
-}
-
-// Clang parses __forceinline in every dialect, but makes it a keyword only in
-// Microsoft's. A macro of that name still comes first.
-BISHENG_WRAP(void, initializePreprocessor,
-             (Preprocessor & PP, const PreprocessorOptions &Options,
-              const PCHContainerReader &Reader, const FrontendOptions &Frontend,
-              const CodeGenOptions &CodeGen),
-             "_ZN5clang22InitializePreprocessorERNS_12PreprocessorERKNS_"
-             "19PreprocessorOptionsERKNS_18PCHContainerReaderERKNS_"
-             "15FrontendOptionsERKNS_14CodeGenOptionsE") {
-  IdentifierInfo &Word = PP.getIdentifierTable().get("__forceinline");
-  if (Word.getTokenID() == tok::identifier)
-    Word.revertIdentifierToTokenID(tok::kw___forceinline);
-  initializePreprocessorUpstream(PP, Options, Reader, Frontend, CodeGen);
 }

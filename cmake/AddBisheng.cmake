@@ -111,15 +111,3 @@ function(bisheng_add_executable name)
   target_link_options(${name} PRIVATE -no-pie)
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:bisheng-sanitizer-options>)
 endfunction()
-
-# bisheng_wrap_symbols(library source): whatever links the library gets --wrap
-# for each mangled name that the source holds as a string.
-function(bisheng_wrap_symbols library source)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
-  file(READ "${source}" text)
-  # The formatter splits long names into adjacent string literals.
-  string(REGEX REPLACE "\"[ \\\r\n]+\"" "" text "${text}")
-  string(REGEX MATCHALL "\"_Z[A-Za-z0-9_]+\"" symbols "${text}")
-  list(TRANSFORM symbols REPLACE "\"(.*)\"" "LINKER:--wrap=\\1")
-  target_link_options(${library} INTERFACE ${symbols})
-endfunction()

@@ -27,7 +27,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 foreach(part IN ITEMS llvm clang lld)
   add_library(patched-${part}-objects OBJECT "${PROJECT_BINARY_DIR}/Empty.cpp")
   target_link_libraries(patched-${part}-objects PRIVATE upstream-flags)
-  target_compile_options(patched-${part}-objects PRIVATE -fvisibility-inlines-hidden)
+  target_compile_options(patched-${part}-objects PRIVATE
+    -fvisibility-inlines-hidden -Wno-deprecated-declarations)
   add_library(patched-${part} INTERFACE)
   target_link_libraries(patched-${part} INTERFACE $<TARGET_OBJECTS:patched-${part}-objects>)
   add_dependencies(patched-${part} patched-${part}-objects)

@@ -9,7 +9,7 @@ find_package(LLD REQUIRED CONFIG PATHS "${BISHENG_UPSTREAM}" NO_DEFAULT_PATH)
 find_library(BISHENG_JEMALLOC libjemalloc_pic.a REQUIRED)
 
 # Debian's static Clang and lld libraries name the shared libLLVM, whose calls
-# --wrap cannot reach.
+# our patched files cannot reach.
 foreach(library IN LISTS CLANG_EXPORTED_TARGETS LLD_EXPORTED_TARGETS ITEMS LLVMOptDriver)
   if(NOT TARGET ${library})
     continue()

@@ -5,8 +5,8 @@ bisheng_add_library(bisheng-iclang
   Effects.cpp
   Eligibility.cpp
   Frontend/Arguments.cpp
-  Frontend/Bitstream.cpp
   Frontend/Compile.cpp
+  Frontend/Hooks.cpp
   Frontend/Initializers.cpp
   Frontend/Mentions.cpp
   Frontend/ModuleLog.cpp
@@ -17,7 +17,6 @@ bisheng_add_library(bisheng-iclang
   Frontend/Survey.cpp
   Frontend/Synonyms.cpp
   Frontend/Trust.cpp
-  Frontend/Wraps.cpp
   IClang.cpp
   Inlining.cpp
   Layers.cpp
@@ -32,5 +31,3 @@ bisheng_add_library(bisheng-iclang
   Snapshot.cpp
   Steps.cpp)
 target_link_libraries(bisheng-iclang PUBLIC clangCodeGen)
-bisheng_wrap_symbols(bisheng-iclang Frontend/Wraps.cpp)
-bisheng_wrap_symbols(bisheng-iclang Frontend/Bitstream.cpp)

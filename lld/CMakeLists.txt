@@ -4,20 +4,18 @@ bisheng_add_library(bisheng-lld
   ElfEdits.cpp
   FunctionOrder.cpp
   GnuLd.cpp
+  Hooks.cpp
   Imports.cpp
   Ipo.cpp
   LinkInputs.cpp
   Linker.cpp
   NativeInputs.cpp
-  NullAddresses.cpp
   Objects.cpp
   ProfileRuntime.cpp
   Remote/Distributor.cpp
   Remote/Job.cpp
   Scripts.cpp
-  Survey.cpp
-  Wraps.cpp)
+  Survey.cpp)
 target_link_libraries(bisheng-lld PUBLIC
   bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
   INTERFACE patched-lld)
-bisheng_wrap_symbols(bisheng-lld Wraps.cpp)

@@ -1,6 +1,7 @@
 //===- FunctionOrder.cpp - Orders functions as a layout says --------------===//
 
 #include "lld/FunctionOrder.h"
+#include "lld/Hooks.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Options.h"
 #include "llvm/Pipeline.h"

@@ -41,9 +41,6 @@ private:
   llvm::StringSet<> Found;
 };
 
-/// The script of this name that prepare() may add to a link.
-std::optional<llvm::MemoryBufferRef> builtInScript(llvm::StringRef Name);
-
 /// That of this process's link.
 FunctionOrder &functionOrderOfLink();
 

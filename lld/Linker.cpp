@@ -8,12 +8,10 @@
 #include "lld/GnuLd.h"
 #include "lld/Imports.h"
 #include "lld/Ipo.h"
-#include "lld/NullAddresses.h"
 #include "lld/ProfileRuntime.h"
 #include "lld/Remote/Distributor.h"
 #include "lld/Scripts.h"
 #include "llvm/BinaryFormat/Magic.h"
-#include "llvm/Ipo/Pipeline.h"
 #include "llvm/Options.h"
 #include "llvm/Pipeline.h"
 #include "llvm/Support/FileOutputBuffer.h"
@@ -151,30 +149,8 @@ static void prepareLTO(LinkInputs &Inputs, const Survey &Found,
     Args.push_back(Option);
   }
   if (!Ours.Hosts.empty() &&
-      !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"})) {
+      !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"}))
     remote::useHosts(Ours.Hosts, Args, Inputs.Saver);
-    pipelineSettings().ReviewLTO = remote::checkConfig;
-  }
-}
-
-/// Only lld can tell which symbols a link leaves undefined.
-static void findNullAddresses(ArrayRef<const char *> Args) {
-  SmallString<128> Path;
-  if (sys::fs::createTemporaryFile("bisheng-trial", "elf", Path))
-    return;
-  FileRemover Remover(Path);
-  attempt([&] {
-    ipo::thisJob().Options.Reports = false;
-    SmallVector<const char *> Trial(Args);
-    erase_if(Trial, [](StringRef Argument) {
-      return is_contained({"s", "strip-all"}, withoutDashes(Argument));
-    });
-    Trial.append({"--noinhibit-exec", "--no-fatal-warnings", "--oformat=elf",
-                  "-o", Path.c_str()});
-    return lld::unsafeLldMain(Trial, nulls(), nulls(), LLD_ALL_DRIVERS,
-                              /*ExitEarly=*/true);
-  });
-  nullAddressesOfLink().learnFrom(Path);
 }
 
 /// Looks at the inputs, and adds to \p Args what they need.
@@ -196,11 +172,6 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   if (Error E = functionOrderOfLink().prepare(Inputs, Ours, Args))
     return E;
   prepareLTO(Inputs, Found, Ours, Args);
-  if (Found.IsRiscv64 && NullAddresses::mayOccurIn(Inputs)) {
-    SmallVector<const char *> Expanded(Args);
-    expandResponseFiles(Expanded, Strings);
-    findNullAddresses(Expanded);
-  }
   return Error::success();
 }
 

@@ -41,7 +41,6 @@ template <typename ELFT> StringRef Survey::addSections(MemoryBufferRef Object) {
                    : std::nullopt;
   if (!Names)
     return "";
-  IsRiscv64 |= ELFT::Is64Bits && File->getHeader().e_machine == ELF::EM_RISCV;
   StringRef Symbols;
   for (const auto &Section : *Sections) {
     StringRef Name = Names->substr(Section.sh_name);

@@ -32,7 +32,6 @@ public:
   bool HasUpstreamRuntime;
   /// .ctors or .dtors, which GNU ld moves to where the C library looks today.
   bool HasOldConstructors = false;
-  bool IsRiscv64 = false;
 
   // Only for a link that may be for bare metal.
   bool NeedsHook = false, DefinesHook = false, CallsDump = false;

@@ -1,12 +1,14 @@
 bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
 
 bisheng_add_library(bisheng-llvm
+  Hooks.cpp
   InlinerPipeline.cpp
   Ipo/Parts.cpp
   Ipo/Pipeline.cpp
   Ipo/Report.cpp
-  Ipo/Wraps.cpp
   LinkPipeline.cpp
+  LoopPipeline.cpp
+  LtoHooks.cpp
   Options.cpp
   Pipeline.cpp
   PointerChecks.cpp
@@ -14,11 +16,8 @@ bisheng_add_library(bisheng-llvm
   ProfileUse.cpp
   Propeller/Annotate.cpp
   Propeller/Arrange.cpp
-  Propeller/Propeller.cpp
-  Wraps.cpp)
+  Propeller/Propeller.cpp)
 target_link_libraries(bisheng-llvm PUBLIC bisheng-layout bisheng-passes INTERFACE patched-llvm)
-bisheng_wrap_symbols(bisheng-llvm Wraps.cpp)
-bisheng_wrap_symbols(bisheng-llvm Ipo/Wraps.cpp)
 
 add_subdirectory(tools/bisheng)
 add_subdirectory(tools/llvm-profdata)

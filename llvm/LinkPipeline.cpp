@@ -71,11 +71,6 @@ static auto onlyInThinLink(void (*Add)(ModulePassManager &,
   };
 }
 
-void bisheng::setUpBackEnd() {
-  if (!pipelineSettings().Off[to_underlying(Transformation::BlockLayout)])
-    enableBlockLayout();
-}
-
 void bisheng::addLinkCallbacks(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &MPM, OptimizationLevel) {
@@ -92,39 +87,4 @@ void bisheng::addLinkCallbacks(PassBuilder &PB) {
   registerByName<Function, DataPrefetchPass, RemarkImportsPass>(PB);
   registerByName<Module, CodePrefetchPass, PrepareBranchesPass, MarkImportsPass,
                  InlinePltPass, RecordJobCountPass>(PB);
-}
-
-// The key holds a module's exports, and exporting what the module does not
-// define has no other effect.
-void bisheng::keyByImportedFunctions(
-    ModuleSummaryIndex &Index, const DefinitionsByModule &Definitions,
-    const FunctionImporter::ImportListsTy &Imports, ExportsByModule &Exports) {
-  DenseSet<GlobalValue::GUID> Foreign;
-  for (const std::string &Name : pipelineSettings().Link.ImportedFunctions)
-    Foreign.insert(GlobalValue::getGUIDAssumingExternalLinkage(Name));
-  if (Foreign.empty())
-    return;
-
-  for (const auto &[Module, Own] : Definitions) {
-    FunctionImporter::ExportSetTy &Key = Exports[Module];
-    auto Note = [&](ValueInfo Symbol) {
-      if (Foreign.contains(Symbol.getGUID()))
-        Key.insert(Symbol);
-    };
-    auto NoteUsesOf = [&](const GlobalValueSummary *User) {
-      if (const auto *Alias = dyn_cast_or_null<AliasSummary>(User);
-          Alias && Alias->hasAliasee())
-        User = &Alias->getAliasee();
-      if (User)
-        for_each(User->refs(), Note);
-      if (const auto *Body = dyn_cast_or_null<FunctionSummary>(User))
-        for_each(make_first_range(Body->calls()), Note);
-    };
-    for_each(make_second_range(Own), NoteUsesOf);
-    for (auto [From, Symbol, Kind] : Imports.lookup(Module))
-      NoteUsesOf(Index.findSummaryInModule(Symbol, From));
-    for (StringRef Name : MemoryFunctions)
-      Note(Index.getOrInsertValueInfo(
-          GlobalValue::getGUIDAssumingExternalLinkage(Name)));
-  }
 }

@@ -1,40 +1,24 @@
 //===- Pipeline.cpp - Where our passes sit in each pipeline ---------------===//
-//
-// Our loop passes run once, after the last inlining, on each side of upstream's
-// loop vectorizer. No extension point lies that close to it, so the vectorizer
-// is wrapped, and the VectorizerStart and VectorizerEnd points, which know the
-// level and the LTO phase, tell the wrapper what to do. Instructions are
-// selected at VectorizerEnd, after the last InstCombine.
-//
-// Upstream's compile for full LTO vectorizes and unrolls, and its link does so
-// again. That would leave us nothing to recognise, so the first round is
-// skipped wherever a transformation of ours is on.
-//
-//===----------------------------------------------------------------------===//
 
 #include "llvm/Pipeline.h"
 #include "bisheng-passes/Branches/Branchless.h"
-#include "bisheng-passes/Idioms/IdiomsPass.h"
-#include "bisheng-passes/Loops/Kept.h"
 #include "bisheng-passes/Loops/Leaves.h"
 #include "bisheng-passes/Loops/MathCalls.h"
 #include "bisheng-passes/Loops/PublicValues.h"
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Hooks.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/InlinerPipeline.h"
 #include "llvm/Ipo/Pipeline.h"
 #include "llvm/LinkPipeline.h"
+#include "llvm/LoopPipeline.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/PassNames.h"
 #include "llvm/PointerChecks.h"
 #include "llvm/ProfileCounters.h"
-#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
-#include "llvm/Transforms/Scalar/WarnMissedTransforms.h"
-#include "llvm/Transforms/Vectorize/LoopVectorize.h"
-#include "llvm/Transforms/Vectorize/SLPVectorizer.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -44,35 +28,6 @@ static cl::opt<bool>
                     cl::desc("Verify the IR after each group of our passes"));
 
 namespace {
-
-/// What is to happen to the loops of the function that is being vectorized.
-enum class LoopStage {
-  AsUpstream,
-  LeaveForLink,
-  Transform,
-  TransformAndPrefetch
-};
-constexpr StringLiteral LoopStageNames[] = {
-    "as-upstream", "leave-for-link", "transform", "transform-and-prefetch"};
-
-/// A thread takes one function from VectorizerStart to VectorizerEnd at a time.
-thread_local LoopStage CurrentStage = LoopStage::AsUpstream;
-
-bool isTransforming() { return CurrentStage >= LoopStage::Transform; }
-
-struct SetLoopStagePass : PassInfoMixin<SetLoopStagePass> {
-  LoopStage Stage;
-
-  explicit SetLoopStagePass(LoopStage Stage) : Stage(Stage) {}
-  static StringRef name() { return "bisheng-loop-stage"; }
-  static bool isRequired() { return true; }
-
-  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
-    OS << name() << '<' << LoopStageNames[static_cast<int>(Stage)] << '>';
-  }
-
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) const;
-};
 
 struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
   TransformationSet Off;
@@ -123,41 +78,17 @@ void bisheng::verifyAfter(StringRef Pass, const Module &M) {
     reportFatalInternalError("bad IR after " + Pass);
 }
 
+void bisheng::verifyAfter(StringRef Pass, const Function &F) {
+  if (VerifyOurPasses && verifyFunction(F, &errs()))
+    reportFatalInternalError("bad IR in '" + F.getName() + "' after " + Pass);
+}
+
 static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
   const PipelineSettings &Settings = pipelineSettings();
   TransformationSet Off =
       runsOurPasses(Level) ? Settings.Off : ~TransformationSet();
   if (Level != OptimizationLevel::O0)
     MPM.addPass(RecordSwitchesPass{{}, Off});
-}
-
-static LoopStage stageFor(OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-  if (!runsOurPasses(Level))
-    return LoopStage::AsUpstream;
-  if (Phase == ThinOrFullLTOPhase::FullLTOPreLink)
-    return LoopStage::LeaveForLink;
-  return Phase == ThinOrFullLTOPhase::None ? LoopStage::Transform
-                                           : LoopStage::TransformAndPrefetch;
-}
-
-static bool isLeftForLink(StringRef Pass) {
-  return CurrentStage == LoopStage::LeaveForLink &&
-         is_contained({LoopVectorizePass::name(), SLPVectorizerPass::name(),
-                       LoopUnrollPass::name(),
-                       WarnMissedTransformationsPass::name()},
-                      Pass);
-}
-
-/// Lets the output of -print-pipeline-passes be read back.
-static bool parseLoopStage(StringRef Text, FunctionPassManager &FPM,
-                           ArrayRef<PassBuilder::PipelineElement>) {
-  for (auto [Stage, Name] : enumerate(LoopStageNames)) {
-    if (Text == (SetLoopStagePass::name() + "<" + Name + ">").str()) {
-      FPM.addPass(SetLoopStagePass(static_cast<LoopStage>(Stage)));
-      return true;
-    }
-  }
-  return false;
 }
 
 /// Any later SimplifyCFG or InstCombine would take its work for its own.
@@ -168,8 +99,6 @@ static void addBranchless(ModulePassManager &MPM, OptimizationLevel Level) {
       createModuleToFunctionPassAdaptor(BranchlessPass())});
   MPM.addPass(Verified<OutlineLeavesPass>());
 }
-
-static void nameGroups(PassInstrumentationCallbacks &PIC);
 
 void bisheng::extendPipelines(PassBuilder &PB) {
   registerPassNames(PB);
@@ -186,10 +115,7 @@ void bisheng::extendPipelines(PassBuilder &PB) {
   addLinkCallbacks(PB);
   addCounterPasses(PB);
   ipo::addPasses(PB);
-  PB.registerPipelineParsingCallback(parseLoopStage);
-
-  // The phase of the pipeline that is being built. A fat object has two.
-  auto Phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
+  LoopPipeline::registerNames(PB);
 
   PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel) {
@@ -200,126 +126,12 @@ void bisheng::extendPipelines(PassBuilder &PB) {
       [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
         recordSwitches(MPM, Level);
       });
-  PB.registerOptimizerEarlyEPCallback(
-      [Phase](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase Now) {
-        *Phase = Now;
-      });
-  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [Phase](ModulePassManager &MPM, OptimizationLevel Level) {
-        *Phase = ThinOrFullLTOPhase::FullLTOPostLink;
-        recordSwitches(MPM, Level);
-      });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(recordSwitches);
   PB.registerLateLoopOptimizationsEPCallback(
       [](LoopPassManager &LPM, OptimizationLevel Level) {
         if (runsOurPasses(Level))
           addPassesBeforeFullUnroller(LPM);
       });
-  PB.registerVectorizerStartEPCallback(
-      [Phase](FunctionPassManager &FPM, OptimizationLevel Level) {
-        FPM.addPass(SetLoopStagePass(stageFor(Level, *Phase)));
-      });
-  PB.registerVectorizerEndEPCallback(
-      [](FunctionPassManager &FPM, OptimizationLevel) {
-        FPM.addPass(SetLoopStagePass(LoopStage::AsUpstream));
-      });
-  if (PassInstrumentationCallbacks *PIC =
-          PB.getPassInstrumentationCallbacks()) {
-    PIC->registerShouldRunOptionalPassCallback(
-        [](StringRef Pass, const Any &) { return !isLeftForLink(Pass); });
-    nameGroups(*PIC);
-  }
-}
-
-namespace {
-
-/// One group of our passes, under a name that -print-after, -ftime-report and
-/// a crash's stack trace can show.
-template <typename GroupT> struct GroupPass : PassInfoMixin<GroupT> {
-  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
-    PreservedAnalyses PA = GroupT::passes().run(F, AM);
-    if (VerifyOurPasses && verifyFunction(F, &errs()))
-      reportFatalInternalError("bad IR in '" + F.getName() + "' after " +
-                               GroupT::name());
-    return PA;
-  }
-};
-
-struct BeforeVectorizer : GroupPass<BeforeVectorizer> {
-  static StringRef name() { return "bisheng-before-vectorizer"; }
-  static FunctionPassManager passes() {
-    return passesBeforeLoopVectorizer(CurrentStage ==
-                                      LoopStage::TransformAndPrefetch);
-  }
-};
-
-struct AfterVectorizer : GroupPass<AfterVectorizer> {
-  static StringRef name() { return "bisheng-after-vectorizer"; }
-  static FunctionPassManager passes() { return passesAfterLoopVectorizer(); }
-};
-
-struct BeforeSlp : GroupPass<BeforeSlp> {
-  static StringRef name() { return "bisheng-before-slp"; }
-  static FunctionPassManager passes() { return passesBeforeSlpVectorizer(); }
-};
-
-struct OnVectors : GroupPass<OnVectors> {
-  static StringRef name() { return "bisheng-on-vectors"; }
-  static FunctionPassManager passes() { return passesOnVectorCode(); }
-};
-
-} // namespace
-
-static void nameGroups(PassInstrumentationCallbacks &PIC) {
-  for (StringRef Name : {BeforeVectorizer::name(), AfterVectorizer::name(),
-                         BeforeSlp::name(), OnVectors::name()})
-    PIC.addClassToPassName(Name, Name);
-}
-
-template <typename GroupT>
-static PreservedAnalyses runGroup(Function &F, FunctionAnalysisManager &AM) {
-  FunctionPassManager FPM;
-  FPM.addPass(GroupT());
-  return FPM.run(F, AM);
-}
-
-PreservedAnalyses SetLoopStagePass::run(Function &F,
-                                        FunctionAnalysisManager &AM) const {
-  bool EndsTransforming = isTransforming();
-  bool Prefetches = Stage == LoopStage::TransformAndPrefetch &&
-                    isEnabled(F, Transformation::Prefetch);
-  CurrentStage = hasNoLoopTransformations(F) && !Prefetches
-                     ? LoopStage::AsUpstream
-                     : Stage;
-  // The compile may have kept loops for a link that has our passes off.
-  if (Stage >= LoopStage::Transform && !isTransforming())
-    for (KeptAs Kind : {KeptAs::Nest, KeptAs::Block})
-      releaseAll(AM.getResult<LoopAnalysis>(F), Kind);
-  return EndsTransforming ? runGroup<OnVectors>(F, AM)
-                          : PreservedAnalyses::all();
-}
-
-PreservedAnalyses
-bisheng::runAroundVectorizer(Function &F, FunctionAnalysisManager &AM,
-                             function_ref<PreservedAnalyses()> Vectorize) {
-  if (!isTransforming() || AM.getResult<LoopAnalysis>(F).empty())
-    return Vectorize();
-
-  PreservedAnalyses PA = runGroup<BeforeVectorizer>(F, AM);
-  PreservedAnalyses AfterUpstream = vectorizeWithIdioms(F, AM, Vectorize);
-  AM.invalidate(F, AfterUpstream);
-  PA.intersect(std::move(AfterUpstream));
-  PA.intersect(runGroup<AfterVectorizer>(F, AM));
-  // As after any nested pass manager, what is still cached for F is current.
-  // That includes ShouldRunExtraVectorPasses, which only an explicit abandon()
-  // removes.
-  PA.preserveSet<AllAnalysesOn<Function>>();
-  return PA;
-}
-
-PreservedAnalyses bisheng::runBeforeSlp(Function &F,
-                                        FunctionAnalysisManager &AM) {
-  return isTransforming() ? runGroup<BeforeSlp>(F, AM)
-                          : PreservedAnalyses::all();
 }
 
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {

@@ -10,11 +10,6 @@
 
 namespace llvm {
 class OptimizationLevel;
-class PassBuilder;
-namespace lto {
-struct Config;
-struct ThinBackend;
-} // namespace lto
 } // namespace llvm
 
 namespace bisheng {
@@ -38,9 +33,6 @@ struct PipelineSettings {
   /// The value of -flto-jobs, which a compile leaves for the link.
   std::string JobCount;
   LinkPlan Link;
-  /// The linker's own look at what lld has chosen for LTO.
-  void (*ReviewLTO)(const llvm::lto::Config &,
-                    llvm::lto::ThinBackend &) = nullptr;
 
   /// What a ThinLTO job on another host is sent, for pack() and unpack().
   auto fields() { return std::tie(Off, Inlining, Link); }
@@ -49,8 +41,8 @@ struct PipelineSettings {
   std::string cacheKey() const;
 };
 
-/// The settings of this process. Upstream builds its pipelines out of our
-/// sight, so they cannot be handed down.
+/// The settings of this process. A patch cannot add a member to upstream's
+/// options, so they cannot be handed down.
 PipelineSettings &pipelineSettings();
 
 bool runsOurPasses(const llvm::OptimizationLevel &Level);
@@ -58,8 +50,9 @@ bool runsOurPasses(const llvm::OptimizationLevel &Level);
 /// Tells this build of the toolchain from any other.
 std::string buildId();
 
-/// Under -bisheng-verify, stops the program if \p M is bad IR.
+/// Under -bisheng-verify, stops the program if \p Pass has left bad IR.
 void verifyAfter(llvm::StringRef Pass, const llvm::Module &M);
+void verifyAfter(llvm::StringRef Pass, const llvm::Function &F);
 
 /// Runs as \p PassT does, and then calls verifyAfter().
 template <typename PassT> struct Verified : PassT {
@@ -70,22 +63,6 @@ template <typename PassT> struct Verified : PassT {
     return PA;
   }
 };
-
-/// Adds our passes to the pipelines that \p PB goes on to build.
-void extendPipelines(llvm::PassBuilder &PB);
-
-/// Runs \p Vectorize, which is upstream's loop vectorizer, between our two
-/// groups of loop passes if this is the place for them.
-llvm::PreservedAnalyses
-runAroundVectorizer(llvm::Function &F, llvm::FunctionAnalysisManager &AM,
-                    llvm::function_ref<llvm::PreservedAnalyses()> Vectorize);
-
-/// Runs our passes for straight-line code, if this is the place for them.
-llvm::PreservedAnalyses runBeforeSlp(llvm::Function &F,
-                                     llvm::FunctionAnalysisManager &AM);
-
-/// Keeps a loop's switches with it when \p Callee is inlined into \p Caller.
-void inheritSwitches(llvm::Function &Caller, const llvm::Function &Callee);
 
 } // namespace bisheng
 

@@ -27,7 +27,6 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Pipeline.h"
 #include "llvm/ProfileData/InstrProf.h"
-#include "llvm/Transforms/Instrumentation/InstrProfiling.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -38,8 +37,6 @@
 
 using namespace llvm;
 using namespace bisheng;
-
-static_assert(sizeof(CounterLowering) == sizeof(InstrProfilingLoweringPass));
 
 /// A loop that cannot run longer than this ends soon, whatever it does.
 static constexpr unsigned FewIterations = 1 << 16;
@@ -104,18 +101,20 @@ static bool hasCounters(const Module &M) {
   return M.getNamedGlobal(getInstrProfNamesVarName());
 }
 
-PreservedAnalyses bisheng::lowerCounters(
-    Module &M, const CounterLowering &Asked,
-    function_ref<PreservedAnalyses(const CounterLowering &)> Lower) {
-  const Triple &Target = M.getTargetTriple();
-  if (!Target.isOSLinux() && !isBareMetal(Target))
-    return Lower(Asked);
+static bool dumpsAtAnyTime(const Triple &Target) {
+  return Target.isOSLinux() || isBareMetal(Target);
+}
 
-  CounterLowering InMemory = Asked;
-  InMemory.Options.DoCounterPromotion = false;
-  PreservedAnalyses PA = Lower(InMemory);
-  if (!hasCounters(M))
-    return PA;
+InstrProfOptions bisheng::counterOptions(const Module &M,
+                                         InstrProfOptions Asked) {
+  Asked.DoCounterPromotion &= !dumpsAtAnyTime(M.getTargetTriple());
+  return Asked;
+}
+
+bool bisheng::keepCountsInMemory(Module &M) {
+  const Triple &Target = M.getTargetTriple();
+  if (!dumpsAtAnyTime(Target) || !hasCounters(M))
+    return false;
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       if (auto *Store = dyn_cast<StoreInst>(&I))
@@ -125,7 +124,7 @@ PreservedAnalyses bisheng::lowerCounters(
         }
   if (isBareMetal(Target))
     dumpBeforeExit(M);
-  return PreservedAnalyses::none();
+  return true;
 }
 
 /// Whether \p I may wait for, or be seen by, something outside its thread.

@@ -12,20 +12,16 @@ class PassBuilder;
 
 namespace bisheng {
 
-/// The members of upstream's InstrProfilingLoweringPass.
-struct CounterLowering {
-  llvm::InstrProfOptions Options;
-  bool IsContextSensitive;
-};
+/// The options with which upstream is to make the counters of \p M.
+llvm::InstrProfOptions counterOptions(const llvm::Module &M,
+                                      llvm::InstrProfOptions Asked);
 
-/// Has \p Lower, which is upstream's pass, make the counters of \p M, so that a
-/// signal or an interrupt finds them up to date.
-llvm::PreservedAnalyses lowerCounters(
-    llvm::Module &M, const CounterLowering &Asked,
-    llvm::function_ref<llvm::PreservedAnalyses(const CounterLowering &)> Lower);
+/// Once it has, lets a signal or an interrupt find them up to date. Returns
+/// whether \p M has any such.
+bool keepCountsInMemory(llvm::Module &M);
 
-/// Adds the passes that go with lowerCounters(). They change only code that is
-/// built with a profile option.
+/// Adds the passes that go with keepCountsInMemory(). They change only code
+/// that is built with a profile option.
 void addCounterPasses(llvm::PassBuilder &PB);
 
 } // namespace bisheng

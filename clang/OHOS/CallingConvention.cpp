@@ -8,12 +8,6 @@
 
 using namespace clang;
 
-// Defined by libclangCodeGen, in a header that is not installed.
-namespace clang::CodeGen {
-bool isEmptyRecord(ASTContext &Context, QualType T, bool AllowArrays,
-                   bool AsIfNoUniqueAddr);
-} // namespace clang::CodeGen
-
 static bool followsClang15(const ASTContext &Context) {
   return Context.getTargetInfo().getTriple().isOHOSFamily() &&
          Context.getLangOpts().getClangABICompat() <=
@@ -49,16 +43,13 @@ unsigned bisheng::ohos::naturalAlignment(const ASTContext &Context,
   return Alignment;
 }
 
-QualType bisheng::ohos::passedAs(QualType T) {
+QualType bisheng::ohos::emptyTypePassedAs(QualType T) {
   const CXXRecordDecl *Class = T->getAsCXXRecordDecl();
   if (!Class || !Class->hasDefinition() || !Class->canPassInRegisters())
     return T;
   ASTContext &Context = Class->getASTContext();
   if (!followsClang15(Context) ||
-      !Context.getTargetInfo().getTriple().isAArch64() ||
-      Context.getTypeSize(T) <= Context.getTypeSize(Context.VoidPtrTy) ||
-      !CodeGen::isEmptyRecord(Context, T, /*AllowArrays=*/true,
-                              /*AsIfNoUniqueAddr=*/false))
+      Context.getTypeSize(T) <= Context.getTypeSize(Context.VoidPtrTy))
     return T;
   // Any aggregate that fits in one register will do.
   return Context.getConstantArrayType(Context.CharTy, llvm::APInt(32, 1),

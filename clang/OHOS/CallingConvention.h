@@ -25,8 +25,8 @@ namespace bisheng::ohos {
 unsigned naturalAlignment(const clang::ASTContext &Context,
                           const clang::Type *T, unsigned Upstream);
 
-/// The type whose registers an argument of type \p T takes.
-clang::QualType passedAs(clang::QualType T);
+/// The type whose registers an argument takes on AArch64, where \p T is empty.
+clang::QualType emptyTypePassedAs(clang::QualType T);
 
 } // namespace bisheng::ohos
 

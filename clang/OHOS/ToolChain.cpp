@@ -55,12 +55,6 @@ std::string ohos::runtimePath(const ToolChain &TC, const opt::ArgList &Args,
   return Found.Runtimes.empty() ? Upstream : Found.Runtimes + Name;
 }
 
-clang::SanitizerMask ohos::extraSanitizers(const Triple &T) {
-  if (!T.isAArch64() && T.getArch() != Triple::x86_64)
-    return {};
-  return clang::SanitizerKind::HWAddress | clang::SanitizerKind::Thread;
-}
-
 static bool hasSysroot(const Driver &D) { return sys::fs::exists(D.SysRoot); }
 
 static types::ID inputType(const Command &Job) {

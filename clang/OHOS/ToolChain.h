@@ -28,9 +28,6 @@ std::string runtimePath(const clang::driver::ToolChain &TC,
                         const llvm::opt::ArgList &Args,
                         const std::string &Upstream);
 
-/// The sanitizers that the SDK has and upstream refuses.
-clang::SanitizerMask extraSanitizers(const llvm::Triple &T);
-
 void editCompile(const clang::driver::Command &Job,
                  const llvm::opt::ArgList &Args,
                  llvm::opt::ArgStringList &JobArgs);

@@ -12,6 +12,7 @@
 #include "lld/Remote/Distributor.h"
 #include "bisheng-passes/Support/Archive.h"
 #include "lld/Common/CommonLinkerContext.h"
+#include "lld/Hooks.h"
 #include "lld/Remote/Job.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/Pipeline.h"
@@ -76,7 +77,7 @@ private:
 } // namespace
 
 /// A file with no name, which children inherit and no crash leaves behind.
-static int OrdersFile = -1;
+static std::optional<int> OrdersFile;
 
 static std::string ownPath() {
   return sys::fs::getMainExecutable(nullptr, nullptr);
@@ -96,11 +97,14 @@ void remote::useHosts(StringRef Hosts, SmallVectorImpl<const char *> &Args,
   Add("--thinlto-distributor=" + ownPath());
   Add("--thinlto-remote-compiler=" + ownPath());
   for (const std::string &Argument :
-       {DistributorMode.str(), Hosts.str(), pathOf(OrdersFile)})
+       {DistributorMode.str(), Hosts.str(), pathOf(*OrdersFile)})
     Add("--thinlto-distributor-arg=" + Argument);
 }
 
 void remote::checkConfig(const lto::Config &Config, lto::ThinBackend &Backend) {
+  if (!OrdersFile)
+    return;
+  int File = *OrdersFile;
   Expected<std::string> Link = describeLink(Config);
   if (!Link)
     lld::fatal(toString(Link.takeError()));
@@ -117,7 +121,7 @@ void remote::checkConfig(const lto::Config &Config, lto::ThinBackend &Backend) {
     Orders Left{{Link, pack(pipelineSettings()), localSymbolsIn(Index)},
                 lld::errorHandler().fatalWarnings,
                 Threads.compute_thread_count()};
-    raw_fd_ostream(OrdersFile, /*shouldClose=*/false) << pack(Left);
+    raw_fd_ostream(File, /*shouldClose=*/false) << pack(Left);
     return Chosen(Final, Index, std::forward<decltype(Rest)>(Rest)...);
   };
   Backend = lto::ThinBackend(std::move(Start), Threads);

@@ -7,11 +7,6 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/StringSaver.h"
 
-namespace llvm::lto {
-struct Config;
-struct ThinBackend;
-} // namespace llvm::lto
-
 namespace bisheng::remote {
 
 /// The first arguments that make this program a distributor, or a worker.
@@ -21,11 +16,6 @@ inline constexpr llvm::StringLiteral WorkerMode = "-cc1thinlto";
 /// Adds to lld's \p Args what makes it start our distributor for \p Hosts.
 void useHosts(llvm::StringRef Hosts, llvm::SmallVectorImpl<const char *> &Args,
               llvm::StringSaver &Saver);
-
-/// Has \p Backend leave the link's facts for that distributor, or makes it a
-/// local one if \p Config cannot be sent.
-void checkConfig(const llvm::lto::Config &Config,
-                 llvm::lto::ThinBackend &Backend);
 
 /// Takes the arguments that follow DistributorMode, and returns an exit code.
 int distribute(llvm::ArrayRef<const char *> Arguments);

@@ -14,7 +14,7 @@
 #include "llvm/Ipo/Pipeline.h"
 #include "llvm/LTO/LTO.h"
 #include "llvm/LTO/LTOBackend.h"
-#include "llvm/LinkPipeline.h"
+#include "llvm/LtoHooks.h"
 #include "llvm/Pipeline.h"
 #include "llvm/ProfileUse.h"
 #include "llvm/Support/Base64.h"

@@ -3,6 +3,8 @@
 #include "llvm/Ipo/Parts.h"
 #include "bisheng-passes/WholeProgram/Assembly.h"
 #include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/Ipo/Hooks.h"
+#include "llvm/Ipo/Pipeline.h"
 #include "llvm/Support/DJB.h"
 #include <set>
 
@@ -116,8 +118,25 @@ assignParts(const Module &M, unsigned Count,
   return Parts;
 }
 
-void ipo::splitIntoParts(Module &M, unsigned Count,
+static bool generatesInParts() {
+  const IpoOptions &Options = ipo::thisJob().Options;
+  return Options.Parts || Options.PartForEachFile;
+}
+
+ThreadPoolStrategy ipo::limitThreads(ThreadPoolStrategy Usual) {
+  if (generatesInParts()) {
+    Usual.Limit = true;
+    Usual.UseHyperThreads |= Usual.ThreadsRequested != 0;
+  }
+  if (unsigned Jobs = thisJob().Options.Jobs)
+    Usual.ThreadsRequested = std::min(Usual.compute_thread_count(), Jobs);
+  return Usual;
+}
+
+bool ipo::splitIntoParts(Module &M, unsigned Count,
                          function_ref<void(std::unique_ptr<Module>)> Take) {
+  if (!generatesInParts())
+    return false;
   AssemblyWords Assembly(M);
   DenseMap<const GlobalValue *, unsigned> Parts =
       assignParts(M, Count, Assembly);
@@ -153,4 +172,5 @@ void ipo::splitIntoParts(Module &M, unsigned Count,
       if (Parts[&F] == Part && !F.isDeclaration())
         F.deleteBody();
   }
+  return true;
 }

@@ -19,6 +19,7 @@
 #include "bisheng-passes/WholeProgram/Census.h"
 #include "bisheng-passes/WholeProgram/Devirtualize.h"
 #include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Ipo/Hooks.h"
 #include "llvm/Ipo/Parts.h"
 #include "llvm/Ipo/Report.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -41,8 +42,6 @@ namespace {
 /// The state of the pipeline that this thread is running.
 struct Progress {
   std::optional<Census> Functions;
-  /// Counts down to the place where a link's layouts are changed.
-  unsigned OpenMPPassesToGo = 0;
   bool HasMarks = false;
 };
 thread_local Progress Current;
@@ -174,11 +173,9 @@ static PreservedAnalyses usePointers(Module &M, ModuleAnalysisManager &AM) {
   return PreservedAnalyses::none();
 }
 
-PreservedAnalyses ipo::runAfterLinkInlining(Module &M,
-                                            ModuleAnalysisManager &AM) {
-  if (Current.OpenMPPassesToGo == 0)
-    return PreservedAnalyses::all();
-  if (--Current.OpenMPPassesToGo != 0)
+static PreservedAnalyses afterLinkInlining(Module &M,
+                                           ModuleAnalysisManager &AM) {
+  if (!Current.HasMarks)
     return PreservedAnalyses::all();
   // What was inlined has to be simplified before it shows anything.
   FunctionPassManager Simplify;
@@ -226,7 +223,6 @@ static PreservedAnalyses beginLink(Module &M, ModuleAnalysisManager &) {
   resolveSymbolsOfAssembly(M);
   beginReport(M, std::exchange(Linked, {}), thisJob().Around.get());
   Current.HasMarks = hasRecords(M);
-  Current.OpenMPPassesToGo = hasRecords(M) ? 2 : 0;
   return PreservedAnalyses::all();
 }
 
@@ -244,6 +240,7 @@ static constexpr std::pair<StepPass::Step, StringLiteral> Steps[] = {
     {noteAssembly, "bisheng-ipo<note-assembly>"},
     {beginLink, "bisheng-ipo<begin-link>"},
     {resolveVirtualCalls, "bisheng-ipo<devirtualize>"},
+    {afterLinkInlining, "bisheng-ipo<after-inlining>"},
     {inlineAllocationWrappers, "bisheng-ipo<inline-wrappers>"},
     {usePointers, "bisheng-ipo<use-pointers>"},
     {unmark, "bisheng-ipo<unmark>"},
@@ -299,6 +296,10 @@ static void addCompilePasses(PassBuilder &PB) {
       [](FunctionPassManager &FPM, OptimizationLevel) {
         FPM.addPass(UnmarkLocalsPass());
       });
+}
+
+void ipo::addPassesAfterLinkInlining(ModulePassManager &MPM) {
+  MPM.addPass(StepPass(afterLinkInlining));
 }
 
 void ipo::addPasses(PassBuilder &PB) {

@@ -14,8 +14,8 @@ class PassBuilder;
 
 namespace bisheng::ipo {
 
-/// What this process's compile or link has for the passes. Upstream builds its
-/// pipelines out of our sight, so it cannot be handed down.
+/// What this process's compile or link has for the passes. Like
+/// pipelineSettings(), it cannot be handed down.
 struct Job {
   IpoOptions Options;
   /// From the front end.
@@ -34,11 +34,6 @@ void addPasses(llvm::PassBuilder &PB);
 
 /// Called with each module as a full LTO link takes it in.
 void noteLinkedModule(llvm::Module &Source);
-
-/// Called where upstream's pipelines optimize OpenMP. In a full LTO link, the
-/// second such place is the only one between the inliner and the loop passes.
-llvm::PreservedAnalyses runAfterLinkInlining(llvm::Module &M,
-                                             llvm::ModuleAnalysisManager &AM);
 
 } // namespace bisheng::ipo
 

@@ -1,0 +1,42 @@
+//===- Hooks.h - What our patches to Clang call -----------------*- C++ -*-===//
+//
+// This includes no header of ours, lest their changes recompile upstream's
+// files.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_CLANG_HOOKS_H
+#define BISHENG_CLANG_HOOKS_H
+
+#include "llvm/ADT/SmallVector.h"
+
+namespace clang {
+class RecordDecl;
+} // namespace clang
+
+namespace llvm {
+class StructType;
+} // namespace llvm
+
+namespace bisheng {
+
+/// Moves our options from \p Words, which a configuration file holds, to
+/// configuredOptions().
+void takeConfiguredOptions(llvm::SmallVectorImpl<const char *> &Words);
+
+/// Whether `p + n < p` can be true in this compile.
+bool keepsPointerOverflowChecks();
+
+namespace ipo {
+
+/// Called as the front end gives \p Record its \p Type.
+void noteLoweredRecord(const clang::RecordDecl *Record, llvm::StructType *Type);
+
+/// Called when all the code has been emitted, and the syntax tree is still
+/// there.
+void describeRecords();
+
+} // namespace ipo
+} // namespace bisheng
+
+#endif // BISHENG_CLANG_HOOKS_H
