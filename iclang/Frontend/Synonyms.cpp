@@ -3,6 +3,7 @@
 #include "iclang/Frontend/Synonyms.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace clang;
@@ -19,8 +20,9 @@ static StringRef plainNameOf(const DeclaratorDecl &D) {
   if (const auto *Label = D.getAttr<AsmLabelAttr>())
     return Label->getLabel();
   const auto *Variable = dyn_cast<VarDecl>(&D);
-  if (!D.getIdentifier() || (Variable && !Variable->isFileVarDecl() &&
-                             !Variable->isLocalExternDecl()))
+  if (!D.getIdentifier() || isa<VarTemplateSpecializationDecl>(D) ||
+      (Variable && !Variable->isFileVarDecl() &&
+       !Variable->isLocalExternDecl()))
     return "";
   bool IsC =
       Variable ? Variable->isExternC() : cast<FunctionDecl>(D).isExternC();
