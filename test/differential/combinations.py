@@ -99,15 +99,13 @@ class _Case:
 
         return _Program(target, self._write(files)[:-1], check)
 
-    def _check_stability(self, session: Session, program: _Program, stock_mode: str) -> None:
+    def _check_stability(self, session: Session, program: _Program) -> None:
         target = program.target
         if target is OHOS:
             sysroot = test_sdk() / "sdk/default/openharmony/native/sysroot"
             target = replace(target, flags=(*target.flags, f"--sysroot={sysroot}"))
         ours = stability.Build(session.ours, target, program.arguments, self._folder)
-        stock = replace(ours, compiler=session.stock,
-                        arguments=[*program.arguments, *self._shared, *stock_mode.split()])
-        if fault := stability.fault(ours, stock):
+        if fault := stability.fault(ours):
             raise HarnessError(fault)
 
     def _check(self) -> list[Verdict]:
@@ -127,7 +125,7 @@ class _Case:
 
         def check(flags: list[str]) -> list[Verdict]:
             each = session.with_flags(flags)
-            self._check_stability(each, program, stock_mode)
+            self._check_stability(each, program)
             return program.check(each) if program.target in _RUNNABLE else []
 
         instrumentation = self._draw([_INSTRUMENTATION]) if session.ours.verifies else []

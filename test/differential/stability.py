@@ -1,6 +1,6 @@
 """Checks that a build gives the same bytes again, and the same code with -g."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from differential.session import Compiler, attempt
@@ -14,8 +14,6 @@ _OTHER_HEAP = ["env", "MALLOC_CONF=tcache:false,junk:true",
 # A link, so that LTO runs, which needs no library and no main.
 _LINK = ["-nostdlib", "-Wl,--unresolved-symbols=ignore-all,--entry=0",
          "-Wl,--undefined-glob=main,--undefined-glob=loop*"]
-# Upstream's strength reduction asks about debug values, which changes its later answers.
-_NO_STRENGTH_REDUCTION = ["-mllvm", "-disable-lsr", "-Wl,-mllvm,-disable-lsr"]
 
 
 @dataclass(frozen=True)
@@ -44,18 +42,13 @@ class Build:
         run(["llvm-objcopy-22", "-Obinary", "-j.text", name, f"{name}.text"], self.folder)
         return (self.folder / f"{name}.text").read_bytes()
 
-    def depends_on_debug(self, name: str) -> bool:
-        return self.code(f"{name}-debug", "-g") != self.code(f"{name}-plain", "-g0")
 
-
-def fault(ours: Build, stock: Build) -> str:
-    """Says what is unstable in our build, unless upstream is to blame. Leaves a build.sh."""
+def fault(ours: Build) -> str:
+    """Says what is unstable in our build. Leaves a build.sh."""
     for earlier in [*ours.folder.glob("*-debug"), *ours.folder.glob("*-plain")]:
         earlier.unlink()
     if ours.image("ours-debug", "-g", []) != ours.image("again-debug", "-g", _OTHER_HEAP):
         return "two builds differ"
-    unreduced = replace(ours, arguments=[*ours.arguments, *_NO_STRENGTH_REDUCTION])
-    if (ours.depends_on_debug("ours") and unreduced.depends_on_debug("unreduced")
-            and not stock.depends_on_debug("stock")):
+    if ours.code("ours-debug", "-g") != ours.code("ours-plain", "-g0"):
         return "-g changes the code"
     return ""
