@@ -11,6 +11,7 @@
 // CHECK: DW_OP_div
 
 void add(int *A, int *B, short Rows, unsigned Length) {
+  // NOLINTNEXTLINE(bugprone-too-small-loop-variable)
   for (unsigned char I = 0; I < Rows; ++I) {
     unsigned char Last = Length - 1;
     for (int J = 0; J < Length; ++J) {

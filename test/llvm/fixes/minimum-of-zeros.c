@@ -6,8 +6,8 @@
 // RUN: done
 // RUN: clang %aarch64 -O2 -S %s -o - | FileCheck %s
 
+#include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 // CHECK-LABEL: rectify:
 // CHECK: fmaxnm
@@ -19,7 +19,7 @@ static volatile float Zeros[] = {0.0f, -0.0f};
 static int Failures;
 
 static void compare(const char *Text, float Found, float X, float Wanted) {
-  if (memcmp(&Found, &Wanted, sizeof Found)) {
+  if (Found != Wanted || !signbit(Found) != !signbit(Wanted)) {
     printf("%s is %g for %g\n", Text, Found, X);
     ++Failures;
   }
