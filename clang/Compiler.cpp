@@ -88,15 +88,7 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   PipelineSettings Settings;
   Settings.Off = Ours.Off;
   Settings.Inlining = Ours.Inlining;
-  Settings.JobCount = Ours.JobCount;
   Settings.InlinesByBenefit = Ours.Ipo.optimizes() && !CodeGen.PrepareForLTO;
-  Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
-  Settings.AllowsValueGuards = Ours.AllowsValueGuards;
-  Settings.ReservesC99Names =
-      Invocation.getLangOpts().C99 || Invocation.getLangOpts().CPlusPlus11;
-  Settings.HasProfile = CodeGen.hasProfileInstr() ||
-                        CodeGen.hasProfileIRUse() ||
-                        CodeGen.hasProfileClangUse();
   if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize)
     Settings.Off.set();
   else if (!CodeGen.VectorizeLoop)
@@ -104,8 +96,25 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   return Settings;
 }
 
-bool bisheng::keepsPointerOverflowChecks() {
-  return pipelineSettings().KeepPointerOverflowChecks;
+/// Sema's options have no room for it.
+static bool KeepsPointerChecks;
+
+bool bisheng::keepsPointerOverflowChecks() { return KeepsPointerChecks; }
+
+static void addOurPasses(clang::CompilerInvocation &Invocation,
+                         const Options &Ours) {
+  clang::CodeGenOptions &CodeGen = Invocation.getCodeGenOpts();
+  CompileSettings Settings;
+  Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
+  Settings.AllowsValueGuards = Ours.AllowsValueGuards;
+  Settings.ReservesC99Names =
+      Invocation.getLangOpts().C99 || Invocation.getLangOpts().CPlusPlus11;
+  Settings.HasProfile = CodeGen.hasProfileInstr() ||
+                        CodeGen.hasProfileIRUse() ||
+                        CodeGen.hasProfileClangUse();
+  Settings.JobCount = Ours.JobCount;
+  CodeGen.PassBuilderCallbacks.emplace_back(
+      [Settings](PassBuilder &PB) { extendCompile(PB, Settings); });
 }
 
 static bool compile(CompilerInstance &Compiler) {
@@ -176,6 +185,8 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
   }
 
   pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
+  KeepsPointerChecks = Ours.KeepPointerOverflowChecks;
+  addOurPasses(Compiler->getInvocation(), Ours);
   // Bitcode is labelled and laid out by the link.
   const clang::CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
   if (!CodeGen.PrepareForLTO || CodeGen.FatLTO) {

@@ -16,13 +16,13 @@ static constexpr StringLiteral JobCountName = "bisheng.lto.jobs";
 namespace {
 
 struct RecordJobCountPass : PassInfoMixin<RecordJobCountPass> {
+  std::string JobCount;
   static StringRef name() { return "bisheng-record-job-count"; }
 
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     M.getOrInsertNamedMetadata(JobCountName)
-        ->addOperand(MDNode::get(
-            M.getContext(),
-            MDString::get(M.getContext(), pipelineSettings().JobCount)));
+        ->addOperand(MDNode::get(M.getContext(),
+                                 MDString::get(M.getContext(), JobCount)));
     return PreservedAnalyses::all();
   }
 };
@@ -71,11 +71,11 @@ static auto onlyInThinLink(void (*Add)(ModulePassManager &,
   };
 }
 
-void bisheng::addLinkCallbacks(PassBuilder &PB) {
+void bisheng::addLinkCallbacks(PassBuilder &PB, const std::string &JobCount) {
   PB.registerPipelineStartEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel) {
-        if (!pipelineSettings().JobCount.empty())
-          MPM.addPass(RecordJobCountPass());
+      [JobCount](ModulePassManager &MPM, OptimizationLevel) {
+        if (!JobCount.empty())
+          MPM.addPass(RecordJobCountPass{{}, JobCount});
       });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(addFirstPasses);
   PB.registerFullLinkTimeOptimizationLastEPCallback(addLastPasses);

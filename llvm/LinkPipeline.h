@@ -12,8 +12,9 @@ class PassBuilder;
 
 namespace bisheng {
 
-/// Adds PLT inlining and code prefetching to the links that \p PB builds.
-void addLinkCallbacks(llvm::PassBuilder &PB);
+/// Adds PLT inlining and code prefetching to the links that \p PB builds,
+/// and has its compiles record \p JobCount, if there is one.
+void addLinkCallbacks(llvm::PassBuilder &PB, const std::string &JobCount);
 
 /// The value of -flto-jobs in the compile that made \p M, or nothing.
 llvm::StringRef recordedJobCount(const llvm::Module &M);

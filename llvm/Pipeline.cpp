@@ -31,6 +31,7 @@ namespace {
 
 struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
   TransformationSet Off;
+  CompileSettings Compile;
   static StringRef name() { return "bisheng-record-switches"; }
   static bool isRequired() { return true; }
 
@@ -38,12 +39,10 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
     for (Function &F : M)
       if (!F.isDeclaration()) {
         disableIn(F, Off);
-        const PipelineSettings &Settings = pipelineSettings();
-        Settings.Inlining.recordIn(F);
-        if (Settings.AllowsValueGuards)
+        pipelineSettings().Inlining.recordIn(F);
+        if (Compile.AllowsValueGuards)
           F.addFnAttr(ValueGuardsAttribute);
-        if (Settings.ReservesC99Names &&
-            isEnabled(F, Transformation::QuietMath))
+        if (Compile.ReservesC99Names && isEnabled(F, Transformation::QuietMath))
           markRoundingCalls(F);
       }
     return PreservedAnalyses::all();
@@ -83,12 +82,13 @@ void bisheng::verifyAfter(StringRef Pass, const Function &F) {
     reportFatalInternalError("bad IR in '" + F.getName() + "' after " + Pass);
 }
 
-static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level) {
+static void recordSwitches(ModulePassManager &MPM, OptimizationLevel Level,
+                           const CompileSettings &Compile) {
   const PipelineSettings &Settings = pipelineSettings();
   TransformationSet Off =
       runsOurPasses(Level) ? Settings.Off : ~TransformationSet();
   if (Level != OptimizationLevel::O0)
-    MPM.addPass(RecordSwitchesPass{{}, Off});
+    MPM.addPass(RecordSwitchesPass{{}, Off, Compile});
 }
 
 /// Any later SimplifyCFG or InstCombine would take its work for its own.
@@ -100,7 +100,9 @@ static void addBranchless(ModulePassManager &MPM, OptimizationLevel Level) {
   MPM.addPass(Verified<OutlineLeavesPass>());
 }
 
-void bisheng::extendPipelines(PassBuilder &PB) {
+void bisheng::extendPipelines(PassBuilder &PB) { extendCompile(PB, {}); }
+
+void bisheng::extendCompile(PassBuilder &PB, const CompileSettings &Compile) {
   registerPassNames(PB);
   registerByName<Function, BranchlessPass>(PB);
   registerByName<Module, OutlineLeavesPass, RecordSwitchesPass>(PB);
@@ -112,21 +114,23 @@ void bisheng::extendPipelines(PassBuilder &PB) {
       addBranchless(MPM, Level);
   });
   addInlinerCallbacks(PB);
-  addLinkCallbacks(PB);
-  addCounterPasses(PB);
+  addLinkCallbacks(PB, Compile.JobCount);
+  addCounterPasses(PB, Compile.HasProfile);
   ipo::addPasses(PB);
   LoopPipeline::registerNames(PB);
 
-  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
-                                        OptimizationLevel) {
-    if (pipelineSettings().KeepPointerOverflowChecks)
+  if (Compile.KeepPointerOverflowChecks)
+    PB.registerPipelineStartEPCallback([](ModulePassManager &MPM,
+                                          OptimizationLevel) {
       MPM.addPass(createModuleToFunctionPassAdaptor(KeepPointerChecksPass()));
-  });
+    });
   PB.registerPipelineEarlySimplificationEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
-        recordSwitches(MPM, Level);
+      [Compile](ModulePassManager &MPM, OptimizationLevel Level,
+                ThinOrFullLTOPhase) { recordSwitches(MPM, Level, Compile); });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel Level) {
+        recordSwitches(MPM, Level, {});
       });
-  PB.registerFullLinkTimeOptimizationEarlyEPCallback(recordSwitches);
   PB.registerLateLoopOptimizationsEPCallback(
       [](LoopPassManager &LPM, OptimizationLevel Level) {
         if (runsOurPasses(Level))

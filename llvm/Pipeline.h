@@ -10,9 +10,26 @@
 
 namespace llvm {
 class OptimizationLevel;
+class PassBuilder;
 } // namespace llvm
 
 namespace bisheng {
+
+/// What a compile leaves in the IR, so that a link has no need of it.
+struct CompileSettings {
+  bool KeepPointerOverflowChecks = false;
+  /// Whether loops may test the size of values that may be secret.
+  bool AllowsValueGuards = false;
+  /// Whether the language reserves the names of C99's library.
+  bool ReservesC99Names = false;
+  /// Whether the compile instruments, or uses what such a compile counted.
+  bool HasProfile = false;
+  /// The value of -flto-jobs.
+  std::string JobCount;
+};
+
+/// As extendPipelines(), for a compile.
+void extendCompile(llvm::PassBuilder &PB, const CompileSettings &Compile);
 
 /// What a compile or a link asks of the pipelines that it builds.
 struct PipelineSettings {
@@ -22,16 +39,6 @@ struct PipelineSettings {
   InlineLimits Inlining;
   /// Whether a compile inlines by benefit, as an LTO link always does.
   bool InlinesByBenefit = false;
-  /// Takes effect in the compile, so a link has no need of it.
-  bool KeepPointerOverflowChecks = false;
-  /// Likewise: whether loops may test the size of values that may be secret.
-  bool AllowsValueGuards = false;
-  /// Likewise: whether the language reserves the names of C99's library.
-  bool ReservesC99Names = false;
-  /// Whether the compile instruments, or uses what such a compile counted.
-  bool HasProfile = false;
-  /// The value of -flto-jobs, which a compile leaves for the link.
-  std::string JobCount;
   LinkPlan Link;
 
   /// What a ThinLTO job on another host is sent, for pack() and unpack().

@@ -25,7 +25,6 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Pipeline.h"
 #include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -430,14 +429,14 @@ static bool parsePass(StringRef Name, ManagerT &Passes,
   return Name == PassT::name();
 }
 
-void bisheng::addCounterPasses(PassBuilder &PB) {
+void bisheng::addCounterPasses(PassBuilder &PB, bool HasProfile) {
   PB.registerPipelineParsingCallback(
       parsePass<PromoteCountersPass, FunctionPassManager>);
   PB.registerPipelineParsingCallback(
       parsePass<KeepMainPass, ModulePassManager>);
   PB.registerPipelineStartEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel) {
-        if (pipelineSettings().HasProfile)
+      [HasProfile](ModulePassManager &MPM, OptimizationLevel) {
+        if (HasProfile)
           MPM.addPass(KeepMainPass());
       });
   // Inlining and unrolling make new loops fit, and context-sensitive counters

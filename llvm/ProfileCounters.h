@@ -22,7 +22,7 @@ bool keepCountsInMemory(llvm::Module &M);
 
 /// Adds the passes that go with keepCountsInMemory(). They change only code
 /// that is built with a profile option.
-void addCounterPasses(llvm::PassBuilder &PB);
+void addCounterPasses(llvm::PassBuilder &PB, bool HasProfile);
 
 } // namespace bisheng
 
