@@ -10,6 +10,7 @@ endif()
 project(OpenBiSheng VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BISHENG_WERROR "Treat warnings in our code as errors" OFF)
+option(BISHENG_ASSERTIONS "Check the invariants of our code" ON)
 option(BISHENG_CCACHE "Compile through ccache if it is installed" ON)
 option(BISHENG_SANITIZE "Build our code under ASan and UBSan, and the fuzzer" OFF)
 option(BISHENG_TESTS "Build the tests and the developer tools" ON)

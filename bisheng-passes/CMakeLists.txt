@@ -1,158 +1,23 @@
-bisheng_add_library(bisheng-passes
-  Blocks/BlockPass.cpp
-  Blocks/KeepBlocks.cpp
-  Blocks/RewriteBlock.cpp
-  Branches/Branchless.cpp
-  Branches/IterationTime.cpp
-  Branches/Placement.cpp
-  Branches/Tosses.cpp
-  Calls/PltInlining.cpp
-  Idioms/Blocks.cpp
-  Idioms/Emitter.cpp
-  Idioms/Extremes.cpp
-  Idioms/Identities.cpp
-  Idioms/IdiomsPass.cpp
-  Idioms/Joining.cpp
-  Idioms/Lifter.cpp
-  Idioms/Operations.cpp
-  Idioms/Overflows.cpp
-  Idioms/Piecewise.cpp
-  Idioms/Placeholders.cpp
-  Idioms/Products.cpp
-  Idioms/Reductions.cpp
-  Idioms/Selector.cpp
-  Idioms/Shifts.cpp
-  Idioms/Terms.cpp
-  Idioms/Totals.cpp
-  Idioms/Transcription.cpp
-  Idioms/Versions.cpp
-  Inlining/Advisor.cpp
-  Inlining/Benefit.cpp
-  Inlining/EarlyPaths.cpp
-  Inlining/Heat.cpp
-  Inlining/Import.cpp
-  Inlining/Limits.cpp
-  Inlining/Predict.cpp
-  Inlining/Session.cpp
-  Inlining/Specialize.cpp
-  Layout/Calls.cpp
-  Layout/Costs.cpp
-  Layout/DebugInfo.cpp
-  Layout/Family.cpp
-  Layout/Footprint.cpp
-  Layout/Growth.cpp
-  Layout/Heap.cpp
-  Layout/LayoutPass.cpp
-  Layout/Legality.cpp
-  Layout/Overruns.cpp
-  Layout/Plan.cpp
-  Layout/Rewrite.cpp
-  Layout/Storage.cpp
-  Layout/Strays.cpp
-  Layout/Wrappers.cpp
-  Loops/AffineForms.cpp
-  Loops/Eligibility.cpp
-  Loops/IndexTests.cpp
-  Loops/Invariants.cpp
-  Loops/Kept.cpp
-  Loops/Leaves.cpp
-  Loops/LoopContext.cpp
-  Loops/LoopCopies.cpp
-  Loops/MathCalls.cpp
-  Loops/PublicValues.cpp
-  Loops/Scratch.cpp
-  Loops/Segment.cpp
-  Loops/SegmentExpander.cpp
-  Loops/Selects.cpp
-  Nests/Bounds.cpp
-  Nests/BuildNest.cpp
-  Nests/Costs.cpp
-  Nests/Dependences.cpp
-  Nests/EmitAccesses.cpp
-  Nests/EmitDivergent.cpp
-  Nests/EmitEntry.cpp
-  Nests/EmitLoops.cpp
-  Nests/EmitOperations.cpp
-  Nests/EmitWavefront.cpp
-  Nests/Emitter.cpp
-  Nests/Forms.cpp
-  Nests/Hoisting.cpp
-  Nests/Inductions.cpp
-  Nests/Interchange.cpp
-  Nests/KeepNests.cpp
-  Nests/Needs.cpp
-  Nests/Nest.cpp
-  Nests/NestPass.cpp
-  Nests/Overlap.cpp
-  Nests/PlanLockstep.cpp
-  Nests/PlanNest.cpp
-  Nests/PlanWavefront.cpp
-  Nests/Polynomial.cpp
-  Nests/Promote.cpp
-  Nests/Regions.cpp
-  Nests/Rewrite.cpp
-  Nests/Schedules.cpp
-  Nests/Scope.cpp
-  Nests/Shape.cpp
-  Passes.cpp
-  Prefetch/CodePrefetch.cpp
-  Prefetch/DataPrefetch.cpp
-  Prefetch/Streams.cpp
-  Support/MinCut.cpp
-  Support/Refusal.cpp
-  Support/Switches.cpp
-  Vectorize/Accesses.cpp
-  Vectorize/Alignment.cpp
-  Vectorize/BuildGraph.cpp
-  Vectorize/Chunk.cpp
-  Vectorize/CodeSize.cpp
-  Vectorize/CostModel.cpp
-  Vectorize/Debugging.cpp
-  Vectorize/DependenceGraph.cpp
-  Vectorize/Dependences.cpp
-  Vectorize/Divisions.cpp
-  Vectorize/EmitAccesses.cpp
-  Vectorize/EmitHistograms.cpp
-  Vectorize/EmitOperations.cpp
-  Vectorize/EmitPacked.cpp
-  Vectorize/EmitRecurrences.cpp
-  Vectorize/EmitSpecial.cpp
-  Vectorize/Exits.cpp
-  Vectorize/Graph.cpp
-  Vectorize/Groups.cpp
-  Vectorize/Histograms.cpp
-  Vectorize/Lanes.cpp
-  Vectorize/Latency.cpp
-  Vectorize/Narrowing.cpp
-  Vectorize/OverlapChecks.cpp
-  Vectorize/Packing.cpp
-  Vectorize/Pairs.cpp
-  Vectorize/Planner.cpp
-  Vectorize/Registers.cpp
-  Vectorize/Rewrite.cpp
-  Vectorize/Rivals.cpp
-  Vectorize/Rows.cpp
-  Vectorize/Scans.cpp
-  Vectorize/Schedule.cpp
-  Vectorize/Selections.cpp
-  Vectorize/SimplifyMemory.cpp
-  Vectorize/Tables.cpp
-  Vectorize/Target.cpp
-  Vectorize/Thresholds.cpp
-  Vectorize/Unswitch.cpp
-  Vectorize/Updates.cpp
-  Vectorize/ValueRanges.cpp
-  Vectorize/VectorizePass.cpp
-  WholeProgram/AliasFacts.cpp
-  WholeProgram/Arithmetic.cpp
-  WholeProgram/Assembly.cpp
-  WholeProgram/Bounds.cpp
-  WholeProgram/Census.cpp
-  WholeProgram/Constraints.cpp
-  WholeProgram/Devirtualize.cpp
-  WholeProgram/Library.cpp
-  WholeProgram/Marks.cpp
-  WholeProgram/Memory.cpp
-  WholeProgram/PointsTo.cpp
-  WholeProgram/Records.cpp
-  WholeProgram/Strings.cpp)
+# One library for each folder. The build fails if a folder includes a header of one that it does not
+# list. docs/architecture.md has the picture.
+include(Layers)
+
+bisheng_add_layer(Support)
+bisheng_add_layer(Target Support)
+bisheng_add_layer(Analysis Support Target)
+bisheng_add_layer(LoopUtils Support Target Analysis)
+
+set(core Support Target Analysis LoopUtils)
+set(families
+  Loop/Nest Loop/Prefetch Loop/Unswitch Loop/Vectorize
+  Idioms
+  Scalar/BlockPlacement Scalar/BranchPredict Scalar/IfConvert
+  IPO/AliasFacts IPO/DataLayout IPO/Devirtualize IPO/Inline IPO/PltBypass)
+foreach(family IN LISTS families)
+  bisheng_add_layer(${family} ${core})
+endforeach()
+# A fixed-trip loop is planned and emitted by the vectorizer.
+bisheng_add_layer(Loop/FixedTrip ${core} Loop/Vectorize)
+
+bisheng_add_library(bisheng-passes Passes.cpp)
+bisheng_use_layers(bisheng-passes ${families} Loop/FixedTrip)

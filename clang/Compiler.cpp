@@ -1,6 +1,6 @@
 //===- Compiler.cpp - The entry point of clang -cc1 -----------------------===//
 
-#include "bisheng-passes/Inlining/Import.h"
+#include "bisheng-passes/IPO/Inline/Import.h"
 #include "iclang/IClang.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticFrontend.h"

@@ -25,6 +25,9 @@ endforeach()
 target_compile_options(bisheng-flags INTERFACE
   -Wall -Wextra -Wimplicit-fallthrough $<$<BOOL:${BISHENG_WERROR}>:-Werror>
   "SHELL:-Xclang -fno-pch-timestamp")
+if(NOT BISHENG_ASSERTIONS)
+  target_compile_definitions(bisheng-flags INTERFACE BISHENG_ASSERTIONS=0)
+endif()
 target_link_options(bisheng-flags INTERFACE
   "--ld-path=${LLVM_TOOLS_BINARY_DIR}/ld.lld"
   LINKER:--as-needed,--gc-sections,--build-id=fast)

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "lld/Imports.h"
-#include "bisheng-passes/Calls/PltInlining.h"
+#include "bisheng-passes/IPO/PltBypass/PltBypass.h"
 #include "lld/Objects.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/Magic.h"

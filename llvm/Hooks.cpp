@@ -1,7 +1,7 @@
 //===- Hooks.cpp - What our patches to LLVM call --------------------------===//
 
 #include "llvm/Hooks.h"
-#include "bisheng-passes/Branches/Placement.h"
+#include "bisheng-passes/Scalar/BlockPlacement/BlockPlacement.h"
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/Ipo/Pipeline.h"
 #include "llvm/Pipeline.h"

@@ -12,7 +12,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/InlinerPipeline.h"
-#include "bisheng-passes/Inlining/Passes.h"
+#include "bisheng-passes/IPO/Inline/Passes.h"
+#include "bisheng-passes/Scalar/BranchPredict/BranchPredict.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/PassNames.h"
 #include "llvm/Pipeline.h"

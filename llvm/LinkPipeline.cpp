@@ -1,10 +1,10 @@
 //===- LinkPipeline.cpp - Passes that need a link's facts -----------------===//
 
 #include "llvm/LinkPipeline.h"
-#include "bisheng-passes/Branches/Placement.h"
-#include "bisheng-passes/Calls/PltInlining.h"
-#include "bisheng-passes/Inlining/Import.h"
-#include "bisheng-passes/Prefetch/Passes.h"
+#include "bisheng-passes/IPO/Inline/Import.h"
+#include "bisheng-passes/IPO/PltBypass/PltBypass.h"
+#include "bisheng-passes/Loop/Prefetch/Passes.h"
+#include "bisheng-passes/Scalar/BlockPlacement/BlockPlacement.h"
 #include "llvm/PassNames.h"
 #include "llvm/Pipeline.h"
 

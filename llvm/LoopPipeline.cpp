@@ -12,7 +12,7 @@
 
 #include "llvm/LoopPipeline.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
-#include "bisheng-passes/Loops/Kept.h"
+#include "bisheng-passes/LoopUtils/Kept.h"
 #include "bisheng-passes/Passes.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Pipeline.h"

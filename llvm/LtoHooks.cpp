@@ -1,9 +1,9 @@
 //===- LtoHooks.cpp - What our patches to LLVM's LTO call -----------------===//
 
 #include "llvm/LtoHooks.h"
-#include "bisheng-passes/Branches/Placement.h"
-#include "bisheng-passes/Calls/PltInlining.h"
-#include "bisheng-passes/Inlining/Import.h"
+#include "bisheng-passes/IPO/Inline/Import.h"
+#include "bisheng-passes/IPO/PltBypass/PltBypass.h"
+#include "bisheng-passes/Scalar/BlockPlacement/BlockPlacement.h"
 #include "llvm/Pipeline.h"
 #include "llvm/ProfileUse.h"
 #include "llvm/Propeller/Propeller.h"

@@ -192,7 +192,7 @@ static constexpr Option Table[] = {
    "-f[no-]bisheng-" Name},                                                    \
       {"-fno-bisheng-" Name, Scope::Switch, "",                                \
        turn<Transformation::Id, false>},
-#include "bisheng-passes/Transformations.def"
+#include "bisheng-passes/Support/Transformations.def"
     {"-fbisheng-value-guards", Scope::Compile,
      "Let loops branch on data that the source does not; not for constant-time "
      "code",

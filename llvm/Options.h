@@ -8,7 +8,7 @@
 #ifndef BISHENG_LLVM_OPTIONS_H
 #define BISHENG_LLVM_OPTIONS_H
 
-#include "bisheng-passes/Inlining/Limits.h"
+#include "bisheng-passes/Support/InlineLimits.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/Twine.h"

@@ -1,11 +1,11 @@
 //===- Pipeline.cpp - Where our passes sit in each pipeline ---------------===//
 
 #include "llvm/Pipeline.h"
-#include "bisheng-passes/Branches/Branchless.h"
-#include "bisheng-passes/Loops/Leaves.h"
-#include "bisheng-passes/Loops/MathCalls.h"
-#include "bisheng-passes/Loops/PublicValues.h"
+#include "bisheng-passes/Analysis/MathCalls.h"
+#include "bisheng-passes/Analysis/PublicValues.h"
+#include "bisheng-passes/LoopUtils/Leaves.h"
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Scalar/IfConvert/IfConvert.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Hooks.h"
@@ -96,7 +96,7 @@ static void addBranchless(ModulePassManager &MPM, OptimizationLevel Level) {
   if (!runsOurPasses(Level))
     return;
   MPM.addPass(Verified<ModuleToFunctionPassAdaptor>{
-      createModuleToFunctionPassAdaptor(BranchlessPass())});
+      createModuleToFunctionPassAdaptor(IfConvertPass())});
   MPM.addPass(Verified<OutlineLeavesPass>());
 }
 
@@ -104,7 +104,7 @@ void bisheng::extendPipelines(PassBuilder &PB) { extendCompile(PB, {}); }
 
 void bisheng::extendCompile(PassBuilder &PB, const CompileSettings &Compile) {
   registerPassNames(PB);
-  registerByName<Function, BranchlessPass>(PB);
+  registerByName<Function, IfConvertPass>(PB);
   registerByName<Module, OutlineLeavesPass, RecordSwitchesPass>(PB);
   PB.registerFullLinkTimeOptimizationLastEPCallback(addBranchless);
   PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM,

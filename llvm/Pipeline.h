@@ -3,7 +3,7 @@
 #ifndef BISHENG_LLVM_PIPELINE_H
 #define BISHENG_LLVM_PIPELINE_H
 
-#include "bisheng-passes/Inlining/Limits.h"
+#include "bisheng-passes/Support/InlineLimits.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/LinkPlan.h"

@@ -151,8 +151,7 @@ PreservedAnalyses IdiomBlocksPass::run(Function &F,
     std::optional<VectorUnit> Unit = expectedToOptional(unitFor(F, FAM));
     if (!Unit)
       break;
-    Context Cx(*Unit, FAM.getResult<LoopAnalysis>(F),
-               FAM.getResult<OptimizationRemarkEmitterAnalysis>(F));
+    Context Cx(*Unit, FAM.getResult<LoopAnalysis>(F));
     Changed |= vectorizeStores(Cx, Block, FAM.getResult<AAManager>(F));
   }
   return Changed ? PreservedAnalyses::allInSet<CFGAnalyses>()

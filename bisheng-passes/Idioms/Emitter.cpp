@@ -133,13 +133,12 @@ Value *Emitter::call(Op O, unsigned Lanes, SmallVector<Value *, 3> In) {
   unsigned Size = O->Bits * Lanes;
   Type *Ty = typeOf(O->Bits, Lanes);
   if (O->Immediate)
-    In.push_back(Unit.Is == VectorUnit::AArch64
+    In.push_back(Unit.is(ISA::AArch64)
                      ? B.getInt32(O->Immediate)
                      : ConstantInt::getSigned(In[0]->getType(), -O->Immediate));
-  std::string Full = Unit.Is == VectorUnit::X86 ? x86Name(Name, O->Bits, Size)
-                     : Unit.Is == VectorUnit::Arm
-                         ? ("llvm.arm.neon." + Name).str()
-                         : ("llvm.aarch64.neon." + Name).str();
+  std::string Full = Unit.is(ISA::X86)   ? x86Name(Name, O->Bits, Size)
+                     : Unit.is(ISA::Arm) ? ("llvm.arm.neon." + Name).str()
+                                         : ("llvm.aarch64.neon." + Name).str();
   Type *Returned = O->Id == Idiom::SumDistances ? typeOf(64, Size / 64) : Ty;
   return B.CreateBitCast(
       B.CreateIntrinsic(Returned, Intrinsic::lookupIntrinsicID(Full), In), Ty);

@@ -12,6 +12,7 @@
 
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Idioms/Region.h"
+#include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -105,14 +106,8 @@ Expected<VectorUnit> idioms::unitFor(Function &F,
   return refuse(Reason::NoIdioms);
 }
 
-void idioms::remarkRefusal(OptimizationRemarkEmitter &ORE,
-                           const Instruction &Where, Reason Why) {
-  bisheng::remarkRefusal(ORE, remarkPassName(Transformation::Idioms), Where,
-                         "arithmetic left as it is", refuse(Why));
-}
-
 void Context::refuse(const Instruction &Where, Reason Why) {
-  remarkRefusal(ORE, Where, Why);
+  Remark(Transformation::Idioms, Where, Why) << "arithmetic left as it is";
 }
 
 bool Context::decide(const Instruction &Where, unsigned Before, unsigned After,
@@ -126,18 +121,16 @@ bool Context::decide(const Instruction &Where, unsigned Before, unsigned After,
     return false;
   }
   Improved.insert(Where.getParent());
-  ORE.emit([&] {
-    SmallVector<std::string> Names;
-    for (auto [Id, Bits] : Idioms)
-      Names.push_back((nameOf(Id) + Twine(Bits)).str());
-    return OptimizationRemark(remarkPassName(Transformation::Idioms),
-                              "Selected", &Where)
-           << "selected "
-           << ore::NV("Idioms",
-                      Names.empty() ? "plain instructions" : join(Names, ", "))
-           << " (instructions: " << ore::NV("After", After) << " for "
-           << ore::NV("Before", Before) << ")";
-  });
+
+  SmallVector<std::string> Names;
+  for (auto [Id, Bits] : Idioms)
+    Names.push_back((nameOf(Id) + Twine(Bits)).str());
+  Remark(Transformation::Idioms, Where, "Selected")
+      << "selected "
+      << ore::NV("Idioms",
+                 Names.empty() ? "plain instructions" : join(Names, ", "))
+      << " (instructions: " << ore::NV("After", After) << " for "
+      << ore::NV("Before", Before) << ")";
   return true;
 }
 
@@ -281,19 +274,18 @@ PreservedAnalyses IdiomsPass::run(Function &F,
   if (Blocks.empty())
     return PreservedAnalyses::all();
 
-  auto &ORE = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
   Expected<VectorUnit> Unit = unitFor(F, FAM);
   if (!Unit) {
     Reason Why = reasonOf(Unit.takeError());
     if (First && Which == Everything)
-      idioms::remarkRefusal(ORE, *First, Why);
+      Context::refuse(*First, Why);
     return PreservedAnalyses::all();
   }
 
   // Unreachable code may use its own result.
   auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
   Blocks.remove_if([&](BasicBlock *B) { return !DT.isReachableFromEntry(B); });
-  Context Cx(*Unit, FAM.getResult<LoopAnalysis>(F), ORE);
+  Context Cx(*Unit, FAM.getResult<LoopAnalysis>(F));
   bool Changed = false;
   for (Value *V : Reductions)
     if (auto *Reduce = cast_if_present<IntrinsicInst>(V);
@@ -306,8 +298,8 @@ PreservedAnalyses IdiomsPass::run(Function &F,
     if (Which == Everything || isVectorized(L))
       Changed |= selectInBlock(Cx, *Block, Which);
 
-    if (Which == Everything && Unit->Is == VectorUnit::AArch64 &&
-        isVectorized(L) && Cx.Improved.contains(Block))
+    if (Which == Everything && Unit->is(ISA::AArch64) && isVectorized(L) &&
+        Cx.Improved.contains(Block))
       Changed |= joinAccesses(*Block);
   }
   if (!Changed)

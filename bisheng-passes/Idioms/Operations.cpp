@@ -14,7 +14,7 @@ namespace {
 struct Row {
   StringRef Name;
   Shape Is;
-  /// By VectorUnit::Family.
+  /// By ISA.
   Lowering On[3];
 };
 
@@ -35,43 +35,19 @@ StringRef bisheng::idioms::nameOf(Idiom Id) { return Table[int(Id)].Name; }
 
 std::optional<VectorUnit> VectorUnit::of(const Function &F,
                                          const TargetTransformInfo &TTI) {
-  const Triple &Target = F.getParent()->getTargetTriple();
-  VectorUnit Unit;
-  F.getFnAttribute("target-features")
-      .getValueAsString()
-      .split(Unit.Features, ',');
-  Unit.Is = Target.isX86() ? X86 : Target.isAArch64() ? AArch64 : Arm;
-  Unit.RegisterBits =
-      TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
-          .getFixedValue();
-  if (Unit.RegisterBits == 256 && Target.isX86() && !Unit.hasFeature("+avx2"))
-    Unit.RegisterBits = 128;
-  bool IsKnown =
-      Target.isX86()
-          ? Unit.hasFeature("+sse2") &&
-                is_contained({128, 256}, Unit.RegisterBits)
-          : (Target.isAArch64() || Target.isARM() || Target.isThumb()) &&
-                Unit.hasFeature("+neon") && Unit.RegisterBits == 128;
-  if (!IsKnown || !Target.isLittleEndian() ||
-      F.hasFnAttribute(Attribute::NoImplicitFloat) ||
-      F.getFnAttribute("use-soft-float").getValueAsBool() ||
-      F.hasFnAttribute("aarch64_pstate_sm_enabled") ||
-      F.hasFnAttribute("aarch64_pstate_sm_compatible") ||
-      F.hasFnAttribute("aarch64_pstate_sm_body"))
-    return std::nullopt;
-  return Unit;
-}
-
-bool VectorUnit::hasFeature(StringRef Feature) const {
-  // The last mention decides.
-  for (StringRef Each : reverse(Features))
-    if (Each.substr(1) == Feature.substr(1))
-      return Each == Feature;
-  return false;
+  TargetModel Target(F, &TTI);
+  // AVX's 256 bits are for floats alone.
+  unsigned Bits = Target.VectorBits == 256 && Target.Instructions == ISA::X86 &&
+                          !Target.HasWordShuffle
+                      ? 128
+                      : Target.VectorBits;
+  if (Bits == 128 || (Bits == 256 && Target.HasWordShuffle))
+    return VectorUnit{Target, Bits};
+  return std::nullopt;
 }
 
 const Lowering &VectorUnit::lowering(Idiom Id) const {
-  return Table[int(Id)].On[Is];
+  return Table[int(Id)].On[to_underlying(Target.Instructions)];
 }
 
 static char costDigit(const Lowering &How, unsigned Bits) {
@@ -82,7 +58,7 @@ bool VectorUnit::has(Idiom Id, unsigned Bits) const {
   const Lowering &How = lowering(Id);
   return Bits >= 8 && Bits <= 64 && (!IsPlain || isPlain(Id)) &&
          costDigit(How, Bits) != '-' &&
-         (How.Feature.empty() || hasFeature(How.Feature));
+         (How.Feature.empty() || Target.hasFeature(How.Feature));
 }
 
 Op Machine::intern(Operation O) {
@@ -187,7 +163,7 @@ unsigned Machine::costOf(const Operation &O, SmallVectorImpl<Op> &StillNeeded) {
     // A shift to the right takes the negated amount.
     Cost += O.Id == Idiom::Shl ? 0 : Registers;
   } else if (ShiftsByLane) {
-    Cost = O.Bits >= 32 && Unit.hasFeature("+avx2") ? Cost : 9 * Registers;
+    Cost = O.Bits >= 32 && Unit.Target.HasVariableShift ? Cost : 9 * Registers;
   } else if (O.Id == Idiom::AddParts) {
     In[0] = accumulated(In[0]);
   } else if (!Unit.isNeon()) {
@@ -234,10 +210,10 @@ unsigned Machine::costOf(const Operation &O, SmallVectorImpl<Op> &StillNeeded) {
           return X->isExtend() || X->is({Idiom::SMulLong, Idiom::UMulLong});
         }))
       In = In[0]->Operands;
-    else if (TakesHighHalf && Unit.Is == VectorUnit::AArch64)
+    else if (TakesHighHalf && Unit.is(ISA::AArch64))
       Cost = Unit.registersFor(O.size());
   } else if (O.is({Idiom::Truncate, Idiom::NarrowMask}) &&
-             Unit.Is == VectorUnit::AArch64) {
+             Unit.is(ISA::AArch64)) {
     Cost = Unit.registersFor(O.size());
   }
   append_range(StillNeeded, In);

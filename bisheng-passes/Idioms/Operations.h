@@ -4,6 +4,7 @@
 #define BISHENG_PASSES_IDIOMS_OPERATIONS_H
 
 #include "bisheng-passes/Idioms/Lifter.h"
+#include "bisheng-passes/Target/TargetModel.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -43,29 +44,24 @@ struct Lowering {
   llvm::StringRef Feature = "";
 };
 
-class VectorUnit {
-public:
-  enum Family { AArch64, Arm, X86 };
+struct VectorUnit {
 
   /// None if the table has no column for \p F's target.
   static std::optional<VectorUnit> of(const llvm::Function &F,
                                       const llvm::TargetTransformInfo &TTI);
 
-  bool isNeon() const { return Is != X86; }
-  bool hasFeature(llvm::StringRef Feature) const;
+  bool is(ISA Which) const { return Target.Instructions == Which; }
+  bool isNeon() const { return !is(ISA::X86); }
   bool has(Idiom Id, unsigned Bits) const;
   const Lowering &lowering(Idiom Id) const;
   unsigned registersFor(unsigned Bits) const {
     return llvm::divideCeil(Bits, RegisterBits);
   }
 
-  Family Is;
+  TargetModel Target;
   unsigned RegisterBits;
   /// Pretends to have none of the idioms.
   bool IsPlain = false;
-
-private:
-  llvm::SmallVector<llvm::StringRef, 0> Features;
 };
 
 /// One idiom on vectors of any length. One lane means a scalar. A mask has the

@@ -16,7 +16,7 @@
 
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Idioms/Region.h"
-#include "bisheng-passes/Loops/Eligibility.h"
+#include "bisheng-passes/LoopUtils/Eligibility.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Module.h"
@@ -313,7 +313,7 @@ bisheng::vectorizeWithIdioms(Function &F, FunctionAnalysisManager &FAM,
   std::optional<VectorUnit> Unit = expectedToOptional(unitFor(F, FAM));
   // On x86 the widest access decides the lanes, whatever they cost. With SVE, a
   // placeholder would keep LLVM from choosing scalable vectors.
-  if (!Unit || Unit->Is != VectorUnit::AArch64 || Unit->hasFeature("+sve"))
+  if (!Unit || !Unit->is(ISA::AArch64) || Unit->Target.hasFeature("+sve"))
     return Vectorize();
   Placeholders All;
   bool HidAny = false;

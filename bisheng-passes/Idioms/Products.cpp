@@ -9,11 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Idioms/Region.h"
-#include "bisheng-passes/Loops/LoopContext.h"
+#include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
-#include "bisheng-passes/Vectorize/Registers.h"
+#include "bisheng-passes/Target/VectorBuilder.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -79,10 +80,10 @@ static SmallVector<Instruction *> sumsOf(Instruction *Term) {
 /// Makes \p Last the sum of itself and \p First, if there is one.
 static void multiplyInHalves(const std::optional<Product> &First,
                              const Product &Last, const Loop *L) {
-  IRBuilder<> B(Last.Whole);
-  IRBuilder<> Before(L && L->getLoopPreheader()
-                         ? L->getLoopPreheader()->getTerminator()
-                         : Last.Whole);
+  VectorBuilder B(Last.Whole);
+  VectorBuilder Before(L && L->getLoopPreheader()
+                           ? L->getLoopPreheader()->getTerminator()
+                           : Last.Whole);
   auto *Ty = cast<FixedVectorType>(Last.Whole->getType());
   Value *Data = Last.data();
   Value *Weights = Before.CreateAnd(Last.weight(), UINT16_MAX);
@@ -102,13 +103,14 @@ static void multiplyInHalves(const std::optional<Product> &First,
         Sum->getOperand(Sum->getOperand(0) == First->Whole));
     Sum->eraseFromParent();
   }
-  Last.Whole->replaceAllUsesWith(sumPairsOfProducts(B, Data, Weights));
+  Last.Whole->replaceAllUsesWith(B.sumPairsOfProducts(Data, Weights));
 }
 
 PreservedAnalyses IdiomProductsPass::run(Function &F,
                                          FunctionAnalysisManager &FAM) {
   if (!isEnabled(F, Transformation::Idioms) ||
-      !F.getParent()->getTargetTriple().isX86_64() ||
+      !isTunedFor(F.getParent()->getTargetTriple()) ||
+      TargetModel(F).HasQuickMultiply ||
       none_of(instructions(F),
               [](Instruction &I) {
                 return I.getOpcode() == Instruction::Mul &&
@@ -117,10 +119,10 @@ PreservedAnalyses IdiomProductsPass::run(Function &F,
       errorToBool(unitFor(F, FAM).takeError()))
     return PreservedAnalyses::all();
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
-  auto &Remarks = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+
   // Interleaving across the halves of a wider register would cost what it
   // saves.
-  bool Pairs = !hasTargetFeature(F, "+avx2");
+  bool Pairs = !TargetModel(F).HasWordShuffle;
   Leftovers Replaced;
   for (BasicBlock *Block : depth_first(&F)) {
     const Loop *L = Loops.getLoopFor(Block);
@@ -146,11 +148,8 @@ PreservedAnalyses IdiomProductsPass::run(Function &F,
       // The back end does as well with one product by a constant.
       if (!Last.Whole || (!First && isa<Constant>(Last.weight())))
         continue;
-      Remarks.emit([&, Where = Last.Whole] {
-        return OptimizationRemark(remarkPassName(Transformation::Idioms),
-                                  "Weighted", Where)
-               << "selected MulAddPairs32 for a weighted sum";
-      });
+      Remark(Transformation::Idioms, *Last.Whole, "Weighted")
+          << "selected MulAddPairs32 for a weighted sum";
       multiplyInHalves(First, Last, L);
       Replaced.push_back(Last.Whole);
       if (First)

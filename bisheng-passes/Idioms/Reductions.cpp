@@ -252,7 +252,7 @@ Value *Total::addTerm(Use &Term, Value *Sum, bool Subtracts) {
 /// AArch64 widens one register's lanes as it adds them up.
 bool Total::reduceDirectly() {
   const Addends &All = Plans[Terms[0]]->Results[0].Selected;
-  if (Cx.Unit.Is != VectorUnit::AArch64 || All.size() != 1 || All[0].Subtracts)
+  if (!Cx.Unit.is(ISA::AArch64) || All.size() != 1 || All[0].Subtracts)
     return false;
   Op X = All[0].Value;
   bool Signed = X->is({Idiom::SAddPairs, Idiom::SExtend});

@@ -47,14 +47,12 @@ private:
 /// What the rewrites of one function share.
 class Context {
 public:
-  Context(const VectorUnit &Unit, llvm::LoopInfo &LI,
-          llvm::OptimizationRemarkEmitter &ORE)
-      : Unit(Unit), LI(LI), ORE(ORE) {}
+  Context(const VectorUnit &Unit, llvm::LoopInfo &LI) : Unit(Unit), LI(LI) {}
 
   /// Whether to replace code at \p Where, which is reported either way.
   bool decide(const llvm::Instruction &Where, unsigned Before, unsigned After,
               const Entries &Idioms);
-  void refuse(const llvm::Instruction &Where, Reason Why);
+  static void refuse(const llvm::Instruction &Where, Reason Why);
 
   const VectorUnit &Unit;
   llvm::LoopInfo &LI;
@@ -62,17 +60,11 @@ public:
   /// the total, so they are selected with it or not at all.
   llvm::ValueMap<llvm::Value *, bool> Summed;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Improved;
-
-private:
-  llvm::OptimizationRemarkEmitter &ORE;
 };
 
 /// Or the reason to leave all of \p F alone.
 llvm::Expected<VectorUnit> unitFor(llvm::Function &F,
                                    llvm::FunctionAnalysisManager &FAM);
-
-void remarkRefusal(llvm::OptimizationRemarkEmitter &ORE,
-                   const llvm::Instruction &Where, Reason Why);
 
 /// Selects what is added up into the call of vector.reduce.add \p Reduce.
 /// Returns whether it changed anything.

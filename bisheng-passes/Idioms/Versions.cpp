@@ -10,9 +10,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Idioms/Region.h"
-#include "bisheng-passes/Loops/PublicValues.h"
+#include "bisheng-passes/LoopUtils/Cloning.h"
+#include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
 
 #include "llvm/Analysis/LazyValueInfo.h"
@@ -21,7 +23,6 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -216,17 +217,9 @@ static void narrow(const Version &V) {
   B.CreateCondBr(AllFit, IfSmall, IfLarge,
                  MDBuilder(F.getContext()).createBranchWeights(7, 1));
 
-  BasicBlock *Copy = CloneBasicBlock(Body, Copies, "", &F);
-  Copy->moveAfter(IfSmall);
-  Copies[Body] = Copy;
   Copies[IfLarge] = IfSmall;
-  remapInstructionsInBlocks(Copy, Copies);
-  BranchInst::Create(Copy, IfSmall);
+  BranchInst::Create(cloneLoop(Body, IfSmall, Copies).front(), IfSmall);
   BranchInst::Create(Body, IfLarge);
-  for (BasicBlock *Exit : successors(Body))
-    if (Exit != Body)
-      for (PHINode &Phi : Exit->phis())
-        Phi.addIncoming(Phi.getIncomingValueForBlock(Body), Copy);
 }
 
 PreservedAnalyses IdiomVersionsPass::run(Function &F,
@@ -242,12 +235,9 @@ PreservedAnalyses IdiomVersionsPass::run(Function &F,
   for (const Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (std::optional<Version> V =
             isVectorized(L) ? planFor(*L, *Unit, FAM) : std::nullopt) {
-      FAM.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
-        return OptimizationRemark(remarkPassName(Transformation::Idioms),
-                                  "Copied", L->getStartLoc(), V->Body)
-               << "narrowed loop for gains and limits of 16 bits (tests: "
-               << ore::NV("Tests", unsigned(testsFor(V->Small))) << ")";
-      });
+      Remark(Transformation::Idioms, *L, "Copied")
+          << "narrowed loop for gains and limits of 16 bits (tests: "
+          << ore::NV("Tests", unsigned(testsFor(V->Small))) << ")";
       Planned.push_back(*V);
     }
   for_each(Planned, narrow);

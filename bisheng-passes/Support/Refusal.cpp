@@ -2,9 +2,6 @@
 
 #include "bisheng-passes/Support/Refusal.h"
 
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
-
 using namespace llvm;
 using namespace bisheng;
 
@@ -48,28 +45,4 @@ Reason bisheng::reasonOf(Error E) {
   Reason Why = Reason::NotProfitable;
   handleAllErrors(std::move(E), [&](const Refusal &R) { Why = R.Why; });
   return Why;
-}
-
-static void remarkAt(OptimizationRemarkEmitter &Remarks, const char *Pass,
-                     const DebugLoc &Where, const BasicBlock *Block,
-                     StringRef Outcome, Error Refusal) {
-  Reason Why = reasonOf(std::move(Refusal));
-  Remarks.emit([&] {
-    return OptimizationRemarkMissed(Pass, nameOf(Why), Where, Block)
-           << Outcome << ": " << messageOf(Why);
-  });
-}
-
-void bisheng::remarkRefusal(OptimizationRemarkEmitter &Remarks,
-                            const char *Pass, const Instruction &Place,
-                            StringRef Outcome, Error Refusal) {
-  remarkAt(Remarks, Pass, Place.getDebugLoc(), Place.getParent(), Outcome,
-           std::move(Refusal));
-}
-
-void bisheng::remarkRefusal(OptimizationRemarkEmitter &Remarks,
-                            const char *Pass, const Loop &Place,
-                            StringRef Outcome, Error Refusal) {
-  remarkAt(Remarks, Pass, Place.getStartLoc(), Place.getHeader(), Outcome,
-           std::move(Refusal));
 }

@@ -6,12 +6,6 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
-namespace llvm {
-class Instruction;
-class Loop;
-class OptimizationRemarkEmitter;
-} // namespace llvm
-
 namespace bisheng {
 
 enum class Reason {
@@ -27,15 +21,6 @@ llvm::Error refuse(Reason Why);
 
 /// Consumes an error made by refuse().
 Reason reasonOf(llvm::Error Refusal);
-
-/// Consumes an error made by refuse(), and says "<Outcome>: <its message>" in a
-/// remark of \p Pass about \p Place.
-void remarkRefusal(llvm::OptimizationRemarkEmitter &Remarks, const char *Pass,
-                   const llvm::Instruction &Place, llvm::StringRef Outcome,
-                   llvm::Error Refusal);
-void remarkRefusal(llvm::OptimizationRemarkEmitter &Remarks, const char *Pass,
-                   const llvm::Loop &Place, llvm::StringRef Outcome,
-                   llvm::Error Refusal);
 
 } // namespace bisheng
 

@@ -25,7 +25,7 @@ TransformationSet bisheng::loopTransformations() {
 #define BISHENG_TRANSFORMATION(Id, Name, Help)                                 \
   Set.set(to_underlying(Transformation::Id));
 #define BISHENG_PROGRAM_TRANSFORMATION(Id, Name, Help)
-#include "bisheng-passes/Transformations.def"
+#include "bisheng-passes/Support/Transformations.def"
   return Set;
 }
 
@@ -40,7 +40,7 @@ bool bisheng::isEnabled(const Function &F, Transformation T) {
 const char *bisheng::remarkPassName(Transformation T) {
   static constexpr const char *Names[] = {
 #define BISHENG_TRANSFORMATION(Id, Name, Help) "bisheng-" Name,
-#include "bisheng-passes/Transformations.def"
+#include "bisheng-passes/Support/Transformations.def"
   };
   return Names[static_cast<size_t>(T)];
 }

@@ -24,12 +24,12 @@ namespace bisheng {
 
 enum class Transformation {
 #define BISHENG_TRANSFORMATION(Id, Name, Help) Id,
-#include "bisheng-passes/Transformations.def"
+#include "bisheng-passes/Support/Transformations.def"
 };
 
 inline constexpr llvm::StringLiteral TransformationNames[] = {
 #define BISHENG_TRANSFORMATION(Id, Name, Help) Name,
-#include "bisheng-passes/Transformations.def"
+#include "bisheng-passes/Support/Transformations.def"
 };
 
 /// Indexed by Transformation.

@@ -1,7 +1,7 @@
 //===- Parts.cpp - Generates code in parts, for -ipoN ---------------------===//
 
 #include "llvm/Ipo/Parts.h"
-#include "bisheng-passes/WholeProgram/Assembly.h"
+#include "bisheng-passes/Analysis/WholeProgram/Assembly.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/Ipo/Hooks.h"
 #include "llvm/Ipo/Pipeline.h"

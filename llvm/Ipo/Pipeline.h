@@ -3,8 +3,8 @@
 #ifndef BISHENG_LLVM_IPO_PIPELINE_H
 #define BISHENG_LLVM_IPO_PIPELINE_H
 
-#include "bisheng-passes/WholeProgram/Records.h"
-#include "bisheng-passes/WholeProgram/Surroundings.h"
+#include "bisheng-passes/Analysis/WholeProgram/Records.h"
+#include "bisheng-passes/Analysis/WholeProgram/Surroundings.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Ipo/Settings.h"
 

@@ -6,8 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/Ipo/Report.h"
+#include "bisheng-passes/Analysis/WholeProgram/Census.h"
 #include "bisheng-passes/Support/SortBy.h"
-#include "bisheng-passes/WholeProgram/Census.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticHandler.h"

@@ -19,7 +19,7 @@ from harness.targets import AARCH64, ARM32, AVX2, I686, SSE2, Target
 from harness.tools import ROOT, quote, run
 
 CHECKER = Path(__file__).resolve().parent / "checker"
-TRANSFORMATIONS = ROOT / "bisheng-passes/Transformations.def"
+TRANSFORMATIONS = ROOT / "bisheng-passes/Support/Transformations.def"
 BATCH_SIZE = 50
 
 _TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, I686,

@@ -1,6 +1,6 @@
 //===- PolynomialTest.cpp - Tests of polynomials and their solver ---------===//
 
-#include "bisheng-passes/Nests/Polynomial.h"
+#include "bisheng-passes/Loop/Nest/Polynomial.h"
 #include "gtest/gtest.h"
 
 #include <random>

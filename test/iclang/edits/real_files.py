@@ -23,7 +23,7 @@ FILES = {
     "gtest-test": (f"{GOOGLETEST}/googletest/test/googletest-port-test.cc", GOOGLE_FLAGS),
     "gmock-test": (f"{GOOGLETEST}/googlemock/test/gmock-nice-strict_test.cc", GOOGLE_FLAGS),
     "pipeline": (f"{ROOT}/llvm/Pipeline.cpp", OUR_FLAGS),
-    "planner": (f"{ROOT}/bisheng-passes/Vectorize/Planner.cpp", OUR_FLAGS),
+    "planner": (f"{ROOT}/bisheng-passes/Loop/Vectorize/Planner.cpp", OUR_FLAGS),
     "merge": (f"{ROOT}/iclang/Merge/Merge.cpp", OUR_FLAGS),
     "sqlite": ("sqlite3.c", ()),
 }

@@ -1,0 +1,46 @@
+//===- SizeBudget.h - Whether a gain is worth its code ----------*- C++ -*-===//
+//
+// Most loops of a real program are short or seldom run, and vector code for all
+// of them would only fill the instruction cache. A function may grow by a fixed
+// allowance for saving all of its time, and in proportion for less.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef BISHENG_PASSES_ANALYSIS_SIZEBUDGET_H
+#define BISHENG_PASSES_ANALYSIS_SIZEBUDGET_H
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Support/Error.h"
+
+namespace bisheng {
+
+/// Nests that can gain are rare, and a static estimate of a function's time
+/// makes too little of them.
+inline constexpr double LeastNestShare = 0.25;
+
+/// How much of a function's time each of its innermost loops takes, by the
+/// profile or else by static estimate.
+class TimeShares {
+public:
+  TimeShares(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+  /// A loop that the profile shows to be hot counts as all of the function.
+  double of(const llvm::Loop &L) const { return Shares.lookup(L.getHeader()); }
+
+  double ofNests(llvm::ArrayRef<llvm::Loop *> Nests) const;
+
+private:
+  double Weight = 1;
+  llvm::DenseMap<const llvm::BasicBlock *, double> Shares;
+};
+
+/// For new code that spares the fraction \p Saving of a loop's time.
+llvm::Error checkWorthItsSize(double Instructions, double TimeShare,
+                              double Saving);
+
+/// Refuses a loop for which even a small and good plan would be too large.
+llvm::Error checkWorthPlanning(const llvm::Loop &L, double TimeShare);
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_ANALYSIS_SIZEBUDGET_H

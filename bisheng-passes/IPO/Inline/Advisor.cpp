@@ -1,0 +1,318 @@
+//===- Advisor.cpp - Decides which calls to inline ------------------------===//
+//
+// LLVM's inliner walks the call graph from the leaves up, and its cost analysis
+// says whether a call may be inlined and how much the code would grow. Where
+// LLVM compares that growth with a fixed threshold, we compare it with what the
+// call can afford: see Benefit.h.
+//
+// A compile for LTO only ever inlines less than LLVM's, as it cannot know the
+// heat yet. With a profile, LLVM's threshold is the least that we allow.
+//
+//===----------------------------------------------------------------------===//
+
+#include "bisheng-passes/IPO/Inline/Passes.h"
+#include "bisheng-passes/IPO/Inline/Session.h"
+#include "bisheng-passes/Support/Phases.h"
+#include "bisheng-passes/Target/Costs.h"
+
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/EphemeralValuesCache.h"
+#include "llvm/Analysis/InlineAdvisor.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/Analysis/ReplayInlineAdvisor.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+/// How much a module may grow by what LLVM's thresholds would refuse.
+static constexpr double GrowthPercent = 20;
+/// Even a cold call is inlined for this growth, as later passes win it back.
+static constexpr double LeastGrowth = 9;
+
+/// For a callee that is declared inline.
+static constexpr double WeightOfHint = 1.5;
+/// A caller may be part of a deep recursion. Refusals.def quotes this.
+static constexpr unsigned LargestFrame = 256;
+
+namespace {
+
+/// The facts about one call that outlive it.
+struct Decision {
+  unsigned CalleeSize = 0;
+  unsigned CallerSize = 0;
+  /// The growth, if it is more than LLVM would have allowed.
+  double Excess = 0;
+  StringRef Why;
+};
+
+class BenefitAdvisor : public InlineAdvisor {
+public:
+  BenefitAdvisor(Module &M, ModuleAnalysisManager &MAM,
+                 const InlineParams &Params, InlineContext Context,
+                 bool ByBenefit)
+      : InlineAdvisor(
+            M,
+            MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager(),
+            Context),
+        Session(M, MAM, Transformation::Inlining, GrowthPercent),
+        Params(Params), ByBenefit(ByBenefit) {}
+
+  void onPassEntry(LazyCallGraph::SCC *Functions) override {
+    forgetSizes(Functions);
+  }
+
+  /// An imported function was simplified where it came from, so that need not
+  /// be done again unless something is inlined into it.
+  void onPassExit(LazyCallGraph::SCC *Functions) override {
+    forgetSizes(Functions);
+    if (!ByBenefit || !Functions ||
+        IC->LTOPhase != ThinOrFullLTOPhase::ThinLTOPostLink)
+      return;
+    for (LazyCallGraph::Node &Each : *Functions)
+      if (Function &F = Each.getFunction();
+          F.hasAvailableExternallyLinkage() && !InlinedInto.count(&F))
+        FAM.getResult<ShouldNotRunFunctionPassesAnalysis>(F);
+  }
+
+  void record(Function &Caller, const Decision &Made) {
+    ++InlinedInto[&Caller];
+    ++InlinedInAll;
+    Sizes[&Caller] = Made.CallerSize + Made.CalleeSize;
+    Session.growBy(Made.Excess);
+  }
+
+private:
+  std::unique_ptr<InlineAdvice> getAdviceImpl(CallBase &Call) override;
+  InlineCost judge(CallBase &Call, Decision &Made);
+  InlineCost costUnder(CallBase &Call, const InlineParams &Thresholds);
+  std::optional<Reason> limitReached(CallBase &Call, const Decision &Made,
+                                     bool OnlyGiven);
+
+  unsigned sizeOf(const Function &F) {
+    unsigned &Size = Sizes[&F];
+    return Size = Size ? Size : F.getInstructionCount();
+  }
+
+  /// Other passes change these between the inliner's visits.
+  void forgetSizes(LazyCallGraph::SCC *Functions) {
+    if (Functions)
+      for (LazyCallGraph::Node &Each : *Functions)
+        Sizes.erase(&Each.getFunction());
+  }
+
+  InliningSession Session;
+  InlineParams Params;
+  bool ByBenefit;
+  ValueMap<const Function *, unsigned> Sizes;
+  ValueMap<const Function *, unsigned> InlinedInto;
+  unsigned InlinedInAll = 0;
+};
+
+class Advice : public InlineAdvice {
+public:
+  Advice(BenefitAdvisor &Owner, CallBase &Call, OptimizationRemarkEmitter &ORE,
+         std::optional<InlineCost> Cost, Decision Made)
+      : InlineAdvice(&Owner, Call, ORE, Cost.has_value()), Owner(Owner),
+        Cost(std::move(Cost)), Made(Made) {}
+
+private:
+  template <typename RemarkT>
+  void remark(StringRef Name, StringRef Action, StringRef Why) {
+    ORE.emit([&] {
+      return RemarkT(remarkPassName(Transformation::Inlining), Name, DLoc,
+                     Block)
+             << "'" << ore::NV("Callee", Callee) << "' of size "
+             << ore::NV("CalleeSize", Made.CalleeSize) << Action << "'"
+             << ore::NV("Caller", Caller) << "' of size "
+             << ore::NV("CallerSize", Made.CallerSize) << ": "
+             << ore::NV("Reason", Why);
+    });
+  }
+
+  void recordInliningImpl() override {
+    Owner.record(*Caller, Made);
+    emitInlinedIntoBasedOnCost(ORE, DLoc, Block, *Callee, *Caller, *Cost, false,
+                               Owner.getAnnotatedInlinePassName());
+    remark<OptimizationRemark>("Inlined", " inlined into ", Made.Why);
+  }
+
+  void recordInliningWithCalleeDeletedImpl() override { recordInliningImpl(); }
+
+  void recordUnsuccessfulInliningImpl(const InlineResult &Result) override {
+    remark<OptimizationRemarkMissed>("NotInlined", " not inlined into ",
+                                     Result.getFailureReason());
+  }
+
+  void recordUnattemptedInliningImpl() override {
+    remark<OptimizationRemarkMissed>("NotInlined", " not inlined into ",
+                                     Made.Why);
+  }
+
+  BenefitAdvisor &Owner;
+  std::optional<InlineCost> Cost;
+  Decision Made;
+};
+
+} // namespace
+
+template <typename AnalysisT>
+static auto resultsOf(FunctionAnalysisManager &FAM) {
+  return [&](Function &F) ->
+         typename AnalysisT::Result & { return FAM.getResult<AnalysisT>(F); };
+}
+
+InlineCost BenefitAdvisor::costUnder(CallBase &Call,
+                                     const InlineParams &Thresholds) {
+  return getInlineCost(
+      Call, Thresholds,
+      FAM.getResult<TargetIRAnalysis>(*Call.getCalledFunction()),
+      resultsOf<AssumptionAnalysis>(FAM), resultsOf<TargetLibraryAnalysis>(FAM),
+      resultsOf<BlockFrequencyAnalysis>(FAM), &Session.Profile, nullptr,
+      resultsOf<EphemeralValuesAnalysis>(FAM));
+}
+
+/// Thresholds for LLVM's cost analysis that allow \p Growth instructions.
+static InlineParams allowing(double Growth) {
+  constexpr double Largest = 1e6;
+  InlineParams Thresholds;
+  Thresholds.DefaultThreshold =
+      int(std::min(Growth, Largest)) * InlineConstants::getInstrCost();
+  return Thresholds;
+}
+
+static InlineParams scaled(InlineParams Thresholds, unsigned Percent) {
+  auto Scale = [&](int &Threshold) {
+    Threshold = int(std::min(double(Threshold) * Percent / 100, 1e7));
+  };
+  Scale(Thresholds.DefaultThreshold);
+  for (std::optional<int> *Each :
+       {&Thresholds.HintThreshold, &Thresholds.HotCallSiteThreshold,
+        &Thresholds.LocallyHotCallSiteThreshold})
+    if (*Each)
+      Scale(**Each);
+  return Thresholds;
+}
+
+std::optional<Reason> BenefitAdvisor::limitReached(CallBase &Call,
+                                                   const Decision &Made,
+                                                   bool OnlyGiven) {
+  Function &Caller = *Call.getCaller();
+  return InlineLimits::of(Caller).exceededBy({Made.CalleeSize, Made.CallerSize,
+                                              InlinedInto.lookup(&Caller),
+                                              InlinedInAll},
+                                             OnlyGiven);
+}
+
+InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
+  Function &Caller = *Call.getCaller();
+  InlineLimits Limits = InlineLimits::of(Caller);
+  auto Conclude = [&](InlineCost Cost, StringRef IfInlined, Reason IfNot) {
+    Made.Why = !Cost.isVariable() ? Cost.getReason()
+               : Cost             ? IfInlined
+                                  : messageOf(IfNot);
+    return Cost;
+  };
+  auto Refuse = [&](Reason Why) {
+    const char *Literal = messageOf(Why).data();
+    return Conclude(InlineCost::getNever(Literal), "", Why);
+  };
+
+  if (Call.hasFnAttr(Attribute::AlwaysInline))
+    return Conclude(costUnder(Call, Params), "", Reason::TooLittleGain);
+  if (std::optional<Reason> Why = limitReached(Call, Made, /*OnlyGiven=*/true))
+    return Refuse(*Why);
+  bool WeighsBenefit = ByBenefit &&
+                       isEnabled(Caller, Transformation::Inlining) &&
+                       !Caller.hasOptSize();
+  if (Made.CalleeSize <= Limits[InlineLimit::MinSize] &&
+      (WeighsBenefit || Limits.isGiven(InlineLimit::MinSize)) &&
+      !isa<UnreachableInst>(Call.getParent()->getTerminator()))
+    return Conclude(
+        costUnder(Call, allowing(costs::TypicalCallTime * Made.CalleeSize)),
+        "it is within -inline-min-size", Reason::TooLittleGain);
+
+  InlineCost Upstream =
+      costUnder(Call, scaled(Params, Limits[InlineLimit::Factor]));
+  bool IsMeasured = Session.Heats.isMeasured(Caller);
+  bool IsLink = isLink(IC->LTOPhase);
+  // Old C often has no other definition of an inline function.
+  bool MayBeOnlyCopy =
+      !IsLink && Call.getCalledFunction()->hasAvailableExternallyLinkage();
+  if (!WeighsBenefit || Upstream.isNever() ||
+      (Upstream && (IsMeasured || MayBeOnlyCopy)))
+    return Conclude(Upstream, "it is within LLVM's threshold",
+                    Reason::OverThreshold);
+  if (Upstream && (Upstream.isAlways() || Upstream.getCost() <= 0))
+    return Conclude(Upstream, "the code does not grow", Reason::TooLittleGain);
+
+  if (!Upstream) {
+    if (!IsLink && IC->LTOPhase != ThinOrFullLTOPhase::None)
+      return Refuse(Reason::LeftForLink);
+    if (std::optional<Reason> Why =
+            limitReached(Call, Made, /*OnlyGiven=*/false))
+      return Refuse(*Why);
+    if (Session.routine(*Call.getCalledFunction()).StackBytes > LargestFrame)
+      return Refuse(Reason::LargeFrame);
+    if (Session.routine(*Call.getCalledFunction()).MayDefineLabel)
+      return Refuse(Reason::CannotBeCopied);
+    if (!Session.canGrowBy(Made.CalleeSize))
+      return Refuse(Reason::ModuleHasGrown);
+  }
+  Benefit Gain = benefitOfInlining(Call, FAM);
+  double Growth = Session.affordableAt(Call, Gain.Time);
+
+  if (Call.getCalledFunction()->hasFnAttribute(Attribute::InlineHint))
+    Growth *= WeightOfHint;
+  InlineCost Ours = costUnder(Call, allowing(std::max(Growth, LeastGrowth)));
+  if (Ours && Ours.isVariable() && !Upstream)
+    Made.Excess = double(Ours.getCost()) / InlineConstants::getInstrCost();
+  return Conclude(Ours, Gain.Source, Reason::TooLittleGain);
+}
+
+std::unique_ptr<InlineAdvice> BenefitAdvisor::getAdviceImpl(CallBase &Call) {
+  Function &Callee = *Call.getCalledFunction();
+  Decision Made;
+  Made.CalleeSize = sizeOf(Callee);
+  Made.CallerSize = sizeOf(*Call.getCaller());
+
+  InlineCost Cost = judge(Call, Made);
+  OptimizationRemarkEmitter &ORE = getCallerORE(Call);
+  // This writes LLVM's own remarks. It may also price the caller's callers.
+  std::optional<InlineCost> Final = shouldInline(
+      Call, FAM.getResult<TargetIRAnalysis>(Callee),
+      [&](CallBase &Priced) {
+        return &Priced == &Call ? Cost : costUnder(Priced, Params);
+      },
+      ORE, Params.EnableDeferral.value_or(false));
+  if (Cost && !Final)
+    Made.Why = messageOf(Reason::Deferred);
+  return std::make_unique<Advice>(*this, Call, ORE, Final, Made);
+}
+
+/// LLVM asks for an advisor through a plain function, and on this thread.
+static thread_local std::function<InlineAdvisor *()> MakeAdvisor;
+
+void bisheng::installInlineAdvisor(Module &M, ModuleAnalysisManager &MAM,
+                                   const InlineParams &Params,
+                                   InlineContext Context, bool ByBenefit) {
+  ByBenefit &= isEnabledIn(M, Transformation::Inlining);
+  if (!ByBenefit && none_of(M, [](const Function &F) {
+        return InlineLimits::of(F).anyGiven();
+      }))
+    return;
+  MAM.registerPass([] {
+    return PluginInlineAdvisorAnalysis(
+        [](Module &M, FunctionAnalysisManager &FAM, InlineParams Params,
+           InlineContext Context) -> InlineAdvisor * {
+          return MakeAdvisor
+                     ? MakeAdvisor()
+                     : new DefaultInlineAdvisor(M, FAM, Params, Context);
+        });
+  });
+  MakeAdvisor = [&] {
+    return new BenefitAdvisor(M, MAM, Params, Context, ByBenefit);
+  };
+  MAM.getResult<InlineAdvisorAnalysis>(M).tryCreate(
+      Params, InliningAdvisorMode::Default, {}, Context);
+  MakeAdvisor = nullptr;
+}

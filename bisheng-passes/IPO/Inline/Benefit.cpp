@@ -1,0 +1,216 @@
+//===- Benefit.cpp - What removing a call is worth ------------------------===//
+
+#include "bisheng-passes/IPO/Inline/Benefit.h"
+#include "bisheng-passes/Analysis/CallGraph.h"
+#include "bisheng-passes/Analysis/Frequency.h"
+#include "bisheng-passes/Target/Costs.h"
+
+#include "llvm/IR/InlineAsm.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace bisheng;
+
+/// What a typical call of unknown heat may add, which is about LLVM's limit.
+static constexpr double TypicalGrowth = 45;
+/// No one instruction is trusted to run more often than this in a call.
+static constexpr double MostRepeats = 16;
+static constexpr unsigned MostSavedRegisters = 6;
+/// Bounds the work for each argument, and for each call in a loop.
+static constexpr unsigned MostExamined = 200;
+
+// Times, in instructions.
+static constexpr double CallAndReturn = 5;
+static constexpr double BranchTime = 2;
+static constexpr double SwitchTime = 8;
+static constexpr double DivisionTime = 15;
+static constexpr double IndirectCallTime = 20;
+
+double bisheng::affordableGrowth(double Time, double Heat) {
+  // Heat is too rough a guess to be taken in proportion.
+
+  return TypicalGrowth * Time / costs::TypicalCallTime *
+         std::sqrt(Heat / HeatOfUnknown);
+}
+
+static double repeatsOf(const Instruction &I, FunctionAnalysisManager &FAM) {
+  return std::min(frequencyOf(*I.getParent(), FAM), MostRepeats);
+}
+
+/// What an instruction that does not fold saves when \p Operand is a constant.
+static double savingAt(const Use &Operand) {
+  auto *I = cast<Instruction>(Operand.getUser());
+  if (isa<BranchInst>(I))
+    return BranchTime;
+  if (isa<SwitchInst>(I))
+    return SwitchTime;
+  if (I->isIntDivRem())
+    return Operand.getOperandNo() == 1 ? DivisionTime : 0;
+  if (auto *Memory = dyn_cast<MemIntrinsic>(I))
+    return &Operand == &Memory->getLengthUse() ? costs::TypicalCallTime : 0;
+  if (isa<SelectInst>(I))
+    return Operand.getOperandNo() == 0 ? BranchTime : 0;
+  return I->isShift() || I->getOpcode() == Instruction::Mul ? 0.5 : 0;
+}
+
+static double savingIfConstant(Argument &Known, FunctionAnalysisManager &FAM) {
+  SmallSetVector<Value *, 16> Folded;
+  Folded.insert(&Known);
+  auto IsKnown = [&](Value *V) {
+    return isa<Constant>(V) || Folded.contains(V);
+  };
+  double Saving = 0;
+  for (size_t Next = 0; Next < Folded.size() && Next < MostExamined; ++Next) {
+    for (Use &Operand : Folded[Next]->uses()) {
+      auto *I = cast<Instruction>(Operand.getUser());
+      bool Folds =
+          isa<BinaryOperator, CmpInst, CastInst, SelectInst, MinMaxIntrinsic>(
+              I) &&
+          all_of(I->operand_values(), IsKnown);
+      Saving +=
+          repeatsOf(*I, FAM) * (Folds ? Folded.insert(I) : savingAt(Operand));
+    }
+  }
+  return Saving;
+}
+
+/// Also counts a function that is handed on, as a sort's helpers do.
+static double savingIfFunction(Argument &Known, FunctionAnalysisManager &FAM,
+                               bool FollowsCalls = true) {
+  double Saving = 0;
+  for (Use &Operand : Known.uses()) {
+    auto *Call = dyn_cast<CallBase>(Operand.getUser());
+    if (!Call)
+      continue;
+    Function *Callee = definedCallee(*Call);
+    if (Call->isCallee(&Operand))
+      Saving += repeatsOf(*Call, FAM) * IndirectCallTime;
+    else if (FollowsCalls && Callee &&
+             Operand.getOperandNo() < Callee->arg_size())
+      Saving +=
+          std::min(repeatsOf(*Call, FAM), 1.0) *
+          savingIfFunction(*Callee->getArg(Operand.getOperandNo()), FAM, false);
+  }
+  return Saving;
+}
+
+static double savingIfVariable(Argument &Known, FunctionAnalysisManager &FAM) {
+  SmallVector<Value *> Addresses = {&Known};
+  double Saving = 0;
+  while (!Addresses.empty()) {
+    Value *Address = Addresses.pop_back_val();
+    for (User *U : Address->users()) {
+      auto *Field = dyn_cast<GetElementPtrInst>(U);
+      if (Field && Field->hasAllConstantIndices())
+        Addresses.push_back(Field);
+      else if (getLoadStorePointerOperand(U) == Address)
+        Saving += repeatsOf(*cast<Instruction>(U), FAM);
+      else if (!isa<ICmpInst, MemIntrinsic>(U))
+        return 0;
+    }
+  }
+  return Saving;
+}
+
+static bool mayDefineLabel(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  auto *Assembly =
+      Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  // Directives can define a symbol too, and macros cannot be defined twice.
+  return Assembly &&
+         Assembly->getAsmString().find_first_of(":=.") != StringRef::npos;
+}
+
+Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
+  Routine R;
+  R.IsLaneWise = FAM.getResult<LoopAnalysis>(F).empty();
+  bool MakesCalls = false;
+  for (BasicBlock &Block : F) {
+    double Time = 0;
+    for (Instruction &I : Block) {
+      bool IsCall = isRealCall(I);
+      MakesCalls |= IsCall;
+      R.MayDefineLabel |= mayDefineLabel(I);
+      R.CallsItself |= definedCallee(I) == &F;
+      if (auto *Variable = dyn_cast<AllocaInst>(&I))
+        R.StackBytes += Variable->getAllocationSize(F.getDataLayout())
+                            .value_or(TypeSize::getZero())
+                            .getKnownMinValue();
+      R.IsLaneWise &= !(IsCall && I.mayReadOrWriteMemory()) && !I.isAtomic() &&
+                      !I.isVolatile();
+      Time += IsCall ? costs::TypicalCallTime : !isa<PHINode>(I);
+      ++R.Size;
+    }
+    R.Time += Time * repeatsOf(Block.front(), FAM);
+  }
+  // Larger functions need more registers, above all across their own calls.
+  unsigned SavedRegisters =
+      std::min(R.Size / (MakesCalls ? 16 : 48), MostSavedRegisters);
+  R.Overhead = CallAndReturn + F.arg_size() + 2 * SavedRegisters;
+
+  for (Argument &Each : F.args()) {
+    Routine::Knowledge &If = R.Arguments.emplace_back();
+    If.Constant = savingIfConstant(Each, FAM);
+    if (Each.getType()->isPointerTy()) {
+      If.Function = savingIfFunction(Each, FAM);
+      If.Variable = savingIfVariable(Each, FAM);
+    }
+  }
+  return R;
+}
+
+double Routine::savingFrom(unsigned Index, const Constant &Given) const {
+  if (isa<UndefValue>(Given))
+    return 0;
+  return Arguments[Index].Constant +
+         (isa<Function>(Given) ? Arguments[Index].Function : 0);
+}
+
+/// Whether only calls that could be inlined keep the loop round \p Call scalar.
+static bool wouldVectorize(CallBase &Call, FunctionAnalysisManager &FAM) {
+  Loop *L = FAM.getResult<LoopAnalysis>(*Call.getCaller())
+                .getLoopFor(Call.getParent());
+  if (!L || !L->isInnermost() || !L->getExitingBlock())
+    return false;
+  unsigned Examined = 0;
+  for (BasicBlock *Block : L->blocks()) {
+    for (Instruction &I : *Block) {
+      Function *Callee = definedCallee(I);
+      if (++Examined > MostExamined ||
+          (isRealCall(I) && I.mayReadOrWriteMemory() &&
+           !(Callee && FAM.getResult<RoutineAnalysis>(*Callee).IsLaneWise)))
+        return false;
+    }
+  }
+  return true;
+}
+
+Benefit bisheng::benefitOfInlining(CallBase &Call,
+                                   FunctionAnalysisManager &FAM) {
+  const Routine &Callee =
+      FAM.getResult<RoutineAnalysis>(*Call.getCalledFunction());
+  Benefit Total;
+  double Greatest = 0;
+  auto Add = [&](double Time, StringRef Source) {
+    Total.Time += Time;
+    if (Time > Greatest)
+      std::tie(Greatest, Total.Source) = std::pair(Time, Source);
+  };
+
+  // Beside a long callee, the call itself hardly shows.
+  constexpr double Short = 100;
+  Add(Callee.Overhead * std::min(1.0, Short / Callee.Time),
+      "the call's overhead");
+  for (auto [Index, If] : enumerate(Callee.Arguments)) {
+    Value *Given = Call.getArgOperand(Index);
+    if (auto *Known = dyn_cast<Constant>(Given))
+      Add(Callee.savingFrom(Index, *Known),
+          isa<Function>(Known) ? "a function argument" : "a constant argument");
+    else if (isa<AllocaInst>(Given->stripInBoundsConstantOffsets()))
+      Add(If.Variable, "a variable's address");
+  }
+  if (Callee.IsLaneWise && wouldVectorize(Call, FAM))
+    Add(Callee.Time / 2, "a loop that can then be vectorized");
+  return Total;
+}
