@@ -73,7 +73,7 @@ class _Case:
         target = self._random.choice(_TARGETS)
         for source in self._random.sample(programs.torture_sources(), 20):
             program = programs.torture_program(source, _stand_in(target), self._shared)
-            if program.stock_output(self._session, 1) is not None:
+            if program.unoptimized_output(self._session) is not None:
                 return _whole(target, program)
         raise HarnessError(f"stock clang builds no c-torture program for {target.name}")
 

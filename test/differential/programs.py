@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-from differential.session import (PASSED, SKIPPED, Compiler, Ending, Session,
-                                  Verdict, attempt, failed)
+from differential.gcc_only import NEEDS
+from differential.session import PASSED, Compiler, Ending, Session, Verdict, attempt, failed
 from harness.cache import cache_folder, digest, replacing, write_text
 from harness.packages import debian_file, gcc_tests
 from harness.targets import AARCH64, AVX2, SSE2, Target
@@ -21,7 +21,7 @@ _LEVELS = ("-O2", "-O3")
 _COMPILE_SECONDS = 120
 # The options in a c-torture test's directives that change its meaning.
 _DIALECT = re.compile(r"-f(?:wrapv|no-strict-\w+|gnu89-inline|no-builtin[\w-]*|"
-                      r"(?:un)?signed-char|no-common)|-std=\w+")
+                      r"(?:un)?signed-char|no-common|instrument-functions)|-std=\w+")
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class Program:
             return attempt([*self.target.emulator, "./a.out"], seconds,
                            Path(name))
 
-    def stock_output(self, session: Session, seconds: int) -> str | None:
-        """Returns what stock clang's build prints, or None if it fails."""
+    def unoptimized_output(self, session: Session) -> str | None:
+        """Returns what stock clang's -O0 build prints, or None if it fails or takes a second."""
+        plain = replace(self, flags=(*self.flags, "-O0"))
         record = cache_folder() / "stock-runs" / digest(
-            identity(session.stock.program), asdict(self), seconds,
-            self.source.read_bytes())
+            identity(session.stock.program), asdict(plain), self.source.read_bytes())
         if not record.exists():
-            ending = self.run(session.stock, seconds)
+            ending = plain.run(session.stock, 1)
             # Other failures are not kept, as a missing package may be to blame.
             if isinstance(ending, str) or ending.status not in (
                     0, -signal.SIGXCPU):
@@ -61,23 +61,16 @@ class Program:
         return output
 
     def check(self, session: Session) -> Verdict:
-        """A c-torture program checks itself, and others have to print what stock's build does."""
+        """A c-torture program checks itself, and others have to print what they do at -O0."""
         ending = self.run(session.ours, 30)
-        succeeded = isinstance(ending, Ending) and ending.status == 0
-        if succeeded and self.checks_itself:
-            return PASSED
-        # A few c-torture programs rely on what no LTO keeps, such as a function's frame.
-        lto = ["-flto" if flag.startswith("-ipo") else flag for flag in session.ours.flags
-               if self.checks_itself and flag.startswith(("-flto", "-ipo"))]
-        expected = replace(self, flags=(*self.flags, *lto)).stock_output(
-            session, 30 if self.checks_itself else 1)
-        if expected is None:
-            return SKIPPED
         if isinstance(ending, Ending):
-            if succeeded and ending.output == expected:
+            if not ending.status and (self.checks_itself
+                                      or ending.output == self.unoptimized_output(session)):
                 return PASSED
             ending = (f"the program {ending.describe()}" if ending.status
-                      else "the program's output differs from stock clang's")
+                      else "the program's output differs from stock clang's at -O0")
+        if self.checks_itself and self.source.stem in NEEDS:
+            return Verdict("skip", f"{self.source.name} needs {NEEDS[self.source.stem]}")
         return failed(f"{self.source.name}: {ending}\n  "
                       + quote(self.command(session.ours)))
 
@@ -89,13 +82,14 @@ def torture_sources() -> list[Path]:
 
 
 def torture_program(source: Path, target: Target, flags: Iterable[str]) -> Program:
-    directives = re.findall(r'dg-(?:additional-)?options "([^"]*)" *\}',
+    directives = re.findall(r'dg-(?:additional-)?options (?:\{ )?"([^"]*)" *\}',
                             source.read_text(errors="replace"))
     # Many of the programs predate prototypes.
     return Program(source, target, (
         *flags, "-std=gnu17", "-Wno-error=implicit-function-declaration",
         "-Wno-error=implicit-int", "-Wno-error=int-conversion",
         "-Wno-error=incompatible-pointer-types", "-Wno-error=return-mismatch",
+        "-Wno-error=parentheses",
         *_DIALECT.findall(" ".join(directives))), checks_itself=True)
 
 
@@ -127,7 +121,7 @@ def csmith_program(session: Session, random: Random, target: Target, level: str)
     headers = debian_file("/usr/include/csmith", "libcsmith-dev")
     for _ in range(20):
         program = Program(_csmith_source(random.getrandbits(31)), target, (level, f"-I{headers}"))
-        if program.stock_output(session, 1) is not None:
+        if program.unoptimized_output(session) is not None:
             return program
     raise HarnessError(f"stock clang builds no csmith program for {target.name}")
 

@@ -12,7 +12,7 @@ from random import Random
 
 from differential.generator.model import Loop
 from differential.generator.source import tested_file, traced_file
-from differential.session import (PASSED, SKIPPED, Compiler, Session, Verdict,
+from differential.session import (PASSED, SKIPPED, Session, Verdict,
                                   attempt, failed)
 from harness.objects import Source, compile_source
 from harness.targets import AARCH64, ARM32, AVX2, I686, SSE2, Target
@@ -27,6 +27,7 @@ _TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, I686,
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
 _IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
                  "-Wl,-mllvm,-bisheng-ignore-costs"]
+_BRACKET = re.compile(r"[()]")
 _REMARK = re.compile(r"^loops\.c:(\d+):\d+: remark: .*\[-Rpass=bisheng-(.+)\]$",
                      re.MULTILINE)
 
@@ -64,6 +65,19 @@ def draw_configuration(random: Random, target: Target, ignores_costs: bool) -> C
     return Configuration(target, tuple(dialect), optimization, ignores_costs)
 
 
+def _mark_updates(traced: str) -> str:
+    """Only the target of = is written without being read, and so may change its type."""
+    def mark(store: re.Match[str]) -> str:
+        depth = 0
+        for bracket in _BRACKET.finditer(traced, store.end()):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                break
+        return "STORE" if traced.startswith(" = ", bracket.end()) else "UPDATE"
+
+    return re.sub(r"\bSTORE(?=\()", mark, traced)
+
+
 @dataclass
 class _Findings:
     verdicts: dict[int, Verdict] = field(default_factory=dict)
@@ -76,10 +90,9 @@ class Batch:
         self._session = session
         self._configuration = configuration
 
-    def _commands(self, compiler: Compiler,
-                  checker: list[str]) -> tuple[list[str], list[str], list[str]]:
+    def _commands(self, checker: list[str]) -> tuple[list[str], list[str], list[str]]:
         """Returns how to build the traced copy, build the program, and run."""
-        chosen = self._configuration
+        chosen, compiler = self._configuration, self._session.ours
         forced = chosen.ignores_costs and compiler.verifies
         return (
             [*self._session.stock.command(chosen.target, chosen.traced_flags()),
@@ -94,18 +107,18 @@ class Batch:
     def _write(self, loops: list[Loop], folder: Path) -> list[int]:
         text, starts = tested_file(loops)
         (folder / "loops.c").write_text(text)
-        (folder / "traced.c").write_text(traced_file(
-            loops, "-fno-strict-aliasing" not in self._configuration.dialect))
+        (folder / "traced.c").write_text(_mark_updates(traced_file(
+            loops, "-fno-strict-aliasing" not in self._configuration.dialect)))
         shutil.copy(CHECKER / "Loop.h", folder)
         return starts
 
-    def _check(self, compiler: Compiler, loops: list[Loop]) -> _Findings:
+    def _check(self, loops: list[Loop]) -> _Findings:
         checker = [
             str(compile_source(self._session.stock.program,
                                [*self._configuration.target.flags, "-O2"],
                                Source(path)).path)
             for path in sorted(CHECKER.glob("*.c"))]
-        trace, build, check = self._commands(compiler, checker)
+        trace, build, check = self._commands(checker)
         found = _Findings()
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -117,6 +130,7 @@ class Batch:
         for line, transformation in _REMARK.findall(built.errors):
             loop = loops[bisect_right(starts, int(line)) - 1]
             found.reached.add((transformation, loop.number))
+        # The last line for a loop counts, as the checker may take back a failure.
         for number, word, rest in re.findall(r"^(\d+) (passed|failed) (.*)",
                                              ran.output, re.MULTILINE):
             found.verdicts[int(number)] = (
@@ -129,7 +143,7 @@ class Batch:
             errors = _REMARK.sub("", ran.errors).strip()[:1500]
             return _Findings({loops[0].number: failed(
                 f"{culprit} {ran.describe()}\n{errors}")})
-        first, second = (self._check(compiler, half) for half in (
+        first, second = (self._check(half) for half in (
             loops[:len(loops) // 2], loops[len(loops) // 2:]))
         return _Findings(first.verdicts | second.verdicts,
                          first.reached | second.reached)
@@ -140,8 +154,7 @@ class Batch:
         shutil.copytree(CHECKER, folder, dirs_exist_ok=True)
         self._write([loop], folder)
         sources = sorted(CHECKER.glob("*.c"))
-        trace, build, check = self._commands(
-            self._session.ours, [f"{path.stem}.o" for path in sources])
+        trace, build, check = self._commands([f"{path.stem}.o" for path in sources])
         checker = [*self._session.stock.command(self._configuration.target, []),
                    "-c", *(path.name for path in sources)]
         script = folder / "run.sh"
@@ -153,24 +166,17 @@ class Batch:
         return script
 
     def run(self, loops: list[Loop]) -> _Findings:
-        found = self._check(self._session.ours, loops)
+        found = self._check(loops)
         for loop in loops:
             verdict = found.verdicts[loop.number]
             if verdict.kind != "FAIL":
                 continue
             changes = sorted(name for name, number in found.reached
                              if number == loop.number)
-            message = (f"{loop.noun} {loop.number} ({self._configuration}; "
-                       "changed by "
-                       f"{', '.join(changes) or 'no pass that reported'}): "
-                       f"{verdict.message}\n  {self._leave_reproducer(loop)}")
-            stock = self._check(self._session.stock, [loop]).verdicts[loop.number]
-            # LLVM's own passes take the type of memory for fixed.
-            alike = stock == verdict or all("retype memory" in each.message
-                                            for each in (stock, verdict))
-            found.verdicts[loop.number] = (
-                Verdict("skip", f"stock clang fails alike in {message}")
-                if alike else failed(message))
+            found.verdicts[loop.number] = failed(
+                f"{loop.noun} {loop.number} ({self._configuration}; changed by "
+                f"{', '.join(changes) or 'no pass that reported'}): "
+                f"{verdict.message}\n  {self._leave_reproducer(loop)}")
         return found
 
 

@@ -279,8 +279,13 @@ static bool check(const Loop *L) {
       Spent += Expected ? InputCost + Expected->Iterations : In.Length / 16;
     if (!Expected)
       continue;
-    if (!runTested(L, &In, Expected))
-      return false;
+    if (!runTested(L, &In, Expected)) {
+      if (staysInItsArrays(L, &In))
+        return false;
+      puts("That input leaves its arrays, and does not count.");
+      Expected = NULL;
+      continue;
+    }
     ++Valid;
     Long += Expected->Iterations >= LongRun;
   }

@@ -122,14 +122,18 @@ void setBytes(void *To, int Byte, size_t Size);
 void copyBytes(void *To, void *From, size_t Size);
 void moveBytes(void *To, void *From, size_t Size);
 
+/// An update reads and then writes, as += does.
+enum Use { Reading, Writing, Updating };
+
 void traceIteration(void);
 void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
-                  bool IsStore);
+                  enum Use How);
 
-#define ACCESS(X, IsStore)                                                     \
+#define ACCESS(X, How)                                                         \
   (*(__typeof__(X) *)traceAccess(&(X), sizeof(X), _Alignof(__typeof__(X)),     \
-                                 (__typeof__(X))0.5 != 0, IsStore))
-#define LOAD(X) ACCESS(X, false)
-#define STORE(X) ACCESS(X, true)
+                                 (__typeof__(X))0.5 != 0, How))
+#define LOAD(X) ACCESS(X, Reading)
+#define STORE(X) ACCESS(X, Writing)
+#define UPDATE(X) ACCESS(X, Updating)
 
 #endif // BISHENG_TEST_DIFFERENTIAL_CHECKER_LOOP_H

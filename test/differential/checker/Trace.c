@@ -7,7 +7,14 @@
 #include <sys/mman.h>
 
 /// A tag is an integer's size, or one of these. Character types leave none.
-enum Tag { Untyped = 0, RealTag = 16, AddressTag = 32, AddressStartTag };
+enum Tag {
+  Untyped = 0,
+  RealTag = 16,
+  AddressTag = 32,
+  AddressStartTag,
+  /// A double that starts 4 bytes past a multiple of 8, as 32-bit x86 allows.
+  ShiftedDoubleTag
+};
 /// Bytes of data that surround those touched, to mislead a careless read-ahead
 /// and to show a stray store.
 enum { Margin = 128 };
@@ -16,6 +23,14 @@ static char *Memory;
 static Trace Traced;
 static const Loop *CurrentLoop;
 static const Input *CurrentInput;
+
+/// Whether the near buffers lie in memory in reverse order.
+static bool IsMirrored;
+
+/// Maps a buffer's index to its place in memory, and back.
+static int slotOf(int Index) {
+  return IsMirrored && Index < MaxArrays ? MaxArrays - 1 - Index : Index;
+}
 
 static void include(Span *S, int Begin, int End) {
   if (isEmpty(*S))
@@ -59,10 +74,14 @@ bool isInNaN(const Buffer *B, const char *Image, int Offset) {
     memcpy(&Narrow, Image + (Offset & -(int)sizeof(Narrow)), sizeof(Narrow));
   if (B->Tags[Offset] == RealTag + sizeof(Wide))
     memcpy(&Wide, Image + (Offset & -(int)sizeof(Wide)), sizeof(Wide));
+  if (B->Tags[Offset] == ShiftedDoubleTag)
+    memcpy(&Wide, Image + ((Offset - 4) & -8) + 4, sizeof(Wide));
   return isnan(Narrow) || isnan(Wide);
 }
 
-static int tagOf(int Size, bool IsReal) {
+static int tagOf(int Offset, int Size, bool IsReal) {
+  if (IsReal && Size == sizeof(double) && (Offset & 4))
+    return ShiftedDoubleTag;
   return Size + (IsReal ? RealTag : 0);
 }
 
@@ -97,13 +116,15 @@ static bool holdsDeclaredObject(int Index) {
 }
 
 void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
-                  bool IsStore) {
+                  enum Use How) {
   uint64_t Distance = (uintptr_t)Pointer - (uintptr_t)Memory;
   uint32_t Position = (uint32_t)Distance;
-  if (Position >= (uint32_t)CurrentLoop->NumArrays * BufferSize ||
+  if (Position >= (uint32_t)MaxArrays * BufferSize ||
       (Position & (Alignment - 1)) != 0)
     abandonCall();
-  int Index = (int)(Position / BufferSize);
+  int Index = slotOf((int)(Position / BufferSize));
+  if (Index >= CurrentLoop->NumArrays)
+    abandonCall();
   int Begin = (int)(Position % BufferSize) - BufferSize / 2, End = Begin + Size;
   const Array *A = &CurrentLoop->Arrays[Index];
   Span Allowed =
@@ -119,27 +140,28 @@ void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
 
   Buffer *B = &Traced.Buffers[Index];
   touch(Index, Begin, End);
-  retag(B, Begin, End, Alignment == 1 ? Untyped : tagOf(Size, IsReal),
-        IsStore && !holdsDeclaredObject(Index % MaxArrays));
-  if (IsStore)
+  retag(B, Begin, End, Alignment == 1 ? Untyped : tagOf(Begin, Size, IsReal),
+        How == Writing && !holdsDeclaredObject(Index % MaxArrays));
+  if (How != Reading)
     include(&B->Written, Begin, End);
   return B->After + Begin;
 }
 
-static void *traceBytes(void *Pointer, size_t Size, bool IsStore) {
+static void *traceBytes(void *Pointer, size_t Size, enum Use How) {
   if (Size > BufferSize)
     abandonCall();
-  return traceAccess(Pointer, (int)Size, 1, false, IsStore);
+  return traceAccess(Pointer, (int)Size, 1, false, How);
 }
 
 void setBytes(void *To, int Byte, size_t Size) {
   if (Size != 0)
-    memset(traceBytes(To, Size, true), Byte, Size);
+    memset(traceBytes(To, Size, Writing), Byte, Size);
 }
 
 void moveBytes(void *To, void *From, size_t Size) {
   if (Size != 0)
-    memmove(traceBytes(To, Size, true), traceBytes(From, Size, false), Size);
+    memmove(traceBytes(To, Size, Writing), traceBytes(From, Size, Reading),
+            Size);
 }
 
 void copyBytes(void *To, void *From, size_t Size) {
@@ -172,7 +194,8 @@ static void fillContext(int Index, void *const *Pointers) {
     } else {
       storeValue(B->Before + Offset, Kind, CurrentInput->Scalars[I]);
       // As a member, even a character may not be stored to as another type.
-      memset(B->Tags + Offset, tagOf(Kind.Size, Kind.IsReal), Kind.Size);
+      memset(B->Tags + Offset, tagOf(Offset, Kind.Size, Kind.IsReal),
+             Kind.Size);
     }
     memcpy(B->After + Offset, B->Before + Offset, Kind.Size);
   }
@@ -189,7 +212,7 @@ const Trace *traceLoop(const Loop *L, const Input *In) {
   Traced.Iterations = 0;
   Traced.UsedAddressByte = Traced.Retyped = false;
   for (int I = 0; I < NumBuffers; ++I) {
-    char *Origin = Memory + (size_t)I * BufferSize + BufferSize / 2;
+    char *Origin = Memory + (size_t)slotOf(I) * BufferSize + BufferSize / 2;
     Traced.Buffers[I] =
         (Buffer){.After = Origin,
                  .Before = Origin + ImageSize,
@@ -205,4 +228,15 @@ const Trace *traceLoop(const Loop *L, const Input *In) {
       fillContext(I, Pointers);
   callLoop(&Traced.Result, L, L->Traced, Pointers, In->Scalars);
   return Traced.Result.Signal ? NULL : &Traced;
+}
+
+bool staysInItsArrays(const Loop *L, const Input *In) {
+  const Trace Before = Traced;
+  IsMirrored = true;
+  bool Same = traceLoop(L, In) != NULL;
+  IsMirrored = false;
+  for (int I = 0; I < NumBuffers; ++I)
+    Same &= memcmp(&Before.Buffers[I].Touched, &Traced.Buffers[I].Touched,
+                   sizeof(Span)) == 0;
+  return Same;
 }

@@ -49,6 +49,10 @@ typedef struct {
 /// or open. The trace serves until the next is made.
 const Trace *traceLoop(const Loop *L, const Input *In);
 
+/// Whether the last trace holds wherever the arrays lie. It does not if a wild
+/// index led from one array into another. That trace no longer serves.
+bool staysInItsArrays(const Loop *L, const Input *In);
+
 /// Says whether the byte at \p Offset belongs to a floating-point number that
 /// is a NaN in the image of the buffer whose origin is \p Image.
 bool isInNaN(const Buffer *B, const char *Image, int Offset);
