@@ -79,6 +79,13 @@ bool isInNaN(const Buffer *B, const char *Image, int Offset) {
   return isnan(Narrow) || isnan(Wide);
 }
 
+static bool isSignaling(const char *Bytes, int Size) {
+  float Narrow = 0;
+  double Wide = 0;
+  memcpy(Size == sizeof(Narrow) ? (void *)&Narrow : (void *)&Wide, Bytes, Size);
+  return __builtin_issignaling(Narrow) || __builtin_issignaling(Wide);
+}
+
 static int tagOf(int Offset, int Size, bool IsReal) {
   if (IsReal && Size == sizeof(double) && (Offset & 4))
     return ShiftedDoubleTag;
@@ -142,6 +149,9 @@ void *traceAccess(void *Pointer, int Size, int Alignment, bool IsReal,
   touch(Index, Begin, End);
   retag(B, Begin, End, Alignment == 1 ? Untyped : tagOf(Begin, Size, IsReal),
         How == Writing && !holdsDeclaredObject(Index % MaxArrays));
+  // Overlapping stores can make a signaling NaN, which C does not define.
+  if (IsReal && How != Writing && isSignaling(B->After + Begin, Size))
+    abandonCall();
   if (How != Reading)
     include(&B->Written, Begin, End);
   return B->After + Begin;
