@@ -37,13 +37,14 @@ def download_source(package: str, into: Path) -> None:
     run([*apt, "source", "--download-only", package], into)
 
 
-def unpack_source(package: str, into: Path) -> None:
-    """Unpacks a source package as its authors released it."""
+def unpack_source(package: str, into: Path, folders: Sequence[str] = ()) -> None:
+    """Unpacks a source package as its authors released it, or only some top folders."""
     with tempfile.TemporaryDirectory() as name:
         download_source(package, Path(name))
         into.mkdir(parents=True)
         release, = (each for each in Path(name).glob("*.orig.tar.*") if each.suffix != ".asc")
-        run(["tar", "--strip-components=1", "-xf", release], into)
+        run(["tar", "--strip-components=1", "-xf", release, "--wildcards",
+             "--no-wildcards-match-slash", *(f"*/{folder}" for folder in folders)], into)
 
 
 def unpack(packages: Mapping[str, Sequence[str]], into: Path,

@@ -6,14 +6,17 @@
 
 The result is cached by the content of its recipe, and must not be modified.
 
-libc++ is Debian's glibc build with its namespace renamed to the SDK's __n1.
-Its character classification (std::regex, std::ctype, formatted input) and its
-sanitizer and OpenMP runtimes link but do not run.
+libc++, libc++abi and libunwind are built for musl from Debian's source. The
+sanitizer and OpenMP runtimes are Debian's for glibc: they link but do not run. On
+x86-64, musl's long double has 80 bits, and so not OHOS's format.
 """
 
+import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,12 +30,22 @@ DEBIAN_LLVM = "usr/lib/llvm-15"
 DEBIAN_CLANG = f"{DEBIAN_LLVM}/lib/clang/15.0.6"
 
 HOST_PACKAGES = ["clang-15", "clang-tidy-15", "lld-15", "llvm-15", "libllvm15"]
-HOST_PACKAGES += ["libclang-cpp15"]
+HOST_PACKAGES += ["libclang-cpp15", "libc++-15-dev", "libc++abi-15-dev"]
 HOST_TOOLS = ["clang-tidy", "lld", "ld.lld", "llvm-ar", "llvm-ranlib", "llvm-nm"]
 HOST_TOOLS += ["llvm-objcopy", "llvm-strip", "llvm-readobj", "llvm-readelf"]
 TARGET_PACKAGES = ["musl", "musl-dev", "linux-libc-dev", "libclang-common-15-dev"]
-TARGET_PACKAGES += ["libc++-15-dev", "libc++abi-15-dev"]
-LLVM_RUNTIME_PACKAGES = ["libunwind-15-dev", "libomp5-15"]
+
+# For each of LLVM's libraries: the sources that the SDK's leaves out, and its flags.
+LIBRARIES = {
+    "libunwind": ({"Unwind_AIXExtras", "Unwind_AppleExtras"},
+                  "-D_LIBUNWIND_IS_NATIVE_ONLY -fno-exceptions -fno-rtti -funwind-tables"),
+    "libcxxabi": ({"cxa_noexception"},
+                  "-D_LIBCPP_BUILDING_LIBRARY -D_LIBCXXABI_BUILDING_LIBRARY "
+                  "-DHAVE___CXA_THREAD_ATEXIT_IMPL"),
+    "libcxx": ({"debug", "format", "int128_builtins", "legacy_debug_handler"},
+               "-D_LIBCPP_BUILDING_LIBRARY -DLIBCXX_BUILDING_LIBCXXABI -fvisibility=hidden "
+               "-fvisibility-inlines-hidden -D_LIBCPP_DISABLE_NEW_DELETE_DEFINITIONS"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,8 @@ class Target:
     extra_packages: list[str]
     abi: str = ""
     multilibs: tuple[str, ...] = ()
+    # Only AArch64's libc++ is benchmarked, and optimizing one doubles its build time.
+    optimization: str = "-O0"
 
     @property
     def triple(self) -> str:
@@ -49,8 +64,8 @@ class Target:
 
 
 TARGETS = [
-    Target("aarch64", "arm64", LLVM_RUNTIME_PACKAGES),
-    Target("x86_64", "amd64", LLVM_RUNTIME_PACKAGES + HOST_PACKAGES),
+    Target("aarch64", "arm64", ["libomp5-15"], optimization="-O2"),
+    Target("x86_64", "amd64", ["libomp5-15", "libgcc-12-dev", *HOST_PACKAGES]),
     Target("arm", "armel", ["libgcc-12-dev"], "eabi", ("a7_soft", "a7_softfp_neon-vfpv4")),
 ]
 
@@ -84,8 +99,24 @@ class Layout:
         self.clang(target, *flags, INPUTS / "src" / source, "-o", output)
         return output
 
-    def symbols(self, file: Path) -> set[str]:
-        return set(self.tool("llvm-nm", "--quiet", "-j", file).split())
+    def compile_library(self, target: Target, name: str) -> list[Path]:
+        left_out, flags = LIBRARIES[name]
+        tree = self.packages / "source"
+        includes = [f"-I{tree}/{folder}"
+                    for folder in ("libcxx/src", "libcxxabi/include", "libunwind/include")]
+
+        def compile_one(source: Path) -> Path:
+            output = self.packages / f"{name}-{source.stem}.o"
+            standard = ["-std=c++20"] if source.suffix == ".cpp" else ["-fexceptions"]
+            self.clang(target, *flags.split(), *standard, *includes, target.optimization,
+                       "-DNDEBUG", "-ffunction-sections", "-c", source, "-o", output)
+            return output
+
+        sources = [file for folder in ("", "filesystem", "ryu")
+                   for file in sorted((tree / name / "src" / folder).glob("*.*"))
+                   if file.suffix in (".c", ".cpp", ".S") and file.stem not in left_out]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            return list(pool.map(compile_one, sources))
 
     def add_host_tools(self) -> None:
         root = self.packages / "amd64"
@@ -124,17 +155,23 @@ class Layout:
         (self.device / "lib").mkdir(exist_ok=True)
         shutil.copy(libc, self.device / f"lib/ld-musl-{target.cpu}.so.1")
 
-    def add_arm_runtimes(self, builtins: Path, unwind: Path) -> None:
+    def add_arm_builtins(self, builtins: Path) -> None:
         """Debian has LLVM's for hard float only: use the parts that pass no floats."""
         shutil.copy(self.packages / "armel/usr/lib/gcc/arm-linux-gnueabi/12/libgcc.a", builtins)
         hard_float = self.packages / "armhf"
-        shutil.copy(hard_float / DEBIAN_LLVM / "lib/libunwind.a", unwind)
         emutls = self.packages / "emutls.c.o"
         archive = hard_float / DEBIAN_CLANG / "lib/linux/libclang_rt.builtins-armhf.a"
         self.tool("llvm-ar", "x", f"--output={emutls.parent}", archive, emutls.name)
-        for file in (emutls, unwind):
-            self.tool("llvm-objcopy", "--remove-section=.ARM.attributes", file)
+        self.tool("llvm-objcopy", "--remove-section=.ARM.attributes", emutls)
         self.tool("llvm-ar", "r", builtins, emutls)
+
+    def add_quad_builtins(self, builtins: Path) -> None:
+        """OHOS's long double has 128 bits on x86-64 too, where LLVM 15 has no helpers for it."""
+        libgcc = self.packages / "amd64/usr/lib/gcc/x86_64-linux-gnu/12/libgcc.a"
+        members = [name for name in self.tool("llvm-ar", "t", libgcc).split()
+                   if re.fullmatch(r"[a-z]*tf[a-z]*\d?\.o|sfp-exceptions\.o", name)]
+        self.tool("llvm-ar", "x", f"--output={self.packages}", libgcc, *members)
+        self.tool("llvm-ar", "r", builtins, *(self.packages / name for name in members))
 
     def add_compiler_rt(self, target: Target) -> None:
         root = self.packages / target.debian_arch
@@ -146,28 +183,23 @@ class Layout:
             shutil.copy(file, runtimes / file.name.replace(f"-{target.cpu}.", "."))
         builtins = runtimes / "libclang_rt.builtins.a"
         if target.cpu == "arm":
-            self.add_arm_runtimes(builtins, libraries / "libunwind.a")
+            self.add_arm_builtins(builtins)
         else:
-            shutil.copy(root / DEBIAN_LLVM / "lib/libunwind.a", libraries)
             shutil.copy(root / DEBIAN_LLVM / "lib/libomp.so.5", libraries / "libomp.so")
+        if target.cpu == "x86_64":
+            self.add_quad_builtins(builtins)
         self.tool("llvm-ar", "r", builtins, self.compile(target, "builtins.c"))
         stand_in = f"libexec/stand-in/lib/{target.cpu}-unknown-linux-musl{target.abi}"
         link(self.llvm / stand_in, f"../../../{SDK_CLANG}/lib/{target.triple}")
 
     def add_libcxx(self, target: Target) -> None:
-        built = self.packages / target.debian_arch / DEBIAN_LLVM / "lib"
         libraries = self.llvm / "lib" / target.triple
-        static, unwind = libraries / "libc++_static.a", libraries / "libunwind.a"
-        shutil.copy(built / "libc++.a", static)
-        shutil.copy(built / "libc++abi.a", libraries)
-        glibc = self.compile(target, "glibc.c")
-        renames = {s: s.replace("St3__1", "St4__n1") for s in self.symbols(static)}
-        renames |= {s.removeprefix("glibc."): s for s in self.symbols(glibc)}
-        table = self.packages / "renames"
-        table.write_text("".join(f"{old} {new}\n" for old, new in renames.items() if old != new))
-        for archive in libraries.glob("*.a"):
-            self.tool("llvm-objcopy", f"--redefine-syms={table}", archive)
-        self.tool("llvm-ar", "r", unwind, glibc)
+        static = libraries / "libc++_static.a"
+        objects = {name: self.compile_library(target, name) for name in LIBRARIES}
+        abi = [*objects["libcxxabi"], self.compile(target, "thread_exit.c")]
+        self.tool("llvm-ar", "rc", libraries / "libunwind.a", *objects["libunwind"])
+        self.tool("llvm-ar", "rc", libraries / "libc++abi.a", *abi)
+        self.tool("llvm-ar", "rc", static, *objects["libcxx"], *abi)
         (libraries / "libc++.a").write_text("INPUT(-lc++_static -lc++abi)\n")
         (libraries / "libc++.so").write_text("INPUT(-lc++_shared)\n")
         whole = ["-Wl,--whole-archive", str(static), "-Wl,--no-whole-archive"]
@@ -194,8 +226,9 @@ def build(root: Path) -> None:
     note("Making the test SDK from Debian's packages")
     with tempfile.TemporaryDirectory() as packages:
         wanted = {t.debian_arch: TARGET_PACKAGES + t.extra_packages for t in TARGETS}
-        wanted["armhf"] = ["libclang-common-15-dev", "libunwind-15-dev"]
+        wanted["armhf"] = ["libclang-common-15-dev"]
         debian.unpack(wanted, Path(packages))
+        debian.unpack_source("llvm-toolchain-15", Path(packages, "source"), list(LIBRARIES))
         shutil.copytree(INPUTS / "files", root)
         layout = Layout(root, Path(packages))
         layout.add_host_tools()

@@ -5,8 +5,6 @@ get_filename_component(OHOS_SDK_NATIVE "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUT
 set(OHOS OHOS)
 set(CMAKE_SYSTEM_NAME OHOS)
 set(CMAKE_SYSTEM_VERSION 1)
-# The SDK's own CMake knows this system; the host's has to be told.
-list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 
 if(NOT OHOS_ARCH)
   set(OHOS_ARCH arm64-v8a)
