@@ -1,7 +1,6 @@
 bisheng_add_library(bisheng-lld
   ArchiveOrder.cpp
   Attempt.cpp
-  ElfEdits.cpp
   FunctionOrder.cpp
   GnuLd.cpp
   Hooks.cpp
@@ -17,5 +16,5 @@ bisheng_add_library(bisheng-lld
   Scripts.cpp
   Survey.cpp)
 target_link_libraries(bisheng-lld PUBLIC
-  bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
+  bisheng-elf-edits bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
   INTERFACE patched-lld)

@@ -1,3 +1,4 @@
+bisheng_add_library(bisheng-elf-edits ElfEdits.cpp)
 bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
 
 bisheng_add_library(bisheng-llvm

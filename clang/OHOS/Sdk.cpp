@@ -31,6 +31,9 @@ std::string ohos::findSysroot(const Driver &D, const opt::ArgList &Args) {
          {"/../sysroot", "/../../../openharmony/native/sysroot"})
       if (sys::fs::exists(Toolchain + Way + "/usr/include/stdio.h"))
         return Toolchain + Way;
+  // For build systems that cannot pass a path with a space in a flag.
+  if (const char *Native = std::getenv("OHOS_SDK_NATIVE"); Native && *Native)
+    return Native + std::string("/sysroot");
   return "";
 }
 
@@ -79,7 +82,7 @@ ohos::Sdk::Sdk(const ToolChain &TC, const opt::ArgList &Args) {
   std::string Toolchain = findToolchain(D, Args, Target);
   if (Toolchain.empty())
     return;
-  CxxHeaders = ifPresent(Toolchain + "/include/libcxx-ohos/include/c++/v1");
+  CxxHeaders = ifPresent(Toolchain + SdkCxxHeaders);
   Libraries = ifPresent(Toolchain + "/lib/" + Target + Multilib);
   Resources = findResources(Toolchain, Target);
   if (!Resources.empty())

@@ -19,6 +19,12 @@ class ToolChain;
 
 namespace bisheng::ohos {
 
+/// Where an SDK's toolchain has the C++ headers for apps.
+inline constexpr const char *SdkCxxHeaders =
+    "/include/libcxx-ohos/include/c++/v1";
+/// Where our resource folder has libc++ 22's.
+inline constexpr const char *LatestCxxHeaders = "/ohos/libc++/include/c++/v1";
+
 /// The sysroot to use when the user names none, or "".
 std::string findSysroot(const clang::driver::Driver &D,
                         const llvm::opt::ArgList &Args);

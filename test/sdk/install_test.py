@@ -67,6 +67,21 @@ class Install(StandInTest):
         self.install()
         self.assertFalse((self.bisheng / "bin/unrelated").exists())
 
+    def test_finds_the_sdk_by_each_variable(self):
+        for variable in ("OHOS_SDK", "OHOS_NDK_HOME", "DEVECO_SDK_HOME"):
+            self.assertIn(f"Installed {self.bisheng}",
+                          self.succeeds("sdk", "install", env={variable: self.native.parent}))
+
+    def test_takes_the_newest_api_level_of_openharmony(self):
+        for level in ("9", "12"):
+            shutil.copytree(self.native, self.root / "Sdk" / level / "native", symlinks=True)
+        (self.root / "Sdk/20/toolchains").mkdir(parents=True)
+        self.assertIn(f"Installed {self.root}/Sdk/12/native/llvm",
+                      self.succeeds("sdk", "install", REPLACE, self.root / "Sdk"))
+
+    def test_says_that_contraction_is_off(self):
+        self.assertRegex(self.install(), "(?s)contraction is off.*-ffp-contract=on")
+
     def test_finds_the_sdk_from_any_of_its_folders(self):
         for folder in (self.root, self.sdk / "default", self.native.parent, self.native, self.hms):
             self.assertIn(f"Installed {self.bisheng}", self.succeeds("sdk", "install", folder))

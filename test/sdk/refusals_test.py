@@ -46,6 +46,16 @@ class Refusals(StandInTest):
         write(self.llvm, {"bin/clang.exe": "MZ"})
         self.refuses_install("SDK for Windows")
 
+    def test_other_release_of_llvm(self):
+        (self.llvm / "lib/clang/15.0.4").rename(self.llvm / "lib/clang/19")
+        for command in (["sdk", "install"], ["doctor"], ["env", "meson"]):
+            self.refuses("has LLVM 19, .* ABI of LLVM 15", *command, self.sdk)
+
+    def test_env(self):
+        self.refuses("name a build system", "env")
+        self.refuses("'bazel' is not autotools, cargo", "env", "bazel", self.sdk)
+        self.refuses("'mips' is not arm64-v8a", "env", "meson", "--arch=mips", self.sdk)
+
     def test_second_run(self):
         descriptor = os.open(self.native, os.O_RDONLY)
         fcntl.flock(descriptor, fcntl.LOCK_SH)

@@ -1,5 +1,6 @@
 bisheng_add_library(bisheng-commands
   Doctor.cpp
+  Env.cpp
   Files.cpp
   Install.cpp
   Propeller/Binary.cpp
@@ -14,10 +15,11 @@ bisheng_add_library(bisheng-commands
   Propeller/Spe.cpp
   Record.cpp
   Sdk.cpp
+  Sign.cpp
   Slot.cpp
   TreePlan.cpp)
 target_link_libraries(bisheng-commands PUBLIC
-  bisheng-layout ZLIB::ZLIB zstd::libzstd_shared)
+  bisheng-elf-edits bisheng-layout ZLIB::ZLIB zstd::libzstd_shared)
 
 bisheng_add_executable(bisheng Main.cpp)
 target_link_libraries(bisheng PRIVATE bisheng-commands)

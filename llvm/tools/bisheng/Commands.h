@@ -12,6 +12,9 @@ llvm::Error installIntoSdk(const Path &Home, const Path &SdkFolder,
                            bool ReplaceLlvm);
 llvm::Error restoreSdk(const Path &SdkFolder);
 llvm::Error runDoctor(const Path &Home, const Path &SdkFolder);
+llvm::Error printEnvironment(const Path &Home, const Path &SdkFolder,
+                             llvm::StringRef BuildSystem, llvm::StringRef Arch);
+llvm::Error signFiles(llvm::ArrayRef<llvm::StringRef> Files);
 llvm::Error runPropeller(llvm::ArrayRef<llvm::StringRef> Args);
 
 } // namespace bisheng

@@ -102,6 +102,9 @@ Error installIntoSdk(const Path &Home, const Path &SdkFolder,
       return E;
     outs() << formatv("Installed {0}\n", Place.path());
   }
+  outs() << "Floating-point contraction is off, as in Huawei's BiSheng but not "
+            "in the SDK's clang 15.\nThat can cost a filter such as a biquad "
+            "30%. -ffp-contract=on fuses a * b + c again.\n";
   return Error::success();
 }
 

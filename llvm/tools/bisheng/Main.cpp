@@ -32,7 +32,8 @@ static Expected<Path> sdkFolder(Arguments Args) {
     return Path(Args.front().str());
   if (home().parent_path().filename() == "native")
     return home().parent_path();
-  for (const char *Variable : {"OHOS_SDK_NATIVE", "DEVECO_SDK_HOME"})
+  for (const char *Variable :
+       {"OHOS_SDK_NATIVE", "OHOS_NDK_HOME", "OHOS_SDK", "DEVECO_SDK_HOME"})
     if (const char *Value = std::getenv(Variable); Value && *Value)
       return Path(Value);
   return failure("name the SDK's folder, or set OHOS_SDK_NATIVE");
@@ -58,6 +59,26 @@ static Error doctor(Arguments Args) {
                  [](const Path &Folder) { return runDoctor(home(), Folder); });
 }
 
+static Error env(Arguments Args) {
+  StringRef Arch = "arm64-v8a";
+  std::vector<StringRef> Rest;
+  for (size_t I = 0; I < Args.size(); ++I) {
+    StringRef Arg = Args[I];
+    if (Arg == "--arch")
+      Arch = ++I < Args.size() ? Args[I] : "";
+    else if (Arg.consume_front("--arch="))
+      Arch = Arg;
+    else
+      Rest.push_back(Arg);
+  }
+  if (Rest.empty())
+    return failure(
+        "name a build system: autotools, cargo, meson or pkg-config");
+  return withSdk(Arguments(Rest).drop_front(), [&](const Path &Folder) {
+    return printEnvironment(home(), Folder, Rest.front(), Arch);
+  });
+}
+
 namespace {
 struct Command {
   StringLiteral Name;
@@ -67,7 +88,7 @@ struct Command {
 };
 } // namespace
 
-static constexpr std::array<Command, 4> Commands{{
+static constexpr std::array<Command, 6> Commands{{
     {"sdk install", "[--replace-llvm] [SDK]",
      "Install or upgrade this toolchain at hms/native/BiSheng, or in place of "
      "llvm/.",
@@ -76,6 +97,11 @@ static constexpr std::array<Command, 4> Commands{{
     {"doctor", "[SDK]",
      "Build for every architecture, and say what is wrong and how to mend it.",
      doctor},
+    {"env", "autotools|cargo|meson|pkg-config [--arch ARCH] [SDK]",
+     "Print Meson's cross file, or the others' variables as shell commands.",
+     env},
+    {"sign", "FILE...", "Self-sign programs and libraries, or sign them again.",
+     signFiles},
     {"propeller",
      "--binary FILE --profile PROFILE... [--package HSP] -o LAYOUT",
      "Make a layout for -fpropeller-optimize from samples of a labelled build.",
@@ -88,7 +114,8 @@ static void printUsage(raw_ostream &OS) {
     OS << formatv("  bisheng {0} {1}\n      {2}\n", C.Name, C.Usage, C.Help);
   OS << "  bisheng --version\n\n"
         "SDK defaults to the SDK that holds this program, then to "
-        "$OHOS_SDK_NATIVE\nand $DEVECO_SDK_HOME.\n";
+        "$OHOS_SDK_NATIVE,\n$OHOS_NDK_HOME, $OHOS_SDK and $DEVECO_SDK_HOME. "
+        "ARCH is arm64-v8a (the default),\narmeabi-v7a or x86_64.\n";
 }
 
 static Error dispatch(Arguments Args) {

@@ -6,6 +6,7 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/VersionTuple.h"
 #include <sys/file.h>
 
 using namespace llvm;
@@ -31,15 +32,40 @@ static Expected<std::string> readVersion(const Path &Native) {
   return Version;
 }
 
+/// The highest version that names a folder in Parent which is Wanted, or "".
+static std::string newestIn(const Path &Parent,
+                            function_ref<bool(const Path &)> Wanted) {
+  std::string Best;
+  VersionTuple Newest;
+  std::error_code EC;
+  for (std::filesystem::directory_iterator Entry(Parent, EC), End;
+       !EC && Entry != End; Entry.increment(EC)) {
+    std::string Name = Entry->path().filename();
+    if (VersionTuple Version;
+        !Version.tryParse(Name) && Version > Newest && Wanted(Entry->path())) {
+      Newest = Version;
+      Best = Name;
+    }
+  }
+  return Best;
+}
+
 Expected<Sdk> Sdk::find(const Path &Folder) {
   std::error_code EC;
   Path Start = std::filesystem::canonical(Folder, EC);
   if (EC)
     return checked(EC, "open the SDK", Folder);
+  // OpenHarmony's Sdk/ has a folder for each API level.
+  Path NewestLevel =
+      Path(newestIn(Start,
+                    [](const Path &Level) {
+                      return isFile(Level / "native" / PackageFile);
+                    })) /
+      "native";
   for (const char *Way :
        {".", "native", "openharmony/native", "default/openharmony/native",
-        "sdk/default/openharmony/native", "../openharmony/native",
-        "../../openharmony/native"}) {
+        "sdk/default/openharmony/native", "linux/native", NewestLevel.c_str(),
+        "../openharmony/native", "../../openharmony/native"}) {
     Path Native = (Start / Way / PackageFile).lexically_normal().parent_path();
     if (!isFile(Native / PackageFile) || !isFolder(Native / "sysroot"))
       continue;
@@ -105,6 +131,15 @@ Expected<Path> Sdk::toolchain() const {
   if (std::optional<StringRef> Host = foreignHost(Folder / "bin"))
     return failure("{0} is an SDK for {1}: use the SDK for this Linux host",
                    Native, *Host);
+  // Our own lib/clang/<version> has no such runtimes.
+  std::string Release = newestIn(Folder / "lib/clang", [](const Path &Each) {
+    return isFolder(Each / "lib/aarch64-linux-ohos");
+  });
+  if (!Release.empty() && StringRef(Release).split('.').first != "15")
+    return failure(
+        "the SDK in {0} has LLVM {1}, and this toolchain keeps to the "
+        "ABI of LLVM 15: its code would not agree with the SDK's",
+        Native, Release);
   return Folder;
 }
 

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef BISHENG_LLD_ELFEDITS_H
-#define BISHENG_LLD_ELFEDITS_H
+#ifndef BISHENG_LLVM_ELFEDITS_H
+#define BISHENG_LLVM_ELFEDITS_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -20,9 +20,10 @@ llvm::Expected<bool> makeLibraryWeak(std::string &Image,
                                      llvm::StringRef Library);
 
 /// Gives \p Image the self-signature without which a HarmonyOS PC will not load
-/// it. Any later change to the file breaks the signature.
+/// it. Any later change to the file breaks the signature, until it is signed
+/// again.
 llvm::Error addSelfSignature(std::string &Image);
 
 } // namespace bisheng
 
-#endif // BISHENG_LLD_ELFEDITS_H
+#endif // BISHENG_LLVM_ELFEDITS_H

@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "lld/ElfEdits.h"
+#include "llvm/ElfEdits.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/Parallel.h"
 #include "llvm/Support/SHA256.h"
@@ -103,6 +103,31 @@ Expected<bool> bisheng::makeLibraryWeak(std::string &Image, StringRef Library) {
   return Found;
 }
 
+/// The offset of the signature's page, or nothing if \p File has none yet.
+template <typename ELFT>
+static Expected<std::optional<size_t>>
+findSignature(const ELFFile<ELFT> &File) {
+  auto Sections = File.sections();
+  if (!Sections)
+    return Sections.takeError();
+  for (const auto &Section : *Sections) {
+    Expected<StringRef> Name = File.getSectionName(Section);
+    if (!Name)
+      return Name.takeError();
+    if (*Name != ".codesign")
+      continue;
+    if (Error E = File.getSectionContents(Section).takeError())
+      return E;
+    if (Section.sh_type != ELF::SHT_PROGBITS || Section.sh_size != PageSize ||
+        Section.sh_offset % PageSize != 0)
+      return createStringError(
+          "its .codesign section is not a self-signature; remove "
+          "that with llvm-objcopy --remove-section=.codesign");
+    return Section.sh_offset;
+  }
+  return std::nullopt;
+}
+
 /// Adds an empty .codesign section at \p Offset, the end of the file, and after
 /// it new tables of section names and headers. \p File is a view of \p Image.
 template <typename ELFT>
@@ -162,10 +187,15 @@ static Digest merkleRoot(StringRef Image, size_t SignatureOffset) {
 
 Error bisheng::addSelfSignature(std::string &Image) {
   size_t Offset = alignTo(Image.size(), PageSize);
-  if (Error E = withElf(Image, [&](const auto &File) {
-        return appendSection(File, Image, Offset);
+  if (Error E = withElf(Image, [&](const auto &File) -> Error {
+        std::optional<size_t> Earlier;
+        if (Error E = findSignature(File).moveInto(Earlier))
+          return E;
+        Offset = Earlier.value_or(Offset);
+        return Earlier ? Error::success() : appendSection(File, Image, Offset);
       }))
     return E;
+  std::fill_n(Image.begin() + Offset, PageSize, 0);
 
   SignatureBlock Block;
   Block.Described.FileSize = Image.size();

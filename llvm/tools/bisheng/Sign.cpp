@@ -1,0 +1,57 @@
+//===- Sign.cpp - `bisheng sign` ------------------------------------------===//
+
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/ElfEdits.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/tools/bisheng/Commands.h"
+
+using namespace llvm;
+
+namespace bisheng {
+
+/// Replaces the contents of File in one step, and keeps its permissions.
+static Error replaceFile(const Path &File, StringRef Contents) {
+  ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(File.native());
+  if (!Mode)
+    return errorCodeToError(Mode.getError());
+  Path Draft = unusedName(File.native() + ".signing");
+  Error E = writeNewFile(Draft, Contents, sys::fs::owner_read);
+  if (!E)
+    E = errorCodeToError(sys::fs::setPermissions(Draft.native(), *Mode));
+  if (!E)
+    E = errorCodeToError(sys::fs::rename(Draft.native(), File.native()));
+  return E ? joinErrors(std::move(E), removeTree(Draft)) : std::move(E);
+}
+
+static Error sign(const Path &Name) {
+  // A library's links stay links.
+  std::error_code EC;
+  Path File = std::filesystem::canonical(Name, EC);
+  if (EC)
+    return errorCodeToError(EC);
+  auto Buffer = readFile(File);
+  if (!Buffer)
+    return Buffer.takeError();
+  std::string Image = (*Buffer)->getBuffer().str();
+  file_magic Kind = identify_magic(Image);
+  if (Kind != file_magic::elf_executable &&
+      Kind != file_magic::elf_shared_object)
+    return failure("it is not an ELF program or shared library");
+  if (Error E = addSelfSignature(Image))
+    return E;
+  return replaceFile(File, Image);
+}
+
+Error signFiles(ArrayRef<StringRef> Files) {
+  if (Files.empty())
+    return failure("name the files to sign");
+  Error Failures = Error::success();
+  for (StringRef File : Files)
+    if (Error E = sign(File.str()))
+      Failures =
+          joinErrors(std::move(Failures), failure("cannot sign {0}: {1}", File,
+                                                  toString(std::move(E))));
+  return Failures;
+}
+
+} // namespace bisheng
