@@ -10,20 +10,25 @@ bisheng_add_library(bisheng-clang
   Jobs.cpp
   OHOS/CallingConvention.cpp
   OHOS/Defaults.cpp
+  OHOS/LibraryNote.cpp
   OHOS/Sdk.cpp
   OHOS/ToolChain.cpp
   Picolibc.cpp
   ScanDeps.cpp
-  TargetQueries.cpp)
+  TargetQueries.cpp
+  Tools.cpp)
 target_link_libraries(bisheng-clang PUBLIC
   bisheng-iclang bisheng-llvm clangCodeGen clangDriver clangFrontendTool clangTooling
-  INTERFACE patched-clang)
+  INTERFACE patched-clang upstream-tools)
 set_property(SOURCE Driver.cpp PROPERTY
   COMPILE_DEFINITIONS BISHENG_VERSION="${PROJECT_VERSION}")
 
 # The name "clang" is taken by upstream's imported target.
 bisheng_add_executable(bisheng-compiler Main.cpp)
 target_link_libraries(bisheng-compiler PRIVATE bisheng-clang bisheng-lld)
+set(initializers "${PROJECT_SOURCE_DIR}/cmake/tool-initializers.ld")
+target_link_options(bisheng-compiler PRIVATE "SHELL:-T \"${initializers}\"")
+set_property(TARGET bisheng-compiler PROPERTY LINK_DEPENDS "${initializers}")
 # ASan brings its own allocator.
 if(NOT BISHENG_SANITIZE)
   target_link_libraries(bisheng-compiler PRIVATE
@@ -33,7 +38,7 @@ if(NOT BISHENG_SANITIZE)
   set(script "${PROJECT_SOURCE_DIR}/cmake/type-info.ld")
   target_link_options(bisheng-compiler PRIVATE LINKER:--no-warn-symbol-ordering
     "SHELL:-Xlinker \"--symbol-ordering-file=${order}\"" "SHELL:-T \"${script}\"")
-  set_property(TARGET bisheng-compiler PROPERTY LINK_DEPENDS "${order}" "${script}")
+  set_property(TARGET bisheng-compiler APPEND PROPERTY LINK_DEPENDS "${order}" "${script}")
 endif()
 # Plug-ins find Clang and LLVM among the program's exports.
 set_target_properties(bisheng-compiler PROPERTIES OUTPUT_NAME clang ENABLE_EXPORTS ON)

@@ -71,7 +71,7 @@ void bisheng::addImpliedOptions(CommandLine &Line, const Options &Ours) {
 }
 
 Options &bisheng::configuredOptions() {
-  static Options Configured;
+  static thread_local Options Configured;
   return Configured;
 }
 

@@ -14,6 +14,7 @@
 #include "clang/Hooks.h"
 #include "clang/Ipo.h"
 #include "clang/OHOS/Defaults.h"
+#include "clang/OHOS/LibraryNote.h"
 #include "clang/Options/OptionUtils.h"
 #include "clang/Serialization/ObjectFilePCHContainerReader.h"
 #include "clang/TargetQueries.h"
@@ -201,11 +202,14 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
     WithColor::error(errs(), "clang") << toString(std::move(E)) << '\n';
     return 1;
   }
+  ohos::LibraryNote Note(*Compiler);
   auto Compile = [&] { return compile(*Compiler); };
   bool Succeeded = Ours.IClang
                        ? iclang::compile({*Compiler, Argv, ownExecutable(),
                                           SetUpDiagnostics, Compile})
                        : Compile();
+  if (!Succeeded)
+    Note.printIfUseful(SetUpDiagnostics);
   reportTimers(Compiler->getCodeGenOpts());
   if (timeTraceProfilerEnabled())
     writeTimeTrace(*Compiler);

@@ -9,6 +9,7 @@
 #include "clang/Basic/Stack.h"
 #include "clang/CommandLine.h"
 #include "clang/Driver/Compilation.h"
+#include "clang/DriverEdits.h"
 #include "clang/EntryPoints.h"
 #include "clang/Environment.h"
 #include "clang/Frontend/ChainedDiagnosticConsumer.h"
@@ -26,6 +27,7 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/Timer.h"
+#include "llvm/Support/WithColor.h"
 #include "llvm/TargetParser/Host.h"
 #include <sysexits.h>
 
@@ -206,6 +208,22 @@ static void returnJobCountToLink(CommandLine &Line, const Options &Ours,
                  "--end-no-unused-arguments"});
 }
 
+DriverEdits bisheng::editForDriver(CommandLine &Line,
+                                   const ParsedClangName &Name,
+                                   StringSet<> &Strings) {
+  DriverEdits Edits;
+  addOptionsFromName(Line, Name);
+  if (isZcc(Line[0]))
+    addZccDefaults(Line);
+  Edits.Ours = takeOurOptions(Line, Program::Driver);
+  returnJobCountToLink(Line, Edits.Ours, Strings);
+  addImpliedOptions(Line, Edits.Ours);
+  Edits.IsOhos = targetsOhos(Line);
+  if (Edits.IsOhos)
+    Edits.Warnings = ohos::translateFlags(Line, Strings);
+  return Edits;
+}
+
 int bisheng::runDriver(ArrayRef<const char *> Argv) {
   return planJobs(Argv, execute);
 }
@@ -229,19 +247,14 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
   StringSet<> Strings;
   editFromEnvironment(Line, IsCL, Strings);
   ParsedClangName Name = ToolChain::getTargetAndModeFromProgramName(Invoked);
-  addOptionsFromName(Line, Name);
-  if (isZcc(Invoked))
-    addZccDefaults(Line);
-  Options Ours = takeOurOptions(Line, Program::Driver);
+  auto [Ours, IsOhos, Warnings] = editForDriver(Line, Name, Strings);
   if (Ours.PrintReference) {
     printOptionReference(outs());
     return 0;
   }
-  returnJobCountToLink(Line, Ours, Strings);
-  addImpliedOptions(Line, Ours);
-  bool IsOhos = targetsOhos(Line);
-  if (IsOhos)
-    ohos::translateFlags(Line, Strings);
+  // No -W option hides these, or makes errors of them.
+  for (const std::string &Warning : Warnings)
+    WithColor::warning(errs(), sys::path::stem(Invoked)) << Warning << '\n';
   opt::InputArgList Args = parseQuietly(Line, Program::Driver);
 
   std::unique_ptr<clang::DiagnosticOptions> DiagOpts =

@@ -30,6 +30,12 @@ int planJobs(llvm::ArrayRef<const char *> Argv,
 /// clang-scan-deps
 int runScanDeps(llvm::ArrayRef<const char *> Argv);
 
+/// clangd
+int runClangd(int Argc, const char **Argv);
+
+/// clang-tidy
+int runClangTidy(int Argc, const char **Argv);
+
 /// xiar
 int runArchiver(llvm::ArrayRef<const char *> Argv);
 

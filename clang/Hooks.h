@@ -8,10 +8,15 @@
 #ifndef BISHENG_CLANG_HOOKS_H
 #define BISHENG_CLANG_HOOKS_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace clang {
 class RecordDecl;
+namespace driver {
+class Compilation;
+class Driver;
+} // namespace driver
 } // namespace clang
 
 namespace llvm {
@@ -23,6 +28,11 @@ namespace bisheng {
 /// Moves our options from \p Words, which a configuration file holds, to
 /// configuredOptions().
 void takeConfiguredOptions(llvm::SmallVectorImpl<const char *> &Words);
+
+/// In clangd and clang-tidy, the jobs that our compiler would plan for \p Args.
+/// Null where upstream is to plan them.
+clang::driver::Compilation *planForTool(clang::driver::Driver &D,
+                                        llvm::ArrayRef<const char *> Args);
 
 /// Whether `p + n < p` can be true in this compile.
 bool keepsPointerOverflowChecks();

@@ -28,6 +28,11 @@ static bool namesLinker(StringRef Program) {
 }
 
 int main(int Argc, const char **Argv) {
+  // These two set LLVM up themselves.
+  if (sys::path::filename(Argv[0]).starts_with("clangd"))
+    return bisheng::runClangd(Argc, Argv);
+  if (sys::path::filename(Argv[0]).starts_with("clang-tidy"))
+    return bisheng::runClangTidy(Argc, Argv);
   InitLLVM Init(Argc, Argv);
   setBugReportMsg("PLEASE report this crash to the Open BiSheng project, with "
                   "the backtrace and any reproducer files named below. If it "

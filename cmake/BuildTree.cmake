@@ -10,7 +10,7 @@ endfunction()
 # The other names of bin/clang.
 set(BISHENG_CLANG_NAMES
   bisheng-clang bisheng-clang++ clang++ clang-cl clang-cpp clang-scan-deps
-  lld ld.lld ld64.lld lld-link wasm-ld xiar xild zcc)
+  clangd clang-tidy lld ld.lld ld64.lld lld-link wasm-ld xiar xild zcc)
 # CMake would take this name anywhere on PATH before the plain one beside us.
 list(APPEND BISHENG_CLANG_NAMES clang-scan-deps-${LLVM_VERSION_MAJOR})
 foreach(cpu IN ITEMS aarch64 armv7 x86_64)

@@ -14,9 +14,12 @@ if(failed)
 endif()
 
 file(GLOB patch_inputs CONFIGURE_DEPENDS
-  llvm/patches/*.patch clang/patches/*.patch lld/patches/*.patch utils/patching/*.py)
+  llvm/patches/*.patch clang/patches/*.patch lld/patches/*.patch libcxx/patches/*.patch
+  utils/patching/*.py)
 # An upgraded library may be older than this build, but dpkg's record is not.
 file(GLOB package_record "/var/lib/dpkg/info/llvm-${LLVM_VERSION_MAJOR}-dev.list")
+string(JSON BISHENG_SOURCE_TREE GET "${patched}" source)
+string(JSON BISHENG_PATCHED_HEADERS GET "${patched}" headers)
 string(JSON cached GET "${patched}" cached)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
   utils/patch ${patch_inputs} ${package_record} ${cached})

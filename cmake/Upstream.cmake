@@ -16,7 +16,7 @@ foreach(library IN LISTS CLANG_EXPORTED_TARGETS LLD_EXPORTED_TARGETS ITEMS LLVMO
   endif()
   get_target_property(needs ${library} INTERFACE_LINK_LIBRARIES)
   if(needs)
-    list(REMOVE_ITEM needs LLVM)
+    list(REMOVE_ITEM needs LLVM "$<LINK_ONLY:clang-cpp>")
     set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
   endif()
 endforeach()
@@ -30,3 +30,12 @@ llvm_map_components_to_libnames(llvm_libraries
 # Every part of LLVM that Clang and lld use.
 add_library(upstream-llvm INTERFACE)
 target_link_libraries(upstream-llvm INTERFACE ${llvm_libraries})
+
+# clangd and clang-tidy. clangdMain's own target would bring gRPC, for remote
+# indexes. Nothing refers to clangd's code actions, which register themselves.
+add_library(upstream-tools INTERFACE)
+target_link_libraries(upstream-tools INTERFACE
+  "$<TARGET_FILE:clangdMain>" "$<LINK_LIBRARY:WHOLE_ARCHIVE,$<TARGET_FILE:clangDaemonTweaks>>"
+  clangDaemon clangTidyMain clangAnalysisFlowSensitiveModels clangDependencyScanning
+  clangDynamicASTMatchers clangStaticAnalyzerFrontend clangToolingInclusionsStdlib
+  clangToolingRefactoring clangToolingSyntax clangTransformer clangQuery)

@@ -4,7 +4,8 @@
 #         -DOHOS_SDK_NATIVE=<sdk>/default/openharmony/native ...
 #
 # The SDK's ohos.toolchain.cmake sets the target and every flag from the usual
-# OHOS_* variables. This file then changes the programs, and nothing else.
+# OHOS_* variables. This file then changes the programs.
+# -DOHOS_STL_LATEST=ON selects the headers of libc++ 22.
 
 get_filename_component(_bisheng_bin "${CMAKE_CURRENT_LIST_DIR}/../../bin" ABSOLUTE)
 if(NOT EXISTS "${_bisheng_bin}/bisheng")
@@ -26,7 +27,29 @@ if(NOT EXISTS "${OHOS_SDK_NATIVE}/build/cmake/ohos.toolchain.cmake")
     "-DOHOS_SDK_NATIVE=<sdk>/default/openharmony/native.")
 endif()
 include("${OHOS_SDK_NATIVE}/build/cmake/ohos.toolchain.cmake")
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES OHOS_SDK_NATIVE HMOS_SDK_NATIVE)
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES OHOS_SDK_NATIVE HMOS_SDK_NATIVE
+  OHOS_STL_LATEST)
+
+# The SDK's own CMake knows the system. Without this, another gives libraries no
+# SONAME and records dependencies by their paths.
+if(NOT EXISTS "${CMAKE_ROOT}/Modules/Platform/OHOS.cmake")
+  list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}/modules")
+  list(REMOVE_DUPLICATES CMAKE_MODULE_PATH)
+endif()
+
+if(OHOS_STL_LATEST)
+  if(OHOS_STL STREQUAL none)
+    message(FATAL_ERROR "OHOS_STL_LATEST needs an OHOS_STL of c++_shared or c++_static.")
+  endif()
+  # The link gets these flags too.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc\\+\\+-latest")
+    string(APPEND CMAKE_CXX_FLAGS " -stdlib=libc++-latest")
+  endif()
+  # For `import std`.
+  get_filename_component(_bisheng_libcxx "${_bisheng_bin}/../lib/clang/22/ohos/libc++" ABSOLUTE)
+  set(CMAKE_CXX_STDLIB_MODULES_JSON "${_bisheng_libcxx}/libc++.modules.json")
+  set(OHOS_STL_MODULES_DIR "${_bisheng_libcxx}/modules")
+endif()
 
 set(CMAKE_C_COMPILER "${_bisheng_bin}/clang")
 set(CMAKE_CXX_COMPILER "${_bisheng_bin}/clang++")

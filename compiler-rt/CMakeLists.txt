@@ -14,6 +14,9 @@ foreach(header IN ITEMS coroutines/experimental/coroutine include/omp.h)
   configure_file(ohos/${header} "${ohos_runtimes}/${header}" COPYONLY)
 endforeach()
 
+# Build scripts add -latomic on 32-bit Arm. The SDK has none, and Armv7 needs none.
+file(CONFIGURE OUTPUT "${ohos_runtimes}/fallbacks/libatomic.a" CONTENT "!<arch>\n")
+
 # ohos_runtime(name FLAGS flags... [UPSTREAM folder CPU cpu [CPU_MODEL archive-member]])
 function(ohos_runtime name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "UPSTREAM;CPU;CPU_MODEL" FLAGS)

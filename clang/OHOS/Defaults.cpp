@@ -28,6 +28,8 @@ struct OldFlag {
   StringLiteral Spelling;
   /// Words separated by spaces. Empty if the flag no longer has an effect.
   StringLiteral Replacement = "";
+  /// For a hardening flag, what the user gets instead.
+  StringLiteral Loss = "";
 };
 
 } // namespace
@@ -59,8 +61,10 @@ static constexpr CompileDefault CompileDefaults[] = {
 };
 
 static constexpr OldFlag OldFlags[] = {
+    {"--param=ssp-ret-cookie-size="},
     {"-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-"
      "clang"},
+    {"-fcfi-trap-function=", "", "a failed check traps without calling it"},
     {"-fcoroutines-ts", "-fcoroutines"}, // editCompile() acts on it.
     {"-fno-coroutines-ts", "-fno-coroutines"},
     {"-fdouble-square-bracket-attributes"},
@@ -78,6 +82,11 @@ static constexpr OldFlag OldFlags[] = {
     {"-fno-reroll-loops"},
     {"-fsanitize-coverage-blacklist=", "-fsanitize-coverage-ignorelist="},
     {"-fsanitize-coverage-whitelist=", "-fsanitize-coverage-allowlist="},
+    {"-fstack-protector-ret-all", "-fstack-protector-all",
+     "return addresses have only the canary of '-fstack-protector-all'"},
+    {"-fstack-protector-ret-strong", "-fstack-protector-strong",
+     "return addresses have only the canary of '-fstack-protector-strong'"},
+    {"-mlse-tuned"},
 };
 
 /// Warning groups of clang 15 whose names 22 would warn about.
@@ -185,20 +194,22 @@ static StringRef groupOf(StringRef Warning) {
 }
 
 /// What to pass for \p Argument, if not itself.
-static std::optional<std::string> translation(StringRef Argument) {
+static std::optional<OldFlag> translation(StringRef Argument) {
   if (Argument.starts_with("-W") &&
       is_contained(RemovedGroups, groupOf(Argument.drop_front(2))))
-    return "";
+    return OldFlag{""};
   for (const OldFlag &Flag : OldFlags) {
     StringRef Value = Argument;
     if (Value.consume_front(Flag.Spelling) &&
         (Value.empty() || Flag.Spelling.ends_with("=")))
-      return Flag.Replacement.str();
+      return Flag;
   }
   return std::nullopt;
 }
 
-void ohos::translateFlags(CommandLine &Line, StringSet<> &Strings) {
+SmallVector<std::string> ohos::translateFlags(CommandLine &Line,
+                                              StringSet<> &Strings) {
+  SmallVector<std::string> Warnings;
   auto Keep = [&](const Twine &Text) {
     return Strings.insert(Text.str()).first->getKeyData();
   };
@@ -213,17 +224,26 @@ void ohos::translateFlags(CommandLine &Line, StringSet<> &Strings) {
     StringRef Text = *Place;
     if (A == LastSanitizer && !ChecksFunctions) {
       Line.insert(Place + 1, "-fno-sanitize=function");
-    } else if (std::optional<std::string> Words = translation(Text)) {
+    } else if (Text == "-gcc-toolchain" && Place + 1 != Line.end()) {
+      // CMake's spelling for an assembler whose version it does not know.
+      *Place = Keep(Twine("--gcc-toolchain=") + Place[1]);
+      Line.erase(Place + 1);
+    } else if (std::optional<OldFlag> Flag = translation(Text)) {
+      std::string Warning =
+          ("'" + Text + "' is not supported; " + Flag->Loss).str();
+      if (!Flag->Loss.empty() && !is_contained(Warnings, Warning))
+        Warnings.insert(Warnings.begin(), Warning);
       CommandLine New = {"--start-no-unused-arguments"};
-      for (StringRef Word : split(*Words, ' '))
+      for (StringRef Word : split(Flag->Replacement, ' '))
         New.push_back(
             Keep(Word + (Word.ends_with("=") ? Text.split('=').second : "")));
       New.push_back("--end-no-unused-arguments");
       Place = Line.erase(Place);
-      if (!Words->empty())
+      if (!Flag->Replacement.empty())
         Line.insert(Place, New.begin(), New.end());
     }
   }
+  return Warnings;
 }
 
 void ohos::applyCompileDefaults(const opt::ArgList &UserArgs,

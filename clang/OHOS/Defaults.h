@@ -27,8 +27,10 @@ namespace bisheng::ohos {
 llvm::SmallVector<const char *> optionsOfPrefixedName(const llvm::Triple &T);
 
 /// Rewrites the flags of clang 15 that 22 does not know, or reads differently.
-/// New arguments live in \p Strings.
-void translateFlags(CommandLine &Line, llvm::StringSet<> &Strings);
+/// New arguments live in \p Strings. Returns a warning for each protection that
+/// is now weaker than the one asked for.
+llvm::SmallVector<std::string> translateFlags(CommandLine &Line,
+                                              llvm::StringSet<> &Strings);
 
 /// Edits the arguments of a -cc1 job whose input has type \p Input.
 void applyCompileDefaults(const llvm::opt::ArgList &UserArgs,

@@ -13,12 +13,27 @@ using namespace bisheng;
 using namespace clang::driver;
 using namespace clang::options;
 
+static bool usesLatestLibrary(const opt::ArgList &Args) {
+  const opt::Arg *A = Args.getLastArgNoClaim(OPT_stdlib_EQ);
+  return A && A->getValue() == ohos::LatestLibrary;
+}
+
+static void reportError(const Driver &D, const Twine &Message) {
+  D.Diag(D.getDiags().getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
+      << Message.str();
+}
+
 void ohos::prepareDriver(Driver &D, const opt::ArgList &Args) {
   if (D.SysRoot.empty())
     D.SysRoot = findSysroot(D, Args);
   // Another architecture's flag, as -mavx2 on Arm, is only unused, as in 15.
   for (opt::Arg *A : Args)
     A->ignoreTargetSpecific();
+  if (usesLatestLibrary(Args) &&
+      !sys::fs::exists(D.ResourceDir + LatestCxxHeaders))
+    reportError(D, "-stdlib=" + LatestLibrary +
+                       " needs headers that this toolchain lacks: " +
+                       D.ResourceDir + LatestCxxHeaders);
 }
 
 void ohos::addLibraryPaths(ToolChain &TC, const opt::ArgList &Args) {
@@ -29,11 +44,18 @@ void ohos::addLibraryPaths(ToolChain &TC, const opt::ArgList &Args) {
           return sys::fs::equivalent(Known, Folder);
         }))
       Paths.insert(Paths.begin(), Folder);
+  // Last, so that any real libatomic is found before our empty one.
+  Paths.push_back(TC.getDriver().ResourceDir + "/ohos/fallbacks");
+  // For -print-file-name=libc++.modules.json.
+  if (usesLatestLibrary(Args))
+    Paths.push_back(TC.getDriver().ResourceDir + "/ohos/libc++");
 }
 
 bool ohos::addCxxHeaders(const ToolChain &TC, const opt::ArgList &Args,
                          opt::ArgStringList &JobArgs) {
-  std::string Headers = Sdk(TC, Args).CxxHeaders;
+  std::string Headers = usesLatestLibrary(Args)
+                            ? TC.getDriver().ResourceDir + LatestCxxHeaders
+                            : Sdk(TC, Args).CxxHeaders;
   if (Headers.empty())
     return false;
   TC.GetCXXStdlibType(Args); // Checks -stdlib=.
@@ -105,8 +127,14 @@ void ohos::editLink(const ToolChain &TC, const opt::ArgList &Args,
   // upstream's only fill the gaps. compiler-rt/ says what has to precede both.
   std::string Ours = Sdk(TC, Args).OurRuntimes;
   std::string Builtins = TC.getCompilerRT(Args, "builtins");
+  if (Ours.empty())
+    return;
+  // What the headers of libc++ 22 call, and the SDK's runtime lacks. Code
+  // that is linked with -nostdlib++ -lc++_static needs it too.
+  if (usesLatestLibrary(Args) && !Args.hasArgNoClaim(OPT_r))
+    JobArgs.push_back(Args.MakeArgString(Ours + "/libc++latest.a"));
   auto *Place = find(JobArgs, Builtins);
-  if (Ours.empty() || Place == JobArgs.end())
+  if (Place == JobArgs.end())
     return;
   Place = JobArgs.insert(Place, Args.MakeArgString(Ours + "/libcompat.a"));
   if (std::string Newer = Ours + "/libbuiltins.a"; sys::fs::exists(Newer))
@@ -122,18 +150,16 @@ void ohos::explainFailure(const Command &Failed, const opt::ArgList &Args) {
               : Args.hasArg(OPT_nostdinc, OPT_nostdlibinc)))
     return;
 
-  auto Report = [&](const Twine &Message) {
-    D.Diag(D.getDiags().getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
-        << Message.str();
-  };
   Sdk Found(TC, Args);
   if (!hasSysroot(D))
-    Report((D.SysRoot.empty()
-                ? "cannot find the OHOS sysroot"
-                : "the sysroot '" + D.SysRoot + "' does not exist") +
-           "; pass --sysroot=<sdk>/default/openharmony/native/sysroot");
+    reportError(
+        D,
+        (D.SysRoot.empty() ? "cannot find the OHOS sysroot"
+                           : "the sysroot '" + D.SysRoot + "' does not exist") +
+            "; pass --sysroot=<sdk>/default/openharmony/native/sysroot");
   else if (IsLink ? Found.Runtimes.empty()
                   : types::isCXX(inputType(Failed)) && Found.CxxHeaders.empty())
-    Report("cannot find the SDK's libc++ and runtimes for this target; pass "
+    reportError(
+        D, "cannot find the SDK's libc++ and runtimes for this target; pass "
            "--gcc-toolchain=<sdk>/default/openharmony/native/llvm");
 }

@@ -11,6 +11,9 @@ class Command;
 
 namespace bisheng::ohos {
 
+/// The value of -stdlib= for libc++ 22's headers over the SDK's runtime.
+inline constexpr llvm::StringLiteral LatestLibrary = "libc++-latest";
+
 /// Before upstream's OHOS toolchain is constructed.
 void prepareDriver(clang::driver::Driver &D, const llvm::opt::ArgList &Args);
 

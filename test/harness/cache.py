@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -41,18 +41,19 @@ def stored_text(name: str, text: str) -> Path:
     return path if path.exists() else write_text(path, text)
 
 
-def installed(name: str, install: Callable[[Path], object]) -> Path:
+def installed(name: str, install: Callable[[Path], object], holds: Sequence[str] = ()) -> Path:
     """Returns a folder of the cache, which `install` creates on first use.
 
     It is made in place, as conda environments cannot be moved, so a marker
-    beside it tells a finished folder from an interrupted one.
+    beside it tells a finished folder from an interrupted one. It is made again if
+    it lacks a path in `holds`.
     """
     folder = cache_folder() / name
     marker = folder.with_name(folder.name + ".installed")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(folder.name + ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (marker.exists() and folder.exists()):
+        if not (marker.exists() and all((folder / path).exists() for path in [".", *holds])):
             marker.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             install(folder)

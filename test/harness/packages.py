@@ -57,7 +57,7 @@ def sqlite() -> Path:
     return installed(SQLITE_PACKAGE, download)
 
 
-def conda_program(name: str, packages: list[str]) -> Path:
+def conda_program(name: str, packages: list[str], environment: str = "") -> Path:
     """Returns a program from its own environment of conda-forge packages."""
     def create(folder: Path) -> None:
         _require("micromamba", "the Mamba project publishes it")
@@ -65,4 +65,4 @@ def conda_program(name: str, packages: list[str]) -> Path:
         run(["micromamba", "create", "--yes", "--quiet", "--prefix", folder,
              "--channel", "conda-forge", *packages])
 
-    return find_program(installed(f"peers/{name}", create) / "bin" / name)
+    return find_program(installed(f"peers/{environment or name}", create) / "bin" / name)

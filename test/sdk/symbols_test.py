@@ -51,12 +51,23 @@ class Symbols(unittest.TestCase):
         openmp = set(re.findall(r"__kmpc_\w+", run(["llvm-nm", "-DUj", libomp])))
         for archive in archives:
             whole = ["-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"]
-            self.check("clang", *whole, also=openmp)
+            self.check("clang++" if "c++" in archive.name else "clang", *whole, also=openmp)
 
     def test_cxx(self):
         sources = [INPUTS / "calls/Calls.cpp", *INPUTS.glob("app/*.cpp")]
         for flags in (["-O0"], ["-O2", "-std=c++20"]):
             self.assertIn("__cxa_throw", self.check("clang++", *sources, *flags))
+
+    def test_latest_library(self):
+        tests = INPUTS.parents[1] / "libcxx"
+        for source in ("Inputs/features.cpp", "Inputs/vocabulary.cpp", "runtime-differences.cpp"):
+            self.assertIn("__cxa_begin_catch", self.check(
+                "clang++", tests / source, "-std=c++23", "-stdlib=libc++-latest", "-DSIDE=side"))
+
+    def test_test_sdk_has_no_more_than_a_device(self):
+        runtime = NATIVE / "llvm/lib/aarch64-linux-ohos/libc++_shared.so"
+        self.assertEqual(set(run(["llvm-nm", "-DUj", runtime]).split()) - exports("libc++_shared"),
+                         set())
 
 
 if __name__ == "__main__":

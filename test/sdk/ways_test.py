@@ -72,7 +72,10 @@ class Ways(unittest.TestCase):
 
     def build_with_cmake(self, toolchain_file, arch, build_type, stl, *options):
         folder = self.new_folder()
-        self.run_quietly("cmake", "-GNinja", "-S", APP, "-B", folder, "--no-warn-unused-cli",
+        # Only our own toolchain file is for any CMake.
+        is_sdks = toolchain_file.is_relative_to(self.sdk)
+        cmake = self.native / "build-tools/cmake/bin/cmake" if is_sdks else "cmake"
+        self.run_quietly(cmake, "-GNinja", "-S", APP, "-B", folder, "--no-warn-unused-cli",
                          f"-DCMAKE_TOOLCHAIN_FILE={toolchain_file}",
                          f"-DOHOS_SDK_NATIVE={self.native}", f"-DOHOS_ARCH={arch}",
                          f"-DCMAKE_BUILD_TYPE={build_type}", f"-DOHOS_STL={stl}", *options)
@@ -146,8 +149,9 @@ class Ways(unittest.TestCase):
         try:
             self.check_toolchain_file(3, self.sdk_toolchain_file)
             self.assertIn(f"{llvm}/bin/../lib/libLLVM-15.so",
-                          self.run_quietly("ldd", llvm / "bin/clang-tidy"))
-            self.assertIn("version 15", self.run_quietly(llvm / "bin/clang-tidy", "--version"))
+                          self.run_quietly("ldd", llvm / "bin/clang-15"))
+            self.assertIn("version 15", self.run_quietly(llvm / "bin/clang-15", "--version"))
+            self.assertIn("version 22", self.run_quietly(llvm / "bin/clang-tidy", "--version"))
         finally:
             (self.root / "deleted").rename(self.native / "llvm-bak")
             (self.root / "moved").rename(self.hms / "BiSheng")

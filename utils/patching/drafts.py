@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.cache import write_text
 from harness.tools import HarnessError, note
 from patching.hunks import hunks_between, lines_of
-from patching.patches import Patch, check_patchable, misfit, patched_text, read_patch
+from patching.patches import Patch, check_patchable, is_header, misfit, patched_text, read_patch
 
 NEW_HEADER = "Test:"
 
@@ -26,7 +26,12 @@ class Draft:
 
     def _copies(self) -> list[str]:
         return sorted(path.relative_to(self.folder).as_posix()
-                      for path in self.folder.rglob("*.cpp"))
+                      for path in self.folder.rglob("*")
+                      if path.suffix == ".cpp" or self._is_header(path))
+
+    def _is_header(self, path: Path) -> bool:
+        file = path.relative_to(self.folder).as_posix()
+        return is_header(file) and (self.source / file).is_file()
 
     def _edited(self) -> Patch:
         hunks = {file: list(hunks_between(self.source / file, self.folder / file))

@@ -13,7 +13,7 @@ from harness.tools import HarnessError
 from patching.hunks import ELISION, Edit, Hunk, lines_of, matches
 
 # The folder of upstream's source that each part's patches may change.
-PARTS = {"llvm": "llvm/lib", "clang": "clang/lib", "lld": "lld"}
+PARTS = {"llvm": "llvm/lib", "clang": "clang/lib", "lld": "lld", "libcxx": "libcxx/include"}
 
 
 @dataclass
@@ -69,11 +69,16 @@ def check_complete(patch: Patch, root: Path) -> None:
             raise HarnessError(f"{patch.name}: its test {test} does not exist")
 
 
+def is_header(file: str) -> bool:
+    """Whether the file is one of libc++'s headers, which we ship and do not compile."""
+    return PurePosixPath(file).is_relative_to(PARTS["libcxx"])
+
+
 def check_patchable(name: str, file: str, source: Path) -> None:
     folder, path = PARTS[name.partition("/")[0]], PurePosixPath(file)
     if not path.is_relative_to(folder) or ".." in path.parts:
         raise HarnessError(f"{name} may change only files under {folder}/, not {file}")
-    if path.suffix != ".cpp":
+    if path.suffix != ".cpp" and not is_header(file):
         raise HarnessError(f"{name} may change only .cpp files, not {file}: upstream's "
                            "libraries were compiled with the other files as they are")
     if not (source / file).is_file():

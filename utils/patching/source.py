@@ -10,6 +10,9 @@ from harness.tools import HarnessError, note, run
 from patching.patches import PARTS
 
 VERSION_FILE = "cmake/Modules/LLVMVersion.cmake"
+# libc++'s support library also uses parts of LLVM's libc.
+KEPT = [*(folder for folder in PARTS.values() if not folder.startswith("libcxx")),
+        "libcxx", "libcxxabi/include", "libc", VERSION_FILE]
 LIBRARIES = ["libLLVMSupport.a", "libclangBasic.a", "liblldELF.a"]
 ELSEWHERE = "name a folder with their source in -DBISHENG_UPSTREAM_SOURCE="
 
@@ -43,7 +46,7 @@ def _unpack(package: str, version: str, into: Path) -> None:
                                f"network, {ELSEWHERE}") from error
         # This applies Debian's own patches.
         run(["dpkg-source", "--extract", "--no-copy", *work.glob("*.dsc"), "tree"], work)
-        for kept in [*PARTS.values(), VERSION_FILE]:
+        for kept in KEPT:
             (into / kept).parent.mkdir(parents=True, exist_ok=True)
             (work / "tree" / kept).rename(into / kept)
 
@@ -63,7 +66,7 @@ def find_source(upstream: Path, given: Path | None) -> Path:
     if source is None:
         package, version = _source_package(upstream)
         source = installed(f"{package}-{version.rpartition(':')[2]}",
-                           lambda into: _unpack(package, version, into))
+                           lambda into: _unpack(package, version, into), holds=KEPT)
     of_source = _version(source / VERSION_FILE, r"set\({} (\d+)\)")
     of_libraries = _version(upstream / "include/llvm/Config/llvm-config.h", r"#define {} (\d+)")
     if of_source != of_libraries:

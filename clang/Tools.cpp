@@ -1,0 +1,123 @@
+//===- Tools.cpp - The entry points of clangd and clang-tidy --------------===//
+//
+// Both are upstream's, linked with our patched front end. They differ from it
+// in two steps, so that they see what the compiler sees: our driver plans their
+// commands, and a parse for OHOS starts with clang 15's warnings.
+//
+//===----------------------------------------------------------------------===//
+
+#include "clang-tidy/tool/ClangTidyMain.h"
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/Driver.h"
+#include "clang/DriverEdits.h"
+#include "clang/EntryPoints.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Hooks.h"
+#include "clang/Jobs.h"
+#include "clang/OHOS/Defaults.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace bisheng;
+using namespace clang::driver;
+
+// clangd installs no headers.
+// NOLINTBEGIN(misc-use-internal-linkage)
+namespace clang::clangd {
+int clangdMain(int Argc, char **Argv);
+
+namespace remote {
+/// Stands in for the client of a remote index. Every null unique_ptr is
+/// returned in the same way.
+std::unique_ptr<char> getClient(StringRef Address, StringRef) {
+  WithColor::error(errs(), "clangd")
+      << "cannot use " << Address << ": remote indexes are not supported\n";
+  return nullptr;
+}
+} // namespace remote
+} // namespace clang::clangd
+// NOLINTEND(misc-use-internal-linkage)
+
+// From cmake/tool-initializers.ld.
+using Initializer = void (*)();
+extern "C" const Initializer SharedInitializers[], TidyInitializers[],
+    ClangdInitializers[], EndOfInitializers[];
+
+namespace {
+
+/// A plug-in is the one thing that both tools run before each parse.
+class WarningDefaults : public clang::PluginASTAction {
+protected:
+  std::unique_ptr<clang::ASTConsumer>
+  CreateASTConsumer(clang::CompilerInstance &Compiler, StringRef) override {
+    if (Triple(Compiler.getTargetOpts().Triple).isOHOSFamily())
+      ohos::applyWarningDefaults(Compiler.getDiagnostics());
+    return std::make_unique<clang::ASTConsumer>();
+  }
+  bool ParseArgs(const clang::CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+} // namespace
+
+static bool IsTool;
+
+Compilation *bisheng::planForTool(Driver &D, ArrayRef<const char *> Args) {
+  static thread_local bool IsPlanning;
+  if (!IsTool || IsPlanning)
+    return nullptr;
+  SaveAndRestore Planning(IsPlanning, true);
+
+  // The jobs point at these. There are only as many as distinct arguments.
+  static thread_local StringSet<> Strings;
+  CommandLine Line(Args);
+  ParsedClangName Name = ToolChain::getTargetAndModeFromProgramName(Line[0]);
+  DriverEdits Edits = editForDriver(Line, Name, Strings);
+  for (const char *&Argument : Line)
+    if (Argument)
+      Argument = Strings.insert(Argument).first->getKeyData();
+  if (Edits.IsOhos)
+    ohos::applyWarningDefaults(D.getDiags());
+
+  Compilation *C = D.BuildCompilation(Line);
+  // None of our options changes how a file parses.
+  configuredOptions() = Options();
+  editJobs(*C, Options());
+  for (Command &Job : make_filter_range(C->getJobs(), isCompile)) {
+    CommandLine JobLine = {Job.getExecutable()};
+    JobLine.append(Job.getArguments());
+    takeOurOptions(JobLine, Program::Compiler);
+    Job.replaceArguments({JobLine.begin() + 1, JobLine.end()});
+  }
+  return C;
+}
+
+static void initialize(const Initializer *First, const Initializer *End) {
+  for (Initializer Run : ArrayRef(First, End))
+    Run();
+}
+
+static void becomeTool() {
+  IsTool = true;
+  initialize(SharedInitializers, TidyInitializers);
+  static clang::FrontendPluginRegistry::Add<WarningDefaults> Registered(
+      "bisheng-warnings", "The warnings of the SDK's clang 15");
+}
+
+int bisheng::runClangd(int Argc, const char **Argv) {
+  becomeTool();
+  initialize(ClangdInitializers, EndOfInitializers);
+  return clang::clangd::clangdMain(Argc, const_cast<char **>(Argv));
+}
+
+int bisheng::runClangTidy(int Argc, const char **Argv) {
+  becomeTool();
+  initialize(TidyInitializers, ClangdInitializers);
+  return clang::tidy::clangTidyMain(Argc, Argv);
+}

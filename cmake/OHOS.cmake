@@ -1,0 +1,2 @@
+# To a build, OHOS is a Linux.
+include(Platform/Linux)
