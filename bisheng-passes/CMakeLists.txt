@@ -9,9 +9,10 @@ bisheng_add_layer(LoopUtils Support Target Analysis)
 
 set(core Support Target Analysis LoopUtils)
 set(families
-  Loop/Nest Loop/Prefetch Loop/Unswitch Loop/Vectorize
+  Loop/Nest Loop/Prefetch Loop/RareCalls Loop/SumsAhead Loop/Unswitch Loop/Vectorize
   Idioms
-  Scalar/BlockPlacement Scalar/BranchPredict Scalar/IfConvert
+  Scalar/BlockPlacement Scalar/BranchPredict Scalar/CharClass Scalar/CommonStep Scalar/IfConvert
+  Scalar/ScalarPairs Scalar/StateThreading
   IPO/AliasFacts IPO/DataLayout IPO/Devirtualize IPO/Inline IPO/PltBypass)
 foreach(family IN LISTS families)
   bisheng_add_layer(${family} ${core})

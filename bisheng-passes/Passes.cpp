@@ -6,8 +6,13 @@
 #include "bisheng-passes/Loop/Nest/KeepNests.h"
 #include "bisheng-passes/Loop/Nest/NestPass.h"
 #include "bisheng-passes/Loop/Prefetch/Passes.h"
+#include "bisheng-passes/Loop/RareCalls/RareCalls.h"
+#include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/Loop/Unswitch/Unswitch.h"
 #include "bisheng-passes/Loop/Vectorize/VectorizePass.h"
+#include "bisheng-passes/Scalar/CharClass/CharClass.h"
+#include "bisheng-passes/Scalar/CommonStep/CommonStep.h"
+#include "bisheng-passes/Scalar/StateThreading/StateThreading.h"
 #include "bisheng-passes/Target/Selects.h"
 
 #include "llvm/Passes/PassBuilder.h"

@@ -13,6 +13,7 @@
 #include "clang/FrontendTool/Utils.h"
 #include "clang/Hooks.h"
 #include "clang/Ipo.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/OHOS/Defaults.h"
 #include "clang/OHOS/LibraryNote.h"
 #include "clang/Options/OptionUtils.h"
@@ -102,8 +103,9 @@ static bool KeepsPointerChecks;
 
 bool bisheng::keepsPointerOverflowChecks() { return KeepsPointerChecks; }
 
-static void addOurPasses(clang::CompilerInvocation &Invocation,
+static void addOurPasses(clang::CompilerInstance &Compiler,
                          const Options &Ours) {
+  clang::CompilerInvocation &Invocation = Compiler.getInvocation();
   clang::CodeGenOptions &CodeGen = Invocation.getCodeGenOpts();
   CompileSettings Settings;
   Settings.KeepPointerOverflowChecks = Ours.KeepPointerOverflowChecks;
@@ -115,7 +117,12 @@ static void addOurPasses(clang::CompilerInvocation &Invocation,
                         CodeGen.hasProfileClangUse();
   Settings.JobCount = Ours.JobCount;
   CodeGen.PassBuilderCallbacks.emplace_back(
-      [Settings](PassBuilder &PB) { extendCompile(PB, Settings); });
+      [Settings, &Compiler](PassBuilder &PB) mutable {
+        Settings.IncludesGlibc =
+            Compiler.hasPreprocessor() &&
+            Compiler.getPreprocessor().isMacroDefined("__GLIBC__");
+        extendCompile(PB, Settings);
+      });
 }
 
 static bool compile(CompilerInstance &Compiler) {
@@ -187,7 +194,7 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
 
   pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
   KeepsPointerChecks = Ours.KeepPointerOverflowChecks;
-  addOurPasses(Compiler->getInvocation(), Ours);
+  addOurPasses(*Compiler, Ours);
   // Bitcode is labelled and laid out by the link.
   const clang::CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
   if (!CodeGen.PrepareForLTO || CodeGen.FatLTO) {

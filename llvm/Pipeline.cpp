@@ -3,8 +3,10 @@
 #include "llvm/Pipeline.h"
 #include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/Analysis/PublicValues.h"
+#include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/LoopUtils/Leaves.h"
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Scalar/CharClass/CharClass.h"
 #include "bisheng-passes/Scalar/IfConvert/IfConvert.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
@@ -36,6 +38,8 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    if (Compile.IncludesGlibc && !Off[to_underlying(Transformation::CharClass)])
+      markGlibcFunctions(M);
     for (Function &F : M)
       if (!F.isDeclaration()) {
         disableIn(F, Off);
@@ -105,7 +109,13 @@ void bisheng::extendPipelines(PassBuilder &PB) { extendCompile(PB, {}); }
 void bisheng::extendCompile(PassBuilder &PB, const CompileSettings &Compile) {
   registerPassNames(PB);
   registerByName<Function, IfConvertPass>(PB);
-  registerByName<Module, OutlineLeavesPass, RecordSwitchesPass>(PB);
+  registerByName<Module, ExposeSumsPass, OutlineLeavesPass, RecordSwitchesPass>(
+      PB);
+  PB.registerOptimizerEarlyEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
+        if (runsOurPasses(Level))
+          MPM.addPass(Verified<ExposeSumsPass>());
+      });
   PB.registerFullLinkTimeOptimizationLastEPCallback(addBranchless);
   PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM,
                                         OptimizationLevel Level,

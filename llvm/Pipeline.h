@@ -22,6 +22,8 @@ struct CompileSettings {
   bool AllowsValueGuards = false;
   /// Whether the language reserves the names of C99's library.
   bool ReservesC99Names = false;
+  /// Whether the source included a header of glibc's.
+  bool IncludesGlibc = false;
   /// Whether the compile instruments, or uses what such a compile counted.
   bool HasProfile = false;
   /// The value of -flto-jobs.

@@ -1,6 +1,8 @@
 //===- LoopContext.cpp - A loop and the analyses that describe it ---------===//
 
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/Analysis/TripBounds.h"
+#include "bisheng-passes/Support/Switches.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -54,6 +56,16 @@ LoopContext::LoopContext(Loop &L, const LoopStandardAnalysisResults &Analyses)
         *BB, [](const Instruction &I) { return isa<NoAliasScopeDeclInst>(I); });
 }
 
+/// A loop with room for this many iterations at most is taken to run half.
+static std::optional<uint64_t> tripsOfShortLoop(const Loop &L,
+                                                ScalarEvolution &SE) {
+  constexpr uint64_t Short = 16;
+  uint64_t Bound = likelyTripBound(L, SE);
+  if (Bound > Short || SE.getSmallConstantTripCount(&L) || ignoresCosts())
+    return std::nullopt;
+  return std::max<uint64_t>((Bound - 1) / 2, 1);
+}
+
 // LLVM's estimate goes by the latch alone, which a search seldom leaves by.
 std::optional<uint64_t> LoopContext::usualTripsOf(const Loop &Any) const {
   auto Frequency = [&](const BasicBlock *BB) {
@@ -65,7 +77,7 @@ std::optional<uint64_t> LoopContext::usualTripsOf(const Loop &Any) const {
         return Any.isLoopExiting(BB) &&
                BB->getTerminator()->hasMetadata(LLVMContext::MD_prof);
       }))
-    return std::nullopt;
+    return tripsOfShortLoop(Any, SE);
   return divideNearest(Frequency(Any.getHeader()), Entries);
 }
 

@@ -26,7 +26,10 @@ inline constexpr const char *RewrittenTag = "bisheng.rewritten";
 /// On one that no vectorizer is to take again.
 inline constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
 
-/// An innermost loop in simplified and LCSSA form.
+/// On an indirect call that is made only if its target was guessed wrongly.
+inline constexpr const char *FailedGuessAttribute = "bisheng-failed-guess";
+
+/// A loop in simplified and LCSSA form.
 class LoopContext {
 public:
   LoopContext(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);

@@ -22,12 +22,23 @@ bool bisheng::onlySetsErrno(const CallInst &Call) {
 
 static constexpr StringLiteral ReservedAttribute = "bisheng-libm";
 
-/// Whether \p Call gives one real to a function that is defined elsewhere.
+bool bisheng::isQuiet(const CallInst &Call) {
+  return onlySetsErrno(Call) ||
+         (Call.onlyReadsMemory() && Call.willReturn() && Call.doesNotThrow());
+}
+
+bool bisheng::mayBeBuiltin(const CallInst &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  const Function &Caller = *Call.getFunction();
+  return Callee && Callee->isDeclaration() && !Call.isNoBuiltin() &&
+         !Call.hasOperandBundles() && !Caller.hasFnAttribute("no-builtins") &&
+         !Caller.hasFnAttribute(("no-builtin-" + Callee->getName()).str());
+}
+
+/// Whether \p Call gives one real to such a function.
 static bool mayCallLibrary(const CallInst &Call) {
-  return Call.getCalledFunction() &&
-         Call.getCalledFunction()->isDeclaration() && !Call.isNoBuiltin() &&
-         Call.arg_size() == 1 && !Call.hasOperandBundles() &&
-         Call.doesNotThrow() && isReal(Call.getArgOperand(0));
+  return Call.arg_size() == 1 && isReal(Call.getArgOperand(0)) &&
+         Call.doesNotThrow() && mayBeBuiltin(Call);
 }
 
 /// The intrinsic for \p Call's name and type, if they are lrint's or lround's.
@@ -53,10 +64,7 @@ static Intrinsic::ID roundingByName(const CallInst &Call) {
 void bisheng::markRoundingCalls(Function &F) {
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallInst>(&I);
-        Call && mayCallLibrary(*Call) && roundingByName(*Call) &&
-        !F.hasFnAttribute("no-builtins") &&
-        !F.hasFnAttribute(
-            ("no-builtin-" + Call->getCalledFunction()->getName()).str()))
+        Call && mayCallLibrary(*Call) && roundingByName(*Call))
       Call->addFnAttr(Attribute::get(F.getContext(), ReservedAttribute));
 }
 

@@ -11,6 +11,14 @@ namespace bisheng {
 /// Whether \p Call takes reals and has no effect but to set errno.
 bool onlySetsErrno(const llvm::CallInst &Call);
 
+/// Whether \p Call is of a function that is defined elsewhere, and that no
+/// option or attribute keeps from being the C library's of that name.
+bool mayBeBuiltin(const llvm::CallInst &Call);
+
+/// Whether \p Call neither writes memory, other than errno, nor fails to
+/// return.
+bool isQuiet(const llvm::CallInst &Call);
+
 /// Marks the calls of lrint and lround in \p F, whose language reserves those
 /// names. TargetLibraryInfo does not know them, and IR does not name the
 /// language.

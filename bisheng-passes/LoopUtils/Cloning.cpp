@@ -110,6 +110,28 @@ SmallVector<BasicBlock *> bisheng::cloneLoop(ArrayRef<BasicBlock *> Blocks,
   return Copied;
 }
 
+void bisheng::keepSecretsBranchless(LoopContext &Cx,
+                                    ValueToValueMapTy &Copies) {
+  for (BasicBlock *BB : Cx.Blocks)
+    for (Instruction &I : *BB)
+      if (choosesByTest(I) &&
+          !Cx.Public.contains(isa<SelectInst>(I) ? I.getOperand(0) : &I))
+        keepBranchless(*cast<Instruction>(Copies[&I]));
+}
+
+bool bisheng::canCopyBlocks(const Loop &L) {
+  auto IsBound = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return I.getType()->isTokenTy() || isa<CallBrInst, AllocaInst>(I) ||
+           (Call &&
+            (Call->isConvergent() || Call->hasFnAttr(Attribute::ReturnsTwice) ||
+             Call->isInlineAsm()));
+  };
+  return L.isSafeToClone() && none_of(L.blocks(), [&](const BasicBlock *BB) {
+           return BB->hasAddressTaken() || any_of(*BB, IsBound);
+         });
+}
+
 void bisheng::enterCopyUnless(Value *Test, BasicBlock &Before,
                               BasicBlock &Copy) {
   BISHENG_ASSERT(Before.getSingleSuccessor(),
@@ -135,12 +157,7 @@ static LoopCopy copyLoop(LoopContext &Cx, VectorBuilder &B,
   BasicBlock *Entry = B.GetInsertBlock();
   ValueToValueMapTy Copies;
   SmallVector<BasicBlock *> Blocks = cloneLoop(Cx.Blocks, Entry, Copies);
-  for (BasicBlock *BB : Cx.Blocks)
-    for (Instruction &I : *BB)
-      if (choosesByTest(I) &&
-          !Cx.Public.contains(isa<SelectInst>(I) ? I.getOperand(0) : &I))
-        keepBranchless(*cast<Instruction>(Copies[&I]));
-
+  keepSecretsBranchless(Cx, Copies);
   LoopCopy Copy = {Blocks.front(),
                    cast<BasicBlock>(Copies[Cx.L.getLoopLatch()])};
   for (auto [Phi, Start] : zip(Copy.Header->phis(), Phis)) {

@@ -55,6 +55,14 @@ llvm::SmallVector<llvm::BasicBlock *>
 cloneLoop(llvm::ArrayRef<llvm::BasicBlock *> Blocks, llvm::BasicBlock *After,
           llvm::ValueToValueMapTy &Copies);
 
+/// Keeps the back end from making branches of the \p Copies of the loop's
+/// selects on secrets.
+void keepSecretsBranchless(LoopContext &Cx, llvm::ValueToValueMapTy &Copies);
+
+/// Whether the blocks of \p L may be copied, and their values be merged by
+/// phis.
+bool canCopyBlocks(const llvm::Loop &L);
+
 /// Ends \p Before, a preheader, with a branch to \p Copy unless \p Test holds.
 void enterCopyUnless(llvm::Value *Test, llvm::BasicBlock &Before,
                      llvm::BasicBlock &Copy);

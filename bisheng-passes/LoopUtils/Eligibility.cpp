@@ -12,6 +12,8 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/SizeOpts.h"
 
@@ -69,6 +71,19 @@ bool bisheng::isColdLoop(const Loop &L, FunctionAnalysisManager &FAM) {
          shouldOptimizeForSize(L.getHeader(), Summary,
                                &FAM.getResult<BlockFrequencyAnalysis>(F),
                                PGSOQueryType::IRPass);
+}
+
+Error bisheng::checkScalarLoop(const Loop &L, FunctionAnalysisManager &FAM) {
+  if (L.getHeader()->getParent()->hasOptSize())
+    return refuse(Reason::BuiltForSize);
+  if (hasPragma(L))
+    return refuse(Reason::LoopPragma);
+  return isColdLoop(L, FAM) ? refuse(Reason::ColdLoop) : Error::success();
+}
+
+void bisheng::canonicalizeLoops(Function &F, FunctionAnalysisManager &FAM) {
+  FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+  FAM.invalidate(F, LCSSAPass().run(F, FAM));
 }
 
 static bool isLaneType(Type *Ty) {

@@ -34,6 +34,13 @@ llvm::Error checkWithoutProfile(llvm::Loop &L, llvm::LoopInfo &LI,
 llvm::Error checkFunction(const llvm::Function &F,
                           const llvm::TargetTransformInfo &TTI);
 
+/// What remains of it for a transformation that makes no vectors.
+llvm::Error checkScalarLoop(const llvm::Loop &L,
+                            llvm::FunctionAnalysisManager &FAM);
+
+/// Puts every loop of \p F in simplified and LCSSA form, as far as it can be.
+void canonicalizeLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
 /// Whether a pragma says how \p L, or a loop in it, is to be optimized.
 bool hasPragma(const llvm::Loop &L);
 

@@ -2,14 +2,18 @@
 
 #include "bisheng-passes/LoopUtils/Leaves.h"
 #include "bisheng-passes/Analysis/MathCalls.h"
+#include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/LoopUtils/Scratch.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace bisheng;
 
 static constexpr StringLiteral MarkerAttribute = "bisheng-leaf";
@@ -19,10 +23,25 @@ void bisheng::beginLeaf(IRBuilderBase &B) {
       ->addFnAttr(Attribute::get(B.getContext(), MarkerAttribute));
 }
 
+/// Other intrinsics may mean the frame that they are in, as llvm.returnaddress
+/// does.
+static bool meansSameInLeaf(const IntrinsicInst &Call) {
+  auto IsVector = [](const Value *V) { return V->getType()->isVectorTy(); };
+  return Call.hasFnAttr(Attribute::Speculatable) || isOnlyAHint(Call) ||
+         Call.isLifetimeStartOrEnd() || isa<MemIntrinsic>(Call) ||
+         IsVector(&Call) || any_of(Call.args(), IsVector) ||
+         is_contained({Intrinsic::sideeffect, Intrinsic::prefetch,
+                       Intrinsic::stacksave, Intrinsic::stackrestore},
+                      Call.getIntrinsicID());
+}
+
 static bool fitsInLeaf(const Instruction &I) {
+  if (isa<AllocaInst>(I))
+    return I.hasMetadata(ScratchTag);
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
+    return meansSameInLeaf(*Call);
   if (const auto *Call = dyn_cast<CallInst>(&I))
-    return isa<IntrinsicInst>(Call) || Call->doesNotAccessMemory() ||
-           onlySetsErrno(*Call);
+    return Call->doesNotAccessMemory() || onlySetsErrno(*Call);
   return !I.isEHPad() && (!I.isTerminator() || isa<BranchInst, SwitchInst>(I));
 }
 
@@ -47,6 +66,26 @@ static SmallSetVector<BasicBlock *, 32> regionFrom(BasicBlock &First,
   return Region;
 }
 
+/// Whether \p Region gives back all the stack that it takes, and no other.
+static bool keepsStackBalanced(const SmallSetVector<BasicBlock *, 32> &Region) {
+  auto IsInside = [&](Value *V) {
+    return isa<Instruction>(V) &&
+           Region.contains(cast<Instruction>(V)->getParent());
+  };
+  auto IsRestoredInside = [&](User *U) {
+    return IsInside(U) && match(U, m_Intrinsic<Intrinsic::stackrestore>());
+  };
+  return all_of(Region, [&](BasicBlock *BB) {
+    return all_of(*BB, [&](Instruction &I) {
+      if (match(&I, m_Intrinsic<Intrinsic::stacksave>()))
+        return all_of(I.users(), IsRestoredInside);
+      if (match(&I, m_Intrinsic<Intrinsic::stackrestore>()))
+        return IsInside(I.getOperand(0));
+      return !isa<AllocaInst>(I) || all_of(I.users(), IsInside);
+    });
+  });
+}
+
 static void outlineFrom(Instruction &Marker) {
   Function &F = *Marker.getFunction();
   BasicBlock *First = Marker.getParent()->splitBasicBlock(&Marker);
@@ -55,7 +94,7 @@ static void outlineFrom(Instruction &Marker) {
   if (!DT.isReachableFromEntry(First))
     return;
   SmallSetVector<BasicBlock *, 32> Region = regionFrom(*First, DT);
-  if (Region.empty())
+  if (Region.empty() || !keepsStackBalanced(Region))
     return;
   CodeExtractor Extractor(Region.getArrayRef(), &DT, /*AggregateArgs=*/false,
                           /*BFI=*/nullptr, /*BPI=*/nullptr, /*AC=*/nullptr,

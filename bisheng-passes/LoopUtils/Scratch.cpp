@@ -11,8 +11,10 @@ Value *ScratchBuffers::add(IRBuilderBase &B, Type *Ty, Align Alignment) {
     StackBefore = B.CreateStackSave();
   auto *Buffer = new AllocaInst(Ty, Cx.DL.getAllocaAddrSpace(), nullptr,
                                 Alignment, "scratch");
-  if (StackBefore)
+  if (StackBefore) {
+    Buffer->setMetadata(ScratchTag, MDNode::get(B.getContext(), {}));
     return Buffers.emplace_back(B.Insert(Buffer));
+  }
   Buffer->insertBefore(Cx.F.getEntryBlock().begin());
   // Its lifetime lets the loops of a function share their stack space.
   B.CreateLifetimeStart(Buffer);

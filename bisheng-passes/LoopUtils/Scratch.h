@@ -15,6 +15,9 @@
 
 namespace bisheng {
 
+/// Metadata on such a buffer's alloca.
+inline constexpr const char *ScratchTag = "bisheng.scratch";
+
 class ScratchBuffers {
 public:
   /// \p BecomeRegisters promises constant indices, so that SROA leaves no

@@ -63,6 +63,8 @@ TargetModel::TargetModel(const Function &F, const TargetTransformInfo *TTI) {
   HasLongTables = HasQuickMultiply = HasStructuredAccesses = HasLaneAccesses =
       HasFullRounding = A64;
   HasMoveMask = HasSelectingMinimum = X86;
+  HasFusedMultiplyAdd = !X86 || hasFeature("+fma") || hasFeature("+fma4") ||
+                        hasFeature("+avx512f");
   // AVX's take some twenty cycles there.
   HasSlowMaskedStores = X86 && !hasFeature("+avx512vl") && mayRunOnAMD(F);
 

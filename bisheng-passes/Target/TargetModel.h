@@ -61,6 +61,8 @@ public:
   /// Every way of rounding a real, and saturating conversions to 64 bits.
   bool HasFullRounding;
   bool HasSlowMaskedStores;
+  /// Without it, llvm.fmuladd rounds twice.
+  bool HasFusedMultiplyAdd;
 
   // Scalar instructions.
   bool HasPopCount;

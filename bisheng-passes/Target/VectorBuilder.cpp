@@ -53,6 +53,39 @@ Value *VectorBuilder::joined(ArrayRef<Value *> Pieces) {
                             : concatenateVectors(*this, Pieces);
 }
 
+Value *VectorBuilder::deinterleave(Value *Whole, unsigned First,
+                                   unsigned Stride) {
+  constexpr unsigned MostStructuredFields = 4;
+  constexpr unsigned WordBits = 32;
+  unsigned Count = lengthOf(Whole) / Stride;
+  Type *Ty = Whole->getType()->getScalarType();
+  unsigned Bits = Ty->getPrimitiveSizeInBits();
+  TargetModel Target = target();
+  if (Target.HasStructuredAccesses && Stride > MostStructuredFields) {
+    unsigned Fields = Stride % 4 == 0 ? 4 : 3;
+    if (Stride % Fields == 0)
+      return deinterleave(deinterleave(Whole, First % Fields, Fields),
+                          First / Fields, Stride / Fields);
+  }
+  // A shift within words is one instruction, where a shuffle of bytes is many.
+  bool InWords = !Target.HasStructuredAccesses && Ty->isIntegerTy() &&
+                 Bits >= 8 && Bits < WordBits && Stride >= 4 &&
+                 Stride * Bits % WordBits == 0;
+  if (!InWords)
+    return CreateShuffleVector(Whole, createStrideMask(First, Stride, Count));
+  unsigned WordsApart = Stride * Bits / WordBits;
+  Value *Words =
+      CreateBitCast(CreateFreeze(Whole),
+                    FixedVectorType::get(getInt32Ty(), Count * WordsApart));
+  if (WordsApart > 1)
+    Words = deinterleave(Words, First * Bits / WordBits, WordsApart);
+  // Two bytes share the step to 16 bits.
+  for (unsigned Half = WordBits / 2; Half >= Bits; Half /= 2)
+    Words = CreateTrunc(CreateLShr(Words, First * Bits & Half),
+                        FixedVectorType::get(getIntNTy(Half), Count));
+  return Words;
+}
+
 Value *VectorBuilder::sumPairsOfProducts(Value *Left, Value *Right) {
   unsigned Halves = Left->getType()->getPrimitiveSizeInBits() / 16;
   bool IsWide = Halves % 16 == 0 && target().HasWordShuffle;

@@ -26,6 +26,9 @@ public:
   /// \p V cut short, or padded with poison.
   Value *withLength(Value *V, unsigned Wanted);
 
+  /// Every \p Stride-th element of \p Whole, from \p First.
+  Value *deinterleave(Value *Whole, unsigned First, unsigned Stride);
+
   /// The columns of \p Rows. Both counts are powers of two.
   Values transpose(llvm::ArrayRef<Value *> Rows);
   /// Likewise for each square that the vectors form side by side.

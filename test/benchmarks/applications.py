@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import inputs
+from benchmarks.runs import under_qemu
 from benchmarks.suites import HERE
 from harness.cache import digest, installed
 from harness.objects import Object, Source, compile_source
 from harness.packages import debian_file, debian_source, sqlite
+from harness.targets import AARCH64
 from harness.tools import STOCK_CLANG, Command, Cost, HarnessError, cost_of, find_program, note, run
 
 _COMMON_FLAGS = ("-fPIE", "-DNDEBUG", "-ffp-contract=off", "-w")
@@ -48,6 +50,19 @@ class Application:
             written = b"".join(path.read_bytes() for path in sorted(folder.iterdir()))
         return cost, digest(re.sub(self.noise, b"", written) if self.noise else written)
 
+    def instructions(self, builds: Mapping[str, Path]) -> dict[str, float]:
+        """Counts those that each AArch64 build runs. All must write the same."""
+        counts, outputs = {}, set()
+        for name, program in builds.items():
+            with tempfile.NamedTemporaryFile("r") as log:
+                outputs.add(self.execute(
+                    [*under_qemu(AARCH64.emulator, "CountInstructions.cpp"), "-d", "plugin",
+                     "-D", log.name, program, *self.workload])[1])
+                counts[name] = float(re.findall(r"total (\d+)", log.read())[0])
+        if len(outputs) > 1:
+            raise HarnessError(f"the builds of {self.name} gave different output on AArch64")
+        return counts
+
     def best_seconds(self, builds: Mapping[str, Path], rounds: int) -> dict[str, float]:
         """Times the builds in turn. All must write the same as the first."""
         best = dict.fromkeys(builds, float("inf"))
@@ -62,8 +77,8 @@ class Application:
         return best
 
 
-def _sources(folder: Path, patterns: Iterable[str], flags: Iterable[str],
-             without: str = "$^") -> tuple[Source, ...]:
+def sources_in(folder: Path, patterns: Iterable[str], flags: Iterable[str],
+               without: str = "$^") -> tuple[Source, ...]:
     paths = sorted(path for pattern in patterns for path in folder.glob(pattern))
     options = tuple(f"-I{folder / flag[2:]}" if flag.startswith("-I") else flag for flag in flags)
     return tuple(Source(path, options) for path in paths if not re.search(without, path.name))
@@ -81,7 +96,7 @@ def _sqlite() -> Application:
 
 def _lua() -> Application:
     return Application(
-        "lua", _sources(debian_source("lua5.4"), ["src/*.c"], ["-DLUA_USE_POSIX"], "^luac"),
+        "lua", sources_in(debian_source("lua5.4"), ["src/*.c"], ["-DLUA_USE_POSIX"], "^luac"),
         [HERE / "programs/training.lua"], [HERE / "programs/workload.lua"])
 
 
@@ -90,17 +105,17 @@ def _opus() -> Application:
         return ["audio", "48000", "2", rate, inputs.speech_then_music(seed), "decoded"]
 
     return Application(
-        "opus", _sources(debian_source("opus"),
-                         ["celt/*.c", "silk/*.c", "silk/float/*.c", "src/*.c"],
-                         ["-DOPUS_BUILD", "-DVAR_ARRAYS", "-DHAVE_LRINTF", "-Iinclude", "-Icelt",
-                          "-Isilk", "-Isilk/float"], "(custom|repacketizer)_demo|compare"),
+        "opus", sources_in(debian_source("opus"),
+                           ["celt/*.c", "silk/*.c", "silk/float/*.c", "src/*.c"],
+                           ["-DOPUS_BUILD", "-DVAR_ARRAYS", "-DHAVE_LRINTF", "-Iinclude", "-Icelt",
+                            "-Isilk", "-Isilk/float"], "(custom|repacketizer)_demo|compare"),
         arguments(1, "28000"), arguments(2, "24000"))
 
 
 def _yaml() -> Application:
     return Application(
-        "yaml-cpp", _sources(debian_source("yaml-cpp"), ["src/*.cpp", "util/parse.cpp"],
-                             ["-Iinclude", "-include", "cstdint"]),
+        "yaml-cpp", sources_in(debian_source("yaml-cpp"), ["src/*.cpp", "util/parse.cpp"],
+                               ["-Iinclude", "-include", "cstdint"]),
         [inputs.yaml_document(1)], [inputs.yaml_document(2)], ("-lstdc++",))
 
 
@@ -142,15 +157,15 @@ def _googletest() -> Application:
                 "--gtest_print_time=0", "--gtest_brief=1"]
 
     return Application(
-        "googletest", _sources(debian_file("/usr/src/googletest/googletest", "googletest"),
-                               ["src/*.cc", "samples/sample[1-7]*.cc"], ["-I.", "-Iinclude"],
-                               "-all|sample10"),
+        "googletest", sources_in(debian_file("/usr/src/googletest/googletest", "googletest"),
+                                 ["src/*.cc", "samples/sample[1-7]*.cc"], ["-I.", "-Iinclude"],
+                                 "-all|sample10"),
         arguments(1, 300), arguments(2, 2000), ("-lstdc++", "-lm"))
 
 
 def _brotli() -> Application:
     return Application(
-        "brotli", _sources(debian_source("brotli") / "c", ["*/*.c"], ["-Iinclude"], "fuzz"),
+        "brotli", sources_in(debian_source("brotli") / "c", ["*/*.c"], ["-Iinclude"], "fuzz"),
         ["-c", "-q", "10", debian_source("lua5.4") / "doc/contents.html"],
         ["-c", "-q", "10", debian_source("lua5.4") / "doc/manual.html"])
 
@@ -160,8 +175,8 @@ def _ninja() -> Application:
         return ["-f", inputs.ninja_manifest(seed), "-t", "commands"]
 
     return Application(
-        "ninja", _sources(debian_source("ninja-build"), ["src/*.cc"], [],
-                          r"test|bench|win32|\.in\.|browse"),
+        "ninja", sources_in(debian_source("ninja-build"), ["src/*.cc"], [],
+                            r"test|bench|win32|\.in\.|browse"),
         arguments(1), arguments(2), ("-lstdc++", "-lm"))
 
 

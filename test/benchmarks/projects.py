@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,12 +16,10 @@ from benchmarks.catalog import MEASURED, PROJECTS, TRAINING
 from benchmarks.compilers import find_compiler
 from benchmarks.parts import PartsParser
 from benchmarks.propeller import convert_for_bolt, convert_for_propeller, record_samples
-from benchmarks.runs import under_qemu
 from harness.cache import cache_folder, digest, write_text
 from harness.objects import text_size
 from harness.packages import debian_source
-from harness.targets import AARCH64
-from harness.tools import ROOT, STOCK_CLANG, HarnessError, find_program, identity, note, run
+from harness.tools import ROOT, STOCK_CLANG, find_program, identity, note, run
 
 _FLAGS = ("-O2", "-DNDEBUG", "-ffp-contract=off")
 _THIN = "-flto=thin"
@@ -148,19 +145,7 @@ class _Trial:
             name: text_size(program) for name, program in built.items()})
 
     def instructions(self, builds: list[str]) -> Figures:
-        def count(job: Application, built: Programs) -> dict[str, float]:
-            counts, outputs = {}, set()
-            for name, program in built.items():
-                with tempfile.NamedTemporaryFile("r") as log:
-                    outputs.add(job.execute(
-                        [*under_qemu(AARCH64.emulator, "CountInstructions.cpp"), "-d", "plugin",
-                         "-D", log.name, program, *job.workload])[1])
-                    counts[name] = float(re.findall(r"total (\d+)", log.read())[0])
-            if len(outputs) > 1:
-                raise HarnessError(f"the builds of {job.name} gave different output on AArch64")
-            return counts
-
-        return self._figures(builds, count)
+        return self._figures(builds, Application.instructions)
 
     def test(self, name: str) -> str:
         if not self._project.has_tests:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from differential import combinations, layouts, links, programs, random_loops, whole_programs
+from differential import (combinations, layouts, links, patterns, programs, random_loops,
+                          whole_programs)
 from differential.generator import blocks, loops, nests
 from differential.session import Session, compiler_under_test, failed
 from harness.tools import ROOT, add_compiler_options, check_names, positive
@@ -29,6 +30,7 @@ _SUITES = {
                     1_100, 20_500),
     "blocks": _Suite(partial(random_loops.run_suite, blocks.generate),
                      550, 11_000),
+    "patterns": _Suite(patterns.run_suite, 12, 600),
     "ipo": _Suite(whole_programs.run_suite, 130, 2000),
     "torture": _Suite(programs.run_torture, 400, sys.maxsize),
     "links": _Suite(links.run_suite, 16, 1000),
@@ -37,7 +39,7 @@ _SUITES = {
     "combinations": _Suite(combinations.run_suite, 4, 1000),
 }
 # With fewer cases, a transformation could be missed by chance.
-_ENOUGH_FOR_COVERAGE = {"loops": 1000, "nests": 1100, "blocks": 550}
+_ENOUGH_FOR_COVERAGE = {"loops": 1000, "nests": 1100, "blocks": 550, "patterns": 12}
 
 
 def _parse_options() -> argparse.Namespace:

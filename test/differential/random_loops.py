@@ -25,6 +25,8 @@ BATCH_SIZE = 50
 _TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, I686,
             AARCH64, AVX2)
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
+_SCALAR_TRANSFORMATIONS = ["branchless", "char-class", "state-threading", "common-step",
+                           "scalar-pairs"]
 _IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
                  "-Wl,-mllvm,-bisheng-ignore-costs"]
 _BRACKET = re.compile(r"[()]")
@@ -62,6 +64,7 @@ def draw_configuration(random: Random, target: Target, ignores_costs: bool) -> C
     dialect = some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})
     optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1}))
     dialect += some({"-fno-math-errno": 0.3})
+    optimization += tuple(some({"-fbisheng-value-guards": 0.2}))
     return Configuration(target, tuple(dialect), optimization, ignores_costs)
 
 
@@ -184,7 +187,7 @@ def coverage_verdicts(reached: Counter[tuple[str, str]],
                       definitions: str) -> list[Verdict]:
     """Fails for each transformation that an architecture's loops never met."""
     names = re.findall(r'^BISHENG_TRANSFORMATION\(\s*\w+,\s*"([^"]+)"',
-                       definitions, re.MULTILINE) + ["branchless"]
+                       definitions, re.MULTILINE) + _SCALAR_TRANSFORMATIONS
     return [failed(f"no random loop reached {name} on {architecture}")
             for name in names for architecture in _MUST_BE_REACHED_ON
             if not reached[name, architecture]]

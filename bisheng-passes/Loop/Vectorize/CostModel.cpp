@@ -288,12 +288,13 @@ Cost CostModel::asVector(const Node &N, Occupancy Masks) const {
       return Vector * (double(shufflesToTranspose(Lanes, Row.Width, Bits)) /
                        Row.Users.size());
     }
-    if (N.Kind == Node::Interleave && P.FixedTrips && all_equal(N.Operands))
+    if (N.Kind == Node::Interleave && all_equal(N.Operands))
       return Vector * Registers;
-
-    const Node &Wide = N.Kind == Node::Field ? *N.Operands[0] : N;
-    return Vector * Registers *
-           (P.Cx.Target.HasStructuredAccesses ? 0.5 : Wide.Width);
+    double Fields = N.Kind == Node::Field ? N.Operands[0]->Width / N.Width
+                                          : N.Operands.size();
+    if (P.Cx.Target.HasStructuredAccesses)
+      return Vector * Registers * (Fields > 4 ? 1.5 : 0.5);
+    return Vector * Registers * Fields;
   }
   case Node::Carried:
     return Vector * (N.Users.empty() ? 0 : Registers + 1);

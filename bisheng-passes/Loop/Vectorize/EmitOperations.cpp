@@ -52,9 +52,8 @@ Value *ChunkEmitter::emitOperation(const Node &N, ArrayRef<Value *> Operands,
 Value *ChunkEmitter::emitField(const Node &N) {
   const Node *Wide = N.Operands[0];
   if (!N.transposes())
-    return B.CreateShuffleVector(
-        vectorOf(Wide),
-        createStrideMask(N.shuffle().FieldIndex, Wide->Width, Lanes));
+    return B.deinterleave(vectorOf(Wide), N.shuffle().FieldIndex,
+                          Wide->Width / N.Width);
   if (!Columns.contains(Wide))
     Columns[Wide] = B.transpose(Rows.lookup(Wide));
   return Columns[Wide][N.shuffle().FieldIndex];
@@ -64,11 +63,25 @@ Value *ChunkEmitter::emitInterleave(const Node &N) {
   auto Fields = map_to_vector(N.Operands, [&](Node *F) { return vectorOf(F); });
   if (N.transposes())
     return B.joined(Rows[&N] = B.transpose(Fields));
+  unsigned Length = Lanes * N.Operands.front()->Width;
   if (all_equal(Fields))
     return B.CreateShuffleVector(Fields.front(),
-                                 createReplicatedMask(N.Width, Lanes));
-  return B.CreateShuffleVector(B.joined(Fields),
-                               createInterleaveMask(Lanes, N.Width));
+                                 createReplicatedMask(Fields.size(), Length));
+  auto SideBySide = [&](ArrayRef<Value *> Parts) {
+    return B.CreateShuffleVector(B.joined(Parts),
+                                 createInterleaveMask(Length, Parts.size()));
+  };
+  if (P.Cx.Target.HasStructuredAccesses || Fields.size() != 4 ||
+      !N.Ty->isIntegerTy(8))
+    return SideBySide(Fields);
+  // Each step is one instruction. The back end finds them only in this form.
+  auto Pair = [&](unsigned First) {
+    return B.CreateBitCast(
+        B.CreateFreeze(SideBySide(ArrayRef(Fields).slice(First, 2))),
+        FixedVectorType::get(B.getInt16Ty(), Length));
+  };
+  return B.CreateBitCast(SideBySide({Pair(0), Pair(2)}),
+                         vectorType(N.Ty, N.Width));
 }
 
 Value *ChunkEmitter::emitVector(const Node &N) {

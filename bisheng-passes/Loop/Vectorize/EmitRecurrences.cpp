@@ -97,7 +97,9 @@ Value *ChunkEmitter::emitScan(const Node &N) {
   SmallVector<int, 16> WholeChunk(Lanes, Lanes);
   if (N.isReduction()) {
     Variable &Partial = addVariable(&N, inSetUp([&] {
-      return B.CreateInsertElement(Identity, Start, Lanes - 1);
+      return N.isNarrowCount()
+                 ? Identity
+                 : B.CreateInsertElement(Identity, Start, Lanes - 1);
     }));
     return Partial.Next = combine(N, Partial.Now, Terms, WholeChunk);
   }
@@ -114,6 +116,12 @@ Value *ChunkEmitter::emitScan(const Node &N) {
 
 Value *ChunkEmitter::finishReduction(const Node &N) {
   Value *Partial = VariablesOf[&N].front()->Final;
+  if (N.isNarrowCount()) {
+    const Node &Total = *N.members().front();
+    Type *Enough = B.getIntNTy(2 * N.Ty->getIntegerBitWidth());
+    Value *Sum = B.CreateAddReduce(B.CreateZExt(Partial, vectorType(Enough)));
+    return B.CreateAdd(startOf(Total), B.CreateZExtOrTrunc(Sum, Total.Ty));
+  }
   if (N.Operands.size() > 1)
     Partial = B.CreateMul(
         Partial,

@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loop/Vectorize/Accesses.h"
+#include "bisheng-passes/Loop/Vectorize/Channels.h"
 #include "bisheng-passes/Loop/Vectorize/DependenceGraph.h"
 #include "bisheng-passes/Loop/Vectorize/Lowering.h"
 
@@ -112,12 +113,6 @@ static bool areAdjacentLoads(Plan &P, ArrayRef<Node *> Fields) {
            elementsApart(P, *Fields.front(), *Field.value()) ==
                int64_t(Field.index());
   });
-}
-
-static Node *interleave(Graph &G, ArrayRef<Node *> Fields) {
-  Node *Wide = G.create(Node::Interleave, Fields.front()->Ty, Fields);
-  Wide->Width = Fields.size();
-  return Wide;
 }
 
 namespace {
@@ -298,6 +293,31 @@ static bool canShuffle(const Plan &P, ArrayRef<Node *> Fields) {
          (Fields.size() <= MaxShuffledFields && !walksDown(*Fields.front()));
 }
 
+/// Whether \p Fields are most of the channels of several pixels.
+static bool arePixels(const Plan &P, ArrayRef<Node *> Fields) {
+  const Node &First = *Fields.front();
+  return Fields.size() > MaxShuffledFields && !P.FixedTrips && !P.hasExits() &&
+         !mayBeInRow(P, First) && !walksDown(First) &&
+         First.Ty->isIntegerTy() && bytesOf(First) <= 2 &&
+         (Fields.size() % 4 == 0 ||
+          (Fields.size() % 3 == 0 && P.Cx.Target.HasByteShuffle)) &&
+         4 * size_t(count(Fields, nullptr)) <= Fields.size() &&
+         isEnabled(P.Cx.F, Transformation::Reroll);
+}
+
+/// This follows the grouping of loads, whose fields it rerolls.
+static void groupPixelStores(Plan &P, ArrayRef<Node *> Fields) {
+  if (is_contained(Fields, nullptr) || !arePixels(P, Fields))
+    return;
+  Node *Pixels = rerollChannels(P, operandOfEach(Fields, 0));
+  Node *Wide = Pixels ? join(P, Fields) : nullptr;
+  if (!Wide)
+    return;
+  P.use(Transformation::Reroll);
+  Wide->Operands[0] = Pixels;
+  erase_if(P.G.Effects, [&](Node *N) { return is_contained(Fields, N); });
+}
+
 static void groupStores(Plan &P, ArrayRef<Node *> Fields) {
   if (is_contained(Fields, nullptr))
     return;
@@ -352,12 +372,16 @@ static void groupLoads(Plan &P, ArrayRef<Node *> Fields) {
   bool IsTested = any_of(P.G.Effects, [&](Node *N) {
     return N->isSourceExit() && dependsOn(N, Fields.front());
   });
-  if (!canShuffle(P, Fields) || (HasGaps && isMemoryChecked(P.Cx.F)) ||
+  bool ArePixels = arePixels(P, Fields);
+  if (!(ArePixels || canShuffle(P, Fields)) ||
+      (HasGaps && isMemoryChecked(P.Cx.F)) ||
       (!Fields.back() && P.hasExits() && !IsTested))
     return;
   Node *Wide = join(P, Fields);
   if (!Wide)
     return;
+  if (ArePixels)
+    P.use(Transformation::Reroll);
   P.NeedsSpareIteration |= !Fields.back() && !IsTested;
   for (auto [Index, Load] : enumerate(Fields)) {
     if (!Load)
@@ -392,7 +416,9 @@ static SmallVector<Node *> rowOf(Plan &P, Node *Seed) {
 void bisheng::groupAccesses(Plan &P) {
   groupExits(P);
   P.G.tidy();
-  for (Node::KindTy Kind : {Node::Store, Node::Load}) {
+  for (auto [Kind, Group] : {std::pair(Node::Store, &groupStores),
+                             std::pair(Node::Load, &groupLoads),
+                             std::pair(Node::Store, &groupPixelStores)}) {
     for (Node *Seed : to_vector(P.G.Effects)) {
       if (Seed->Kind != Kind || !is_contained(P.G.Effects, Seed))
         continue;
@@ -402,7 +428,7 @@ void bisheng::groupAccesses(Plan &P) {
       else if (fieldsOf(*Seed))
         Fields = groupOf(P, Seed);
       if (Fields.size() > 1)
-        (Kind == Node::Store ? groupStores : groupLoads)(P, Fields);
+        Group(P, Fields);
     }
     P.G.tidy();
   }

@@ -78,9 +78,20 @@ bool bisheng::hasShortRecurrence(Plan &P) {
   return false;
 }
 
+static bool mayBeNarrowCount(const Node &N) {
+  return N.Kind == Node::Carried && N.Ty->isIntegerTy() &&
+         (N.next()->isOperation(Instruction::Add) ||
+          N.next()->isOperation(Instruction::Select)) &&
+         any_of(N.next()->Operands, [](const Node *Term) {
+           const Node *Test =
+               Term->isOperation(Instruction::ZExt) ? Term->Operands[0] : Term;
+           return Test->Ty->isIntegerTy(1);
+         });
+}
+
 bool bisheng::mayBeatLLVM(Plan &P) {
   return !P.Used.empty() || any_of(P.G.nodes(), [&](const Node *N) {
-    return dividesByInvariant(*N) ||
+    return dividesByInvariant(*N) || mayBeNarrowCount(*N) ||
            (N->isAccess() &&
             (N->Mask || mayBeShuffle(P, *N) ||
              std::abs(N->form().constantStep().value_or(0)) > bytesOf(*N)));

@@ -100,15 +100,25 @@ static std::optional<BitVector> splitFor(const Plan &P, unsigned Lanes) {
   return cheapestSplit(P, CostModel(P, Lanes), Forced);
 }
 
+/// Whether the loop's masks only feed counts, in a body with no branch.
+static bool onlyCountsMasks(const Plan &P) {
+  return any_of(P.G.nodes(),
+                [](const Node *N) { return N->isNarrowCount(); }) &&
+         all_of(P.G.Effects, [](const Node *N) {
+           return N->Kind == Node::Load && !N->Mask;
+         });
+}
+
 static bool suitsLanes(const Plan &P, const Node &N, unsigned Lanes) {
-  if (N.Uniform || N.Kind == Node::Affine || N.Kind == Node::Counter)
+  if (N.Uniform || N.Kind == Node::Affine || N.Kind == Node::Counter ||
+      (N.next() && N.next()->isNarrowCount()))
     return true;
   if ((N.access().Packed && Lanes < lanesPerPermute(P.Cx, N)) ||
       Lanes < std::max(N.access().Run, N.access().Period))
     return false;
   // The back ends take a wider mask apart bit by bit when it crosses a branch.
   if ((N.Ty->isIntegerTy(1) || N.Mask) &&
-      8 * Lanes * N.Width > P.Cx.Target.VectorBits)
+      8 * Lanes * N.Width > P.Cx.Target.VectorBits && !onlyCountsMasks(P))
     return false;
   uint64_t Bits = P.Cx.DL.getTypeSizeInBits(N.Ty) * Lanes;
   return Lanes == 2 || Bits <= MaxRegistersPerValue * P.Cx.Target.VectorBits;

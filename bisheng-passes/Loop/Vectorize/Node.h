@@ -116,7 +116,8 @@ struct Node {
     Load,
     /// Writes its first operand at Form or at its last operand.
     Store,
-    /// Element number FieldIndex of what a wide load read in each lane.
+    /// Element number FieldIndex of what a wide load read in each lane, or of
+    /// each of Width equal parts of that.
     Field,
     /// The reverse: Operands, side by side in each lane.
     Interleave,
@@ -199,6 +200,10 @@ struct Node {
   bool isSourceExit() const { return Kind == Exit && Origin; }
   /// A scan whose last value is all that is wanted.
   bool isReduction() const;
+  /// A reduction in narrower lanes than its total.
+  bool isNarrowCount() const {
+    return Kind == Scan && Ty != members().front()->Ty;
+  }
   /// A scan whose operands may not be swapped, as they may be zeros of either
   /// sign.
   bool keepsOrder() const {

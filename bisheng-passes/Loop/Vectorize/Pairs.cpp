@@ -14,6 +14,7 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -34,8 +35,19 @@ static std::optional<uint64_t> halfNamedBy(const Instruction &I) {
 }
 
 static bool onlyMoves(const Instruction &I) {
-  return isa<PHINode>(I) || halfNamedBy(I) ||
+  return isa<PHINode>(I) ||
+         (isa<LoadInst, StoreInst>(I) && !I.isVolatile() && !I.isAtomic()) ||
+         halfNamedBy(I) ||
          (isa<SelectInst>(I) && !I.getOperand(0)->getType()->isVectorTy());
+}
+
+/// The address and the alignment of one half of what \p Access loads or stores.
+static std::pair<Value *, Align>
+placeOfHalf(IRBuilder<> &B, Instruction &Access, unsigned Half) {
+  return {
+      B.CreateConstInBoundsGEP1_64(B.getFloatTy(),
+                                   getLoadStorePointerOperand(&Access), Half),
+      commonAlignment(getLoadStoreAlignment(&Access), Half * sizeof(float))};
 }
 
 namespace {
@@ -72,6 +84,13 @@ Value *Splitter::halfOf(Value *Pair, unsigned Half) {
       Own->addIncoming(halfOf(V, Half), From);
     return Own;
   }
+  if (isa<LoadInst>(I)) {
+    auto [Address, Alignment] = placeOfHalf(B, *I, Half);
+    LoadInst *Own = B.CreateAlignedLoad(B.getFloatTy(), Address, Alignment);
+    Own->setAAMetadata(I->getAAMetadata().adjustForAccess(
+        Half * sizeof(float), B.getFloatTy(), I->getDataLayout()));
+    return Halves[{Pair, Half}] = Own;
+  }
   if (isa<InsertElementInst>(I))
     return halfNamedBy(*I) == Half ? I->getOperand(1)
                                    : halfOf(I->getOperand(0), Half);
@@ -96,7 +115,17 @@ bool bisheng::splitPairs(Loop &L) {
         return false;
       Moves.push_back(&I);
     }
-  if (Moves.empty())
+  // A pair that is only copied, or is beside a call, is best kept whole.
+  bool InMemory = any_of(Moves, IsaPred<LoadInst, StoreInst>);
+  auto Calls = [](const BasicBlock *BB) {
+    return any_of(*BB, [](const Instruction &I) {
+      return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+    });
+  };
+  if (Moves.empty() ||
+      (InMemory &&
+       (any_of(L.blocks(), Calls) ||
+        none_of(Moves, IsaPred<InsertElementInst, ExtractElementInst>))))
     return false;
 
   Splitter Parts(L);
@@ -116,8 +145,18 @@ bool bisheng::splitPairs(Loop &L) {
   for (Instruction *I : Moves)
     if (std::optional<uint64_t> Half = halfNamedBy(*I); Half && !isPair(I))
       I->replaceAllUsesWith(Parts.halfOf(I->getOperand(0), *Half));
+  for (Instruction *Store : make_filter_range(Moves, IsaPred<StoreInst>))
+    for (unsigned Half : {0U, 1U}) {
+      IRBuilder<> B(Store);
+      auto [Address, Alignment] = placeOfHalf(B, *Store, Half);
+      B.CreateAlignedStore(Parts.halfOf(Store->getOperand(0), Half), Address,
+                           Alignment)
+          ->setAAMetadata(Store->getAAMetadata().adjustForAccess(
+              Half * sizeof(float), B.getFloatTy(), Store->getDataLayout()));
+    }
   for (Instruction *I : concat<Instruction *>(Leaving, Moves)) {
-    I->replaceAllUsesWith(PoisonValue::get(I->getType()));
+    if (!I->use_empty())
+      I->replaceAllUsesWith(PoisonValue::get(I->getType()));
     I->eraseFromParent();
   }
   return true;

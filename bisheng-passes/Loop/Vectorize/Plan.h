@@ -177,6 +177,8 @@ struct Plan {
   bool HasPrivateTables = false;
   /// But for us, LLVM's vectorizer might well take the loop.
   bool LLVMMayVectorize = false;
+  /// LLVM's vectorizer has left it scalar.
+  bool LLVMDeclined = false;
   /// Segments end where two walks of one array meet.
   bool Crosses = false;
   /// The vector loop may run the last iteration. Then each value that is used
@@ -221,6 +223,12 @@ llvm::Error simplifyMemory(Plan &P);
 
 /// Replaces cycles of an associative operation.
 void findScans(Plan &P);
+
+/// Gives each count the lanes of the narrowest data that hold the loop's.
+void narrowCounts(Plan &P);
+
+/// Ends segments before a narrow count can overflow.
+void limitNarrowCounts(Plan &P);
 
 /// Replaces a counter that only picks the next element of an array.
 void packAccesses(Plan &P);

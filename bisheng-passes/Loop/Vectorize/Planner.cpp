@@ -103,6 +103,8 @@ static Error nameTransformations(Plan &P) {
   if (!P.Assumed.UnitStrides.empty() ||
       (P.Used.empty() && Needed.empty() && !P.Checks.empty()))
     Needed.push_back(Transformation::LoopVersion);
+  if (P.LLVMDeclined && P.Used.empty() && Needed.empty() && P.reduces())
+    Needed.push_back(Transformation::Scan);
   if (!all_of(Needed, [&](Transformation T) { return P.use(T); }))
     return refuse(Reason::SwitchedOff);
   return P.Used.empty() ? refuse(Reason::LeftToLLVM) : Error::success();
@@ -128,6 +130,7 @@ static Error rewriteGraph(Plan &P, Tactics Allowed) {
   if (Allowed.Recurrences) {
     findSelections(P);
     findScans(P);
+    narrowCounts(P);
   }
   replaceDivisions(P);
   // A histogram's sample could compute none of these.
@@ -175,6 +178,7 @@ static Error complete(Plan &P, Tactics Allowed) {
   if (Error Refusal = chooseLanes(P))
     return Refusal;
   P.enter(Phase::Schedule);
+  limitNarrowCounts(P);
   alignLoads(P);
   scheduleChunk(P);
   P.enter(Phase::Checks);
@@ -204,6 +208,7 @@ std::unique_ptr<Plan> Planner::start(const Assumptions &Assumed) {
     P->FixedTrips = Cx.SE.getSmallConstantTripCount(&Cx.L);
     P->use(Transformation::SmallBlock);
   }
+  P->LLVMDeclined = When == Stage::AfterLLVM;
   // It would not undo a selected pointer, which is all that is used so far.
   P->LLVMMayVectorize =
       When == Stage::BeforeLLVM && P->Used.empty() && !P->hasExits();
@@ -406,7 +411,8 @@ Expected<Plans> Planner::run() {
   }
   static constexpr Transformation BeyondLLVM[] = {
       Transformation::ConditionalStore, Transformation::Reroll,
-      Transformation::InvariantDivision, Transformation::TableShuffle};
+      Transformation::InvariantDivision, Transformation::TableShuffle,
+      Transformation::NarrowCount};
   if (Chosen && !IsOurs && !OnlyWeCheck &&
       none_of(BeyondLLVM, [&](Transformation T) { return uses(*Chosen, T); }))
     return refuse(Reason::LeftToLLVM);

@@ -189,6 +189,7 @@ ARGUMENTS(countHailstones, output(), values(2, 27).inRuns(3), N);
 KERNEL void sumSeries(float *Out, const float *Ratios, int N) {
   EACH {
     float Sum = 1;
+    // NOLINTNEXTLINE(bugprone-float-loop-counter): the series ends by its terms.
     for (float Term = 1; Term > 1e-6F; Sum += Term)
       Term *= Ratios[I];
     Out[I] = Sum;

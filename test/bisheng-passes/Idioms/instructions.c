@@ -75,7 +75,7 @@ TOTAL(dot, uint32_t, uint8_t, A *B)
 // BASE: distance: 32 lanes, 2 uabd, 2 uadalp, 2 uaddlp
 // DOT: distance: 32 lanes, 2 uabd, 2 udot
 TOTAL(distance, int, uint8_t, A > B ? A - B : B - A)
-// BASE: count: 32 lanes, 2 and, 2 cmeq, 2 uadalp, 4 uaddlp
+// BASE: count: 32 lanes, 2 cmeq, 2 sub
 TOTAL(count, uint64_t, uint8_t, A == 10)
 // CHECK: sum: 8 lanes, 2 sadalp
 TOTAL(sum, int64_t, int32_t, A)

@@ -22,7 +22,7 @@ NOT_ARITHMETIC = re.compile(r"((ld|st)(u?r|p)|b|ret|subs)\b|(add|sub|cmp|mov)\s+
 
 def main_loops(assembly):
     """Gives the elements that an iteration takes, and its instructions. Straight code has none."""
-    assembly = re.sub(r"[ \t]*//.*", "", assembly)
+    assembly = re.sub(r"\s*//.*", "", assembly)
     found = {}
     for name, body in re.findall(r"^(\w+):$(.*?)^\.Lfunc_end", assembly, re.DOTALL | re.MULTILINE):
         loops = [(0, body)]

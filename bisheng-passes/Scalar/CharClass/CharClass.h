@@ -1,0 +1,22 @@
+//===- CharClass.h - The functions of ctype.h, in place ---------*- C++ -*-===//
+
+#ifndef BISHENG_PASSES_SCALAR_CHARCLASS_CHARCLASS_H
+#define BISHENG_PASSES_SCALAR_CHARCLASS_CHARCLASS_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace bisheng {
+
+/// Notes that the functions which \p M declares are glibc's. A triple does not
+/// prove that.
+void markGlibcFunctions(llvm::Module &M);
+
+struct CharClassPass : llvm::PassInfoMixin<CharClassPass> {
+  static llvm::StringRef name() { return "bisheng-char-class"; }
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &FAM);
+};
+
+} // namespace bisheng
+
+#endif // BISHENG_PASSES_SCALAR_CHARCLASS_CHARCLASS_H
