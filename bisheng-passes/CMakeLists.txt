@@ -9,7 +9,8 @@ bisheng_add_layer(LoopUtils Support Target Analysis)
 
 set(core Support Target Analysis LoopUtils)
 set(families
-  Loop/Nest Loop/Prefetch Loop/RareCalls Loop/SumsAhead Loop/Unswitch Loop/Vectorize
+  Loop/Nest Loop/PackBits Loop/Prefetch Loop/RareCalls Loop/SumsAhead Loop/Unswitch
+  Loop/Vectorize
   Idioms
   Scalar/BlockPlacement Scalar/BranchPredict Scalar/CharClass Scalar/CommonStep Scalar/IfConvert
   Scalar/ScalarPairs Scalar/StateThreading

@@ -5,6 +5,7 @@
 #include "bisheng-passes/Loop/FixedTrip/Passes.h"
 #include "bisheng-passes/Loop/Nest/KeepNests.h"
 #include "bisheng-passes/Loop/Nest/NestPass.h"
+#include "bisheng-passes/Loop/PackBits/PackBits.h"
 #include "bisheng-passes/Loop/Prefetch/Passes.h"
 #include "bisheng-passes/Loop/RareCalls/RareCalls.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"

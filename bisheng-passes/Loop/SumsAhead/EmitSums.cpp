@@ -8,6 +8,7 @@
 
 #include "bisheng-passes/Loop/SumsAhead/SumLoop.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
+#include "bisheng-passes/LoopUtils/Widening.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -150,19 +151,8 @@ Operand ChunkOfSums::compute(Instruction &I) {
                   binary(Instruction::FMul, Taken(0), Taken(1), I), Taken(2),
                   I);
 
-  SmallVector<Value *, 3> Vectors;
-  for (unsigned K : seq(Call ? Call->arg_size() : I.getNumOperands()))
-    Vectors.push_back(vectorOf(Taken(K)));
-  Type *Ty = FixedVectorType::get(I.getType(), Sum.Lanes);
-  if (Call)
-    return {B.CreateIntrinsic(Ty, Call->getIntrinsicID(), Vectors,
-                              isa<FPMathOperator>(I) ? &I : nullptr)};
-  Instruction *Wide = I.clone();
-  Wide->dropUnknownNonDebugMetadata();
-  Wide->mutateType(Ty);
-  for (auto [K, Vector] : enumerate(Vectors))
-    Wide->setOperand(K, Vector);
-  return {B.Insert(Wide)};
+  return {
+      widen(B, I, Sum.Lanes, [&](Value *V) { return vectorOf(Values.at(V)); })};
 }
 
 SmallVector<Value *> ChunkOfSums::run(ArrayRef<Value *> Before) {

@@ -2,11 +2,11 @@
 
 #include "bisheng-passes/Loop/SumsAhead/SumLoop.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/LoopUtils/Widening.h"
 #include "bisheng-passes/Support/Assert.h"
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -41,24 +41,6 @@ bool bisheng::hasStrictSum(const Loop &L) {
                            isStrictAddition(U);
                   });
          });
-}
-
-static bool isElementwise(const Instruction &I) {
-  if (I.getType()->isPointerTy() || I.isIntDivRem())
-    return false;
-  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
-    return isTriviallyVectorizable(Call->getIntrinsicID()) &&
-           all_of(
-               Call->args(),
-               [&](const Value *V) { return V->getType() == I.getType(); }) &&
-           none_of(seq(Call->arg_size()), [&](unsigned K) {
-             return isVectorIntrinsicWithScalarOpAtArg(Call->getIntrinsicID(),
-                                                       K, nullptr);
-           });
-  return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst,
-             FreezeInst, PHINode>(I) &&
-         none_of(I.operand_values(),
-                 [](const Value *V) { return V->getType()->isPointerTy(); });
 }
 
 /// Finds what the values that are used after the loop are computed from.

@@ -170,6 +170,22 @@ KEPT long f(const {kind} *p, int n, {random.choice(['int', 'long', 'uint16_t', '
   note(f(array<{kind}>(0, n + 1, shift < 3 ? 1 : shift * 6), n, draw()));""")
 
 
+def packed_bits(random: Random) -> _Case:
+    kind = random.choice(["bool", "uint8_t", "int16_t", "int", "float"])
+    word, flags = random.choice([("uint64_t", 64), ("uint64_t", 48), ("uint32_t", 32)])
+    flag = "p[k]" if kind == "bool" else random.choice(["(p[k] > limit)", "(p[k] == p[k + 1])"])
+    body = random.choice([f"word |= ({word}){flag} << k;", f"word = word << 1 | {flag};",
+                          f"word |= ({word}){flag} << ({flags - 1} - k);",
+                          f"if ({flag}) word |= ({word})1 << k;"])
+    return (f"""
+KEPT {word} f(const {kind} *p, {kind} limit, {word} word) {{
+  for (int k = 0; k < {flags}; k++) {body}
+  return word;
+}}""", f"""
+  auto *p = array<{kind}>(0, {flags + 1}, {2 if kind == 'bool' else 9});
+  note(f(p, shift, draw() & draw() & draw()));""")
+
+
 def appends(random: Random) -> _Case:
     kind = random.choice(["int", "float", "uint8_t", "long"])
     append = random.choice([
@@ -283,7 +299,7 @@ KEPT float f(Pair *speed, const Pair *arms, int n) {{
 
 _KINDS: dict[Callable[[Random], _Case], int] = {
     stepped_sums: 5, called_sums: 2, pixels: 5, counts: 2, appends: 3, complex_products: 1,
-    state_machine: 4, scanner: 1, characters: 1, pairs: 1}
+    state_machine: 4, scanner: 1, characters: 1, packed_bits: 2, pairs: 1}
 
 
 def generate(random: Random) -> tuple[str, list[str]]:
