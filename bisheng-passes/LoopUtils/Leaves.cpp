@@ -86,6 +86,31 @@ static bool keepsStackBalanced(const SmallSetVector<BasicBlock *, 32> &Region) {
   });
 }
 
+/// Keeps the extractor from moving a local variable into the leaf, or its
+/// lifetime to the call, as it may have to outlast one call. Returns the uses
+/// that do so.
+static SmallVector<Instruction *>
+pinVariables(Function &F, const SmallSetVector<BasicBlock *, 32> &Region) {
+  SmallVector<Instruction *> Pins;
+  for (Instruction *Variable : to_vector(make_pointer_range(
+           make_filter_range(instructions(F), IsaPred<AllocaInst>)))) {
+    if (Region.contains(Variable->getParent()))
+      continue;
+    SmallVector<Instruction *> Markers;
+    for (User *U : Variable->users())
+      if (cast<Instruction>(U)->isLifetimeStartOrEnd())
+        Markers.push_back(cast<Instruction>(U));
+    if (any_of(Markers, [&](Instruction *Marker) {
+          return Region.contains(Marker->getParent());
+        }))
+      for (Instruction *Marker : Markers)
+        Marker->eraseFromParent();
+    Pins.push_back(
+        new FreezeInst(Variable, "", std::next(Variable->getIterator())));
+  }
+  return Pins;
+}
+
 static void outlineFrom(Instruction &Marker) {
   Function &F = *Marker.getFunction();
   BasicBlock *First = Marker.getParent()->splitBasicBlock(&Marker);
@@ -100,7 +125,10 @@ static void outlineFrom(Instruction &Marker) {
                           /*BFI=*/nullptr, /*BPI=*/nullptr, /*AC=*/nullptr,
                           /*AllowVarArgs=*/false, /*AllowAlloca=*/true,
                           /*AllocationBlock=*/nullptr, "nest");
+  SmallVector<Instruction *> Pins = pinVariables(F, Region);
   Function *Leaf = Extractor.extractCodeRegion(CodeExtractorAnalysisCache(F));
+  for (Instruction *Pin : Pins)
+    Pin->eraseFromParent();
   if (!Leaf)
     return;
   Leaf->removeFnAttr(Attribute::AlwaysInline);

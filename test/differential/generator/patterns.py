@@ -125,7 +125,8 @@ KEPT double f(Base *b, const float *in, float *out) {{
 
 def pixels(random: Random) -> _Case:
     kind = random.choice(["uint8_t"] * 3 + ["uint16_t"])
-    taken, given, copies = map(random.choice, ([1, 2, 3, 4, 4], [2, 3, 4, 4], [2, 2, 4]))
+    taken, given = random.choice([1, 2, 3, 4, 4]), random.choice([2, 3, 4, 4])
+    copies = random.choice([2, 2, 4])
 
     def operand() -> str:
         return random.choice([f"a[{{a}} + {random.randrange(taken)}]"] * 2 + [
