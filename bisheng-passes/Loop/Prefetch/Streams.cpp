@@ -4,6 +4,7 @@
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Analysis/Frequency.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Target/Costs.h"
@@ -33,7 +34,7 @@ public:
       : Plan(Plan), L(*Plan.L), F(*L.getHeader()->getParent()), FAM(FAM),
         SE(FAM.getResult<ScalarEvolutionAnalysis>(F)) {}
 
-  void consider(Value *Address, bool IsWritten);
+  void consider(const Instruction &Access, Value *Address, bool IsWritten);
 
   /// Why the last stream that was left out was.
   std::optional<Reason> Refusal;
@@ -47,6 +48,7 @@ private:
   bool joinsOneOf(Value *Address, bool IsWritten,
                   MutableArrayRef<Stream> Others) const;
   bool isInSmallTable(Value *Address) const;
+  bool mayRevealIndex(const Instruction &Access, const PrefetchPlan &Own) const;
 
   PrefetchPlan &Plan;
   Loop &L;
@@ -158,7 +160,41 @@ bool StreamFinder::isInSmallTable(Value *Address) const {
               .isSizeLargerThan(CacheBytes);
 }
 
-void StreamFinder::consider(Value *Address, bool IsWritten) {
+/// Whether we could take an address from an element that the source skips,
+/// replaces first or never reaches. That may be a secret.
+bool StreamFinder::mayRevealIndex(const Instruction &Access,
+                                  const PrefetchPlan &Own) const {
+  SmallPtrSet<const Value *, 2> Arrays;
+  for (const Instruction *Load :
+       make_filter_range(Own.Slice, IsaPred<LoadInst>))
+    Arrays.insert(getUnderlyingObject(getLoadStorePointerOperand(Load)));
+  if (Arrays.empty() || F.hasFnAttribute(ValueGuardsAttribute))
+    return false;
+  auto Replaces = [&](Instruction &I) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    return Store &&
+           Arrays.contains(getUnderlyingObject(Store->getPointerOperand())) &&
+           none_of(Own.Slice, [&](Instruction *Load) {
+             const SCEVAddRecExpr *Walk = asCounter(Store->getPointerOperand());
+             if (!Walk || !isa<LoadInst>(Load))
+               return false;
+             // The element that has just been read, or a neighbouring field.
+             std::optional<APInt> Gap = SE.computeConstantDifference(
+                 Walk, SE.getSCEV(getLoadStorePointerOperand(Load)));
+             return Gap && Gap->abs().ult(SE.getSignedRange(Walk->getOperand(1))
+                                              .abs()
+                                              .getUnsignedMin());
+           });
+  };
+  return !FAM.getResult<DominatorTreeAnalysis>(F).dominates(Access.getParent(),
+                                                            L.getLoopLatch()) ||
+         !SE.hasLoopInvariantBackedgeTakenCount(&L) ||
+         any_of(L.blocks(),
+                [&](BasicBlock *BB) { return any_of(*BB, Replaces); });
+}
+
+void StreamFinder::consider(const Instruction &Access, Value *Address,
+                            bool IsWritten) {
   if (Address->getType() != PointerType::get(F.getContext(), 0) ||
       L.isLoopInvariant(Address))
     return;
@@ -198,6 +234,10 @@ void StreamFinder::consider(Value *Address, bool IsWritten) {
     Refusal = Reason::FitsTheCache;
     return;
   }
+  if (mayRevealIndex(Access, Own)) {
+    Refusal = Reason::MayBeSecret;
+    return;
+  }
   PrefetchPlan Joint = Plan;
   if (addToSlice(Address, Joint)) {
     Plan = std::move(Joint);
@@ -216,12 +256,12 @@ static void findStreams(StreamFinder &Finder, Loop &L,
       if (I.isVolatile())
         continue;
       if (Value *Address = getLoadStorePointerOperand(&I))
-        Finder.consider(Address, isa<StoreInst>(I));
+        Finder.consider(I, Address, isa<StoreInst>(I));
       else if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
-        Finder.consider(Update->getPointerOperand(), /*IsWritten=*/true);
+        Finder.consider(I, Update->getPointerOperand(), /*IsWritten=*/true);
       else if (isa<MemIntrinsic>(I) || (isRealCall(I) && I.mayReadFromMemory()))
         for (Value *Given : cast<CallBase>(I).args())
-          Finder.consider(Given, /*IsWritten=*/false);
+          Finder.consider(I, Given, /*IsWritten=*/false);
     }
   }
 }

@@ -87,10 +87,21 @@ static bool allocates(const Instruction &I, unsigned Depth) {
          });
 }
 
+/// Whether an iteration that reaches \p Entry allocates before the next begins.
+static bool alwaysAllocates(BasicBlock &Entry, const Loop &L) {
+  SetVector<BasicBlock *> Reached;
+  Reached.insert(&Entry);
+  for (size_t K = 0; K < Reached.size(); ++K)
+    if (BasicBlock *BB = Reached[K];
+        L.contains(BB) &&
+        none_of(*BB, [](const Instruction &I) { return allocates(I, 2); }))
+      Reached.insert_range(successors(BB));
+  return !Reached.contains(L.getHeader());
+}
+
 /// Whether the edge into \p Entry is rare by its weights, or is that on which a
 /// full buffer grows. One that is only emptied may be full again at once.
-static bool isRareEntry(BasicBlock &Entry, const Loop &L,
-                        const DominatorTree &DT) {
+static bool isRareEntry(BasicBlock &Entry, const Loop &L) {
   BasicBlock *From = Entry.getSinglePredecessor();
   auto *Branch = From ? dyn_cast<BranchInst>(From->getTerminator()) : nullptr;
   if (!Branch || !Branch->isConditional() || L.isLoopExiting(From))
@@ -99,12 +110,8 @@ static bool isRareEntry(BasicBlock &Entry, const Loop &L,
   if (SmallVector<uint32_t, 2> Weights; extractBranchWeights(*Branch, Weights))
     return uint64_t(Weights[Side]) * RareOdds <= Weights[1 - Side];
   auto *Test = dyn_cast<ICmpInst>(Branch->getCondition());
-  if (!Test || any_of(Test->operands(), IsaPred<Constant>))
-    return false;
-  return any_of(L.blocks(), [&](const BasicBlock *BB) {
-    return DT.dominates(&Entry, BB) &&
-           any_of(*BB, [](const Instruction &I) { return allocates(I, 2); });
-  });
+  return Test && none_of(Test->operands(), IsaPred<Constant>) &&
+         alwaysAllocates(Entry, L);
 }
 
 /// The first block of the rare path that \p BB lies on, or null.
@@ -112,7 +119,7 @@ static BasicBlock *rareEntryAbove(BasicBlock *BB, const Loop &L,
                                   const DominatorTree &DT) {
   BasicBlock *Entry = nullptr;
   for (; BB != L.getHeader(); BB = DT.getNode(BB)->getIDom()->getBlock())
-    if (isRareEntry(*BB, L, DT))
+    if (isRareEntry(*BB, L))
       Entry = BB;
   return Entry;
 }

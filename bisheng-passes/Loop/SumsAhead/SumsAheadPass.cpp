@@ -168,9 +168,10 @@ static Error sumAhead(Loop &L, const TimeShares &Shares,
   Expected<Lookahead> Ahead = Lookahead::analyze(Cx, *Sum, std::move(Entry));
   if (!Ahead)
     return Ahead.takeError();
-  if (Error Refusal = checkWorthItsSize(
-          Instructions + double(sizeOf(Outer) + Sum->Lanes * Ahead->size() / 2),
-          Shares.ofNests(&Outer), Saving))
+  if (Error Refusal =
+          checkWorthItsSize(Instructions + double(sizeOf(Outer)) +
+                                0.5 * double(Sum->Lanes * Ahead->size()),
+                            Shares.ofNests(&Outer), Saving))
     return Refusal;
   Cleaner.markResultUsed();
   Remark(Transformation::SumsAhead, L, "SummedAhead")

@@ -15,6 +15,7 @@
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
@@ -43,6 +44,7 @@ struct CharFunction {
 
 } // namespace
 
+static constexpr StringLiteral LocaleFunction = "nl_langinfo";
 static constexpr StringLiteral Classes = "__ctype_b_loc";
 static constexpr CharFunction Functions[] = {
     {"tolower", "AZ", "__ctype_tolower_loc", 0, 3},
@@ -131,7 +133,7 @@ static Value *currentTable(const Expansion &E) {
   Value *Own = B.CreateLoad(B.getPtrTy(), tablePlaceFor(B, *E.Known));
   CallInst *Current =
       B.CreateCall(Short->getModule()->getOrInsertFunction(
-                       "nl_langinfo", B.getPtrTy(), B.getInt32Ty()),
+                       LocaleFunction, B.getPtrTy(), B.getInt32Ty()),
                    B.getInt32(E.Known->Item));
   Current->setDoesNotThrow();
   Value *None = ConstantPointerNull::get(B.getPtrTy());
@@ -213,8 +215,13 @@ static Expected<Expansion> planExpansion(CallInst &Call, Loop &L,
                  nullptr};
   if (!callsGlibc(Call) || E.Known->Mask)
     return E;
-  if (mayChangeLocale(L))
+  const GlobalValue *Taken = F.getParent()->getNamedValue(LocaleFunction);
+  if (mayChangeLocale(L) ||
+      (Taken && !(isa<Function>(Taken) && Taken->isDeclaration())))
     return refuse(Reason::Call);
+  if (!FAM.getResult<DominatorTreeAnalysis>(F).dominates(Call.getParent(),
+                                                         L.getLoopLatch()))
+    return refuse(Reason::TooLittleGain);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   const SCEV *Last = SE.getBackedgeTakenCount(&L);
   SCEVExpander Expander(SE, "char");
