@@ -41,9 +41,11 @@ if(OHOS_STL_LATEST)
   if(OHOS_STL STREQUAL none)
     message(FATAL_ERROR "OHOS_STL_LATEST needs an OHOS_STL of c++_shared or c++_static.")
   endif()
-  # The link gets these flags too.
+  # The link gets these flags too. CMake asks which library they select, for
+  # `import std`, without passing the target or the sysroot.
   if(NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc\\+\\+-latest")
-    string(APPEND CMAKE_CXX_FLAGS " -stdlib=libc++-latest")
+    string(APPEND CMAKE_CXX_FLAGS " -stdlib=libc++-latest"
+      " --target=${CMAKE_CXX_COMPILER_TARGET} \"--sysroot=${CMAKE_SYSROOT}\"")
   endif()
   # For `import std`.
   get_filename_component(_bisheng_libcxx "${_bisheng_bin}/../lib/clang/22/ohos/libc++" ABSOLUTE)
