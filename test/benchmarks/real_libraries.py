@@ -64,7 +64,7 @@ _LIBRARIES = {
 def _make_inputs(folder: Path) -> None:
     folder.mkdir()
     run([STOCK_CLANG, "-O2", _DRIVERS / "make_inputs.c", "-lm", "-o", "make"], folder)
-    run(["./make"], folder)
+    run([folder / "make"], folder)
 
 
 def _input(name: str, source: Path) -> Path:
