@@ -21,8 +21,8 @@ int main(void) {
                    (smooth(x / 90., y / 70. + 5) > .2 ? 35 : -10),
                rough = fabs(smooth(x / 150. + 3, y / 150.));
         double s = 40;
-for (int octave = 0; octave < 5; octave++, s /= 2.5)
- v += rough * 9 * pow(s, .4) * smooth(x / s, y / s);
+        for (int octave = 0; octave < 5; octave++, s /= 2.5)
+          v += rough * 9 * pow(s, .4) * smooth(x / s, y / s);
         putc(fmin(fmax(v + noise(x + k, y), 0), 255), picture);
       }
   for (int i = 0; i < 4 * 44100; i++)
