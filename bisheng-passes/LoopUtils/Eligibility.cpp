@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -27,6 +28,12 @@ static constexpr unsigned MaxAccesses = 128;
 
 bool bisheng::isOnlyAHint(const Instruction &I) {
   return isa<AssumeInst, NoAliasScopeDeclInst, PseudoProbeInst>(I);
+}
+
+bool bisheng::isOpaqueCall(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return isa<CallBase>(I) && !isOnlyAHint(I) && !I.isLifetimeStartOrEnd() &&
+         !(Call && isQuiet(*Call));
 }
 
 Error bisheng::checkFunction(const Function &F,

@@ -54,6 +54,10 @@ llvm::Error checkInstruction(const llvm::Instruction &I, CallTest AlsoAllowed);
 /// leave it out.
 bool isOnlyAHint(const llvm::Instruction &I);
 
+/// Whether \p I is a call that may write memory other than errno, throw or not
+/// return.
+bool isOpaqueCall(const llvm::Instruction &I);
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_LOOPUTILS_ELIGIBILITY_H

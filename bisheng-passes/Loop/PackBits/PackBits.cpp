@@ -1,8 +1,8 @@
 //===- PackBits.cpp - Flags into the bits of a word -----------------------===//
 //
-//   for (bit = 0; bit < 64; bit++)              word |= mask(x[0..15] > 0)
-//     word |= uint64_t(x[bit] > 0) << bit;  ->        | mask(x[16..31] > 0) <<
-//     16 ...
+//   for (k = 0; k < 64; k++)                 word |= mask(x[0..15] > 0);
+//     word |= uint64_t(x[k] > 0) << k;  ->   word |= mask(x[16..31] > 0) << 16;
+//                                            ...
 //
 // The first flag may also go to the highest bit, by index or by shifting the
 // word.

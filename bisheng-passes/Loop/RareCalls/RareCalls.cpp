@@ -64,10 +64,8 @@ struct Split {
 
 static bool isObstacle(const Instruction &I) {
   const auto *Call = dyn_cast<CallInst>(&I);
-  if (!isa<CallBase>(I) || isOnlyAHint(I) || I.isLifetimeStartOrEnd())
-    return false;
-  return !Call || !isQuiet(*Call) ||
-         !(isa<IntrinsicInst>(I) || onlySetsErrno(*Call));
+  return isOpaqueCall(I) ||
+         (Call && !isa<IntrinsicInst>(I) && !onlySetsErrno(*Call));
 }
 
 static bool isFailedGuess(const Instruction &I) {

@@ -1,10 +1,8 @@
 //===- ExposeSums.cpp - Bring a sum into the loop that calls it -----------===//
 //
-//   for (i = 0; i < n; i++)            for (i = 0; i < n; i++)
-//     best = max(best, score(i));  ->    best = max(best, score is ours ? its
-//     body
-//                                                                      :
-//                                                                      score(i));
+//   for (i = 0; i < n; i++)          for (i = 0; i < n; i++)
+//     sum += score(i);          ->     sum += score == ours ? <its body>
+//                                                           : score(i);
 //
 // Inlining such a helper saves little by itself, so LLVM does not. A virtual
 // call is guessed from the tables in this file, and the guess is tested.
@@ -12,7 +10,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Analysis/LoopContext.h"
-#include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/Loop/SumsAhead/SumLoop.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
@@ -39,12 +36,6 @@ using namespace bisheng;
 
 static constexpr unsigned MaxInstructions = 200;
 static constexpr unsigned MaxInlinedInFunction = 4;
-
-static bool isOpaqueCall(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return isa<CallBase>(I) && !isOnlyAHint(I) && !I.isLifetimeStartOrEnd() &&
-         !(Call && isQuiet(*Call));
-}
 
 namespace {
 

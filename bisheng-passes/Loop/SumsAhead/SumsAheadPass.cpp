@@ -1,7 +1,6 @@
 //===- SumsAheadPass.cpp - Several strict sums at once --------------------===//
 //
-//   while (at < end) {                  while (the next 8 iterations will run)
-//   {
+//   while (at < end) {                  while (8 more iterations will run) {
 //     for (s = j = 0; j < n; j++)          s[0..7] = their sums, side by side;
 //       s += h[j] * x[at + j];      ->     for (k = 0; k < 8; k++)
 //     *out++ = s;                            *out++ = s[k], at += step();

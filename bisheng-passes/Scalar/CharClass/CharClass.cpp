@@ -1,8 +1,7 @@
 //===- CharClass.cpp - The functions of ctype.h, in place -----------------===//
 //
-//   c = tolower(c);    ->    c = table[c];                   with glibc
-//                            c ^= (c - 'A' < 26u) << 5;      with musl, as on
-//                            OHOS
+//   c = tolower(c);    ->    c = table[c];                 with glibc
+//                            c ^= (c - 'A' < 26u) << 5;    with musl
 //
 // The C headers do some of this by macros, which C++ may not have.
 //
