@@ -1,4 +1,5 @@
 bisheng_add_library(bisheng-clang
+  AppLibrary.cpp
   Archiver.cpp
   Assembler.cpp
   BlockOptions.cpp

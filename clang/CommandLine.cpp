@@ -1,6 +1,7 @@
 //===- CommandLine.cpp - Takes our options off Clang's command lines ------===//
 
 #include "clang/CommandLine.h"
+#include "clang/AppLibrary.h"
 #include "clang/BlockOptions.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Hooks.h"
@@ -55,6 +56,8 @@ Options bisheng::takeOurOptions(CommandLine &Line, Program Reader) {
 
 void bisheng::addImpliedOptions(CommandLine &Line, const Options &Ours) {
   CommandLine Implied;
+  if (Ours.AppLibrary)
+    Implied = app::impliedOptions(Line);
   if (Ours.Ipo.optimizes())
     Implied.push_back("-O2");
   if (Ours.Ipo.AcrossFiles)

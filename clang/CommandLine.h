@@ -20,7 +20,7 @@ llvm::opt::InputArgList parseQuietly(const CommandLine &Line, Program Reader);
 /// "-Xlinker -fno-bisheng", stay.
 Options takeOurOptions(CommandLine &Line, Program Reader);
 
-/// Puts the options of upstream's that Intel's stand for first in \p Line, so
+/// Puts the options of upstream's that ours stand for first in \p Line, so
 /// that the user's own win.
 void addImpliedOptions(CommandLine &Line, const Options &Ours);
 

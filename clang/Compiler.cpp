@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/IPO/Inline/Import.h"
 #include "iclang/IClang.h"
+#include "clang/AppLibrary.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Basic/Stack.h"
@@ -195,6 +196,7 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
   pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
   KeepsPointerChecks = Ours.KeepPointerOverflowChecks;
   addOurPasses(*Compiler, Ours);
+  app::prepareCompile(Compiler->getInvocation(), Line, Ours);
   // Bitcode is labelled and laid out by the link.
   const clang::CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();
   if (!CodeGen.PrepareForLTO || CodeGen.FatLTO) {

@@ -12,6 +12,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 namespace clang {
+class NamedDecl;
 class RecordDecl;
 namespace driver {
 class Compilation;
@@ -20,6 +21,7 @@ class Driver;
 } // namespace clang
 
 namespace llvm {
+class GlobalValue;
 class StructType;
 } // namespace llvm
 
@@ -36,6 +38,14 @@ clang::driver::Compilation *planForTool(clang::driver::Driver &D,
 
 /// Whether `p + n < p` can be true in this compile.
 bool keepsPointerOverflowChecks();
+
+namespace app {
+
+/// Called as the front end gives \p Value the visibility of \p Declaration.
+void noteVisibility(const llvm::GlobalValue &Value,
+                    const clang::NamedDecl &Declaration);
+
+} // namespace app
 
 namespace ipo {
 

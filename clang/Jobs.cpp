@@ -1,6 +1,7 @@
 //===- Jobs.cpp - Our edits to the jobs that the driver plans -------------===//
 
 #include "clang/Jobs.h"
+#include "clang/AppLibrary.h"
 #include "clang/BlockOptions.h"
 #include "clang/CommandLine.h"
 
@@ -137,8 +138,10 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
         warnOfForeignLTO(C.getDriver(), Job);
       }
     }
-    applyBlockOptions(
-        C, Job, Job.getCreator().isLinkJob() && runsOurLinker(Job), Ours, Args);
+    bool IsOurLinker = Job.getCreator().isLinkJob() && runsOurLinker(Job);
+    applyBlockOptions(C, Job, IsOurLinker, Ours, Args);
+    if (Ours.AppLibrary)
+      app::editJob(C, Job, IsOurLinker, Args);
     Job.replaceArguments(std::move(Args));
   }
 }

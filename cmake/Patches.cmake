@@ -52,7 +52,7 @@ while(remaining)
   elseif(file STREQUAL "llvm/lib/Analysis/ConstantFolding.cpp")
     set_property(SOURCE "${path}" PROPERTY COMPILE_OPTIONS -ftrapping-math)
   endif()
-  if(file MATCHES "/(AsmPrinter|ConstantFolding).cpp$")
+  if(file MATCHES "/(AsmPrinter|ConstantFolding|ELF/Driver).cpp$")
     set_property(SOURCE "${path}" APPEND PROPERTY
       INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/cmake/private")
   endif()

@@ -62,6 +62,8 @@ set(OHOS_RANLIB "${_bisheng_bin}/llvm-ranlib")
 set(CMAKE_AR "${OHOS_AR}" CACHE FILEPATH "Archiver" FORCE)
 set(CMAKE_RANLIB "${OHOS_RANLIB}" CACHE FILEPATH "Ranlib" FORCE)
 
+include("${CMAKE_CURRENT_LIST_DIR}/BiShengConfig.cmake")
+
 # The kits that only HarmonyOS has, which hvigor's own toolchain files add.
 if(HMOS_SDK_NATIVE)
   include_directories("${HMOS_SDK_NATIVE}/sysroot/usr/include")

@@ -1,4 +1,8 @@
 bisheng_add_library(bisheng-lld
+  AppLibrary/AppLibrary.cpp
+  AppLibrary/Exports.cpp
+  AppLibrary/HiddenNames.cpp
+  AppLibrary/ThreadLocals.cpp
   ArchiveOrder.cpp
   Attempt.cpp
   FunctionOrder.cpp
@@ -18,3 +22,7 @@ bisheng_add_library(bisheng-lld
 target_link_libraries(bisheng-lld PUBLIC
   bisheng-elf-edits bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
   INTERFACE patched-lld)
+# lld does not install the headers of its symbol table.
+file(GLOB symbol_table_users AppLibrary/*.cpp)
+set_property(SOURCE ${symbol_table_users} PROPERTY
+  COMPILE_OPTIONS "-isystem${BISHENG_SOURCE_TREE}/lld")

@@ -1,6 +1,7 @@
 //===- Linker.cpp - The linker's entry point ------------------------------===//
 
 #include "lld/Linker.h"
+#include "lld/AppLibrary/AppLibrary.h"
 #include "lld/Common/Driver.h"
 #include "lld/Common/ErrorHandler.h"
 #include "lld/FunctionOrder.h"
@@ -171,6 +172,7 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
     return E;
   if (Error E = functionOrderOfLink().prepare(Inputs, Ours, Args))
     return E;
+  app::prepareLink(Inputs, Ours, Args);
   prepareLTO(Inputs, Found, Ours, Args);
   return Error::success();
 }
@@ -220,7 +222,8 @@ static int linkWithLld(SmallVector<const char *> Args, const Options &Ours,
                                      BumpPtrAllocator &Strings) {
   SmallVector<const char *> Translated = gnu::translate(Args, Strings);
   auto Lld = [&] { return linkWithLld(Translated, Ours, Strings); };
-  bool NeedsLld = Ours.CodeSign || !Ours.WeakLibraries.empty() ||
+  bool NeedsLld = Ours.AppLibrary || Ours.CodeSign ||
+                  !Ours.WeakLibraries.empty() ||
                   !Ours.PropellerLayout.empty() || Ours.Ipo.StopsAt;
   if (NeedsLld)
     lld::exitLld(Lld());

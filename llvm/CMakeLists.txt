@@ -2,6 +2,7 @@ bisheng_add_library(bisheng-elf-edits ElfEdits.cpp)
 bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
 
 bisheng_add_library(bisheng-llvm
+  AppLibrary.cpp
   Hooks.cpp
   InlinerPipeline.cpp
   Ipo/Parts.cpp

@@ -35,6 +35,8 @@ public:
   IpoOptions Ipo;
   bool KeepPointerOverflowChecks = false;
   bool AllowsValueGuards = false;
+  bool AppLibrary = false;
+  bool NativeTls = false;
   bool IClang = false;
   bool PropellerLabels = false;
   llvm::StringRef PropellerLayout;

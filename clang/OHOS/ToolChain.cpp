@@ -122,6 +122,10 @@ void ohos::editLink(const ToolChain &TC, const opt::ArgList &Args,
                     opt::ArgStringList &JobArgs) {
   // As in lld 15. It comes first, so that the user can override it.
   JobArgs.insert(JobArgs.begin(), "--undefined-version");
+  // Upstream says this only with -flto, which a link of bitcode may lack, and
+  // in a form that neither ThinLTO's cache nor its other hosts see.
+  if (Args.hasFlagNoClaim(OPT_femulated_tls, OPT_fno_emulated_tls, true))
+    JobArgs.insert(JobArgs.begin(), "--mllvm=-emulated-tls");
 
   // The SDK's builtins have its own thread-local storage and version checks, so
   // upstream's only fill the gaps. compiler-rt/ says what has to precede both.

@@ -6,7 +6,8 @@
 
 The result is cached by the content of its recipe, and must not be modified.
 
-libc++, libc++abi and libunwind are built for musl from Debian's source. The
+libc++, libc++abi and libunwind are built for musl from Debian's source. So are
+emulated TLS and the device's loader, which then behave as OHOS's do. The
 sanitizer and OpenMP runtimes are Debian's for glibc: they link but do not run. On
 x86-64, musl's long double has 80 bits, and so not OHOS's format.
 """
@@ -149,21 +150,33 @@ class Layout:
         copy([root / "bits", kernel], include / target.triple)
         copy((root / "usr/include" / musl).iterdir(), include)
         copy([root / "usr/include/linux", root / "usr/include/asm-generic"], include)
-        libc = root / "lib" / musl / "libc.so"
         archives = (root / "usr/lib" / musl).glob("*.[ao]")
-        copy([libc, *archives], self.sysroot / "usr/lib" / target.triple)
-        (self.device / "lib").mkdir(exist_ok=True)
-        shutil.copy(libc, self.device / f"lib/ld-musl-{target.cpu}.so.1")
+        copy([root / "lib" / musl / "libc.so", *archives], self.sysroot / "usr/lib" / target.triple)
 
-    def add_arm_builtins(self, builtins: Path) -> None:
-        """Debian has LLVM's for hard float only: use the parts that pass no floats."""
-        shutil.copy(self.packages / "armel/usr/lib/gcc/arm-linux-gnueabi/12/libgcc.a", builtins)
-        hard_float = self.packages / "armhf"
-        emutls = self.packages / "emutls.c.o"
-        archive = hard_float / DEBIAN_CLANG / "lib/linux/libclang_rt.builtins-armhf.a"
-        self.tool("llvm-ar", "x", f"--output={emutls.parent}", archive, emutls.name)
-        self.tool("llvm-objcopy", "--remove-section=.ARM.attributes", emutls)
-        self.tool("llvm-ar", "r", builtins, emutls)
+    def add_loader(self, target: Target) -> None:
+        """Debian's musl lacks RELR, so its archive gets a loader that has it."""
+        musl = self.packages / "musl"
+        loader = musl / "ldso/loader.c"
+        last_table = "dyn[DT_RELASZ], 3);"
+        loader.write_text((musl / "ldso/dynlink.c").read_text().replace(
+            last_table, f'{last_table}\n#include "{INPUTS}/src/relr.inc"'))
+        includes = [f"-I{musl / folder}" for folder in (
+            f"arch/{target.cpu}", "arch/generic", "src/include", "src/internal", "include")]
+        (self.device / "lib").mkdir(exist_ok=True)
+        self.clang(target, "-std=c99", "-ffreestanding", "-D_XOPEN_SOURCE=700", "-w", *includes,
+                   "-fno-stack-protector", musl / "ldso/dlstart.c", loader, "-shared", "-nostdlib",
+                   f"-Wl,-e,_dlstart,--dynamic-list={musl / 'dynamic.list'},-z,lazy",
+                   "-Wl,--whole-archive", self.sysroot / "usr/lib" / target.triple / "libc.a",
+                   "-Wl,--no-whole-archive,--exclude-libs=libclang_rt.builtins.a",
+                   self.llvm / SDK_CLANG / "lib" / target.triple / "libclang_rt.builtins.a",
+                   "-o", self.device / f"lib/ld-musl-{target.cpu}.so.1")
+
+    def compile_emutls(self, target: Target) -> Path:
+        """OHOS's frees a thread's variables a round of destructors late, as Android's does."""
+        output = self.packages / "emutls.c.o"
+        self.clang(target, "-D__BIONIC__", "-c", "-o", output,
+                   self.packages / "source/compiler-rt/lib/builtins/emutls.c")
+        return output
 
     def add_quad_builtins(self, builtins: Path) -> None:
         """OHOS's long double has 128 bits on x86-64 too, where LLVM 15 has no helpers for it."""
@@ -183,12 +196,15 @@ class Layout:
             shutil.copy(file, runtimes / file.name.replace(f"-{target.cpu}.", "."))
         builtins = runtimes / "libclang_rt.builtins.a"
         if target.cpu == "arm":
-            self.add_arm_builtins(builtins)
+            # Debian has LLVM's for hard float only.
+            shutil.copy(root / "usr/lib/gcc/arm-linux-gnueabi/12/libgcc.a", builtins)
+            self.tool("llvm-ar", "d", builtins, "emutls.o")
         else:
             shutil.copy(root / DEBIAN_LLVM / "lib/libomp.so.5", libraries / "libomp.so")
         if target.cpu == "x86_64":
             self.add_quad_builtins(builtins)
-        self.tool("llvm-ar", "r", builtins, self.compile(target, "builtins.c"))
+        self.tool("llvm-ar", "r", builtins, self.compile(target, "builtins.c"),
+                  self.compile_emutls(target))
         stand_in = f"libexec/stand-in/lib/{target.cpu}-unknown-linux-musl{target.abi}"
         link(self.llvm / stand_in, f"../../../{SDK_CLANG}/lib/{target.triple}")
 
@@ -213,6 +229,7 @@ class Layout:
     def add_target(self, target: Target) -> None:
         self.add_libc(target)
         self.add_compiler_rt(target)
+        self.add_loader(target)
         self.add_libcxx(target)
         system = self.sysroot / "usr/lib" / target.triple
         self.add_shared_library(target, system / "libace_napi.z.so", INPUTS / "src/napi.c")
@@ -226,9 +243,10 @@ def build(root: Path) -> None:
     note("Making the test SDK from Debian's packages")
     with tempfile.TemporaryDirectory() as packages:
         wanted = {t.debian_arch: TARGET_PACKAGES + t.extra_packages for t in TARGETS}
-        wanted["armhf"] = ["libclang-common-15-dev"]
         debian.unpack(wanted, Path(packages))
-        debian.unpack_source("llvm-toolchain-15", Path(packages, "source"), list(LIBRARIES))
+        debian.unpack_source("llvm-toolchain-15", Path(packages, "source"),
+                             [*LIBRARIES, "compiler-rt"])
+        debian.unpack_source("musl", Path(packages, "musl"))
         shutil.copytree(INPUTS / "files", root)
         layout = Layout(root, Path(packages))
         layout.add_host_tools()
