@@ -1,6 +1,7 @@
 //===- Jobs.cpp - Our edits to the jobs that the driver plans -------------===//
 
 #include "clang/Jobs.h"
+#include "iclang/IClang.h"
 #include "clang/AppLibrary.h"
 #include "clang/BlockOptions.h"
 #include "clang/CommandLine.h"
@@ -79,8 +80,12 @@ static void warnOfForeignLTO(const Driver &D, const Command &Link) {
       << Link.getExecutable();
 }
 
-/// Leaves -iclang to a compile only if that is all the command does.
-static void applyIClang(const Compilation &C, opt::ArgStringList &JobArgs) {
+/// Leaves -iclang to a compile only if that is all the command does. The
+/// environment may ask for it in every configuration, and so gets no warning.
+static void applyIClang(const Compilation &C, bool HasFlag,
+                        opt::ArgStringList &JobArgs) {
+  if (!HasFlag && !iclang::isSet("BISHENG_ICLANG"))
+    return;
   llvm::erase(JobArgs, StringRef("-iclang"));
   const opt::ArgList &UserArgs = C.getArgs();
   if (!UserArgs.hasArgNoClaim(OPT_c) || C.getJobs().size() != 1 ||
@@ -88,12 +93,12 @@ static void applyIClang(const Compilation &C, opt::ArgStringList &JobArgs) {
     return;
   const opt::Arg *Level = UserArgs.getLastArgNoClaim(OPT_O_Group);
   bool Optimizes = Level && !Level->getOption().matches(OPT_O0);
-  if (Optimizes || C.getDriver().isUsingLTO())
+  if (!Optimizes && !C.getDriver().isUsingLTO())
+    JobArgs.append({"-ffunction-sections", "-fdata-sections", "-iclang"});
+  else if (HasFlag)
     errs() << "[IClang Warning] Please ensure that IClang is only enabled "
               "under -O0"
            << (Optimizes ? "\n" : " and without -flto\n");
-  else
-    JobArgs.append({"-ffunction-sections", "-fdata-sections", "-iclang"});
 }
 
 /// Names the linker that stock Clang would run, if that is GNU ld.
@@ -123,8 +128,7 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
         ohos::editCompile(Job, C.getArgs(), Args);
       Args.append(Ours.forwardedTo(Program::Compiler));
       ShareReport(Args);
-      if (Ours.IClang)
-        applyIClang(C, Args);
+      applyIClang(C, Ours.IClang, Args);
     } else if (Job.getCreator().isLinkJob()) {
       if (IsOhos)
         ohos::editLink(TC, C.getArgs(), Args);

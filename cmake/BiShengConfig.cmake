@@ -124,4 +124,12 @@ function(bisheng_app_library library)
   endif()
 endfunction()
 
+option(BISHENG_ICLANG "At -O0, recompile only the functions that changed" OFF)
+if(BISHENG_ICLANG)
+  # A launcher is left out of compile_commands.json, whose readers may reject -iclang.
+  # Unlike CMAKE_<LANG>_COMPILER_LAUNCHER, this one leaves room for the project's own.
+  get_property(_bisheng_launcher GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "env BISHENG_ICLANG=1 ${_bisheng_launcher}")
+endif()
+
 cmake_policy(POP)

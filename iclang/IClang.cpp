@@ -18,7 +18,7 @@ using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::iclang;
 
-static bool isSet(const char *Variable) {
+bool iclang::isSet(const char *Variable) {
   const char *Value = std::getenv(Variable);
   return Value && *Value && Value != StringRef("0");
 }

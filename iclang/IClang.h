@@ -29,6 +29,9 @@ struct Request {
   llvm::function_ref<bool()> CompilePlainly;
 };
 
+/// Whether an environment variable is neither empty nor "0".
+bool isSet(const char *Variable);
+
 /// Returns whether the object was written.
 bool compile(const Request &Command);
 
