@@ -4,7 +4,7 @@
 #include "lld/Remote/Distributor.h"
 #include "lld/Remote/Job.h"
 #include "clang/EntryPoints.h"
-#include "llvm/Propeller/Propeller.h"
+#include "llvm/CodeGenPipeline.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -37,7 +37,7 @@ int main(int Argc, const char **Argv) {
   setBugReportMsg("PLEASE report this crash to the Open BiSheng project, with "
                   "the backtrace and any reproducer files named below. If it "
                   "also happens with stock LLVM 22, report it to LLVM.\n");
-  bisheng::propeller::registerWithCodeGenerator();
+  bisheng::extendCodeGenerators();
   ArrayRef<const char *> Args(Argv, Argc);
   if (Argc > 1 && Args[1] == bisheng::remote::DistributorMode)
     return bisheng::remote::distribute(Args.drop_front(2));

@@ -3,6 +3,7 @@ bisheng_add_library(bisheng-layout Propeller/Layout.cpp)
 
 bisheng_add_library(bisheng-llvm
   AppLibrary.cpp
+  CodeGenPipeline.cpp
   Hooks.cpp
   InlinerPipeline.cpp
   Ipo/Parts.cpp

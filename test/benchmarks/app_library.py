@@ -7,7 +7,6 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean
 from typing import NamedTuple
 
 from benchmarks import real_libraries, report
@@ -76,24 +75,32 @@ class _Bench:
             size = Path(stripped.name).stat().st_size
         return _Figures(job, dlopen, size), re.sub(r"executed \d+\n", "", output)
 
+    def instructions(self) -> str:
+        rows = {}
+        for name in self._options.programs:
+            application = real_libraries._application(name, real_libraries._EMULATED)
+            (sdk, ours, app), outputs = zip(*(self.measure(application, each)
+                                              for each in self.builds))
+            if len(set(outputs)) > 1:
+                raise HarnessError(f"the builds of {name} gave different output")
+            rows[name] = [sdk.job / app.job, ours.job / app.job, app.dlopen / sdk.dlopen,
+                          app.size / sdk.size]
+        return real_libraries._Bench._table(
+            ["The job's instructions, the SDK's over ours", "Ours without the option over with it",
+             "Instructions in `dlopen`, ours over the SDK's", "Stripped bytes, ours over the SDK's"],
+            rows)
+
+    def tls(self) -> str:
+        calls = 100000
+        counter = Application("thread_local", (Source(HERE / "libraries/counter.c"),), [],
+                              [str(calls)])
+        return report.table(["Build", "Instructions for a call that increments a `thread_local`"], (
+            [each, f"{self.measure(counter, each)[0].job / calls:.0f}"] for each in self.builds))
+
 
 def main() -> int:
-    options = PartsParser("app-library", __doc__, ["instructions"], "program",
+    options = PartsParser("app-library", __doc__, ["instructions", "tls"], "program",
                           real_libraries._LIBRARIES, 1).checked_options()
-    bench = _Bench(options)
-    rows = {}
-    for name in options.programs:
-        application = real_libraries._application(name, real_libraries._EMULATED)
-        (sdk, ours, app), outputs = zip(*(bench.measure(application, each)
-                                          for each in bench.builds))
-        if len(set(outputs)) > 1:
-            raise HarnessError(f"the builds of {name} gave different output")
-        rows[name] = [sdk.job / app.job, ours.job / app.job, app.dlopen / sdk.dlopen,
-                      app.size / sdk.size]
-    rows["Geometric mean"] = list(map(geometric_mean, zip(*rows.values())))
-    print(report.table(
-        ["Library", "The job's instructions, the SDK's over ours",
-         "Ours without the option over with it", "Instructions in `dlopen`, ours over the SDK's",
-         "Stripped bytes, ours over the SDK's"],
-        ([name, *(f"{each:.2f}" for each in row)] for name, row in rows.items())))
+    for part in options.parts:
+        print(getattr(_Bench(options), part)(), end="\n\n", flush=True)
     return 0
