@@ -7,6 +7,8 @@
 #include "clang/Driver/Tool.h"
 #include "clang/Jobs.h"
 #include "clang/Options/Options.h"
+#include "llvm/Propeller/Layout.h"
+#include <set>
 
 using namespace llvm;
 using namespace bisheng;
@@ -63,6 +65,22 @@ static void forwardToLTO(Compilation &C, const Triple &Target,
   JobArgs.insert(JobArgs.begin(), Added.begin(), Added.end());
 }
 
+/// Bitcode does not depend on a layout, but most builds know no other way to
+/// learn that the link does.
+static void dependOnLayouts(const opt::ArgList &Args, StringRef Given,
+                            opt::ArgStringList &JobArgs) {
+  std::set<std::string> Files;
+  std::error_code EC;
+  for (sys::fs::directory_iterator It(Given, EC), End; !EC && It != End;
+       It.increment(EC))
+    if (sys::path::extension(It->path()) == propeller::LayoutExtension)
+      Files.insert(It->path());
+  if (!sys::fs::is_directory(Given))
+    Files.insert(Given.str());
+  for (const std::string &File : Files)
+    JobArgs.push_back(Args.MakeArgString("-fdepfile-entry=" + File));
+}
+
 void bisheng::applyBlockOptions(Compilation &C, const Command &Job,
                                 bool IsOurLinker, const Options &Ours,
                                 opt::ArgStringList &JobArgs) {
@@ -84,9 +102,6 @@ void bisheng::applyBlockOptions(Compilation &C, const Command &Job,
         "default linker"))
         << Job.getExecutable();
   else if (HasLayout && isCompile(Job) &&
-           is_contained(JobArgs, StringRef("-dependency-file")) &&
-           (!D.isUsingLTO() ||
-            is_contained(JobArgs, StringRef("-ffat-lto-objects"))))
-    JobArgs.push_back(
-        C.getArgs().MakeArgString("-fdepfile-entry=" + Ours.PropellerLayout));
+           is_contained(JobArgs, StringRef("-dependency-file")))
+    dependOnLayouts(C.getArgs(), Ours.PropellerLayout, JobArgs);
 }

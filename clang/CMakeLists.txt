@@ -15,6 +15,7 @@ bisheng_add_library(bisheng-clang
   OHOS/Sdk.cpp
   OHOS/ToolChain.cpp
   Picolibc.cpp
+  Profiles.cpp
   ScanDeps.cpp
   TargetQueries.cpp
   Tools.cpp)

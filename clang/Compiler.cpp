@@ -18,6 +18,7 @@
 #include "clang/OHOS/Defaults.h"
 #include "clang/OHOS/LibraryNote.h"
 #include "clang/Options/OptionUtils.h"
+#include "clang/Profiles.h"
 #include "clang/Serialization/ObjectFilePCHContainerReader.h"
 #include "clang/TargetQueries.h"
 #include "llvm/ADT/Statistic.h"
@@ -117,6 +118,7 @@ static void addOurPasses(clang::CompilerInstance &Compiler,
                         CodeGen.hasProfileIRUse() ||
                         CodeGen.hasProfileClangUse();
   Settings.JobCount = Ours.JobCount;
+  Settings.PlainFunctions.insert_range(Ours.PlainFunctions);
   CodeGen.PassBuilderCallbacks.emplace_back(
       [Settings, &Compiler](PassBuilder &PB) mutable {
         Settings.IncludesGlibc =
@@ -196,6 +198,7 @@ int bisheng::runCompiler(ArrayRef<const char *> Argv) {
   pipelineSettings() = settingsFor(Compiler->getInvocation(), Ours);
   KeepsPointerChecks = Ours.KeepPointerOverflowChecks;
   addOurPasses(*Compiler, Ours);
+  prepareForProfile(*Compiler, Ours);
   app::prepareCompile(Compiler->getInvocation(), Line, Ours);
   // Bitcode is labelled and laid out by the link.
   const clang::CodeGenOptions &CodeGen = Compiler->getCodeGenOpts();

@@ -21,6 +21,7 @@
 #include "clang/OHOS/ToolChain.h"
 #include "clang/Options/Options.h"
 #include "clang/Picolibc.h"
+#include "clang/Profiles.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Process.h"
@@ -215,6 +216,7 @@ DriverEdits bisheng::editForDriver(CommandLine &Line,
   addOptionsFromName(Line, Name);
   if (isZcc(Line[0]))
     addZccDefaults(Line);
+  findProfilesUnderCMake(Line, Strings);
   Edits.Ours = takeOurOptions(Line, Program::Driver);
   returnJobCountToLink(Line, Edits.Ours, Strings);
   addImpliedOptions(Line, Edits.Ours);
@@ -246,6 +248,9 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
 
   StringSet<> Strings;
   editFromEnvironment(Line, IsCL, Strings);
+  if (Error E =
+          IsCL ? Error::success() : addFlagsFromEnvironment(Line, FileStrings))
+    return fail(std::move(E));
   ParsedClangName Name = ToolChain::getTargetAndModeFromProgramName(Invoked);
   auto [Ours, IsOhos, Warnings] = editForDriver(Line, Name, Strings);
   if (Ours.PrintReference) {
@@ -256,6 +261,11 @@ int bisheng::planJobs(ArrayRef<const char *> Argv,
   for (const std::string &Warning : Warnings)
     WithColor::warning(errs(), sys::path::stem(Invoked)) << Warning << '\n';
   opt::InputArgList Args = parseQuietly(Line, Program::Driver);
+  if (Error E = checkProfileIsMerged(Args)) {
+    WithColor::error(errs(), sys::path::stem(Invoked))
+        << toString(std::move(E)) << '\n';
+    return 1;
+  }
 
   std::unique_ptr<clang::DiagnosticOptions> DiagOpts =
       clang::CreateAndPopulateDiagOpts(Line);

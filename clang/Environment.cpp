@@ -1,6 +1,7 @@
 //===- Environment.cpp - The environment variables that Clang reads -------===//
 
 #include "clang/Environment.h"
+#include "bisheng-passes/Support/Variables.h"
 #include "clang/Driver/Driver.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/StringSaver.h"
@@ -36,6 +37,26 @@ void bisheng::editFromEnvironment(CommandLine &Line, bool IsCL,
   if (const char *Edits = std::getenv(Override))
     clang::driver::applyOverrideOptions(Line, Edits, Strings, Override,
                                         &errs());
+}
+
+Error bisheng::addFlagsFromEnvironment(CommandLine &Line,
+                                       BumpPtrAllocator &Strings) {
+  StringSaver Saver(Strings);
+  for (const char *Variable : {FirstFlagsVariable, LastFlagsVariable}) {
+    CommandLine Words;
+    cl::TokenizeGNUCommandLine(std::getenv(Variable), Saver, Words);
+    if (Words.empty())
+      continue;
+    if (Error E = cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
+                      .expandResponseFiles(Words))
+      return E;
+    Words.insert(Words.begin(), "--start-no-unused-arguments");
+    Words.push_back("--end-no-unused-arguments");
+    Line.insert(Variable == FirstFlagsVariable ? Line.begin() + 1
+                                               : find(Line, StringRef("--")),
+                Words.begin(), Words.end());
+  }
+  return Error::success();
 }
 
 /// Whether \p Variable is set. If so, <Variable>_FILE names the log's \p File.

@@ -17,6 +17,10 @@ namespace bisheng {
 void editFromEnvironment(CommandLine &Line, bool IsCL,
                          llvm::StringSet<> &Strings);
 
+/// Applies BISHENG_FLAGS_FIRST and BISHENG_FLAGS_LAST.
+llvm::Error addFlagsFromEnvironment(CommandLine &Line,
+                                    llvm::BumpPtrAllocator &Strings);
+
 /// Turns on the logs that the CC_PRINT_* and CC_LOG_* variables ask for.
 /// Returns false after reporting a bad value.
 bool enableLogsFromEnvironment(clang::driver::Driver &D);

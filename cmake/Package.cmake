@@ -8,6 +8,7 @@ set(CMAKE_BUILD_RPATH "$ORIGIN/../${private_libraries}")
 
 configure_file(cmake/bisheng.toolchain.cmake share/bisheng/bisheng.toolchain.cmake COPYONLY)
 configure_file(cmake/BiShengConfig.cmake share/bisheng/BiShengConfig.cmake COPYONLY)
+configure_file(cmake/Optimize.cmake share/bisheng/Optimize.cmake COPYONLY)
 configure_file(cmake/OHOS.cmake share/bisheng/modules/Platform/OHOS.cmake COPYONLY)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

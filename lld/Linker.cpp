@@ -1,6 +1,7 @@
 //===- Linker.cpp - The linker's entry point ------------------------------===//
 
 #include "lld/Linker.h"
+#include "bisheng-passes/Support/Variables.h"
 #include "lld/AppLibrary/AppLibrary.h"
 #include "lld/Common/Driver.h"
 #include "lld/Common/ErrorHandler.h"
@@ -15,6 +16,7 @@
 #include "llvm/ElfEdits.h"
 #include "llvm/Options.h"
 #include "llvm/Pipeline.h"
+#include "llvm/Propeller/Layout.h"
 #include "llvm/Support/FileOutputBuffer.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -149,8 +151,12 @@ static void prepareLTO(LinkInputs &Inputs, const Survey &Found,
         Inputs.Saver.save("--thinlto-jobs=" + *Found.JobCount).data();
     Args.push_back(Option);
   }
-  if (!Ours.Hosts.empty() &&
-      !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"}))
+  // Code that comes from a cache, or from another host, adds nothing to the
+  // log.
+  if (Found.JobCount && std::getenv(ChangeLogVariable))
+    Args.push_back("--thinlto-cache-dir=");
+  else if (!Ours.Hosts.empty() &&
+           !Inputs.hasOption({"thinlto-distributor", "thinlto-index-only"}))
     remote::useHosts(Ours.Hosts, Args, Inputs.Saver);
 }
 
@@ -165,6 +171,9 @@ static Error prepareLink(SmallVector<const char *> &Args, const Options &Ours,
   Survey Found(Inputs);
   if (!Ours.GnuLd.empty())
     gnu::checkInputs(Inputs, Found);
+  if (!Inputs.isRelocatable())
+    for (const std::string &Note : Found.Profiles.notes())
+      WithColor::note(errs(), "ld.lld") << Note << '\n';
   // This comes first, as it starts again from the command line.
   if (Error E = addProfileRuntime(Inputs, Found, Read, Ours, Args))
     return E;
@@ -241,12 +250,26 @@ static int linkWithLld(SmallVector<const char *> Args, const Options &Ours,
   ByLld.adopt();
 }
 
+/// A folder of layouts has one for each output that was sampled.
+static void chooseLayout(Options &Ours, ArrayRef<const char *> Argv,
+                         BumpPtrAllocator &Strings) {
+  if (!sys::fs::is_directory(Ours.PropellerLayout))
+    return;
+  SmallVector<const char *> Args(Argv);
+  expandResponseFiles(Args, Strings);
+  StringRef File = StringSaver(Strings).save(
+      Ours.PropellerLayout + "/" + sys::path::filename(outputPath(Args)) +
+      propeller::LayoutExtension);
+  Ours.PropellerLayout = sys::fs::exists(File) ? File : "";
+}
+
 void bisheng::runLinker(ArrayRef<const char *> Argv) {
   BumpPtrAllocator Strings;
   Options Ours;
   SmallVector<const char *> Args = takeOurOptions(Argv, Strings, Ours);
   if (!Ours.check("ld.lld"))
     lld::exitLld(1);
+  chooseLayout(Ours, Args, Strings);
   if (Ours.Ipo.StopsAt) {
     Args.insert(Args.begin() + 1, {"-r", "-o", Ours.Ipo.defaultOutput()});
     if (Ours.Ipo.StopsAt == IpoOptions::Assembly) {

@@ -32,6 +32,18 @@ static std::string jobCountIn(MemoryBufferRef Bitcode) {
              : "";
 }
 
+static void addProfileRecords(MemoryBufferRef Bitcode, ProfileMatch &Into) {
+  LLVMContext Context;
+  auto Parsed = expectedToOptional(
+      getLazyBitcodeModule(Bitcode, Context, /*ShouldLazyLoadMetadata=*/true));
+  if (!Parsed)
+    return;
+  for (GlobalVariable &Each : (*Parsed)->globals())
+    if (Each.getSection() == ProfileRecordName && Each.hasInitializer())
+      if (auto *Text = dyn_cast<ConstantDataArray>(Each.getInitializer()))
+        Into.add(Text->getRawDataValues());
+}
+
 /// Returns the names of the symbols.
 template <typename ELFT> StringRef Survey::addSections(MemoryBufferRef Object) {
   auto File = expectedToOptional(ELFFile<ELFT>::create(Object.getBuffer()));
@@ -53,6 +65,9 @@ template <typename ELFT> StringRef Survey::addSections(MemoryBufferRef Object) {
     HasOldConstructors |=
         (Name.starts_with(".ctors") || Name.starts_with(".dtors")) &&
         Section.sh_size && !isSystemFile(Object.getBufferIdentifier());
+    if (Name.starts_with(ProfileRecordName))
+      if (auto Bytes = expectedToOptional(File->getSectionContents(Section)))
+        Profiles.add(toStringRef(*Bytes));
     if (Section.sh_type == ELF::SHT_SYMTAB)
       Symbols =
           expectedToOptional(File->getStringTableForSymtab(Section, *Sections))
@@ -71,6 +86,8 @@ StringRef Survey::addBitcode(MemoryBufferRef File) {
                         : "";
   HasCounters |= Names.contains(getInstrProfCountersVarPrefix());
   HasCoverage |= Names.contains(getCoverageMappingVarName());
+  if (Names.contains(ProfileRecordName))
+    addProfileRecords(File, Profiles);
   if (isInstrumented() ||
       !Names.contains(INSTR_PROF_QUOTE(INSTR_PROF_RAW_VERSION_VAR)))
     return Names;

@@ -10,6 +10,7 @@
 #define BISHENG_LLD_SURVEY_H
 
 #include "lld/LinkInputs.h"
+#include "llvm/ProfileMatch.h"
 #include "llvm/TargetParser/Triple.h"
 
 namespace bisheng {
@@ -43,6 +44,8 @@ public:
   /// The -flto-jobs that the first bitcode was compiled with, or "". Not set if
   /// the link has no bitcode.
   std::optional<std::string> JobCount;
+
+  ProfileMatch Profiles;
 
   bool isInstrumented() const { return HasCounters || WantsCounters; }
 

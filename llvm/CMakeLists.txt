@@ -16,6 +16,7 @@ bisheng_add_library(bisheng-llvm
   Pipeline.cpp
   PointerChecks.cpp
   ProfileCounters.cpp
+  ProfileMatch.cpp
   ProfileUse.cpp
   Propeller/Annotate.cpp
   Propeller/Arrange.cpp

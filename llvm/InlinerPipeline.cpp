@@ -17,6 +17,7 @@
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/PassNames.h"
 #include "llvm/Pipeline.h"
+#include "llvm/ProfileMatch.h"
 #include "llvm/Transforms/IPO/Inliner.h"
 
 using namespace llvm;
@@ -49,6 +50,9 @@ void bisheng::extendInliner(ModuleInlinerWrapperPass &Inliner,
   if (Context.Pass != InlinePass::CGSCCInliner)
     return;
   ThinOrFullLTOPhase Phase = Context.LTOPhase;
+  if (const std::string &Profile = pipelineSettings().ProfilePath;
+      !Profile.empty() && !isLink(Phase))
+    Inliner.addModulePass(RecordProfileMatchPass{{}, Profile});
   bool ByBenefit = inlinesByBenefit(Phase);
   if (ByBenefit && (isLink(Phase) || Phase == ThinOrFullLTOPhase::None)) {
     Inliner.addModulePass(Verified<SpecializePass>());

@@ -193,6 +193,12 @@ static constexpr Option Table[] = {
       {"-fno-bisheng-" Name, Scope::Switch, "",                                \
        turn<Transformation::Id, false>},
 #include "bisheng-passes/Support/Transformations.def"
+    {"-fno-bisheng-in=", Scope::Compile,
+     "Turn every transformation off in the functions of these symbols",
+     [](Options &O, StringRef Names) {
+       append_range(O.PlainFunctions, split(Names, ','));
+     },
+     "-fno-bisheng-in=<symbol>,..."},
     {"-fbisheng-value-guards", Scope::Compile,
      "Let loops branch on data that the source does not; not for constant-time "
      "code",
@@ -217,6 +223,10 @@ static constexpr Option Table[] = {
      [](Options &O, StringRef) { O.AppLibrary = true; }, "-f[no-]app-library"},
     {"-fno-app-library", Scope::Everywhere, "",
      [](Options &O, StringRef) { O.AppLibrary = false; }},
+    {"-fprofile-root=", Scope::Compile,
+     "Let a profile outlive a move of the source, which is in this folder",
+     [](Options &O, StringRef Folder) { O.ProfileRoot = Folder; },
+     "-fprofile-root=<folder>"},
     {"-fpropeller-label", Scope::Everywhere,
      "Add the labels with which 'bisheng propeller' reads a profile",
      [](Options &O, StringRef) { O.PropellerLabels = true; }},
@@ -473,4 +483,12 @@ switches that were off for that loop.
   printReferenceTable(OS, Scope::Linker);
   OS << "\n## Driver\n";
   printReferenceTable(OS, Scope::Driver);
+  OS << R"(
+## Environment
+
+| Variable | Meaning |
+|---|---|
+| `BISHENG_FLAGS_FIRST`, `BISHENG_FLAGS_LAST` | Options that go before and after those of each command line, quoted as in a response file. They are never reported as unused. ccache does not see them |
+| `BISHENG_CHANGE_LOG` | A file to which each change adds a line: the transformation, and the function's symbol |
+)";
 }

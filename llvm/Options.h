@@ -38,6 +38,9 @@ public:
   bool AppLibrary = false;
   bool NativeTls = false;
   bool IClang = false;
+  llvm::StringRef ProfileRoot;
+  /// The symbols of the functions in which every transformation is off.
+  std::vector<llvm::StringRef> PlainFunctions;
   bool PropellerLabels = false;
   llvm::StringRef PropellerLayout;
   llvm::StringRef GnuLd;

@@ -42,7 +42,9 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
       markGlibcFunctions(M);
     for (Function &F : M)
       if (!F.isDeclaration()) {
-        disableIn(F, Off);
+        disableIn(F, Compile.PlainFunctions.contains(F.getName())
+                         ? ~TransformationSet()
+                         : Off);
         pipelineSettings().Inlining.recordIn(F);
         if (Compile.AllowsValueGuards)
           F.addFnAttr(ValueGuardsAttribute);

@@ -5,6 +5,7 @@
 
 #include "bisheng-passes/Support/InlineLimits.h"
 #include "bisheng-passes/Support/Switches.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/LinkPlan.h"
 
@@ -28,6 +29,8 @@ struct CompileSettings {
   bool HasProfile = false;
   /// The value of -flto-jobs.
   std::string JobCount;
+  /// The symbols of -fno-bisheng-in.
+  llvm::StringSet<> PlainFunctions;
 };
 
 /// As extendPipelines(), for a compile.
@@ -41,6 +44,8 @@ struct PipelineSettings {
   InlineLimits Inlining;
   /// Whether a compile inlines by benefit, as an LTO link always does.
   bool InlinesByBenefit = false;
+  /// The profile that a compile uses, if the link is to say how well it fits.
+  std::string ProfilePath;
   LinkPlan Link;
 
   /// What a ThinLTO job on another host is sent, for pack() and unpack().

@@ -19,6 +19,9 @@
 
 namespace bisheng::propeller {
 
+/// In a folder of layouts, each has its binary's name and this.
+constexpr llvm::StringLiteral LayoutExtension = ".layout";
+
 struct PlacedBlock {
   /// The block's position in the compiler's own order.
   unsigned Index = 0;

@@ -39,6 +39,8 @@ NOT_RUN = {
     "cmake --install": "it writes outside the tree; test/sdk/package_test.py gives it a DESTDIR",
     "cpack": "xz takes minutes; test/sdk/long/bare-root.test runs it",
     "clang -flto=thin -flto-hosts": "it needs other hosts; test/lto/hosts.test makes some",
+    "bisheng profile": "it needs a device; test/optimize/device.test has a stand-in",
+    "bisheng bisect --build 'make -j2'": "it goes by the clock",
     "build/bin/bisheng sdk install ~/command-line-tools/sdk  #": "harmonyos.md runs the same",
 }
 if "MAY_SAMPLE" not in os.environ:
@@ -54,6 +56,7 @@ MEANWHILE = {
     "profiles/default_*": "wait $pid",
     "default_20260314": "cp profiles/default_*-${pid}_* "
     "profiles/default_20260314-092653.589-4711_lib.so.profraw",
+    "-fprofile-root=.": "cp -r out/bisheng-optimize/profile/. bisheng-profile",
     "/opt/bisheng/share": "cd my-project",
 }
 

@@ -1,8 +1,17 @@
 bisheng_add_library(bisheng-commands
+  Arguments.cpp
+  Builds/Bisect.cpp
+  Builds/Builder.cpp
+  Builds/Device.cpp
+  Builds/Optimize.cpp
+  Builds/ProfileFolder.cpp
+  Builds/Project.cpp
+  Builds/Sampling.cpp
   Doctor.cpp
   Env.cpp
   Files.cpp
   Install.cpp
+  Process.cpp
   Propeller/Binary.cpp
   Propeller/Command.cpp
   Propeller/Flow.cpp

@@ -16,6 +16,10 @@ llvm::Error printEnvironment(const Path &Home, const Path &SdkFolder,
                              llvm::StringRef BuildSystem, llvm::StringRef Arch);
 llvm::Error signFiles(llvm::ArrayRef<llvm::StringRef> Files);
 llvm::Error runPropeller(llvm::ArrayRef<llvm::StringRef> Args);
+llvm::Error runOptimize(const Path &Home, llvm::ArrayRef<llvm::StringRef> Args);
+llvm::Error startProfile(llvm::ArrayRef<llvm::StringRef> Args);
+llvm::Error stopProfile(const Path &Home, llvm::ArrayRef<llvm::StringRef> Args);
+llvm::Error runBisect(const Path &Home, llvm::ArrayRef<llvm::StringRef> Args);
 
 } // namespace bisheng
 

@@ -1,6 +1,5 @@
 //===- Doctor.cpp - `bisheng doctor`: what fails, and its remedy ----------===//
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
@@ -207,15 +206,13 @@ Error runDoctor(const Path &Home, const Path &SdkFolder) {
     return S.takeError();
   if (Error E = S->toolchain().takeError())
     return E;
-  SmallString<128> Scratch;
-  if (std::error_code EC = sys::fs::createUniqueDirectory("bisheng", Scratch))
-    return checked(EC, "create", "a temporary folder");
-  scope_exit Tidy([&] { consumeError(removeTree(Scratch.c_str())); });
-  Expected<unsigned> Problems = Doctor(*S, Scratch.c_str()).examine(Home);
-  if (!Problems)
-    return Problems.takeError();
-  if (*Problems != 0)
-    return failure("found {0} problem(s)", *Problems);
+  unsigned Problems = 0;
+  if (Error E = withScratchFolder([&](const Path &Scratch) {
+        return Doctor(*S, Scratch).examine(Home).moveInto(Problems);
+      }))
+    return E;
+  if (Problems != 0)
+    return failure("found {0} problem(s)", Problems);
   outs() << "No problems found\n";
   return Error::success();
 }

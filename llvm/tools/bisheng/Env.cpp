@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/tools/bisheng/Commands.h"
+#include "llvm/tools/bisheng/Process.h"
 #include "llvm/tools/bisheng/Sdk.h"
 
 using namespace llvm;
@@ -46,10 +47,6 @@ struct Setup {
 };
 
 } // namespace
-
-static std::string shellWord(StringRef Text) {
-  return "'" + join(split(Text, '\''), "'\\''") + "'";
-}
 
 static void exportVariable(const Twine &Name, const std::string &Value) {
   outs() << "export " << Name << '=' << shellWord(Value) << '\n';

@@ -85,6 +85,46 @@ Error writeNewFile(const Path &File, StringRef Contents, unsigned Mode) {
   return checked(EC, "write", File);
 }
 
+Error replaceFile(const Path &File, StringRef Contents,
+                  const Path &PermissionsOf) {
+  if (Error E = File.has_parent_path() ? makeFolder(File.parent_path())
+                                       : Error::success())
+    return E;
+  Path Draft = unusedName(File.native() + ".draft");
+  Error E = writeNewFile(Draft, Contents,
+                         PermissionsOf.empty() ? 0666 : sys::fs::owner_read);
+  if (!E && !PermissionsOf.empty()) {
+    ErrorOr<sys::fs::perms> Mode =
+        sys::fs::getPermissions(PermissionsOf.native());
+    E = checked(Mode ? sys::fs::setPermissions(Draft.native(), *Mode)
+                     : Mode.getError(),
+                "write", File);
+  }
+  if (!E)
+    E = checked(sys::fs::rename(Draft.native(), File.native()), "write", File);
+  return E ? joinErrors(std::move(E), removeTree(Draft)) : std::move(E);
+}
+
+Error replaceWithCopy(const Path &File, const Path &Original) {
+  auto Buffer = readFile(Original);
+  return Buffer ? replaceFile(File, (*Buffer)->getBuffer(), Original)
+                : Buffer.takeError();
+}
+
+Error makeFolder(const Path &Folder) {
+  return checked(sys::fs::create_directories(Folder.native()), "create",
+                 Folder);
+}
+
+Error withScratchFolder(function_ref<Error(const Path &)> Work) {
+  SmallString<128> Folder;
+  if (std::error_code EC = sys::fs::createUniqueDirectory("bisheng", Folder))
+    return checked(EC, "create", Folder.c_str());
+  sys::fs::make_absolute(Folder);
+  Error E = Work(Folder.c_str());
+  return joinErrors(std::move(E), removeTree(Folder.c_str()));
+}
+
 Error renameToNew(const Path &From, const Path &To) {
   // Not every file system has RENAME_NOREPLACE. We move only folders and links
   // to folders, and a plain rename cannot put those over a folder's contents.

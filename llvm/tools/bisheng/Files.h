@@ -51,6 +51,16 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(const Path &File);
 llvm::Error writeNewFile(const Path &File, llvm::StringRef Contents,
                          unsigned Mode = 0666);
 
+/// Each writes File in one step, and makes the folders on the way.
+llvm::Error replaceFile(const Path &File, llvm::StringRef Contents,
+                        const Path &PermissionsOf = {});
+llvm::Error replaceWithCopy(const Path &File, const Path &Original);
+
+llvm::Error makeFolder(const Path &Folder);
+/// Gives Work a new folder, and removes it afterwards.
+llvm::Error
+withScratchFolder(llvm::function_ref<llvm::Error(const Path &)> Work);
+
 /// Renames From, provided that To is not present.
 llvm::Error renameToNew(const Path &From, const Path &To);
 llvm::Error removeTree(const Path &Root);

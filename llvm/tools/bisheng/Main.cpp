@@ -88,7 +88,7 @@ struct Command {
 };
 } // namespace
 
-static constexpr std::array<Command, 6> Commands{{
+static constexpr std::array<Command, 10> Commands{{
     {"sdk install", "[--replace-llvm] [SDK]",
      "Install or upgrade this toolchain at hms/native/BiSheng, or in place of "
      "llvm/.",
@@ -106,6 +106,21 @@ static constexpr std::array<Command, 6> Commands{{
      "--binary FILE --profile PROFILE... [--package HSP] -o LAYOUT",
      "Make a layout for -fpropeller-optimize from samples of a labelled build.",
      runPropeller},
+    {"optimize",
+     "(--cmake SOURCE | --build COMMAND --clean COMMAND) --train COMMAND\n"
+     "    [--measure COMMAND] [--rounds N] [--profile FOLDER] [-o FOLDER] [-- "
+     "CMAKE-OPTION...]",
+     "Build with a profile, ThinLTO and a layout, and keep the fastest build.",
+     [](Arguments Args) { return runOptimize(home(), Args); }},
+    {"profile start", "[-t DEVICE] [--signal SIGNAL] BUNDLE",
+     "Start counting in an instrumented app on a device.", startProfile},
+    {"profile stop",
+     "[-t DEVICE] [--signal SIGNAL | --no-signal] [--add] [-o FOLDER] BUNDLE",
+     "Fetch the app's counts since then, and merge them into a profile.",
+     [](Arguments Args) { return stopProfile(home(), Args); }},
+    {"bisect", "--build COMMAND [--clean COMMAND] --test COMMAND",
+     "Name the transformation and the function that make a test fail.",
+     [](Arguments Args) { return runBisect(home(), Args); }},
 }};
 
 static void printUsage(raw_ostream &OS) {

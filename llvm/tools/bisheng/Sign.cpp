@@ -9,20 +9,6 @@ using namespace llvm;
 
 namespace bisheng {
 
-/// Replaces the contents of File in one step, and keeps its permissions.
-static Error replaceFile(const Path &File, StringRef Contents) {
-  ErrorOr<sys::fs::perms> Mode = sys::fs::getPermissions(File.native());
-  if (!Mode)
-    return errorCodeToError(Mode.getError());
-  Path Draft = unusedName(File.native() + ".signing");
-  Error E = writeNewFile(Draft, Contents, sys::fs::owner_read);
-  if (!E)
-    E = errorCodeToError(sys::fs::setPermissions(Draft.native(), *Mode));
-  if (!E)
-    E = errorCodeToError(sys::fs::rename(Draft.native(), File.native()));
-  return E ? joinErrors(std::move(E), removeTree(Draft)) : std::move(E);
-}
-
 static Error sign(const Path &Name) {
   // A library's links stay links.
   std::error_code EC;
@@ -39,7 +25,7 @@ static Error sign(const Path &Name) {
     return failure("it is not an ELF program or shared library");
   if (Error E = addSelfSignature(Image))
     return E;
-  return replaceFile(File, Image);
+  return replaceFile(File, Image, /*PermissionsOf=*/File);
 }
 
 Error signFiles(ArrayRef<StringRef> Files) {

@@ -1,5 +1,6 @@
 //===- Command.cpp - bisheng propeller ------------------------------------===//
 
+#include "llvm/Support/WithColor.h"
 #include "llvm/tools/bisheng/Commands.h"
 #include "llvm/tools/bisheng/Propeller/Package.h"
 #include "llvm/tools/bisheng/Propeller/Plan.h"
@@ -114,5 +115,10 @@ Error bisheng::runPropeller(ArrayRef<StringRef> Args) {
       }))
     return E;
   report(Output == "-" ? errs() : outs(), *Labelled, Sum, *Program, Made);
+  if (Program->Samples < FewestSamples)
+    WithColor::note(errs(), "bisheng")
+        << formatv("{0:N} samples are too few for a good layout; run for "
+                   "longer, or sample more often\n",
+                   Program->Samples);
   return Error::success();
 }

@@ -8,6 +8,9 @@
 
 namespace bisheng::propeller {
 
+/// With fewer in a binary, chance decides which of its blocks seem cold.
+constexpr uint64_t FewestSamples = 500;
+
 /// What an order of the code costs, by the flow's account.
 struct Costs {
   /// Those within functions.

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.19)
+project(App C)
+add_subdirectory(lib)
+add_executable(app main.c)
+target_link_libraries(app work)

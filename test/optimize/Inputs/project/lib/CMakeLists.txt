@@ -1,0 +1,1 @@
+add_library(work ${KIND} work.c)
