@@ -187,16 +187,22 @@ Error Plan::acceptUses(const Facts &Found) {
   auto MayBeSpelled = [&](Hash Name) {
     return Name ? SpelledInOldText.contains(Name) : !SpelledInOldText.empty();
   };
+  // The old text of the headers is not kept.
+  auto MayBeInHeaders = [&](const Unused &Candidate) {
+    return Headers.affectsCode() &&
+           (!Candidate.Class || Headers.Owners.contains(Candidate.Class));
+  };
 
   for (const Unused &Candidate : Found.AssumedUsed) {
     // A template that refers to it uses it only as long as it is instantiated.
     bool IsSure =
         find(Candidate.SymbolKey)
             ? Live.contains(Candidate.SymbolKey)
-            : !MayBeSpelled(Candidate.IsReferenced && Candidate.SymbolKey
-                                ? 0
-                                : Candidate.Name) ||
-                  !MayBeSpelled(Candidate.Class);
+            : !MayBeInHeaders(Candidate) &&
+                  (!MayBeSpelled(Candidate.IsReferenced && Candidate.SymbolKey
+                                     ? 0
+                                     : Candidate.Name) ||
+                   !MayBeSpelled(Candidate.Class));
     if (IsSure)
       continue;
     std::optional<uint32_t> Item = New.itemAt(Candidate.At);

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 #include <tuple>
 #include <vector>
@@ -31,6 +32,23 @@ using Position = uint32_t;
 /// The position of the leading headers.
 constexpr Position Outside = 0;
 
+/// A line of one of the project's leading headers.
+struct Place {
+  /// Files of the same name in other folders share it.
+  uint32_t File;
+  uint32_t Line;
+
+  static uint32_t keyOf(llvm::StringRef Path) {
+    return hashOf(llvm::sys::path::filename(Path)) | 1;
+  }
+  bool operator==(Place Other) const {
+    return File == Other.File && Line == Other.Line;
+  }
+  bool operator<(Place Other) const {
+    return std::tie(File, Line) < std::tie(Other.File, Other.Line);
+  }
+};
+
 /// Counts the compiles whose objects the cache has held. The warm-up's is zero.
 using LayerId = uint32_t;
 
@@ -39,8 +57,9 @@ using LayerId = uint32_t;
 inline bool hasSerialName(llvm::StringRef Name) {
   llvm::StringRef Stem = Name.rtrim("0123456789");
   return Name.empty() || Name.starts_with(".") || Stem.ends_with(".") ||
-         Name == "$x" || Name == "$d" || Name.starts_with("__cxx_global_") ||
-         Stem == "GCC_except_table";
+         (Name.size() == 2 && Name[0] == '$' &&
+          llvm::StringRef("adtx").contains(Name[1])) ||
+         Name.starts_with("__cxx_global_") || Stem == "GCC_except_table";
 }
 
 /// Identifies a symbol across compiles.
@@ -51,7 +70,7 @@ inline Hash symbolKey(llvm::StringRef Name, bool IsSerial = false,
   return IsSerial ? mix(hashOf(Name), Layer) : hashOf(Name);
 }
 
-/// Where each line of the old main file is now. Zero for lines that changed.
+/// Where each line of an old file is now. Zero for lines that changed.
 class LineMap {
 public:
   /// Returns false if \p Old has gone to another line already.
@@ -106,6 +125,14 @@ inline uint32_t computedValue(const char *Spelling) {
   if (!Spelling[Digits] && Digits <= MaxDigits && Spelling[0] != '0')
     llvm::to_integer(Spelling, Value, 10);
   return Value;
+}
+
+/// Adds \p More to the set \p Sorted.
+template <typename T, typename Range>
+void unite(std::vector<T> &Sorted, const Range &More) {
+  llvm::append_range(Sorted, More);
+  llvm::sort(Sorted);
+  Sorted.erase(llvm::unique(Sorted), Sorted.end());
 }
 
 /// Says why something has to be compiled afresh.

@@ -1,33 +1,49 @@
 bisheng_add_library(bisheng-iclang
   Acceptance.cpp
+  BuildFolder.cpp
   Cache.cpp
   Child.cpp
   Effects.cpp
   Eligibility.cpp
   Frontend/Arguments.cpp
+  Frontend/CheckHeader.cpp
   Frontend/Compile.cpp
+  Frontend/Directives.cpp
+  Frontend/HeaderSurvey.cpp
   Frontend/Hooks.cpp
   Frontend/Initializers.cpp
+  Frontend/Locator.cpp
   Frontend/Mentions.cpp
   Frontend/ModuleLog.cpp
+  Frontend/Precompile.cpp
   Frontend/Preprocess.cpp
   Frontend/QuietClang.cpp
   Frontend/Recipes.cpp
   Frontend/Record.cpp
+  Frontend/Sanitizers.cpp
   Frontend/Survey.cpp
   Frontend/Synonyms.cpp
+  Frontend/SystemBodies.cpp
+  Frontend/TokenLog.cpp
   Frontend/Trust.cpp
+  Headers/HeaderChanges.cpp
+  Headers/Splitter.cpp
+  Headers/Unaffected.cpp
   IClang.cpp
   Inlining.cpp
   Layers.cpp
+  Matching.cpp
   Merge/DwarfEntries.cpp
   Merge/DwarfTables.cpp
   Merge/Elf.cpp
+  Merge/ElfWriter.cpp
   Merge/Immediates.cpp
   Merge/Merge.cpp
   Merge/MergeInput.cpp
+  Merge/SanitizerLines.cpp
   Outline.cpp
   Plan.cpp
+  Recompile.cpp
   Snapshot.cpp
   Steps.cpp)
 target_link_libraries(bisheng-iclang PUBLIC clangCodeGen)

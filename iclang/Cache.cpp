@@ -5,7 +5,6 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include <csignal>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -20,9 +19,21 @@ struct StateHeader {
 };
 } // namespace
 
-Cache::~Cache() {
+FileSizeLimitGuard::FileSizeLimitGuard() {
+  struct sigaction Ignore = {};
+  Ignore.sa_handler = SIG_IGN;
+  sigaction(SIGXFSZ, &Ignore, &Before);
+}
+
+FileSizeLimitGuard::~FileSizeLimitGuard() {
+  sigaction(SIGXFSZ, &Before, nullptr);
+}
+
+Cache::~Cache() { unlock(); }
+
+void Cache::unlock() {
   if (Lock >= 0)
-    close(Lock);
+    close(std::exchange(Lock, -1));
 }
 
 Error Cache::lock() {
@@ -94,15 +105,28 @@ std::optional<Summary> Cache::readSummary(Hash Expected) const {
   return All;
 }
 
+std::optional<HeaderOutline> Cache::readOutline(Hash Expected) const {
+  std::unique_ptr<MemoryBuffer> File = read(OutlineFile, Expected);
+  HeaderOutline Headers;
+  if (!File || !unpackInto(Headers, File->getBuffer()) || !Headers.isInRange())
+    return std::nullopt;
+  return Headers;
+}
+
 bool Cache::writeState(State &S, Hash Compiler) const {
   std::string Rest = pack(S);
   StateHeader Header = {Compiler, hashOf(Rest)};
   return write(StateFile, pack(Header) + Rest);
 }
 
+void Cache::remove(StringRef Name) const {
+  std::ignore = sys::fs::remove(path(Name));
+}
+
 void Cache::clear() const {
-  for (StringRef Name : {StateFile, PrecompiledFile, SummaryFile, DraftFile})
-    std::ignore = sys::fs::remove(path(Name));
+  for (StringRef Name :
+       {StateFile, PrecompiledFile, SummaryFile, OutlineFile, DraftFile})
+    remove(Name);
   removeObjectsBut({});
 }
 
@@ -132,13 +156,8 @@ Error Cache::replace(const Twine &Path,
                      function_ref<Error(raw_ostream &)> Fill) const {
   // The lock lets drafts share a name, so an interrupt leaves at most one.
   std::string Draft = path(DraftFile);
-  struct sigaction Ignore = {}, Before = {};
-  Ignore.sa_handler = SIG_IGN;
-  sigaction(SIGXFSZ, &Ignore, &Before);
-  scope_exit CleanUp([&] {
-    sigaction(SIGXFSZ, &Before, nullptr);
-    std::ignore = sys::fs::remove(Draft);
-  });
+  FileSizeLimitGuard Guard;
+  scope_exit CleanUp([&] { remove(DraftFile); });
 
   // What is left there may be a pipe, or a link to another file.
   unlink(Draft.c_str());

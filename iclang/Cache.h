@@ -10,27 +10,27 @@
 #define BISHENG_ICLANG_CACHE_H
 
 #include "iclang/Frontend/Frontend.h"
+#include <csignal>
 
 namespace bisheng::iclang {
 
 struct State {
   Hash Command = 0;
-  /// Of the main file in the first compile, until it is changed.
-  Hash FirstSource = 0;
   /// Clang deletes the object when it meets an error.
   bool LastFailed = false;
+  /// What the precompiled header depends on, if there is one.
   std::vector<Input> Inputs;
   Preamble Headers;
   /// The hashes of the files, or zero for those that are absent.
-  Hash Precompiled = 0, Summary = 0;
+  Hash Precompiled = 0, Summary = 0, Outline = 0;
   /// How many compiles in a row have left the summary as it was.
   uint32_t Delays = 0;
-  /// How long the slowest warm-up over these headers took, rounded up.
+  /// How long the slowest whole compile took, rounded up.
   uint16_t Seconds = 0;
 
   auto fields() {
-    return std::tie(Command, FirstSource, LastFailed, Inputs, Headers,
-                    Precompiled, Summary, Delays, Seconds);
+    return std::tie(Command, LastFailed, Inputs, Headers, Precompiled, Summary,
+                    Outline, Delays, Seconds);
   }
 };
 
@@ -42,10 +42,23 @@ inline auto copying(llvm::StringRef Bytes) {
   };
 }
 
+/// While it exists, a write past the limit on a file's size only fails.
+class FileSizeLimitGuard {
+public:
+  FileSizeLimitGuard();
+  FileSizeLimitGuard(const FileSizeLimitGuard &) = delete;
+  FileSizeLimitGuard &operator=(const FileSizeLimitGuard &) = delete;
+  ~FileSizeLimitGuard();
+
+private:
+  struct sigaction Before = {};
+};
+
 class Cache {
 public:
   static constexpr llvm::StringLiteral PrecompiledFile = "headers.pch",
-                                       SummaryFile = "summary";
+                                       SummaryFile = "summary",
+                                       OutlineFile = "outline";
   static std::string objectFile(LayerId Id) {
     return "object-" + llvm::utostr(Id);
   }
@@ -57,13 +70,16 @@ public:
 
   /// Creates the folder, and keeps other compiles out of it.
   llvm::Error lock();
+  void unlock();
 
   /// \p Compiler identifies the program, and so the format.
   llvm::Expected<State> readState(Hash Compiler) const;
   bool writeState(State &S, Hash Compiler) const;
   /// Nothing unless the file has that hash, and its indices are in range.
   std::optional<Summary> readSummary(Hash Expected) const;
+  std::optional<HeaderOutline> readOutline(Hash Expected) const;
   void clear() const;
+  void remove(llvm::StringRef Name) const;
   void removeObjectsBut(llvm::ArrayRef<Layer> Kept) const;
 
   /// Null unless the file has that hash.

@@ -7,6 +7,7 @@
 
 namespace clang {
 class CompilerInstance;
+class CompilerInvocation;
 } // namespace clang
 
 namespace bisheng::iclang {
@@ -14,6 +15,14 @@ namespace bisheng::iclang {
 /// Says why the -cc1 command \p Line has to be compiled plainly, if so.
 llvm::Error checkCommand(clang::CompilerInstance &Clang,
                          llvm::ArrayRef<const char *> Line);
+
+/// Whether the command turns a source file into an object file.
+bool writesObjectFile(const clang::CompilerInstance &Clang);
+
+/// Whether a prefix map changes the name of a file, by which the merge knows
+/// it.
+bool isRenamed(const clang::CompilerInvocation &Invocation,
+               llvm::StringRef Path);
 
 } // namespace bisheng::iclang
 

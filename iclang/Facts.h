@@ -8,6 +8,8 @@
 #define BISHENG_ICLANG_FACTS_H
 
 #include "iclang/Outline.h"
+#include "iclang/Snapshot.h"
+#include "llvm/Support/MD5.h"
 
 namespace bisheng::iclang {
 
@@ -35,6 +37,8 @@ struct Symbol {
     Position Body = Outside;
     /// The oldest object whose definition is current.
     LayerId Layer = 0;
+    /// Under AddressSanitizer, the Place::File of a function's debug entry.
+    uint32_t FrameFile = 0;
     /// It is a function with a declaration, unlike a thunk or an initializer.
     bool HasCode = false;
     bool Serial = false;
@@ -73,6 +77,8 @@ struct Symbol {
   std::vector<Position> Origins;
   /// The unnamed types among those.
   std::vector<Position> UnnamedTypes;
+  /// Likewise those of the project's leading headers.
+  std::vector<Place> HeaderOrigins;
   std::vector<LineArgument> Arguments;
   /// If it has such arguments, its other numbers, with which an equal one might
   /// share an instruction.
@@ -87,8 +93,8 @@ struct Symbol {
   std::vector<Mention> Mentions;
 
   auto fields() {
-    return std::tie(Is, References, Origins, UnnamedTypes, Arguments, Constants,
-                    Trusted, Addressed, Mentions);
+    return std::tie(Is, References, Origins, UnnamedTypes, HeaderOrigins,
+                    Arguments, Constants, Trusted, Addressed, Mentions);
   }
 };
 
@@ -204,6 +210,8 @@ struct Facts {
   std::vector<Position> OrderSensitive;
   /// Lines whose number became a value other than through __LINE__.
   std::vector<uint32_t> ObservedLines;
+  /// Likewise in the leading headers, after they were parsed.
+  std::vector<Place> Observed;
   /// One for each token.
   std::vector<LineArgument> Arguments;
   /// The largest that an instruction has room for.
@@ -216,13 +224,24 @@ struct Facts {
   /// The names of skipped functions whose code turned out to be needed.
   std::vector<Position> Missing;
   std::vector<Message> Messages;
+  /// Whether the next two, and the recipes, hold the declaration IDs of the
+  /// precompiled header that is in use.
+  bool KnowsPrecompiled = false;
   std::vector<HeaderInstantiation> FromHeaders;
   std::vector<HeaderUse> UndefinedInHeaders;
+  /// The precompiled header asked first for a variable with a side effect.
+  bool HeadersHaveEffects = false;
   Effects Effect;
   Schedule Order;
   /// The keys of instantiations that have no code, owe nothing to the main
   /// file, and lead to no message and no side effect.
   std::vector<Hash> Idle;
+  /// Those that owe something to the project's headers are here instead.
+  std::vector<Hash> IdleWithHeaders;
+  /// Those of the system headers, as SystemBodies.h defines them. Sorted.
+  std::vector<Hash> UnusedBodies;
+  /// One that was skipped is needed, so this compile does not count.
+  bool LacksSystemBody = false;
   /// An unnamed type outside any function takes its number from a count of all
   /// the unnamed types before it.
   bool NumbersAcrossFunctions = false;
@@ -233,10 +252,22 @@ struct Facts {
 
   auto fields() {
     return std::tie(Symbols, Declarations, Bodies, Watched, OrderSensitive,
-                    ObservedLines, Arguments, MaxArgument, LookedUp,
-                    StillUnused, Messages, FromHeaders, UndefinedInHeaders,
-                    Effect, Order, Idle, NumbersAcrossFunctions, Starter);
+                    ObservedLines, Observed, Arguments, MaxArgument, LookedUp,
+                    StillUnused, Messages, KnowsPrecompiled, FromHeaders,
+                    UndefinedInHeaders, HeadersHaveEffects, Effect, Order, Idle,
+                    IdleWithHeaders, UnusedBodies, NumbersAcrossFunctions,
+                    Starter);
   }
+};
+
+/// A header that is not as it was.
+struct MovedHeader {
+  /// Without its folder. No other file of the compile has this name.
+  std::string Name;
+  LineMap Lines;
+  llvm::MD5::MD5Result Checksum = {};
+
+  auto fields() { return std::tie(Name, Lines, Checksum); }
 };
 
 /// The object of one compile, which the cache holds as that compile wrote it.
@@ -246,13 +277,17 @@ struct Layer {
   /// Where its lines are in the summary's file, unless that is its own.
   bool HasMoved = false;
   LineMap Lines;
+  std::vector<MovedHeader> Headers;
+  /// The names in the headers that have changed since. Sorted.
+  std::vector<Hash> ChangedNames;
   /// Its symbols that have changed or gone since.
   std::vector<Hash> Outdated;
   /// How many functions were compiled again to fold the layers above it.
   uint32_t Rework = 0;
 
   auto fields() {
-    return std::tie(Id, Object, HasMoved, Lines, Outdated, Rework);
+    return std::tie(Id, Object, HasMoved, Lines, Headers, ChangedNames,
+                    Outdated, Rework);
   }
 };
 
@@ -263,8 +298,16 @@ struct Summary {
   /// The warm-up's comes first.
   std::vector<Layer> Layers;
   LayerId NextLayer = 1;
+  /// The files that any of them included below the leading headers.
+  std::vector<Input> LateFiles;
+  /// The hash of the precompiled header that the facts go with, or zero.
+  Hash Precompiled = 0;
+  bool HasMessages = false;
 
-  auto fields() { return std::tie(Tokens, Found, Layers, NextLayer); }
+  auto fields() {
+    return std::tie(Tokens, Found, Layers, NextLayer, LateFiles, Precompiled,
+                    HasMessages);
+  }
 };
 
 } // namespace bisheng::iclang

@@ -11,8 +11,8 @@
 #include "iclang/Eligibility.h"
 #include "iclang/Steps.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/Support/Program.h"
-#include <future>
 
 using namespace llvm;
 using namespace bisheng;
@@ -44,29 +44,56 @@ static Hash identifyCommand(ArrayRef<const char *> Line) {
   return All;
 }
 
+/// Of the files that the options name, which leave no trace among the tokens.
+static Hash identifyFiles(const clang::CompilerInvocation &Invocation,
+                          Snapshot &Files) {
+  std::vector<std::string> Paths = Invocation.getLangOpts().NoSanitizeFiles;
+  Paths.push_back(Invocation.getPreprocessorOpts().ImplicitPCHInclude);
+  Hash All = 0;
+  for (StringRef Path : Paths)
+    if (!Path.empty())
+      All = mix(All, Files.contentOf(Path, Files.read(Path)));
+  return All;
+}
+
+/// Leaves out what differs between the files of one library.
+static Hash identifyOptions(ArrayRef<const char *> Line, StringRef Source) {
+  Hash All = hashOf(currentFolder());
+  bool IsPath = false;
+  for (StringRef Argument : Line) {
+    if (!IsPath && Argument != Source)
+      All = mix(All, hashOf(Argument));
+    IsPath = is_contained({"-o", "-MT", "-dependency-file", "-main-file-name",
+                           "-split-dwarf-file", "-split-dwarf-output"},
+                          Argument);
+  }
+  return All;
+}
+
 namespace {
 
 class Session {
 public:
   explicit Session(const Request &Command)
       : Command(Command), Output(Command.Clang.getFrontendOpts().OutputFile),
-        Store(Output), RecoveryFolder(Store.Folder + "tmp"),
+        Store(Output), Build(Output), RecoveryFolder(Store.Folder + "tmp"),
         Compiler(identifyCompiler(Command.Executable)) {}
   bool run();
   void explain() const;
 
 private:
-  using Step = void(const Job &, const Cache &, Report &);
+  using Step = void(const Task &, Report &);
 
   bool plainly(StringRef NewMode, std::string Why);
   bool plainly(Error Why) { return plainly("plain", toString(std::move(Why))); }
   Error loadState();
-  Error checkInputs();
-  bool initially(Error Why);
-  bool hasHeaders() const;
-  std::string whyNoReuse() const;
+  void dropPrecompiled();
+  bool isPrecompiledCurrent();
   std::optional<Report::Outcomes> attempt(Step *Work);
-  bool warmUp();
+  bool initially(Error Why);
+  bool wholly();
+  bool update();
+  void notify(StringRef Topic, StringRef Why) const;
   bool finish();
   bool fallBack(std::optional<Report::Outcomes> Outcome);
   bool recover();
@@ -74,12 +101,13 @@ private:
   const Request &Command;
   std::string Output;
   Cache Store;
+  BuildFolder Build;
   std::string RecoveryFolder;
-  Hash Compiler;
+  Hash Compiler, CommandKey = 0;
   IntrusiveRefCntPtr<Snapshot> Files = new Snapshot(Store.Folder + "/");
   StringRef SourcePath, Source;
   PreambleText Leading;
-  bool HasPrecompiled = false, RanOutOfTime = false;
+  bool RanOutOfTime = false;
   /// The state as it is stored, and as the last step has left it.
   std::string Stored;
   Report Last;
@@ -104,59 +132,42 @@ Error Session::loadState() {
   if (Error E = Store.readState(Compiler).moveInto(S))
     return E;
   Stored = pack(S);
-  if (S.Command != identifyCommand(Command.Line))
-    return refuse("the command changed");
+  if (S.Command != CommandKey)
+    return refuse("the command changed, or a file that its options name");
   if (!S.LastFailed && !sys::fs::exists(Output))
     return refuse("the previous object is gone");
   return Error::success();
 }
 
-/// Says why this is a first compile after all.
-Error Session::checkInputs() {
+void Session::dropPrecompiled() {
+  State &S = Last.Next;
+  S.Headers = {};
+  S.Inputs.clear();
+  S.Precompiled = 0;
+  Store.remove(Cache::PrecompiledFile);
+}
+
+bool Session::isPrecompiledCurrent() {
   const State &S = Last.Next;
-  // These two take about as long as each other.
-  std::future<bool> IsIntact =
-      std::async(std::launch::async | std::launch::deferred, [&] {
-        return Store.read(Cache::PrecompiledFile, S.Precompiled) != nullptr;
-      });
-  std::optional<std::string> Path = Files->findChange(S.Inputs);
-  HasPrecompiled = IsIntact.get();
-  if (Path)
-    return refuse(*Path + " changed");
-  if (S.FirstSource && S.FirstSource == hashOf(Source))
-    return refuse("the source has not changed");
-  return Error::success();
+  return !Files->findChange(S.Inputs) &&
+         Store.read(Cache::PrecompiledFile, S.Precompiled);
 }
 
 bool Session::initially(Error Why) {
   Store.clear();
-  Files->forgetInputs();
-  Command.Clang.setVirtualFileSystem(Files);
-  bool Succeeded = plainly("initial", toString(std::move(Why)));
-  State First;
-  First.Command = identifyCommand(Command.Line);
-  First.FirstSource = hashOf(Source);
-  First.LastFailed = !Succeeded;
-  First.Inputs = Files->inputs();
-  Store.writeState(First, Compiler);
-  Last.Clock.lap("store");
-  return Succeeded;
+  Stored.clear();
+  Last.Next = {};
+  Last.Next.Command = CommandKey;
+  Mode = "initial";
+  Reason = toString(std::move(Why));
+  return wholly();
 }
 
-/// Whether the cache has the leading headers, if they can be precompiled.
-bool Session::hasHeaders() const {
-  const State &S = Last.Next;
-  return S.Headers.Text.Meaning == Leading.Meaning &&
-         (!S.Headers.IsUsable || HasPrecompiled);
-}
-
-std::string Session::whyNoReuse() const {
-  const State &S = Last.Next;
-  if (S.FirstSource)
-    return "the source has changed for the first time";
-  if (S.Headers.Text.Meaning != Leading.Meaning)
-    return "the leading directives changed";
-  return S.Summary ? "" : "the last compile left nothing to reuse";
+void Session::notify(StringRef Topic, StringRef Why) const {
+  if (Build.isFirstTime(Topic))
+    errs() << "[IClang Note] " << Output
+           << " is compiled in full each time, as " << Why
+           << ". This is said once for a build folder\n";
 }
 
 /// Returns nothing if the step did not finish.
@@ -172,11 +183,13 @@ std::optional<Report::Outcomes> Session::attempt(Step *Work) {
              Source,
              Output,
              Leading,
-             Headers.IsUsable ? &Headers : nullptr,
+             Last.Next.Precompiled ? &Headers : nullptr,
              Store.path(Cache::PrecompiledFile)};
     Last.Outcome = Report::Done;
     Last.Reason.clear();
-    Work(J, Store, Last);
+    Work({J, Store, Build,
+          mix(Compiler, identifyOptions(Command.Line, SourcePath))},
+         Last);
     return pack(Last);
   };
   // No check of a cache that has the right hashes can rule out an endless loop
@@ -238,7 +251,11 @@ bool Session::fallBack(std::optional<Report::Outcomes> Outcome) {
     Reason = ("an error that a plain compile does not have: " +
               Message.split('\n').first)
                  .str();
-    S.Headers.IsUsable &= S.Summary != 0;
+    // If nothing was left out, the precompiled header is at fault.
+    if (!S.Summary) {
+      dropPrecompiled();
+      S.Headers.Text = Leading;
+    }
     S.Summary = 0;
     Mode = "plain";
   }
@@ -247,47 +264,66 @@ bool Session::fallBack(std::optional<Report::Outcomes> Outcome) {
   return Succeeded;
 }
 
-bool Session::warmUp() {
-  Mode = "warm-up";
+bool Session::wholly() {
   State &S = Last.Next;
-  State Before = S;
-  auto Start = std::chrono::steady_clock::now();
-  if (S.Headers.Text.Bytes != Leading.Bytes || !hasHeaders()) {
-    S.Headers = {};
-    S.Headers.Text = Leading;
-    S.Summary = 0;
+  if (S.Precompiled && S.Headers.Text.Bytes != Leading.Bytes)
+    dropPrecompiled();
+  // Without a precompiled header, nothing from the cache is read.
+  if (!S.Precompiled)
     S.Seconds = 0;
-    std::optional<Report::Outcomes> Outcome = Report::Done;
-    if (Leading.Size)
-      Outcome = attempt(storeHeaders);
-    if (Outcome == Report::Done && Files->findChange(S.Inputs)) {
-      Outcome = Report::Refused;
-      Last.Reason = "a header changed during the compile";
-    }
-    if (Outcome != Report::Done) {
-      S = Before;
-      return fallBack(Outcome);
-    }
-  }
+  auto Start = std::chrono::steady_clock::now();
   std::optional<Report::Outcomes> Outcome = attempt(compileWhole);
-  if (Outcome != Report::Done) {
-    // An error in the leading directives has overwritten nothing.
-    if (!S.Headers.IsUsable)
-      S = Before;
+  if (Outcome != Report::Done)
     return fallBack(Outcome);
-  }
-  if (!Last.Reason.empty())
+  if (!Last.Reason.empty()) {
     Reason = "nothing can be reused, as " + Last.Reason;
-  S.FirstSource = 0;
+    notify("something in a source", Last.Reason);
+  }
   auto Time = std::chrono::steady_clock::now() - Start;
   S.Seconds = std::max<uint16_t>(
       S.Seconds, std::chrono::ceil<std::chrono::seconds>(Time).count());
   return finish();
 }
 
+bool Session::update() {
+  if (Error E = loadState())
+    return initially(std::move(E));
+  const State &S = Last.Next;
+  if (S.Headers.Text.Meaning != Leading.Meaning)
+    dropPrecompiled();
+
+  std::optional<Report::Outcomes> Outcome = Report::Refused;
+  Last.Reason = "the last compile left nothing to reuse";
+  Mode = "incremental";
+  // This step checks the precompiled header as it goes, so that the usual edit
+  // does not wait for that.
+  bool HadPrecompiled = S.Precompiled;
+  if (S.Summary)
+    Outcome = attempt(compileChanges);
+  if (Outcome != Report::Done && HadPrecompiled && !isPrecompiledCurrent()) {
+    dropPrecompiled();
+    if (S.Summary)
+      Outcome = attempt(compileChanges);
+  }
+  Reason = Last.Reason;
+  if (Outcome == Report::Done)
+    return finish();
+  if (Outcome != Report::Refused)
+    return fallBack(Outcome);
+  Mode = "warm-up";
+  // The step may have made one from files that this process has not read yet.
+  if (S.Precompiled && !HadPrecompiled && !isPrecompiledCurrent())
+    dropPrecompiled();
+  return wholly();
+}
+
 bool Session::run() {
-  if (Error E = checkCommand(Command.Clang, Command.Line))
-    return plainly(std::move(E));
+  if (Error E = checkCommand(Command.Clang, Command.Line)) {
+    std::string Why = toString(std::move(E));
+    if (writesObjectFile(Command.Clang))
+      notify(Why, Why);
+    return plainly("plain", Why);
+  }
   if (sys::fs::exists(RecoveryFolder)) {
     Store.clear();
     return plainly("recovery", RecoveryFolder + " exists");
@@ -299,26 +335,13 @@ bool Session::run() {
   if (!Text)
     return plainly(refuse("cannot read the source"));
   Source = *Text;
-  if (Error E = loadState())
-    return initially(std::move(E));
-
   Leading = findPreamble(Source, Command.Clang.getLangOpts());
-  Reason = whyNoReuse();
-  std::optional<Report::Outcomes> Outcome = Report::Refused;
-  if (Reason.empty()) {
-    Mode = "incremental";
-    Reason = "only the source may have changed";
-    // This step checks the inputs as it goes, and stops if one has changed.
-    Outcome = attempt(compileChanges);
-    if (Outcome == Report::Done)
-      return finish();
-    if (Outcome == Report::Refused)
-      Reason = Last.Reason;
-  }
-  if (Error E = checkInputs())
-    return initially(std::move(E));
-  Last.Clock.lap("check");
-  return Outcome == Report::Refused ? warmUp() : fallBack(Outcome);
+  CommandKey = mix(identifyCommand(Command.Line),
+                   identifyFiles(Command.Clang.getInvocation(), *Files));
+  bool Succeeded = update();
+  Store.unlock();
+  Build.limitSize();
+  return Succeeded;
 }
 
 void Session::explain() const {

@@ -85,9 +85,11 @@ void Rehearsal::generateQueue() {
 }
 
 /// Adds the requests of the leading headers and of the skipped code.
-void Plan::completeRequests(Schedule &Order) const {
+void Plan::completeRequests(Facts &Found) const {
+  bool HasParsedHeaders = !Found.KnowsPrecompiled;
+  Schedule &Order = Found.Order;
   for (Schedule::Request R : Was.Order.Requests)
-    if (R.At == Outside || (R.At = moved(R.At)))
+    if (R.At == Outside ? !HasParsedHeaders : (R.At = moved(R.At)) != Outside)
       Order.Requests.push_back(R);
   sort(Order.Requests, [](const auto &A, const auto &B) {
     return std::tie(A.At, A.Turn, A.Key) < std::tie(B.At, B.Turn, B.Key);
@@ -99,7 +101,7 @@ void Plan::completeRequests(Schedule &Order) const {
 
 void Plan::completeOrder(Facts &Found) const {
   Schedule &Order = Found.Order;
-  completeRequests(Order);
+  completeRequests(Found);
   if (Order.Inlined.empty() && Was.Order.Inlined.empty())
     return;
   DenseMap<Hash, const Symbol *> Generated;

@@ -19,13 +19,13 @@ static constexpr size_t MaxLayers = 5;
 /// only the others of its compile.
 static bool holdsLayer(const Symbol &S) { return S.Is.Defined && !S.Is.Serial; }
 
-bool Plan::foldLayers() {
+void Plan::foldLayers() {
   SmallDenseMap<LayerId, uint32_t> Sizes = {{0, 0}};
   for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
     if ((holdsLayer(S) || S.Is.InStartup) && !State.IsStale)
       ++Sizes[S.Is.Layer];
   if (Sizes.size() < MaxLayers)
-    return false;
+    return;
 
   // The youngest has to go. Another goes too once folding above it has cost as
   // much as folding it would.
@@ -40,7 +40,6 @@ bool Plan::foldLayers() {
   for (auto [Index, S] : enumerate(Was.Symbols))
     if (holdsLayer(S) && S.Is.Layer >= First)
       markStale(Index);
-  return true;
 }
 
 /// Outside if the text there has changed.
@@ -80,6 +79,7 @@ Symbol Plan::moved(Symbol S) const {
       At = moved(At);
   for (LineArgument &Passed : S.Arguments)
     Passed = moved(Passed);
+  Headers.move(S);
   return S;
 }
 
@@ -125,13 +125,6 @@ std::vector<Symbol> Plan::completeSymbols(const Facts &Found,
   return All;
 }
 
-template <typename T>
-static void unite(std::vector<T> &Sorted, const std::vector<T> &More) {
-  append_range(Sorted, More);
-  sort(Sorted);
-  Sorted.erase(unique(Sorted), Sorted.end());
-}
-
 Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
   Found.Symbols = completeSymbols(Found, Live);
 
@@ -159,8 +152,20 @@ Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
   unite(Found.ObservedLines, Observed);
   unite(Found.LookedUp, Was.LookedUp);
   unite(Found.Idle, Was.Idle);
-  Found.FromHeaders = Was.FromHeaders;
-  Found.UndefinedInHeaders = Was.UndefinedInHeaders;
+  // The skipped code may use what this compile did not.
+  if (Found.KnowsPrecompiled)
+    Found.UnusedBodies = Was.UnusedBodies;
+  else
+    erase_if(Found.UnusedBodies,
+             [&](Hash Key) { return !binary_search(Was.UnusedBodies, Key); });
+  if (!Headers.affectsCode())
+    unite(Found.IdleWithHeaders, Was.IdleWithHeaders);
+  unite(Found.Observed, Headers.moved(Was.Observed));
+  Found.HeadersHaveEffects |= Was.HeadersHaveEffects;
+  if (Was.KnowsPrecompiled) {
+    Found.FromHeaders = Was.FromHeaders;
+    Found.UndefinedInHeaders = Was.UndefinedInHeaders;
+  }
   if (Replays) {
     Found.Effect = {requestsNow(Found.Effect), Was.Effect.Variables, {}};
     for (const Effects::Request &Request : Found.Effect.Requests)
@@ -184,6 +189,7 @@ std::vector<Layer> Plan::layersUnder(const Facts &Whole) const {
       continue;
     Layer &L = Under.emplace_back(Before);
     L.Lines = std::exchange(L.HasMoved, true) ? L.Lines.then(Lines) : Lines;
+    Headers.move(L);
     L.Rework += Folded;
     for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
       if (S.Is.Defined && S.Is.Layer <= L.Id &&

@@ -1,6 +1,9 @@
 //===- Plan.cpp - Decides what an edit leaves unaffected ------------------===//
 
 #include "iclang/Plan.h"
+#include "bisheng-passes/Support/Assert.h"
+#include "iclang/Matching.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
@@ -9,7 +12,7 @@ namespace tok = clang::tok;
 Plan::Plan(const Summary &Cached, ArrayRef<Token> Tokens)
     : Cached(Cached), Was(Cached.Found), Old(Cached.Tokens), New(Tokens),
       Items(Old.Items.size()), Blocks(Old.Blocks.size()),
-      Symbols(Was.Symbols.size()), ItemBefore(New.Items.size()) {
+      Symbols(Was.Symbols.size()) {
   readFacts();
   readEffects();
   matchItems();
@@ -71,48 +74,21 @@ void Plan::readFacts() {
     UnusedBefore[keyOf(Candidate, Old)] = Candidate.IsReferenced;
 }
 
-/// Pairs equal items in order. An item that occurs once in each file is a
-/// landmark, the longest rising run of those is kept, and the rest pair up
-/// between them.
 void Plan::matchItems() {
-  DenseMap<Hash, SmallVector<uint32_t, 1>> Places;
-  for (auto [Index, I] : enumerate(Old.Items))
-    Places[I.Key].push_back(Index);
-  SmallVector<uint32_t> Tails;
-  std::vector<std::optional<uint32_t>> Previous(New.Items.size());
-  auto PlaceOf = [&](uint32_t Item) { return Places[New.Items[Item].Key][0]; };
-  for (auto [Index, I] : enumerate(New.Items)) {
-    if (Places[I.Key].size() != 1)
-      continue;
-    auto *Slot = partition_point(Tails, [&, Item = Index](uint32_t Tail) {
-      return PlaceOf(Tail) < PlaceOf(Item);
-    });
-    if (Slot != Tails.begin())
-      Previous[Index] = Slot[-1];
-    (Slot == Tails.end() ? Tails.emplace_back() : *Slot) = Index;
-  }
-
-  std::optional<uint32_t> Landmark;
-  if (!Tails.empty())
-    Landmark = Tails.back();
-  uint32_t Limit = Old.Items.size();
-  for (uint32_t Index : reverse(seq<uint32_t>(New.Items.size()))) {
-    ArrayRef<uint32_t> Equal = Places[New.Items[Index].Key];
-    const uint32_t *After = lower_bound(Equal, Limit);
-    if (Index == Landmark)
-      Landmark = Previous[Index];
-    if (After == Equal.begin() || (Landmark && After[-1] <= PlaceOf(*Landmark)))
-      continue;
-    Limit = After[-1];
-    ItemBefore[Index] = Limit;
-    Items[Limit].Now = Index;
-  }
+  auto Keys = [](const Outline &File) {
+    return map_to_vector(File.Items, [](auto &I) { return I.Key; });
+  };
+  ItemBefore = matchInOrder(Keys(Old), Keys(New));
+  for (auto [Index, Before] : enumerate(ItemBefore))
+    if (Before)
+      Items[*Before].Now = Index;
   for (ItemState &I : Items)
     I.IsChanged = !I.Now;
 }
 
 uint32_t Plan::blockNow(uint32_t Block) const {
   uint32_t Item = Old.Blocks[Block].Item;
+  BISHENG_ASSERT(Items[Item].Now, "the block's item is not in the new file");
   return New.Items[*Items[Item].Now].Blocks.Begin + Block -
          Old.Items[Item].Blocks.Begin;
 }
@@ -336,6 +312,8 @@ void Plan::followSymbols() {
         State.IsRemoved |= Blocks[*Block].IsEdited && At != S.Is.Body;
       }
     }
+    State.IsRemoved |=
+        any_of(S.HeaderOrigins, [&](Place At) { return Headers.isStale(At); });
     if (S.Is.Defined ? !IsStale && !State.IsRemoved : !State.IsRemoved)
       continue;
     markStale(Index);
@@ -366,6 +344,15 @@ void Plan::listSkipped() {
     uint32_t Name = New.Blocks[blockNow(Index)].Tokens.Begin - Back;
     Skipped.insert({New.Tokens[Name].At, Function->Ordinal});
   }
+}
+
+bool Plan::followHeaders(HeaderChanges Edit) {
+  Headers = std::move(Edit);
+  Names.insert_range(Headers.Names);
+  Widened = false;
+  followNames();
+  followSymbols();
+  return Widened;
 }
 
 Error Plan::settle() {
@@ -401,6 +388,11 @@ const Symbol *Plan::reusable(Hash Key) const {
     return nullptr;
   const Symbol &S = Was.Symbols[*Index];
   return S.Is.Defined && !S.Is.Inlined ? &S : nullptr;
+}
+
+bool Plan::isIdle(Hash Key) const {
+  return binary_search(Was.Idle, Key) ||
+         (!Headers.affectsCode() && binary_search(Was.IdleWithHeaders, Key));
 }
 
 bool Plan::mustEmit(Hash Key) const {
@@ -449,7 +441,8 @@ Plan::Use Plan::useOf(const Unused &Candidate) const {
   std::optional<uint32_t> Item = New.itemAt(Candidate.At);
   std::optional<uint32_t> Block = keptBlock(New.blockAt(Candidate.At));
   if ((Item ? !keptItem(*Item)
-            : !Candidate.SymbolKey && Names.contains(Candidate.Name)) ||
+            : (!Candidate.SymbolKey || Headers.affectsCode()) &&
+                  Names.contains(Candidate.Name)) ||
       (Block && Blocks[*Block].Function))
     return Use::Unknown;
   auto Before = UnusedBefore.find(keyOf(Candidate, New));

@@ -11,6 +11,8 @@
 //  - A symbol is *stale* if it is made from a changed item or a regenerated
 //    body. If the new compile cannot be told to emit it, so are its users.
 //
+// An edit to the leading headers comes in as changed names and stale lines.
+//
 // Everything else is skipped. What the new compile then finds out may widen the
 // plan, and it runs again; or refute the plan, and the whole file is compiled.
 //
@@ -19,7 +21,7 @@
 #ifndef BISHENG_ICLANG_PLAN_H
 #define BISHENG_ICLANG_PLAN_H
 
-#include "iclang/Facts.h"
+#include "iclang/Headers/HeaderChanges.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace bisheng::iclang {
@@ -28,12 +30,17 @@ class Plan {
 public:
   Plan(const Summary &Cached, llvm::ArrayRef<Token> Tokens);
 
+  /// Takes in an edit to the leading headers, or a better account of the same
+  /// one. Returns whether that affects more than was known.
+  bool followHeaders(HeaderChanges Edit);
+  const HeaderChanges &headers() const { return Headers; }
+
   /// Draws the conclusions of all that is known so far.
   llvm::Error settle();
 
   /// Follows settle(). If there is no room for another layer, makes the
-  /// youngest ones stale and returns true, for settle() to follow again.
-  bool foldLayers();
+  /// youngest ones stale, for settle() to follow again.
+  void foldLayers();
 
   /// Takes in what the compile under this plan found. Returns whether its
   /// object is good; if not, settle() and compile again.
@@ -71,7 +78,7 @@ public:
   bool skipsInitializer(Hash Key, Position NameAt) const;
   bool replays() const { return Replays; }
   bool leadsToEffect(Hash Key) const { return LeadToEffects.contains(Key); }
-  bool isIdle(Hash Key) const { return llvm::binary_search(Was.Idle, Key); }
+  bool isIdle(Hash Key) const;
 
   /// Makes Found.Order that of a compile of the whole file.
   void completeOrder(Facts &Found) const;
@@ -138,7 +145,7 @@ private:
   void redoStartup();
   void acceptStartup(const Facts &Found);
 
-  void completeRequests(Schedule &Order) const;
+  void completeRequests(Facts &Found) const;
   void acceptInlining(const Schedule &Found);
 
   Position moved(Position At) const;
@@ -162,6 +169,7 @@ private:
   /// What each computed number, by its old position and value, is now.
   llvm::DenseMap<std::pair<Position, uint32_t>, uint32_t> Numbers;
   LineMap Lines;
+  HeaderChanges Headers;
   /// How many functions foldLayers() made stale.
   uint32_t Folded = 0;
   llvm::DenseSet<Hash> LeadToEffects;

@@ -117,10 +117,15 @@ std::vector<Input> Snapshot::inputs() const {
   return All;
 }
 
-void Snapshot::forgetInputs() {
-  for (auto &Named : make_early_inc_range(Entries))
-    if (&Named.second != Source)
-      Entries.erase(Named.first());
+Hash Snapshot::contentOf(StringRef Path, StringRef Text) const {
+  auto Found = Entries.find(Path);
+  return Found != Entries.end() && Found->second.Bytes ? Found->second.Content
+                                                       : hashOf(Text);
+}
+
+StringRef Snapshot::read(StringRef Path) {
+  const Entry &E = lookUp(Path, /*Read=*/true);
+  return E.Bytes ? E.Bytes->getBuffer() : "";
 }
 
 std::optional<std::string> Snapshot::findChange(ArrayRef<Input> Inputs) {

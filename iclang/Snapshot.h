@@ -46,8 +46,12 @@ public:
   /// and finds it different, it calls \p OnChange, which must not return.
   void assume(llvm::ArrayRef<Input> Inputs, void (*OnChange)());
 
+  /// The hash of \p Text, which it has served as the file \p Path.
+  Hash contentOf(llvm::StringRef Path, llvm::StringRef Text) const;
+  /// Empty if the file cannot be read.
+  llvm::StringRef read(llvm::StringRef Path);
+
   std::vector<Input> inputs() const;
-  void forgetInputs();
   /// The path of one of \p Inputs that is different now.
   std::optional<std::string> findChange(llvm::ArrayRef<Input> Inputs);
 

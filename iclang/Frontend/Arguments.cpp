@@ -2,7 +2,6 @@
 
 #include "iclang/Frontend/Arguments.h"
 #include "iclang/Frontend/ModuleLog.h"
-#include "iclang/Frontend/QuietClang.h"
 #include "iclang/Merge/Immediates.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
@@ -15,7 +14,7 @@ using namespace bisheng::iclang;
 void ArgumentLog::generated(const IntegerLiteral &Literal,
                             llvm::Function *Code) {
   if (!Literal.getLocation().isMacroID() ||
-      !computedValue(Sources.getCharacterData(Literal.getLocation())))
+      !computedValue(Where.Sources.getCharacterData(Literal.getLocation())))
     return;
   Generated[&Literal].push_back(Code);
   if (Code && !Holders.contains(Code))
@@ -46,7 +45,7 @@ void ArgumentLog::take(const IntegerLiteral &Literal, bool IsInitializer,
         return Code ? Holders[Code].Code != nullptr : IsInitializer;
       }))
     return;
-  LineArgument Passed = {positionOf(Literal.getLocation(), Sources),
+  LineArgument Passed = {Where.at(Literal.getLocation()),
                          uint32_t(Literal.getValue().getZExtValue())};
   Found.Arguments.push_back(Passed);
   for (llvm::Function *Code : Places->second)

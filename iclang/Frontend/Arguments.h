@@ -16,13 +16,13 @@
 #define BISHENG_ICLANG_FRONTEND_ARGUMENTS_H
 
 #include "iclang/Facts.h"
+#include "iclang/Frontend/Locator.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/ValueHandle.h"
 
 namespace clang {
 class IntegerLiteral;
-class SourceManager;
 class Stmt;
 } // namespace clang
 
@@ -36,8 +36,7 @@ class ModuleLog;
 
 class ArgumentLog {
 public:
-  explicit ArgumentLog(const clang::SourceManager &Sources)
-      : Sources(Sources) {}
+  explicit ArgumentLog(const Locator &Where) : Where(Where) {}
 
   /// \p Code is null for an initializer that every compile generates.
   void generated(const clang::IntegerLiteral &Literal, llvm::Function *Code);
@@ -60,7 +59,7 @@ private:
   void take(const clang::IntegerLiteral &Literal, bool IsInitializer,
             Facts &Found);
 
-  const clang::SourceManager &Sources;
+  const Locator &Where;
   /// The function that each literal went into, each time.
   llvm::DenseMap<const clang::IntegerLiteral *,
                  llvm::SmallVector<llvm::Function *, 1>>

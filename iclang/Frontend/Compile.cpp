@@ -10,6 +10,8 @@
 #include "iclang/Frontend/Observer.h"
 #include "iclang/Frontend/QuietClang.h"
 #include "iclang/Frontend/Recipes.h"
+#include "iclang/Frontend/Sanitizers.h"
+#include "iclang/Frontend/TokenLog.h"
 #include "iclang/Plan.h"
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -89,8 +91,11 @@ private:
 class CompileAction : public EmitObjAction {
 public:
   CompileAction(const Job &J, const Plan *Reuse, QuietClang &Owner,
-                Compiled &Result)
-      : J(J), Reuse(Reuse), Owner(Owner), Result(Result) {}
+                HeaderOutline &Outline, Compiled &Result)
+      : J(J), Reuse(Reuse), Owner(Owner), Outline(Outline), Result(Result) {}
+
+  /// Where to record the tokens, if anywhere.
+  Preprocessed *Text = nullptr;
 
 private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Clang,
@@ -99,13 +104,18 @@ private:
     Consumers[1] = EmitObjAction::CreateASTConsumer(Clang, File);
     if (!Consumers[1])
       return nullptr;
-    auto First = std::make_unique<Observer>(
-        J, Reuse, *getCodeGenerator(), Clang.getASTContext(), Result.Found);
+    if (Text)
+      recordTokens(J, Clang, *Text, /*KeepsSpelling=*/false);
+    auto First = std::make_unique<Observer>(J, Reuse, *getCodeGenerator(),
+                                            Clang.getASTContext(), Result.Found,
+                                            Outline);
     Hooks::Active = Watcher = First.get();
     Owner.OnMessage = [To = First.get()](auto Level, const Diagnostic &Info) {
       To->noteMessage(Level, Info);
     };
     Consumers[0] = std::move(First);
+    if (!J.Headers)
+      return std::make_unique<MultiplexConsumer>(std::move(Consumers));
     return std::make_unique<InOrder>(std::move(Consumers));
   }
   /// Clang frees the observer after this.
@@ -120,6 +130,7 @@ private:
   const Job &J;
   const Plan *Reuse;
   QuietClang &Owner;
+  HeaderOutline &Outline;
   Compiled &Result;
   Observer *Watcher = nullptr;
 };
@@ -141,10 +152,12 @@ static TrustLog::Rule trustRule(const Job &J, const Plan *Reuse) {
 }
 
 Observer::Observer(const Job &J, const Plan *Reuse, CodeGenerator &Generator,
-                   ASTContext &Context, Facts &Found)
+                   ASTContext &Context, Facts &Found, HeaderOutline &Outline)
     : J(J), Reuse(Reuse), Generator(Generator), Context(Context), Found(Found),
-      Syntax(Context, Found), Log(Reuse ? Reuse->layer() : 0), Mentions(Log),
-      Arguments(Context.getSourceManager()), Trust(trustRule(J, Reuse)) {
+      Where(Context.getSourceManager(), J.Leading.Size),
+      Syntax(Context, Where, Found), Headers(Context, Where, Outline),
+      Log(Reuse ? Reuse->layer() : 0), Mentions(Log), Arguments(Where),
+      Trust(trustRule(J, Reuse)), Library(J.UnusedBodies, Found) {
   if (!Reuse)
     return;
   for (const HeaderInstantiation &Request : Reuse->old().FromHeaders) {
@@ -154,8 +167,13 @@ Observer::Observer(const Job &J, const Plan *Reuse, CodeGenerator &Generator,
   }
 }
 
+bool Observer::knowsPrecompiled() const {
+  return Reuse && Reuse->old().KnowsPrecompiled;
+}
+
 void Observer::InitializeSema(Sema &Analyser) {
   S = &Analyser;
+  Library.start(Analyser);
   S->ExternalSource =
       llvm::makeIntrusiveRefCnt<Source>(S->ExternalSource, *this);
   if (!J.Headers)
@@ -184,7 +202,7 @@ bool Observer::shouldSkipFunctionBody(Decl *D) {
   FunctionDecl *Function = D->getAsFunction();
   Position At = Syntax.at(D->getLocation());
   if (!Function || At == Outside)
-    return false;
+    return Function && Library.skips(*Function);
   Progress = std::max(Progress, At);
   uint32_t Ordinal = FunctionsNamedAt[At]++;
   if (Reuse && Reuse->skips(At, Ordinal)) {
@@ -213,8 +231,11 @@ void Observer::stubSkipped() {
 }
 
 bool Observer::HandleTopLevelDecl(DeclGroupRef Group) {
-  for (const Decl *D : Group)
+  for (const Decl *D : Group) {
     Synonyms.note(D);
+    if (const auto *Function = dyn_cast<FunctionDecl>(D))
+      Library.noteUse(*Function);
+  }
   stubSkipped();
   return true;
 }
@@ -249,6 +270,7 @@ void Observer::announceWithheld() {
 }
 
 void Observer::HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) {
+  Library.noteUse(*Function);
   if (Function->hasAttr<UsedAttr>()) {
     Watched.insert(Function);
     WatchesMainFile |= !isForHeaders();
@@ -277,7 +299,7 @@ void Observer::DeclRead(GlobalDeclID ID, const Decl *D) {
 void Observer::startInstantiating(Requests &FromHeaders,
                                   llvm::function_ref<void()> ReadHeaders) {
   stubSkipped();
-  if (Reuse) {
+  if (knowsPrecompiled()) {
     for (const HeaderInstantiation &Request : Reuse->old().FromHeaders)
       if (!Request.IsQuiet)
         FromHeaders.emplace_back(
@@ -296,6 +318,9 @@ void Observer::startInstantiating(Requests &FromHeaders,
   listRequests();
   llvm::erase_if(S->PendingInstantiations,
                  [&](auto &Request) { return withhold(*Request.first); });
+  llvm::erase_if(FromHeaders, [&](auto &Request) {
+    return !knowsPrecompiled() && withhold(*Request.first);
+  });
   Phase = Instantiating;
   if (Reuse && Reuse->replays())
     replayEffects();
@@ -303,7 +328,7 @@ void Observer::startInstantiating(Requests &FromHeaders,
 
 void Observer::listUndefined(Uses &Undefined,
                              llvm::function_ref<void(Uses &)> ReadHeaders) {
-  if (!Reuse) {
+  if (!knowsPrecompiled()) {
     Uses FromHeaders;
     ReadHeaders(FromHeaders);
     for (auto [D, Location] : FromHeaders) {
@@ -444,17 +469,29 @@ std::vector<const Decl *> iclang::unusedPrivateFields(Sema &S) {
   return {S.UnusedPrivateFields.begin(), S.UnusedPrivateFields.end()};
 }
 
-Compiled iclang::compile(const Job &J, const Plan *Reuse) {
+static Compiled run(const Job &J, const Plan *Reuse, HeaderOutline &Outline,
+                    Preprocessed *Text) {
   Compiled Result;
   QuietClang Compiler(J);
   Compiler.Clang.getFrontendOpts().SkipFunctionBodies = true;
+  checkEveryStackVariable();
   Compiler.Clang.setOutputStream(
       std::make_unique<llvm::raw_svector_ostream>(Result.Object));
   // Freeing the module would only take time.
-  auto &Action = *new CompileAction(J, Reuse, Compiler, Result);
+  auto &Action = *new CompileAction(J, Reuse, Compiler, Outline, Result);
+  Action.Text = Text;
   Result.Succeeded = Compiler.run(Action);
   Hooks::Active = nullptr;
   Result.Messages = Compiler.Messages;
   Result.CitesHeaders = Compiler.CitesHeaders;
   return Result;
+}
+
+Compiled iclang::compile(const Job &J, Preprocessed &Text) {
+  return run(J, /*Reuse=*/nullptr, Text.Headers, &Text);
+}
+
+Compiled iclang::compile(const Job &J, const Plan &Reuse,
+                         HeaderOutline &Headers) {
+  return run(J, &Reuse, Headers, /*Text=*/nullptr);
 }

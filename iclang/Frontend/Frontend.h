@@ -1,9 +1,10 @@
-//===- Frontend.h - The three ways in which IClang runs Clang ---*- C++ -*-===//
+//===- Frontend.h - The ways in which IClang runs Clang ---------*- C++ -*-===//
 
 #ifndef BISHENG_ICLANG_FRONTEND_FRONTEND_H
 #define BISHENG_ICLANG_FRONTEND_FRONTEND_H
 
 #include "iclang/Facts.h"
+#include "iclang/Headers/HeaderOutline.h"
 #include "iclang/Snapshot.h"
 
 namespace clang {
@@ -77,6 +78,8 @@ struct Job {
   std::string PrecompiledPath;
   /// Dictates which callees each function trusts.
   const Facts *Audited = nullptr;
+  /// The bodies in system headers that are not to be parsed.
+  llvm::ArrayRef<Hash> UnusedBodies = {};
 };
 
 /// Precompiles J.Leading into \p Image. An error, which the rest of the file
@@ -85,6 +88,12 @@ Preamble precompile(const Job &J, llvm::SmallVectorImpl<char> &Image);
 
 struct Preprocessed {
   std::vector<Token> Tokens;
+  /// These two are empty if the leading headers are precompiled.
+  HeaderOutline Headers;
+  HeaderSpelling Spelling;
+  /// The files that are included below those.
+  std::vector<Input> LateFiles;
+  bool HasMessages = false;
   /// Why nothing can be reused, if so.
   std::string Obstacle;
   /// Writes the dependency file, if one is wanted. Returns false on an error.
@@ -103,9 +112,23 @@ struct Compiled {
   Facts Found;
 };
 
-/// Compiles what \p Reuse does not leave to the old object, or with no plan the
-/// whole file.
-Compiled compile(const Job &J, const Plan *Reuse);
+/// Compiles the whole file, and fills in \p Text on the way.
+Compiled compile(const Job &J, Preprocessed &Text);
+/// Compiles what \p Reuse does not leave to the old objects. Unless the leading
+/// headers are precompiled, surveys them for \p Headers.
+Compiled compile(const Job &J, const Plan &Reuse, HeaderOutline &Headers);
+
+/// What parsing one header, with nothing before or after it, has shown.
+struct HeaderCheck {
+  std::vector<Input> Inputs;
+  /// It gave no message, and instantiated nothing that has a side effect.
+  bool IsClean = false;
+  HeaderOutline Outline;
+
+  auto fields() { return std::tie(Inputs, IsClean, Outline); }
+};
+
+HeaderCheck checkHeader(const Job &J, llvm::StringRef Path);
 
 } // namespace bisheng::iclang
 

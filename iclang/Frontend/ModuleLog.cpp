@@ -1,6 +1,8 @@
 //===- ModuleLog.cpp - Reads the facts off the IR -------------------------===//
 
 #include "iclang/Frontend/ModuleLog.h"
+#include "iclang/Merge/SanitizerLines.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -119,11 +121,15 @@ Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
   Is.Fresh = Is.Defined &&
              ((Value.hasSection() && !IsKeptWhole) ||
               (Variable && (Variable->hasImplicitSection() ||
-                            (isSerial(Value) && !Variable->isConstant()))));
+                            (isSerial(Value) && !Variable->isConstant() &&
+                             !Name.starts_with(CheckDataName)))));
   if (const auto *Code =
           dyn_cast_if_present<Function>(Value.getAliaseeObject())) {
     Is.HasCode = Functions.contains(keyOf(*Code));
     Is.NoUnwind = Code->doesNotThrow();
+    if (Code->hasFnAttribute(Attribute::SanitizeAddress) &&
+        Code->getSubprogram())
+      Is.FrameFile = Place::keyOf(Code->getSubprogram()->getFilename());
     Is.Inlined = Code->hasFnAttribute(Attribute::AlwaysInline);
   }
   return Is;

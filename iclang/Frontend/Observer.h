@@ -9,11 +9,13 @@
 
 #include "iclang/Frontend/Arguments.h"
 #include "iclang/Frontend/Frontend.h"
+#include "iclang/Frontend/HeaderSurvey.h"
 #include "iclang/Frontend/Hooks.h"
 #include "iclang/Frontend/Mentions.h"
 #include "iclang/Frontend/ModuleLog.h"
 #include "iclang/Frontend/Survey.h"
 #include "iclang/Frontend/Synonyms.h"
+#include "iclang/Frontend/SystemBodies.h"
 #include "iclang/Frontend/Trust.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Sema/SemaConsumer.h"
@@ -30,7 +32,7 @@ class Observer final : public clang::SemaConsumer,
                        public Hooks {
 public:
   Observer(const Job &J, const Plan *Reuse, clang::CodeGenerator &Generator,
-           clang::ASTContext &Context, Facts &Found);
+           clang::ASTContext &Context, Facts &Found, HeaderOutline &Outline);
 
   void InitializeSema(clang::Sema &Analyser) override;
   bool shouldSkipFunctionBody(clang::Decl *D) override;
@@ -38,6 +40,10 @@ public:
   /// Unlike HandleTopLevelDecl(), this may come in the middle of a body.
   void HandleInterestingDecl(clang::DeclGroupRef) override {}
   void HandleTagDeclDefinition(clang::TagDecl *Tag) override;
+  /// The debug information then has more to say of it.
+  void HandleTagDeclRequiredDefinition(const clang::TagDecl *) override {
+    Library.noteTrace();
+  }
   void HandleCXXImplicitFunctionInstantiation(
       clang::FunctionDecl *Function) override;
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *Variable) override;
@@ -84,6 +90,10 @@ private:
   void stubSkipped();
   bool withhold(clang::ValueDecl &Requested);
   void announceWithheld();
+  bool isParsingHeaders() const;
+  clang::SourceLocation causeInHeaders() const;
+  /// Whether the old facts list the requests of this precompiled header.
+  bool knowsPrecompiled() const;
   void consult(const void *What);
   void replayEffects();
   const clang::Decl *outermost(const clang::Decl *Innermost = nullptr) const;
@@ -106,12 +116,15 @@ private:
   Facts &Found;
   clang::Sema *S = nullptr;
   clang::ASTReader *Reader = nullptr;
+  Locator Where;
   Survey Syntax;
+  HeaderSurvey Headers;
   ModuleLog Log;
   MentionLog Mentions;
   ArgumentLog Arguments;
   TrustLog Trust;
   SynonymLog Synonyms;
+  SystemBodies Library;
   llvm::Function *Generating = nullptr;
   /// Those of the initializer under way, whose function is not known yet.
   std::vector<const clang::IntegerLiteral *> *InitializerLiterals = nullptr;

@@ -3,20 +3,10 @@
 #include "iclang/Frontend/QuietClang.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Serialization/ASTReader.h"
 
 using namespace clang;
 using namespace bisheng::iclang;
-
-Position bisheng::iclang::positionOf(SourceLocation Location,
-                                     const SourceManager &Sources) {
-  while (Location.isValid() && Sources.isLocalSourceLocation(Location)) {
-    auto [File, Offset] = Sources.getDecomposedExpansionLoc(Location);
-    if (File == Sources.getMainFileID())
-      return Offset + 1;
-    Location = Sources.getIncludeLoc(File);
-  }
-  return Outside;
-}
 
 /// Turns a location of the compile that made the preamble into one of this.
 static SourceLocation fromPreamble(uint32_t Location,
@@ -55,7 +45,8 @@ class QuietClang::Printer : public TextDiagnosticPrinter {
 public:
   Printer(QuietClang &Owner, const Preamble *Headers)
       : TextDiagnosticPrinter(Owner.Stream, Owner.Clang.getDiagnosticOpts()),
-        Owner(Owner), Previous(Headers ? Headers->LastLocation : 0) {
+        Owner(Owner), Previous(Headers ? Headers->LastLocation : 0),
+        HasPreamble(Headers) {
     NumWarnings = Headers ? Headers->Warnings : 0;
   }
   void HandleDiagnostic(DiagnosticsEngine::Level Level,
@@ -77,9 +68,8 @@ public:
     // Clang takes a preamble for a file that the main file's first line
     // includes.
     StringRef First = StringRef(Owner.Messages).substr(Start).split('\n').first;
-    if (!Owner.Clang.getPreprocessorOpts().ImplicitPCHInclude.empty() &&
-        First.starts_with("In file included from ") && First.ends_with(":1:") &&
-        !First.ends_with(" <built-in>:1:"))
+    if (HasPreamble && First.starts_with("In file included from ") &&
+        First.ends_with(":1:") && !First.ends_with(" <built-in>:1:"))
       Owner.Messages.erase(Start, First.size() + 1);
   }
 
@@ -97,7 +87,30 @@ private:
 
   QuietClang &Owner;
   uint32_t Previous;
+  bool HasPreamble;
 };
+
+namespace {
+
+/// Clang restores __COUNTER__ only from a precompiled header that it validates.
+class CounterRestorer : public DependencyCollector {
+  struct Listener : ASTReaderListener {
+    explicit Listener(Preprocessor &PP) : PP(PP) {}
+    void ReadCounter(const serialization::ModuleFile &,
+                     uint32_t Value) override {
+      PP.setCounterValue(Value);
+    }
+    Preprocessor &PP;
+  };
+
+public:
+  void attachToPreprocessor(Preprocessor &) override {}
+  void attachToASTReader(ASTReader &Reader) override {
+    Reader.addListener(std::make_unique<Listener>(Reader.getPreprocessor()));
+  }
+};
+
+} // namespace
 
 static void usePreamble(const Job &J, PreprocessorOptions &Options) {
   Options.ImplicitPCHInclude = J.PrecompiledPath;
@@ -117,8 +130,12 @@ QuietClang::QuietClang(const Job &J)
           std::make_shared<CompilerInvocation>(J.Invocation))) {
   Clang.getDependencyOutputOpts() = {};
   Clang.getFrontendOpts().DisableFree = true;
+  // A .dwo file has room for one unit, and the merge makes several.
+  Clang.getCodeGenOpts().SplitDwarfFile.clear();
+  Clang.getCodeGenOpts().SplitDwarfOutput.clear();
   if (J.Headers) {
     usePreamble(J, Clang.getPreprocessorOpts());
+    Clang.addDependencyCollector(std::make_shared<CounterRestorer>());
     Messages = J.Headers->Messages;
     CitesHeaders = !Messages.empty();
   }

@@ -9,9 +9,6 @@
 
 namespace bisheng::iclang {
 
-Position positionOf(clang::SourceLocation Location,
-                    const clang::SourceManager &Sources);
-
 class QuietClang {
 public:
   explicit QuietClang(const Job &J);

@@ -2,14 +2,31 @@
 
 #include "iclang/Frontend/Observer.h"
 #include "iclang/Frontend/Recipes.h"
+#include "iclang/Frontend/Sanitizers.h"
 #include "iclang/Plan.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"
 
 using namespace clang;
 using namespace bisheng::iclang;
+
+bool Observer::isParsingHeaders() const {
+  if (J.Headers || Phase != Parsing)
+    return false;
+  auto *Current = static_cast<Lexer *>(S->PP.getCurrentFileLexer());
+  return Current && !Where.at(Current->getSourceLocation());
+}
+
+/// The code that asked for the instantiation under way, if it may be a
+/// header's.
+SourceLocation Observer::causeInHeaders() const {
+  return J.Headers || Phase != Parsing || S->CodeSynthesisContexts.empty()
+             ? SourceLocation()
+             : S->CodeSynthesisContexts.front().PointOfInstantiation;
+}
 
 /// What templates do at the end of the file sees every declaration.
 void Observer::consult(const void *What) {
@@ -23,7 +40,9 @@ void Observer::consult(const void *What) {
 void Observer::lookedUpByArguments(DeclarationName Name) {
   if (S->CodeSynthesisContexts.empty())
     return;
+  Library.noteTrace();
   LookedUp.insert(Name);
+  Headers.lookedUp(Name, causeInHeaders());
   consult(Name.getAsOpaquePtr());
 }
 
@@ -31,17 +50,26 @@ void Observer::foundIncomplete(QualType Type) {
   const TagDecl *Tag = Type->getBaseElementTypeUnsafe()->getAsTagDecl();
   if (!Tag)
     return;
+  Library.noteTrace();
   consult(Tag->getCanonicalDecl());
+  Headers.foundIncomplete(Type, causeInHeaders());
   if (const auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(Tag))
     consult(
         Made->getSpecializedTemplate()->getTemplatedDecl()->getCanonicalDecl());
 }
 
 void Observer::HandleTagDeclDefinition(TagDecl *Tag) {
+  if (!S->CodeSynthesisContexts.empty())
+    Library.noteTrace();
   auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(Tag);
   if (!Made || Made->isExplicitSpecialization())
     return;
+  Library.noteTrace(Made->getPointOfInstantiation());
   consult(Made->getSpecializedTemplate()->getCanonicalDecl());
+  Headers.instantiated(*Tag, causeInHeaders());
+  // The leading headers are analysed in full, or not at all.
+  if (isParsingHeaders())
+    return;
   for (const FriendDecl *Friend : Made->friends()) {
     const NamedDecl *Named = Friend->getFriendDecl();
     const FunctionDecl *Function = Named ? Named->getAsFunction() : nullptr;
@@ -52,6 +80,7 @@ void Observer::HandleTagDeclDefinition(TagDecl *Tag) {
 }
 
 void Observer::HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) {
+  Library.noteTrace(Variable->getPointOfInstantiation());
   Position At = Syntax.at(Variable->getPointOfInstantiation());
   if (auto *Made = dyn_cast<VarTemplateSpecializationDecl>(Variable)) {
     const Decl *Template = Made->getSpecializedTemplate()->getCanonicalDecl();
@@ -70,6 +99,7 @@ void Observer::noteEffect(VarDecl &Variable) {
   auto [Known, IsNew] =
       HeadersAskedFirst.try_emplace(&Variable, isForHeaders(&Variable));
   if (Known->second) {
+    Found.HeadersHaveEffects = true;
     if (IsNew)
       watchInstantiations();
     return;
@@ -100,9 +130,10 @@ void Observer::listRequests() {
       Requested.push_back(D->getCanonicalDecl());
       Found.Effect.Requests.push_back(
           {Syntax.at(Location), Syntax.symbolsOf(*D)[0].second, false});
-      if (Position At = RequestedAt.lookup(D); At && !D->hasBody())
-        Found.Order.Requests.push_back(
-            {At, uint32_t(Requested.size()), Found.Effect.Requests.back().Key});
+      if (auto At = RequestedAt.find(D);
+          At != RequestedAt.end() && !D->hasBody())
+        Found.Order.Requests.push_back({At->second, uint32_t(Requested.size()),
+                                        Found.Effect.Requests.back().Key});
     }
 }
 
@@ -115,6 +146,7 @@ void Observer::mentioned(llvm::GlobalValue &Value) {
 
 void Observer::evaluatedLocation(SourceLocation Location) {
   const SourceManager &Sources = Context.getSourceManager();
+  Headers.evaluated(Location);
   // In a macro, the line is that of the closing parenthesis.
   for (SourceLocation End :
        {Location, Sources.getExpansionRange(Location).getEnd()})
@@ -123,6 +155,7 @@ void Observer::evaluatedLocation(SourceLocation Location) {
 }
 
 void Observer::spelledFunction(StringRef Name) {
+  Headers.spelled(Name);
   forEachLineIn(
       Name, llvm::sys::path::filename(J.SourcePath), [&](StringRef Digits) {
         llvm::to_integer(Digits, Found.ObservedLines.emplace_back(), 10);
@@ -155,6 +188,11 @@ void Observer::watchInstantiations() {
 
 void Observer::noteMessage(DiagnosticsEngine::Level Level,
                            const Diagnostic &Info) {
+  if (S && Phase != Done)
+    Library.noteTrace(Info.getLocation());
+  // Every compile parses the headers, or repeats what they gave.
+  if (S && isParsingHeaders())
+    return;
   // The AST and its sources may be gone by the time of the back end.
   bool HasAST = S && Phase != Done;
   Position At = HasAST ? Syntax.at(Info.getLocation()) : Outside;
@@ -207,7 +245,10 @@ bool Observer::settleUse(NamedDecl &D) {
       Syntax.at(D.getLocation()), NameOf(D), 0, 0, 0, D.isReferenced()};
   const auto *Class = dyn_cast<CXXRecordDecl>(D.getDeclContext());
   if (isa<FieldDecl>(D))
-    Candidate.Class = Class->hasFriends() ? 0 : NameOf(*Class);
+    Candidate.Class =
+        Class->hasFriends() || (!Candidate.At && Class->getParent()->isRecord())
+            ? 0
+            : NameOf(*Class);
   else if (!D.isTemplated())
     Candidate.SymbolKey = Syntax.symbolsOf(D)[0].second;
   Candidate.Signature =
@@ -243,6 +284,7 @@ void Observer::describe(StringRef Name, Symbol &Described) {
     Symbol OfClass;
     Syntax.describe(*Class, OfClass);
     Described.Origins = OfClass.Origins;
+    Described.HeaderOrigins = OfClass.HeaderOrigins;
   }
   if (const Decl *D = Generator.GetDeclForMangledName(Name)) {
     Syntax.describe(*D, Described);
@@ -261,10 +303,12 @@ void Observer::describe(StringRef Name, Symbol &Described) {
 }
 
 void Observer::listArguments() {
-  // The instruction on AArch64 has 16 bits for a number.
-  Found.MaxArgument = Generator.GetModule()->getTargetTriple().isAArch64()
-                          ? UINT16_MAX
-                          : INT32_MAX;
+  // The instruction on AArch64 has 16 bits for a number. On 32-bit Arm the
+  // number decides the instruction, so nothing is patched.
+  const llvm::Triple &Target = Generator.GetModule()->getTargetTriple();
+  Found.MaxArgument = Target.isX86()       ? INT32_MAX
+                      : Target.isAArch64() ? UINT16_MAX
+                                           : 0;
   // A template shares its literals with its instantiations, and a call that it
   // has resolved already goes to the same function in all of them.
   for (const FunctionDecl *Function :
@@ -300,8 +344,10 @@ void Observer::listInstantiations() {
   for (const FunctionDecl *Function : WithoutCode)
     if (IsQuiet(Function) && !Stubs.contains(Function->getBody()) &&
         !Syntax.owesToMainFile(*Function))
-      Found.Idle.push_back(Syntax.symbolsOf(*Function)[0].second);
+      (Syntax.owesToHeaders(*Function) ? Found.IdleWithHeaders : Found.Idle)
+          .push_back(Syntax.symbolsOf(*Function)[0].second);
   llvm::sort(Found.Idle);
+  llvm::sort(Found.IdleWithHeaders);
 }
 
 void Observer::finishModule(llvm::function_ref<void()> Upstream) {
@@ -312,6 +358,7 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
     emitUnused();
   Upstream();
   Phase = Done;
+  Library.finish();
   if (Context.getDiagnostics().hasErrorOccurred())
     return;
 
@@ -325,11 +372,19 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
     Synonyms.note(Variable);
   if (std::string Clash = Synonyms.findObstacle(); !Clash.empty())
     Found.Obstacle = Clash;
+  const SanitizerSet &Sanitizers = Context.getLangOpts().Sanitize;
+  if (!Sanitizers.empty())
+    nameCheckData(*Generator.GetModule(),
+                  [&](StringRef Name) { spelledFunction(Name); });
+  if (Sanitizers.has(SanitizerKind::Address))
+    prepareForAddressSanitizer(*Generator.GetModule(),
+                               Reuse ? Reuse->layer() : 0, Found);
   Log.read(*Generator.GetModule(), Found,
            [&](StringRef Name, Symbol &Next) { describe(Name, Next); });
   Mentions.read(*Generator.GetModule(), Found);
   listArguments();
   listInstantiations();
+  Found.KnowsPrecompiled = J.Headers;
   if (Reuse) {
     Reuse->completeOrder(Found);
     Mentions.reorder(*Generator.GetModule(), Found.Order.Inlined);
@@ -346,4 +401,7 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
       Found.LookedUp.push_back(hashOf(Identifier->getName()));
   llvm::sort(Found.LookedUp);
   llvm::sort(Found.ObservedLines);
+  unite(Found.Observed, Headers.Observed);
+  if (!J.Headers)
+    Headers.read();
 }

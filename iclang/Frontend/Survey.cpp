@@ -2,7 +2,6 @@
 
 #include "iclang/Frontend/Survey.h"
 #include "iclang/Frontend/Initializers.h"
-#include "iclang/Frontend/QuietClang.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"
@@ -10,13 +9,11 @@
 
 using namespace clang;
 using namespace bisheng::iclang;
+namespace iclang = bisheng::iclang;
 
-Survey::Survey(ASTContext &Context, Facts &Found)
-    : Context(Context), Found(Found), Mangler(Context.createMangleContext()) {}
-
-Position Survey::at(SourceLocation Location) const {
-  return positionOf(Location, Context.getSourceManager());
-}
+Survey::Survey(ASTContext &Context, const Locator &Where, Facts &Found)
+    : Context(Context), Where(Where), Found(Found),
+      Mangler(Context.createMangleContext()) {}
 
 SmallVector<std::pair<GlobalDecl, Hash>, 3>
 Survey::symbolsOf(const NamedDecl &D) {
@@ -57,12 +54,13 @@ Hash Survey::vtableOf(const CXXRecordDecl &Class) {
 
 void Survey::Sources::add(const Sources &Other) {
   auto Unite = [](auto &To, const auto &From) {
-    for (Position At : From)
+    for (auto At : From)
       if (!llvm::is_contained(To, At))
         To.push_back(At);
   };
   Unite(Origins, Other.Origins);
   Unite(UnnamedTypes, Other.UnnamedTypes);
+  Unite(HeaderOrigins, Other.HeaderOrigins);
   HasGlobalNumber |= Other.HasGlobalNumber;
 }
 
@@ -138,13 +136,17 @@ static bool isNumbered(const TagDecl &Tag) {
 }
 
 const Survey::Sources &Survey::sourcesOf(const Decl &D) {
-  auto [Place, IsNew] = Known.try_emplace(&D);
-  Sources &S = Place->second;
+  auto [Entry, IsNew] = Known.try_emplace(&D);
+  Sources &S = Entry->second;
   if (!IsNew || isa<NamespaceDecl, TranslationUnitDecl, LinkageSpecDecl>(D))
     return S;
-  auto AddLocation = [&](const Decl *Where) {
-    if (Position At = Where ? at(Where->getLocation()) : Outside)
+  auto AddLocation = [&](const Decl *Source) {
+    if (!Source)
+      return;
+    if (Position At = at(Source->getLocation()))
       S.add({{At}, {}});
+    else if (std::optional<Place> Line = Where.placeOf(Source->getLocation()))
+      S.add({{}, {}, false, {*Line}});
   };
   AddLocation(&D);
   S.add(sourcesOf(*cast<Decl>(D.getDeclContext())));
@@ -203,6 +205,7 @@ void Survey::describe(const Decl &D, Symbol &S) {
     Found.NumbersAcrossFunctions |= From.HasGlobalNumber;
   }
   S.Origins.assign(From.Origins.begin(), From.Origins.end());
+  S.HeaderOrigins.assign(From.HeaderOrigins.begin(), From.HeaderOrigins.end());
   if (!S.Is.Defined)
     return;
 
@@ -236,9 +239,7 @@ static bool hasOwnAttribute(const Decl &D) {
   });
 }
 
-/// Whether Clang reads the body, or the initializers, for other functions'
-/// sake.
-static bool isSeenInto(const FunctionDecl &Function) {
+bool iclang::isSeenInto(const FunctionDecl &Function) {
   // An enclosing class's destructor is simpler if this one is empty.
   if (isa<CXXDestructorDecl>(Function) && Function.hasTrivialBody())
     return true;
@@ -257,7 +258,7 @@ static bool isSeenInto(const FunctionDecl &Function) {
          Function.getDeclaredReturnType()->getContainedDeducedType();
 }
 
-static bool declaresExternal(const DeclContext &Scope) {
+bool iclang::declaresExternal(const DeclContext &Scope) {
   return llvm::any_of(Scope.decls(), [](const Decl *D) {
     const auto *Inner = dyn_cast<DeclContext>(D);
     return D->isLocalExternDecl() || isa<FriendDecl>(D) ||
@@ -326,8 +327,10 @@ static bool isBareDefinition(const Decl &D) {
   if (D.isFirstDecl() || hasOwnAttribute(D) || D.isTemplated() ||
       D.getCanonicalDecl()->isImplicit() || D.hasAttr<AlwaysInlineAttr>())
     return false;
+  // AddressSanitizer checks an access by how the variable is initialized.
   if (const auto *Variable = dyn_cast<VarDecl>(&D))
-    return Variable->isExternallyVisible() && !Variable->isInline() &&
+    return !D.getLangOpts().Sanitize.has(SanitizerKind::Address) &&
+           Variable->isExternallyVisible() && !Variable->isInline() &&
            !Variable->getTemplateSpecializationKind() &&
            !Variable->getTLSKind() && !Variable->getType().isConstQualified() &&
            !Variable->getType()->isArrayType() &&
@@ -430,7 +433,7 @@ void Survey::provide(const void *What, Position From, Position At) {
         Found.OrderSensitive.push_back(Place);
 }
 
-static bool convertsImplicitly(const TagDecl &Tag) {
+bool iclang::convertsImplicitly(const TagDecl &Tag) {
   const auto *Class = dyn_cast_if_present<CXXRecordDecl>(Tag.getDefinition());
   return Class && llvm::any_of(Class->decls(), [](const Decl *Member) {
            const auto *Constructor =

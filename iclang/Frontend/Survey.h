@@ -4,15 +4,24 @@
 #define BISHENG_ICLANG_FRONTEND_SURVEY_H
 
 #include "iclang/Facts.h"
+#include "iclang/Frontend/Locator.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Mangle.h"
 #include <unordered_map>
 
 namespace bisheng::iclang {
 
+/// Whether Clang reads the body, or the initializers, for other functions'
+/// sake.
+bool isSeenInto(const clang::FunctionDecl &Function);
+/// Whether a function declares something that lies outside it.
+bool declaresExternal(const clang::DeclContext &Scope);
+/// Whether a value of another type may convert to \p Tag by a constructor.
+bool convertsImplicitly(const clang::TagDecl &Tag);
+
 class Survey {
 public:
-  Survey(clang::ASTContext &Context, Facts &Found);
+  Survey(clang::ASTContext &Context, const Locator &Where, Facts &Found);
 
   /// Notes that a template used at \p At relied on the overloads of a name, the
   /// specializations of a template, or a class being incomplete.
@@ -28,6 +37,10 @@ public:
     return !sourcesOf(D).Origins.empty() || !sourcesOf(D).UnnamedTypes.empty();
   }
 
+  bool owesToHeaders(const clang::Decl &D) {
+    return !sourcesOf(D).HeaderOrigins.empty();
+  }
+
   /// The keys of the symbols for \p D: several for a constructor or destructor,
   /// of which the first is the one that always has code.
   llvm::SmallVector<std::pair<clang::GlobalDecl, Hash>, 3>
@@ -35,7 +48,9 @@ public:
 
   Hash vtableOf(const clang::CXXRecordDecl &Class);
 
-  Position at(clang::SourceLocation Location) const;
+  Position at(clang::SourceLocation Location) const {
+    return Where.at(Location);
+  }
 
   /// The ordinary functions that the main file defines, and its variables.
   std::vector<const clang::FunctionDecl *> Functions;
@@ -47,6 +62,7 @@ private:
   struct Sources {
     llvm::SmallVector<Position, 2> Origins, UnnamedTypes;
     bool HasGlobalNumber = false;
+    llvm::SmallVector<Place, 2> HeaderOrigins = {};
 
     void add(const Sources &Other);
   };
@@ -65,6 +81,7 @@ private:
   void provideOverload(const clang::FunctionDecl &Function);
 
   clang::ASTContext &Context;
+  const Locator &Where;
   Facts &Found;
   /// Not the code generator's, which numbers unnamed types as it meets them.
   std::unique_ptr<clang::MangleContext> Mangler;

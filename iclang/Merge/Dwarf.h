@@ -18,10 +18,11 @@
 
 namespace bisheng::iclang {
 
-/// The main file as it is now.
-struct MainFile {
+/// A source file as it is now.
+struct MovedFile {
   /// Without its folder. No other file of the compile has this name.
   llvm::StringRef Name;
+  /// Null if no line has moved.
   const LineMap *Lines = nullptr;
   llvm::MD5::MD5Result Checksum = {};
 };
@@ -32,13 +33,22 @@ enum class Referent { DebugData, Live, Gone };
 struct DebugUnit {
   /// By name. String sections are not among them.
   llvm::StringMap<Contents> Sections;
-  /// Its Lines are null if this unit is up to date.
-  MainFile Main;
+  unsigned AddressSize;
+  llvm::ArrayRef<MovedFile> Moved;
+  /// The names in the headers that mean something else now. Sorted.
+  llvm::ArrayRef<Hash> ChangedNames;
   llvm::function_ref<Referent(const Relocation &)> Classify;
   llvm::function_ref<llvm::StringRef(const Relocation &)> StringAt;
-  /// The line table's numbers for the main file.
-  llvm::SmallDenseSet<uint64_t> MainFileNumbers;
+  /// Moves the line numbers in a name.
+  llvm::function_ref<llvm::StringRef(llvm::StringRef)> Rename;
+  /// By the line table's numbers for the files.
+  llvm::SmallDenseMap<uint64_t, const LineMap *> MovedLines;
 
+  /// Zero if the line has changed.
+  uint64_t currentLine(uint64_t File, uint64_t Line) const {
+    const LineMap *Lines = MovedLines.lookup(File);
+    return Lines ? (*Lines)[Line] : Line;
+  }
   /// Whether the address with this index in .debug_addr is still there.
   bool hasAddress(uint64_t Index);
 };

@@ -75,13 +75,11 @@ private:
   void writeEntry(Entry &E);
   void write(uint64_t HeaderSize);
   void dropUnusedStrings();
+  void updateIndex(Contents &Index) const;
 
   const Abbreviation &shape(const Entry &E) const { return Shapes[E.Code - 1]; }
   Tag kind(const Entry &E) const { return shape(E).Kind; }
-  uint64_t currentLine(uint64_t File, uint64_t Line) const {
-    return Unit.MainFileNumbers.contains(File) ? (*Unit.Main.Lines)[Line]
-                                               : Line;
-  }
+  bool namesChangedType(const Entry &E);
 
   DebugUnit &Unit;
   Contents &Info;
@@ -98,6 +96,15 @@ private:
 };
 
 } // namespace
+
+static bool isScope(Tag Kind) {
+  return Kind == DW_TAG_compile_unit || Kind == DW_TAG_namespace;
+}
+
+static bool isClass(Tag Kind) {
+  return Kind == DW_TAG_class_type || Kind == DW_TAG_structure_type ||
+         Kind == DW_TAG_union_type;
+}
 
 static bool isSupported(const Field &F) {
   switch (F.Encoding) {
@@ -134,7 +141,8 @@ Error EntryUpdater::readAbbreviations() {
       Field F = {dwarf::Attribute(Table.uleb()), Form(Table.uleb()), {}, 0};
       if (unsigned(F.Name) == 0)
         break;
-      F.Size = getFixedFormByteSize(F.Encoding, {5, 8, DWARF32});
+      F.Size = getFixedFormByteSize(F.Encoding,
+                                    {5, uint8_t(Unit.AddressSize), DWARF32});
       if (F.Encoding == DW_FORM_implicit_const)
         F.ImplicitValue = Table.sleb();
       if (!isSupported(F) || Code != Shapes.size())
@@ -239,6 +247,32 @@ void EntryUpdater::readEntries() {
   } while (!Open.empty());
 }
 
+/// A type that is only declared has no line. Others may depend on its size.
+bool EntryUpdater::namesChangedType(const Entry &E) {
+  if (!isClass(kind(E)) && kind(E) != DW_TAG_enumeration_type)
+    return false;
+  constexpr uint64_t HeaderSize = 8;
+  In.Offset = E.Offset;
+  In.uleb();
+  for (const Field &F : shape(E).Fields) {
+    uint64_t At = In.Offset, Value = readValue(F);
+    if (F.Name != DW_AT_name)
+      continue;
+    bool IsIndex = F.Encoding != DW_FORM_strp;
+    At = IsIndex ? HeaderSize + 4 * Value : At;
+    for (const Relocation &R :
+         (IsIndex ? Unit.Sections[".debug_str_offsets"] : Info)
+             .relocationsIn(At, At + 1)) {
+      SmallVector<StringRef> Words;
+      SplitString(Unit.StringAt(R), Words, " <>,:*&()[]");
+      return any_of(Words, [&](StringRef Word) {
+        return binary_search(Unit.ChangedNames, hashOf(Word));
+      });
+    }
+  }
+  return false;
+}
+
 void EntryUpdater::resolveReferences() {
   // The first entry at or after each multiple of the stride.
   constexpr uint32_t Stride = 32;
@@ -259,29 +293,23 @@ void EntryUpdater::resolveReferences() {
     while (From->File == Entry::NoFile && From->Declaration)
       From = &Entries[IndexOf(From->Declaration)];
     E.File = From->File;
-    E.IsOutdated = E.Line && !currentLine(E.File, E.Line);
+    E.IsOutdated = E.Line && !Unit.currentLine(E.File, E.Line);
+    E.IsOutdated |=
+        !E.Line && !Unit.ChangedNames.empty() && namesChangedType(E);
   }
 }
 
-static bool isScope(Tag Kind) {
-  return Kind == DW_TAG_compile_unit || Kind == DW_TAG_namespace;
-}
-
-static bool isClass(Tag Kind) {
-  return Kind == DW_TAG_class_type || Kind == DW_TAG_structure_type ||
-         Kind == DW_TAG_union_type;
-}
-
 /// A class lists the specializations of its member templates, and its nested
-/// types, only where the unit uses them.
+/// types, only where the unit uses them. It loses the functions that changed.
 bool EntryUpdater::comesWithParent(const Entry &Child) const {
   const Entry &Parent = Entries[Child.Parent];
   if (isScope(kind(Parent)) || Parent.Address == Referent::Gone)
     return false;
   if (!isClass(kind(Parent)))
     return true;
-  return kind(Child) == DW_TAG_subprogram ? !Child.IsTemplate
-                                          : !isType(kind(Child));
+  return kind(Child) == DW_TAG_subprogram
+             ? !Child.IsTemplate && !Child.IsOutdated
+             : !isType(kind(Child));
 }
 
 /// Keeps \p Root and all that it needs, or with \p IfCurrent nothing if that
@@ -354,7 +382,7 @@ void EntryUpdater::writeEntry(Entry &E) {
     } else if (F.isLine() || (F.isPlace() && !HasPlace)) {
       Out.append(Info, std::exchange(Copied, In.Offset), At);
       if (F.isLine())
-        appendUleb(Out.Bytes, currentLine(File, Value));
+        appendUleb(Out.Bytes, Unit.currentLine(File, Value));
     }
   }
   Out.append(Info, Copied, In.Offset);
@@ -389,6 +417,29 @@ void EntryUpdater::dropUnusedStrings() {
            });
 }
 
+/// A linker makes .gdb_index from these lists of entries, kinds and names.
+void EntryUpdater::updateIndex(Contents &Index) const {
+  constexpr uint64_t UnitSizeField = 10, HeaderSize = 14;
+  if (Index.Bytes.empty())
+    return;
+  std::string Kept = Index.Bytes.substr(0, HeaderSize);
+  support::endian::write32le(&Kept[UnitSizeField], Out.Bytes.size());
+  DwarfCursor Rows{Index.Bytes, HeaderSize};
+  while (uint64_t Offset = Rows.fixed(4)) {
+    char Kind = Rows.fixed(1);
+    StringRef Name = Rows.string();
+    auto Named = partition_point(
+        Entries, [&](const Entry &E) { return E.Offset < Offset; });
+    if (Named == Entries.end() || !Named->IsKept)
+      continue;
+    Kept.append(4, 0);
+    support::endian::write32le(&Kept[Kept.size() - 4], Named->NewOffset);
+    Kept.append(1, Kind).append(Unit.Rename(Name)).append(1, 0);
+  }
+  Index.Bytes = Kept.append(4, 0);
+  setUnitLength(Index.Bytes);
+}
+
 Error EntryUpdater::run() {
   if (In.fixed(4) + 4 != Info.Bytes.size())
     return refuse("the debug information is not one 32-bit unit");
@@ -402,6 +453,8 @@ Error EntryUpdater::run() {
   UsedStrings.resize(Unit.Sections[".debug_str_offsets"].Bytes.size() / 4);
   write(HeaderSize);
   dropUnusedStrings();
+  for (StringRef Name : {".debug_gnu_pubnames", ".debug_gnu_pubtypes"})
+    updateIndex(Unit.Sections[Name]);
   writeAbbreviations();
   Info = std::move(Out);
   return Error::success();

@@ -8,8 +8,6 @@ using namespace llvm;
 using namespace llvm::dwarf;
 using namespace bisheng::iclang;
 
-static constexpr unsigned AddressSize = 8;
-
 bool DebugUnit::hasAddress(uint64_t Index) {
   constexpr uint64_t HeaderSize = 8;
   uint64_t At = HeaderSize + AddressSize * Index;
@@ -30,7 +28,7 @@ private:
   Error readHeader();
   void readFilesOfVersion4();
   Error readEntriesOfVersion5(bool AreFiles);
-  bool noteFile(uint64_t Number, StringRef Path);
+  const MovedFile *noteFile(uint64_t Number, StringRef Path);
   Error copySequence();
   void addRow(int64_t LineStep, unsigned AddressStep);
 
@@ -45,9 +43,13 @@ private:
 
 } // namespace
 
-bool LineTableUpdater::noteFile(uint64_t Number, StringRef Path) {
-  return Unit.Main.Lines && sys::path::filename(Path) == Unit.Main.Name &&
-         Unit.MainFileNumbers.insert(Number).second;
+const MovedFile *LineTableUpdater::noteFile(uint64_t Number, StringRef Path) {
+  for (const MovedFile &File : Unit.Moved)
+    if (File.Name == sys::path::filename(Path)) {
+      Unit.MovedLines[Number] = File.Lines;
+      return &File;
+    }
+  return nullptr;
 }
 
 void LineTableUpdater::readFilesOfVersion4() {
@@ -70,19 +72,19 @@ Error LineTableUpdater::readEntriesOfVersion5(bool AreFiles) {
     Form = In.uleb();
   }
   for (uint64_t Number = 0, Count = In.uleb(); Number < Count; ++Number) {
-    bool IsMain = false;
+    const MovedFile *Moved = nullptr;
     for (auto [Meaning, Form] : Fields) {
       uint64_t At = In.Offset;
       if (Meaning == DW_LNCT_path && Form == DW_FORM_line_strp) {
         In.fixed(4);
         StringRef Path = Unit.StringAt(Table.relocationsIn(At, At + 1).front());
-        IsMain = AreFiles && noteFile(Number, Path);
+        Moved = AreFiles ? noteFile(Number, Path) : nullptr;
       } else if (Meaning == DW_LNCT_directory_index && Form == DW_FORM_udata) {
         In.uleb();
       } else if (Meaning == DW_LNCT_MD5) {
-        In.Offset += Unit.Main.Checksum.size();
-        if (IsMain)
-          copy(Unit.Main.Checksum, &Table.Bytes[At]);
+        In.Offset += sizeof(MD5::MD5Result);
+        if (Moved)
+          copy(Moved->Checksum, &Table.Bytes[At]);
       } else {
         return refuse("the line table has an unknown field");
       }
@@ -146,8 +148,7 @@ Error LineTableUpdater::copySequence() {
         AddressStep = (Opcode - OpcodeBase) / LineRange;
         Line += LineBase + (Opcode - OpcodeBase) % LineRange;
       }
-      int64_t Now =
-          Unit.MainFileNumbers.contains(File) ? (*Unit.Main.Lines)[Line] : Line;
+      int64_t Now = Unit.currentLine(File, Line);
       HasChangedLine |= Line && !Now;
       addRow(Now - std::exchange(LineWritten, Now), AddressStep);
     } else if (Opcode == DW_LNS_extended_op) {
@@ -240,7 +241,8 @@ Error bisheng::iclang::updateRanges(DebugUnit &Unit) {
     Contents &Lists = Unit.Sections[Name];
     for (const Relocation &R : Lists.Relocations)
       if (Unit.Classify(R) == Referent::Gone)
-        support::endian::write64le(&Lists.Bytes[R.Offset], 1);
+        Lists.Bytes.replace(R.Offset, Unit.AddressSize, "\1\0\0\0\0\0\0",
+                            Unit.AddressSize);
   }
   std::string &Lists = Unit.Sections[".debug_rnglists"].Bytes;
   return Lists.empty() ? Error::success() : compactRangeLists(Unit, Lists);

@@ -1,15 +1,24 @@
-//===- Elf.h - Reads and writes 64-bit relocatable objects ------*- C++ -*-===//
+//===- Elf.h - Reads and writes relocatable objects -------------*- C++ -*-===//
+//
+// In memory every object is 64-bit, with explicit addends and no compression.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef BISHENG_ICLANG_MERGE_ELF_H
 #define BISHENG_ICLANG_MERGE_ELF_H
 
 #include "iclang/Basics.h"
 #include "llvm/Object/ELFTypes.h"
+#include "llvm/Support/Compression.h"
 #include <deque>
 
 namespace bisheng::iclang {
 
 using Elf = llvm::object::ELF64LE;
+
+inline unsigned addressSize(const Elf::Ehdr &Header) {
+  return Header.getFileClass() == llvm::ELF::ELFCLASS32 ? 4 : 8;
+}
 
 struct Relocation {
   uint64_t Offset;
@@ -43,7 +52,7 @@ struct InputObject {
   struct Symbol {
     const Elf::Sym *Entry;
     llvm::StringRef Name;
-    /// Zero if it is undefined or absolute.
+    /// Zero if it is undefined, absolute or common.
     uint32_t Section;
 
     bool isSerial() const {
@@ -57,6 +66,9 @@ struct InputObject {
   std::vector<Symbol> Symbols;
   /// The names of both sections and symbols.
   llvm::StringRef Strings;
+  /// Holds what had to be converted.
+  std::shared_ptr<llvm::BumpPtrAllocator> Storage =
+      std::make_shared<llvm::BumpPtrAllocator>();
 
   static llvm::Expected<InputObject> read(llvm::StringRef Bytes);
   std::vector<Relocation> relocations(uint32_t Index) const;
@@ -66,6 +78,7 @@ struct InputObject {
 /// An object under construction. Index 0 of each list stands for none.
 struct OutputObject {
   struct Section {
+    /// Its sh_link, if any, is an index into Sections.
     Elf::Shdr Header = {};
     /// The bytes are Borrowed, followed by those of Own.
     llvm::StringRef Borrowed;
@@ -73,6 +86,7 @@ struct OutputObject {
     uint32_t RelocationsName = 0;
     uint32_t Signature = 0;
     uint32_t GroupName = 0;
+    bool IsDebug = false;
   };
   struct Symbol {
     Elf::Sym Entry = {};
@@ -84,7 +98,11 @@ struct OutputObject {
   std::vector<Symbol> Symbols{1};
   std::string Strings{'\0'};
 
-  void write(llvm::raw_ostream &OS) const;
+  /// Of the debug sections.
+  llvm::DebugCompressionType Compression = llvm::DebugCompressionType::None;
+
+  /// Writes nothing if it returns an error.
+  llvm::Error write(llvm::raw_ostream &OS) const;
 };
 
 } // namespace bisheng::iclang

@@ -6,9 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Support/Assert.h"
 #include "iclang/Merge/Dwarf.h"
 #include "iclang/Merge/Immediates.h"
 #include "iclang/Merge/MergeInput.h"
+#include "iclang/Merge/SanitizerLines.h"
 #include "llvm/Support/StringSaver.h"
 #include <map>
 
@@ -32,6 +34,8 @@ public:
   Error run(raw_ostream &OS);
 
 private:
+  /// The first is among them if nothing was compiled.
+  auto oldInputs() { return drop_begin(Inputs, New.Old ? 0 : 1); }
   void bindNames();
   Target bind(MergeInput &In, uint32_t Symbol, int64_t Addend);
   void reach(const Target &T);
@@ -42,8 +46,9 @@ private:
   uint32_t symbolFor(MergeInput &In, uint32_t Symbol);
   uint32_t symbolForSection(uint32_t Output);
   uint32_t signatureFor(MergeInput &In, uint32_t Symbol);
-  StringRef pieceAt(MergeInput &In, uint32_t Section, uint64_t Offset);
+
   Pool &poolFor(MergeInput &In, uint32_t Section);
+  StringRef withCurrentLines(StringRef Name, const MergeInput &In);
   uint64_t intern(MergeInput &In, uint32_t Section, uint64_t Offset);
   Relocation translate(MergeInput &In, Relocation R);
   void copySections();
@@ -65,7 +70,6 @@ private:
   StringMap<uint32_t> Shared;
   DenseMap<uint32_t, uint32_t> SectionSymbols;
   DenseMap<Hash, uint32_t> Signatures;
-  std::optional<MD5::MD5Result> Checksum;
   BumpPtrAllocator Storage;
 };
 
@@ -125,12 +129,15 @@ Error Merger::mark() {
         reach(bind(*In, R.Symbol, R.Addend));
     };
     Follow(In->relocations(Index));
+    for (uint32_t Other : In->State[Index].Attached)
+      if (!std::exchange(In->State[Other].IsKept, true))
+        Unvisited.emplace_back(In, Other);
     for (const Frame &F : In->State[Index].Frames)
       for (const Frame &Record : {F, In->frameAt(F.Common)})
         Follow(In->Unwind.relocationsIn(Record.Begin, Record.End));
   }
 
-  for (MergeInput &In : drop_begin(Inputs))
+  for (MergeInput &In : oldInputs())
     for (auto [Symbol, S] : zip_equal(In.Symbols, In.SymbolStates))
       if (S.Key && In.State[Symbol.Section].IsKept &&
           (S.IsOutdated || (S.Name && S.BoundIn != &In)))
@@ -179,7 +186,9 @@ uint32_t Merger::addSection(MergeInput &In, uint32_t Index) {
   OutputObject::Section &To = Out.Sections.emplace_back();
   To.Header = *From.Header;
   To.Header.sh_name = nameFor(In, From.Header->sh_name);
+  To.Header.sh_link = 0;
   To.GroupName = nameFor(In, From.GroupName);
+  To.IsDebug = From.Name.starts_with(".debug_");
   return Out.Sections.size() - 1;
 }
 
@@ -222,19 +231,6 @@ uint32_t Merger::signatureFor(MergeInput &In, uint32_t Symbol) {
   return Known = Out.Symbols.size() - 1;
 }
 
-/// The string, with its terminator, or the constant that holds \p Offset.
-StringRef Merger::pieceAt(MergeInput &In, uint32_t Section, uint64_t Offset) {
-  const InputObject::Section &S = In.Sections[Section];
-  uint64_t Width = S.Header->sh_entsize;
-  StringRef Rest = S.Bytes.substr(alignDown(Offset, Width));
-  if (!(S.Header->sh_flags & SHF_STRINGS))
-    return Rest.take_front(Width);
-  size_t End = Width == 1 ? Rest.find('\0') : 0;
-  while (Rest.substr(End, Width).count('\0') < Width && End < Rest.size())
-    End += Width;
-  return Rest.take_front(End + Width);
-}
-
 Pool &Merger::poolFor(MergeInput &In, uint32_t Section) {
   Pool *&Known = In.State[Section].Pooled;
   if (!Known) {
@@ -264,11 +260,21 @@ static StringRef withCurrentLines(StringRef Name, StringRef FileName,
              : StringSaver(Storage).save(Edited.append(Copied, Name.end()));
 }
 
+StringRef Merger::withCurrentLines(StringRef Name, const MergeInput &In) {
+  for (const MovedFile &File : In.Moved)
+    if (File.Lines && File.Lines->hasShifted())
+      Name = ::withCurrentLines(Name, File.Name, *File.Lines, Storage);
+  return Name;
+}
+
 uint64_t Merger::intern(MergeInput &In, uint32_t Section, uint64_t Offset) {
   const InputObject::Section &From = In.Sections[Section];
-  StringRef Piece = pieceAt(In, Section, Offset);
-  if (In.Lines && In.Lines->hasShifted() && From.Name == ".debug_str")
-    Piece = withCurrentLines(Piece, Request.MainFileName, *In.Lines, Storage);
+  StringRef Piece = In.pieceAt(Section, Offset);
+  if (From.Name == ".debug_str")
+    Piece = withCurrentLines(Piece, In);
+  else if (auto Now = In.Rewritten.find(Piece.begin());
+           Now != In.Rewritten.end())
+    Piece = Now->second;
   Pool &P = poolFor(In, Section);
   auto [Known, IsNew] = P.Offsets.try_emplace(CachedHashStringRef(Piece));
   if (IsNew) {
@@ -314,6 +320,11 @@ void Merger::copySections() {
       const InputObject::Section &From = In.Sections[Index];
       OutputObject::Section &To = Out.Sections[S.Output];
       To.RelocationsName = nameFor(In, From.RelocationsName);
+      if (S.Is == Role::Attached) {
+        To.Header.sh_link = In.State[From.Header->sh_link].Output;
+        BISHENG_ASSERT(To.Header.sh_link,
+                       "a section outlives the one it describes");
+      }
       To.Own.Relocations = In.relocations(Index);
       for (Relocation &R : To.Own.Relocations)
         R = translate(In, R);
@@ -336,7 +347,7 @@ Error Merger::patchArguments() {
   for (const Symbol &S : Request.Live)
     if (!S.Arguments.empty())
       Arguments[S.Is.Key] = S.Arguments;
-  for (MergeInput &In : drop_begin(Inputs))
+  for (MergeInput &In : oldInputs())
     for (auto [Index, S] : enumerate(In.SymbolStates))
       for (const LineArgument &Passed : Arguments.lookup(S.Key)) {
         if (!Passed.Offset || !In.home(Index).IsKept)
@@ -398,9 +409,9 @@ Referent Merger::classify(MergeInput &In, const Relocation &R) {
     return Referent::DebugData;
   bool IsLive = false;
   if (Home.Is == Role::Pool) {
-    uint64_t Offset = In.isSection(R.Symbol) ? R.Addend : +S.Entry->st_value;
-    IsLive = Home.Pooled && Home.Pooled->Offsets.contains(CachedHashStringRef(
-                                pieceAt(In, S.Section, Offset)));
+
+    IsLive = Home.Pooled &&
+             Home.Pooled->Offsets.contains(CachedHashStringRef(In.pieceFor(R)));
   } else if (!S.Section || Home.Owner) {
     // A debugger looks for a static in the unit that it has stopped in, so all
     // units describe the one copy.
@@ -418,9 +429,17 @@ Referent Merger::classify(MergeInput &In, const Relocation &R) {
 Error Merger::copyDebugInformation(MergeInput &In) {
   auto Classify = [&](const Relocation &R) { return classify(In, R); };
   auto StringAt = [&](const Relocation &R) {
-    return pieceAt(In, In.Symbols[R.Symbol].Section, R.Addend).drop_back();
+    return In.pieceFor(R).drop_back();
   };
-  DebugUnit Unit = {{}, {}, Classify, StringAt, {}};
+  auto Rename = [&](StringRef Name) { return withCurrentLines(Name, In); };
+  DebugUnit Unit;
+  Unit.AddressSize = addressSize(*In.Header);
+  Unit.Moved = In.Moved;
+  Unit.Classify = Classify;
+  Unit.StringAt = StringAt;
+  Unit.Rename = Rename;
+  if (In.Old)
+    Unit.ChangedNames = In.Old->ChangedNames;
   SmallVector<uint32_t> Present;
   for (auto [Index, S] : enumerate(In.State))
     if (S.Is == Role::Debug) {
@@ -428,11 +447,6 @@ Error Merger::copyDebugInformation(MergeInput &In) {
       Unit.Sections[In.Sections[Index].Name] = In.contents(Index);
       share(In, Index);
     }
-  if (In.Lines && !Present.empty()) {
-    if (!Checksum)
-      Checksum = MD5::hash(arrayRefFromStringRef(Request.MainFileText));
-    Unit.Main = {Request.MainFileName, In.Lines, *Checksum};
-  }
   for (auto *Update :
        {updateLineTable, updateEntries, updateRanges, updateFrames})
     if (Error E = Update(Unit))
@@ -460,6 +474,9 @@ Error Merger::run(raw_ostream &OS) {
     return E;
   if (Error E = mark())
     return E;
+  for (MergeInput &In : oldInputs())
+    if (Error E = moveSanitizerLines(In, Request.Live))
+      return E;
   copySections();
   if (Error E = patchArguments())
     return E;
@@ -468,8 +485,8 @@ Error Merger::run(raw_ostream &OS) {
   for (MergeInput &In : Inputs)
     if (Error E = copyDebugInformation(In))
       return E;
-  Out.write(OS);
-  return Error::success();
+  Out.Compression = Request.Compression;
+  return Out.write(OS);
 }
 
 Error bisheng::iclang::checkMergeable(StringRef Object) {
@@ -478,12 +495,29 @@ Error bisheng::iclang::checkMergeable(StringRef Object) {
 
 Error bisheng::iclang::merge(const MergeRequest &Request, raw_ostream &OS) {
   std::deque<MergeInput> Inputs;
+  MD5::MD5Result Checksum =
+      MD5::hash(arrayRefFromStringRef(Request.MainFileText));
   for (const MergeRequest::Part &Part : Request.Inputs) {
-    Expected<InputObject> Object = Part.Lines ? InputObject::read(Part.Object)
-                                              : readMergeable(Part.Object);
+    Expected<InputObject> Object =
+        Part.Old ? InputObject::read(Part.Object) : readMergeable(Part.Object);
     if (!Object)
       return Object.takeError();
-    Inputs.emplace_back(std::move(*Object), Part);
+    MergeInput &In = Inputs.emplace_back(std::move(*Object), Part);
+    if (!Part.Old)
+      continue;
+    In.Moved = {{Request.MainFileName,
+                 Part.Old->HasMoved ? &Part.Old->Lines : nullptr, Checksum}};
+    for (const MovedHeader &Header : Part.Old->Headers)
+      In.Moved.push_back({Header.Name, &Header.Lines, Header.Checksum});
   }
   return Merger(Request, Inputs).run(OS);
+}
+
+Error bisheng::iclang::writeEmptyObject(StringRef Model, raw_ostream &OS) {
+  Expected<InputObject> Object = InputObject::read(Model);
+  if (!Object)
+    return Object.takeError();
+  OutputObject Empty;
+  Empty.Header = *Object->Header;
+  return Empty.write(OS);
 }

@@ -4,6 +4,7 @@
 #define BISHENG_ICLANG_MERGE_MERGE_H
 
 #include "iclang/Facts.h"
+#include "llvm/Support/Compression.h"
 
 namespace bisheng::iclang {
 
@@ -12,15 +13,15 @@ struct MergeRequest {
   struct Part {
     llvm::StringRef Object;
     LayerId Id;
-    llvm::ArrayRef<Hash> Outdated = {};
     /// Null for the new compile's.
-    const LineMap *Lines = nullptr;
+    const Layer *Old = nullptr;
   };
-  /// The new compile's comes first, and then ever older ones.
+  /// The newest comes first, and then ever older ones.
   llvm::SmallVector<Part> Inputs;
   /// The symbols to keep, beside those that their relocations need.
   llvm::ArrayRef<Symbol> Live;
   llvm::StringRef MainFileName, MainFileText;
+  llvm::DebugCompressionType Compression = llvm::DebugCompressionType::None;
 };
 
 /// Says why \p Object cannot be merged, if so.
@@ -28,6 +29,9 @@ llvm::Error checkMergeable(llvm::StringRef Object);
 
 /// Writes nothing if it returns an error.
 llvm::Error merge(const MergeRequest &Request, llvm::raw_ostream &OS);
+
+/// Writes one that holds nothing, for the same machine as \p Model.
+llvm::Error writeEmptyObject(llvm::StringRef Model, llvm::raw_ostream &OS);
 
 } // namespace bisheng::iclang
 

@@ -3,7 +3,7 @@
 #ifndef BISHENG_ICLANG_MERGE_MERGEINPUT_H
 #define BISHENG_ICLANG_MERGE_MERGEINPUT_H
 
-#include "iclang/Merge/Elf.h"
+#include "iclang/Merge/Dwarf.h"
 #include "iclang/Merge/Merge.h"
 #include "llvm/ADT/CachedHashString.h"
 #include "llvm/ADT/DenseMap.h"
@@ -15,6 +15,8 @@ enum class Role {
   Table,
   /// Code or data that stays if something reaches it.
   Atom,
+  /// Describes another section, and stays if that does.
+  Attached,
   /// Describes the whole file, so the new compile's is the one to keep.
   WholeFile,
   /// Strings or constants that equal ones may replace.
@@ -45,6 +47,7 @@ struct MergeInput : InputObject {
     uint64_t OutputOffset = 0;
     Pool *Pooled = nullptr;
     llvm::SmallVector<Frame, 1> Frames;
+    llvm::SmallVector<uint32_t, 0> Attached;
   };
   struct SymbolState {
     /// Zero for a section's symbol and for a serial name.
@@ -60,6 +63,10 @@ struct MergeInput : InputObject {
 
   MergeInput(InputObject Object, const MergeRequest::Part &Part);
   Frame frameAt(uint64_t Offset) const;
+  /// The string, with its terminator, or the constant that holds \p Offset.
+  llvm::StringRef pieceAt(uint32_t Section, uint64_t Offset) const;
+  /// The one that \p R refers to. Empty if that is not in a pool.
+  llvm::StringRef pieceFor(const Relocation &R) const;
   bool isSection(uint32_t Symbol) const {
     return Symbols[Symbol].Entry->getType() == llvm::ELF::STT_SECTION;
   }
@@ -68,7 +75,11 @@ struct MergeInput : InputObject {
   std::vector<SectionState> State;
   std::vector<SymbolState> SymbolStates;
   /// Null in the new object.
-  const LineMap *Lines;
+  const Layer *Old;
+  /// The files whose text has changed since it was compiled.
+  llvm::SmallVector<MovedFile, 1> Moved;
+  /// Strings of its pools that have another text now, by their old first bytes.
+  llvm::DenseMap<const char *, llvm::StringRef> Rewritten;
   uint32_t UnwindSection = 0;
   Contents Unwind;
   /// Where its names end, here and in the output's string table.

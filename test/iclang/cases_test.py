@@ -4,7 +4,7 @@
 import unittest
 
 from harness.targets import AARCH64, SSE2
-from iclang.edits.case import GUARD, INITIAL, PLAIN, REUSES, WHOLE, EditCase
+from iclang.edits.case import GUARD, PLAIN, REUSES, WHOLE, EditCase
 
 
 class Cases(EditCase):
@@ -147,7 +147,7 @@ class Cases(EditCase):
 
     def test_a_file_that_an_edit_includes(self):
         self.check("int first;\n// Here.\nint main() { return 0; }",
-                   ("// Here.", '#include "late.h"', REUSES), ("} int b()", "}\nint b()", INITIAL),
+                   ("// Here.", '#include "late.h"', REUSES), ("} int b()", "}\nint b()", WHOLE),
                    files={"late.h": "int a() { return 1; } int b() { return 2; }\n"})
 
     def test_lines_as_values(self):
@@ -410,7 +410,7 @@ class Cases(EditCase):
                        ("%c", "%c.", WHOLE), ("OLD", "NEW", None), ("%c.", "%c!", WHOLE),
                        source="main.c", files={"data": "OLD"}, flags=("-std=gnu23",))
         self.check('int f() {\n#include "middle.inc"\n}\nint main() { printf("%d", f()); }',
-                   ("%d", "%i", REUSES), ("return 1", "return 2", INITIAL),
+                   ("%d", "%i", REUSES), ("return 1", "return 2", WHOLE),
                    files={"middle.inc": "return 1;\n"})
 
     def test_what_a_precompiled_header_would_change(self):
@@ -418,6 +418,8 @@ class Cases(EditCase):
                 ("const char *base = __BASE_FILE__; int level = __INCLUDE_LEVEL__;", ""),
                 ('#define M 1\n#pragma push_macro("M")\n#undef M', '#pragma pop_macro("M")\nM'),
                 ("#pragma GCC visibility push(hidden)", "0"),
+                ("int first = __COUNTER__;", "__COUNTER__"),
+                ('extern "C" { int real() { return 1; } [[gnu::alias("real")]] int twin(); }', ""),
                 ("#undef GIVEN\n#define GIVEN 2", "GIVEN")):
             self.check(f"int other() {{ return 0 +\n{text or 0}\n; }}\nint main() {{ return 0; }}",
                        ("main() { return 0", "main() { return other()", REUSES),
@@ -453,7 +455,7 @@ class Cases(EditCase):
                    '  return printf("%s", std::source_location::current().function_name()); }\n')
 
     def test_options_that_rule_out_reuse(self):
-        for flag in ("-fsanitize=undefined", "-fdebug-macro", "-Wunused-macros", "-fcommon",
+        for flag in ("-fsanitize=thread", "-fdebug-macro", "-Wunused-macros", "-fcommon",
                      "-ffile-prefix-map=main=other", "-fPIC -fno-semantic-interposition"):
             self.check("int shared;\nint main(void) { return 0; }",
                        ("return 0", "return 1", WHOLE if flag == "-fcommon" else PLAIN),

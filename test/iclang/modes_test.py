@@ -54,7 +54,7 @@ class Modes(unittest.TestCase):
 
     def warm_up(self, *flags, reason="", **more):
         self.expect("initial", *flags, reason=reason, **more)
-        self.expect("warm-up", *flags, **more)
+        self.assertIn("headers", self.expect("incremental", *flags, **more))
         return self.expect("incremental", *flags, **more)
 
     def test_the_explanation(self):
@@ -62,11 +62,13 @@ class Modes(unittest.TestCase):
         with self.start(variables={"ICLANG_EXPLAIN": ""}) as process:
             self.assertEqual(process.communicate()[1], "")
 
-    def test_the_first_compile_stores_little_until_the_source_changes(self):
+    def test_the_headers_are_precompiled_once_the_source_changes(self):
         self.expect("initial")
         self.edits -= 1
-        self.expect("initial", reason="has not changed")
-        self.assertLess(sum(each.stat().st_size for each in self.cache.iterdir()), 4096)
+        self.expect("incremental", reason="no code is affected")
+        self.assertFalse((self.cache / "headers.pch").exists())
+        self.expect("incremental")
+        self.assertTrue((self.cache / "headers.pch").exists())
 
     def test_back_to_initial(self):
         self.warm_up()
@@ -88,7 +90,7 @@ class Modes(unittest.TestCase):
         self.header.write_text(self.header.read_text().replace("10", "20"))
         os.utime(self.header, ns=(before.st_atime_ns, before.st_mtime_ns))
         self.base = 20
-        self.warm_up(reason="a.h changed")
+        self.expect("incremental")
         self.header.touch()
         self.expect("incremental")
 
@@ -96,11 +98,12 @@ class Modes(unittest.TestCase):
         self.warm_up()
         (self.folder / "second/extra.h").touch()
         self.base = 50
-        self.warm_up(reason="extra.h changed")
+        self.expect("incremental")
+        self.expect("incremental")
         (self.folder / "first").mkdir()
         (self.folder / "first/a.h").write_text("#define BASE 70\n")
         self.base = 70
-        self.warm_up(reason="first changed")
+        self.expect("warm-up", reason="two files are named a.h")
 
     def test_recovery(self):
         self.warm_up()
@@ -115,14 +118,15 @@ class Modes(unittest.TestCase):
 
     def test_damage(self):
         self.warm_up()
-        for name in "headers.pch", "summary", "object-0", "state":
+        for name, mode in (("headers.pch", "incremental"), ("summary", "warm-up"),
+                           ("object-0", "warm-up"), ("state", "initial"), ("outline", "warm-up")):
             for damage in (lambda data: data[:len(data) // 2], lambda data: b"",
                            lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]):
                 path = self.cache / name
                 path.write_bytes(damage(path.read_bytes()))
-                if name == "state":
-                    self.expect("initial", reason="damaged")
-                self.expect("warm-up")
+                if name == "outline":
+                    self.header.write_text(self.header.read_text() + "\n")
+                self.expect(mode)
         self.expect("incremental")
 
     def test_no_place_for_the_cache(self):
@@ -134,9 +138,32 @@ class Modes(unittest.TestCase):
             resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
         self.expect("initial", preexec_fn=limit)
-        self.expect("plain", preexec_fn=limit, reason="cannot write")
-        self.expect("warm-up")
+        self.expect("incremental", preexec_fn=limit)
+        self.assertFalse((self.cache / "headers.pch").exists())
         self.expect("incremental")
+
+    def test_the_least_recently_used_caches_go_first(self):
+        def build(name, size):
+            (self.folder / f"{name}.c").write_text(
+                f"#include <big.h>\nint f() {{ return {size}; }}\n")
+            subprocess.run(["clang", "-iclang", "-I.", "-c", f"{name}.c", "-o", f"{name}/a.o"],
+                           cwd=self.folder, check=True, env={**os.environ, "ICLANG_CACHE_MB": "1"})
+            caches, objects = (sum(each.stat().st_size for each in self.folder.glob(pattern))
+                               for pattern in ("**/*.iclang/*", "*/a.o"))
+            self.assertLess(caches, 1e6 + 2 * objects)
+
+        def holders(name):
+            files = self.folder.glob(f"*/*.iclang/{name}")
+            return "".join(sorted(each.parts[-3] for each in files))
+
+        # Its outline takes about 0.28 MB.
+        (self.folder / "big.h").write_text("".join(f"int f{n}();\n" for n in range(2500)))
+        for name in "pqrpst":
+            (self.folder / name).mkdir(exist_ok=True)
+            build(name, 1)
+        self.assertEqual(holders("state"), "pst")
+        build("s", 2)
+        self.assertEqual((holders("state"), holders("headers.pch")), ("pst", ""))
 
     def test_two_compiles_at_once(self):
         self.warm_up()

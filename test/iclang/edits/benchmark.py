@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from iclang.edits import rebuilds
 from iclang.edits.project import EXPLANATION, SECTIONS
 from iclang.edits.real_files import FILES, RealFile
 from harness.tools import (STOCK_CLANG, Command, HarnessError, add_compiler_options, check_names,
@@ -71,15 +72,16 @@ class Bench:
             initial = self.iclang(self.file.text)
             rounds.append([self.compile([STOCK_CLANG]), self.compile([*self.ours, *SECTIONS]),
                            initial, self.iclang(first), *map(self.iclang, later)])
-        stock, plain, initial, warm_up, *edits = (
+        stock, plain, initial, first_edit, *edits = (
             min(costs) for costs in zip(*rounds))
         gains = [stock.seconds / each.seconds for each in edits]
         peers = [self.compile(["ccache", STOCK_CLANG]), self._precompiled()]
-        memory = max(each.memory for each in (initial, warm_up, *edits))
+        memory = max(each.memory for each in (initial, first_edit, *edits))
         return [f"{stock.seconds:.2f} s", f"{median(gains[:3]):.1f}x", f"{median(gains[3:]):.1f}x",
                 f"{sum(each.mode == 'incremental' for each in edits)} of {len(edits)}",
                 *(f"{stock.seconds / each.seconds:.2f}x" if each else "" for each in peers),
-                *(f"{each.seconds / stock.seconds - 1:+.0%}" for each in (plain, initial, warm_up)),
+                *(f"{each.seconds / stock.seconds - 1:+.0%}"
+                  for each in (plain, initial, first_edit)),
                 f"{memory / stock.memory:.2f}x"], gains[3:]
 
     def endurance(self) -> list[str]:
@@ -98,7 +100,7 @@ class Bench:
 
 
 SPEED_COLUMNS = ["Stock", "Body edit", "Mixed edits", "Incremental", "ccache", "PCH",
-                 "No `-iclang`", "Initial", "Warm-up", "Memory"]
+                 "No `-iclang`", "Initial", "First edit", "Memory"]
 ENDURANCE_COLUMNS = ["Time", "Cache", "Object", "Whole compiles"]
 
 
@@ -113,13 +115,22 @@ def main() -> int:
     add_compiler_options(parser)
     parser.add_argument("--rounds", type=positive, default=3, help="take the best of this many")
     parser.add_argument("--endurance", action="store_true", help="make a hundred edits in a row")
+    parser.add_argument("--headers", action="store_true",
+                        help="rebuild a whole project after edits to a header")
     parser.add_argument("--cpu", action="store_true", help="use processor time, on a busy machine")
     parser.add_argument("-d", "--detail", action="store_true", help="print each compile's phases")
     options = parser.parse_args(sys.argv[2:])
     check_names("file", options.files, list(FILES))
-    columns = ENDURANCE_COLUMNS if options.endurance else SPEED_COLUMNS
-    _print_row(["File", *columns])
+    columns = (rebuilds.COLUMNS if options.headers else
+               ENDURANCE_COLUMNS if options.endurance else SPEED_COLUMNS)
+    _print_row(["Edit" if options.headers else "File", *columns])
     print("|---|" + "--:|" * len(columns))
+    if options.headers:
+        with tempfile.TemporaryDirectory() as folder:
+            ours: Command = [find_program(options.compiler), *options.flags]
+            for row in rebuilds.rows(Path(folder), ours):
+                _print_row(row)
+        return 0
     mixed = []
     for name in options.files:
         with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from harness.tools import find_program
 from iclang.edits.project import Outcome, Project
 
 HEADER = "#pragma once\n#ifdef __cplusplus\nextern \"C\"\n#endif\nint printf(const char *, ...);\n"
-REUSES, WHOLE, PLAIN, INITIAL = "incremental", "warm-up", "plain", "initial"
+REUSES, WHOLE, PLAIN = "incremental", "warm-up", "plain"
 GUARD = """struct Guard { ~Guard() { printf("cleaned "); } };
     struct Box : Guard { int size = 1; };
     int armed;

@@ -1,6 +1,7 @@
 """Compares a merged object with a fresh one, as far as order and numbering allow."""
 
 import hashlib
+import re
 from os.path import commonprefix
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from iclang.edits.elf import (ALLOC, FILE, MERGE, SECTION, STRINGS, Cursor, Obje
                               Section, Symbol, owner)
 
 INIT_AND_FINI = (14, 15)
+# AddressSanitizer's names for globals and their groups hold serial numbers and a hash.
+NUMBERING = re.compile(r"(\.\d+)?(\.[0-9a-f]{32})?$")
 
 
 class _Image:
@@ -22,6 +25,11 @@ class _Image:
         for name in ".eh_frame", ".debug_frame":
             if table := self.object.section(name):
                 self._read_frames(table)
+        for section in self.object.sections:
+            # Each ends in the global's tag, as may the global's padding.
+            if any(each.name == "hwasan_globals" for each in section.attached):
+                for each in section, *section.attached:
+                    each.data = each.data[:-1]
 
     def _read_frames(self, table: Section) -> None:
         records = Cursor(table)
@@ -61,7 +69,10 @@ class _Image:
         if section not in self._spelled:
             self._spelled[section] = "itself"
             text = (f"{section.kind} {section.flags} {section.size} {section.alignment} "
-                    f"{section.group} {self._slice(section, 0, section.size)}")
+                    f"{NUMBERING.sub('', section.group)} {self._slice(section, 0, section.size)}")
+            for other in section.attached:
+                text += f" {other.kind} " + re.sub(
+                    r"\.\d+'", "'", self._slice(other, 0, other.size))
             for table, at in self._frames.get(section, []):
                 end = at + 4 + Cursor(table, at).fixed(4)
                 text += f" {table.name} {self._slice(table, at + 8, end)}"
@@ -76,7 +87,9 @@ class _Image:
         found: dict[str, object] = {}
         for symbol in self.object.symbols:
             is_signature = symbol.section and not symbol.section.flags & ALLOC
-            if not (symbol.is_serial or symbol.kind == FILE or is_signature):
+            # HWASan may leave this unused. The unwind records show where it is used.
+            is_thunk = symbol.name == "__hwasan_personality_thunk"
+            if not (symbol.is_serial or symbol.kind == FILE or is_signature or is_thunk):
                 name = f"symbol {symbol.name}"
                 found[name] = "defined twice" if name in found else self._symbol(symbol)
         found["order of initialisation"] = [

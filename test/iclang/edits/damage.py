@@ -65,8 +65,9 @@ class Fuzzer:
 
     def _fill(self, base: int) -> Files:
         """Returns a cache that has three objects."""
+        shutil.rmtree(self.cache, ignore_errors=True)
         (self.folder / "a.h").write_text(HEADER.replace("BASE", str(base)))
-        for numbers in (0, 0, 9), (0, 0, 0), (1, 0, 0), (1, 1, 0):
+        for numbers in (0, 0, 0), (1, 0, 0), (1, 1, 0):
             (self.folder / "a.cpp").write_text(SOURCE.format("", *numbers))
             self._compile("-iclang")
         return {each.name: each.read_bytes() for each in self.cache.iterdir()
@@ -140,6 +141,9 @@ def main() -> int:
             files, is_repaired = fuzzer.damage(chooser, name, kind), trial % 4 != 0
             if is_repaired:
                 repair(fuzzer.current, files)
+            # Only then is the outline read.
+            if name == "outline":
+                del files["headers.pch"]
             outcome = fuzzer.outcome(files)
             counts[is_repaired][outcome] += 1
             if not is_allowed(outcome, kind, is_repaired):

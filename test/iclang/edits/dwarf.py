@@ -47,6 +47,7 @@ def place(relocation: Relocation | None) -> str:
 class _Reader:
     def __init__(self, source: Object) -> None:
         self.sections = {each.name: each for each in source.sections}
+        self.width = source.address_size
         self.bases = {STR_OFFSETS_BASE: 0, ADDR_BASE: 0}
 
     def _abbreviations(self, offset: int) -> dict[int, tuple[int, int, list[Field]]]:
@@ -60,7 +61,7 @@ class _Reader:
 
     def _address(self, index: int) -> str:
         return place(self.sections[".debug_addr"].relocations.get(
-            self.bases[ADDR_BASE] + 8 * index))
+            self.bases[ADDR_BASE] + self.width * index))
 
     def _value(self, info: Cursor, form: int, implicit: int) -> Any:
         if form in FIXED_SIZES:
@@ -72,8 +73,8 @@ class _Reader:
                 self.sections[".debug_str_offsets"], at).pointed_string()
         match form:
             case 0x01:
-                info.at += 8
-                return place(info.section.relocations.get(info.at - 8))
+                info.at += self.width
+                return place(info.section.relocations.get(info.at - self.width))
             case 0x0e:
                 return info.pointed_string()
             case 0x13:
@@ -87,7 +88,7 @@ class _Reader:
                 at, expression = info.at, info.take(size)
                 if expression.startswith(b"\xa1"):
                     return self._address(Cursor(info.section, at + 1).leb())
-                relocation = info.section.relocations.get(at + 1) if size > 8 else None
+                relocation = info.section.relocations.get(at + 1) if size > self.width else None
                 return place(relocation) if relocation else expression
             case 0x22 | 0x23:
                 info.leb()
@@ -158,7 +159,9 @@ def read_entries(source: Object) -> DebugView:
                          # Only the unit that emits a class's vtable describes it.
                          and each.get(NAME) != "_vtable$"]
                 view.named.setdefault(entry.get(NAME), set()).add(
-                    f"{entry.get(DECL_LINE)} {entry.get(BYTE_SIZE)} {entry.get(CONSTANT)} {parts}")
+                    f"{entry.get(DECL_LINE)} {entry.get(BYTE_SIZE)} {entry.get(CONSTANT)} "
+                    # A static member may be described before the others.
+                    f"{sorted(parts, key=str)}")
     return view
 
 

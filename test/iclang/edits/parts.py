@@ -12,6 +12,8 @@ class Kind:
     text: str
     # Expressions of type unsigned that use it; they may read `x`.
     uses: tuple[str, ...] = ()
+    # The mark, if any, that later declarations may replace by its name.
+    provides: str = ""
 
 
 C_HEADER = """\

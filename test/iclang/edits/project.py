@@ -12,10 +12,13 @@ from harness.targets import SSE2, Target
 from harness.tools import Command
 
 SECTIONS = ("-ffunction-sections", "-fdata-sections")
+# The other two things that -iclang implies.
+UNSPLIT, ALL_CHECKS = ("-gno-split-dwarf",), ("-mllvm", "-asan-use-stack-safety=0")
 # With the SDK's Debug flags. It has no C library here, so its programs are not run.
 OHOS = Target("ohos", "aarch64", (
     "--target=aarch64-linux-ohos", "-fno-limit-debug-info", "-funwind-tables", "-fPIC",
     "-fstack-protector-strong", "-fno-addrsig", "-Wa,--noexecstack"))
+NOTICE = re.compile(r"\[IClang Note\].*\n")
 EXPLANATION = re.compile(
     r"\[IClang\] .*?: ([a-z-]+): (.*)\n\[IClang\] reused (\d+)(?: of (\d+))?.*\n")
 
@@ -37,6 +40,7 @@ class Project:
     folder: Path
     flags: tuple[str, ...]
     target: Target = SSE2
+    precompiled: str = ""
 
     def _run(self, command: Command, **variables: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
@@ -51,6 +55,7 @@ class Project:
 
     def _behaviour(self, name: str, linker: str) -> str:
         done = self._run([self.compiler, "--driver-mode=g++", *self.target.flags, f"{name}.o",
+                          *(each for each in self.flags if each.startswith("-fsanitize")),
                           f"-fuse-ld={linker}", "-Wl,--fatal-warnings", "-o", name])
         if done.returncode:
             return f"does not link: {done.stderr}"
@@ -80,7 +85,20 @@ class Project:
         for name, text in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, newline="")
+            if not path.exists() or path.read_bytes() != text.encode():
+                path.write_text(text, newline="")
+
+    def precompile(self, header: str, is_cxx: bool) -> None:
+        """Has the compiles use a precompiled header as CMake does, and keeps it up to date."""
+        using = ("-Xclang", "-include-pch", "-Xclang", "user.pch",
+                 "-Xclang", "-include", "-Xclang", header)
+        text = (self.folder / header).read_text()
+        if text != self.precompiled:
+            self.flags = self.flags[:-len(using)] if self.precompiled else self.flags
+            self._run([self.compiler, *self.target.flags, *self.flags,
+                       "-fpch-instantiate-templates", "-x", "c++-header" if is_cxx else "c-header",
+                       header, "-o", "user.pch"])
+            self.flags, self.precompiled = self.flags + using, text
 
     def check(self, source: str, linker: str | None = None) -> Outcome:
         """Compiles both ways. With a linker, also runs both programs."""
@@ -89,11 +107,11 @@ class Project:
         if cache.is_dir():
             shutil.copytree(cache, copy, copy_function=os.link)
         ours = self._compile(source, "ours", "-iclang")
-        fresh = self._compile(source, "fresh", *SECTIONS)
+        fresh = self._compile(source, "fresh", *SECTIONS, *UNSPLIT, *ALL_CHECKS)
         explained = EXPLANATION.search(ours.stderr)
         mode, reason, reused, total = explained.groups("0") if explained else ("none", "", "0", "0")
         seen = {"status": (str(ours.returncode), str(fresh.returncode)),
-                "messages": (EXPLANATION.sub("", ours.stderr), fresh.stderr)}
+                "messages": (NOTICE.sub("", EXPLANATION.sub("", ours.stderr)), fresh.stderr)}
         found, has_other_pads = {}, False
         if not ours.returncode and not fresh.returncode:
             seen["dependencies"] = ((self.folder / "ours.d").read_text(),

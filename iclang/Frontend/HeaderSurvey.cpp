@@ -1,0 +1,354 @@
+//===- HeaderSurvey.cpp - Reads what the headers' units declare -----------===//
+
+#include "iclang/Frontend/HeaderSurvey.h"
+#include "iclang/Frontend/Survey.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclFriend.h"
+#include "clang/AST/DeclTemplate.h"
+
+using namespace clang;
+using namespace bisheng::iclang;
+
+/// A class without a name goes by that of its typedef.
+static Hash nameOf(const NamedDecl &D) {
+  const auto *Tag = dyn_cast<TagDecl>(&D);
+  const NamedDecl *Named = Tag ? Tag->getTypedefNameForAnonDecl() : nullptr;
+  const IdentifierInfo *Name = (Named ? Named : &D)->getIdentifier();
+  return Name ? hashOf(Name->getName()) : 0;
+}
+
+/// The declaration at namespace scope that is, or holds, \p D.
+static const Decl &outermost(const Decl &D) {
+  const Decl *Next = &D;
+  while (!Next->getDeclContext()->getRedeclContext()->isFileContext())
+    Next = cast<Decl>(Next->getDeclContext());
+  return *Next;
+}
+
+/// The name of the outermost namespace that hides \p D from global look-up.
+static Hash namespaceOf(const Decl &D) {
+  Hash Name = 0;
+  for (const DeclContext *Scope = D.getDeclContext(); Scope;
+       Scope = Scope->getParent())
+    if (const auto *Namespace = dyn_cast<NamespaceDecl>(Scope);
+        Namespace && !Namespace->isInline() && Namespace->getIdentifier())
+      Name = nameOf(*Namespace);
+  return Name;
+}
+
+void HeaderSurvey::lookedUp(DeclarationName Name, SourceLocation Location) {
+  const IdentifierInfo *Identifier = Name.getAsIdentifierInfo();
+  if (!Identifier)
+    return;
+  LookedUp.insert(Identifier);
+  if (!Identifier->getName().starts_with("__") && Where.placeOf(Location))
+    Queries.insert({Location, hashOf(Identifier->getName())});
+}
+
+void HeaderSurvey::consulted(const NamedDecl &D, SourceLocation Location) {
+  if (Where.placeOf(Location) && Where.placeOf(D.getLocation()))
+    Queries.insert({Location, nameOf(D)});
+}
+
+void HeaderSurvey::foundIncomplete(QualType Type, SourceLocation Location) {
+  if (const TagDecl *Tag = Type->getBaseElementTypeUnsafe()->getAsTagDecl())
+    consulted(*Tag, Location);
+}
+
+void HeaderSurvey::instantiated(const TagDecl &Tag, SourceLocation Location) {
+  const auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(&Tag);
+  if (Made && !Made->isExplicitSpecialization())
+    consulted(*Made->getSpecializedTemplate(), Location);
+}
+
+void HeaderSurvey::evaluated(SourceLocation Location) {
+  if (std::optional<Place> At = Where.placeOf(Location))
+    Observed.push_back(*At);
+}
+
+void HeaderSurvey::spelled(StringRef Name) {
+  constexpr llvm::StringLiteral Opening = " at ";
+  for (size_t At = Name.find(Opening); At != StringRef::npos;
+       At = Name.find(Opening, At + 1)) {
+    // A path may hold any character, so every colon may be the one.
+    StringRef Rest = Name.substr(At + Opening.size());
+    for (size_t Colon = Rest.find(':'); Colon != StringRef::npos;
+         Colon = Rest.find(':', Colon + 1))
+      if (uint32_t Line = 0; llvm::to_integer(
+              Rest.substr(Colon + 1).take_while(llvm::isDigit), Line, 10))
+        Observed.push_back({Place::keyOf(Rest.take_front(Colon)), Line});
+  }
+}
+
+SmallVector<uint32_t, 2> HeaderSurvey::unitsIn(SourceRange Range) {
+  const SourceManager &Sources = Where.Sources;
+  SmallVector<uint32_t, 2> Found;
+  auto [File, Begin] = Sources.getDecomposedExpansionLoc(Range.getBegin());
+  auto [LastFile, End] = Sources.getDecomposedExpansionLoc(Range.getEnd());
+  OptionalFileEntryRef Entry = Sources.getFileEntryRefForID(File);
+  auto Index = FileIndices.find(
+      Entry ? llvm::sys::path::remove_leading_dotslash(Entry->getName()) : "");
+  if (Index == FileIndices.end())
+    return Found;
+  if (LastFile != File && LastFile.isValid())
+    Out.Obstacle = "a declaration spans two headers";
+  uint32_t First = Sources.getLineNumber(File, Begin);
+  uint32_t Last = LastFile == File ? Sources.getLineNumber(File, End) : First;
+  ArrayRef<uint32_t> Units = UnitsByFile[Index->second];
+  const uint32_t *Next = llvm::partition_point(Units, [&](uint32_t U) {
+    return Out.Units[U].FirstLine + Longest[Index->second] < First;
+  });
+  for (; Next != Units.end() && Out.Units[*Next].FirstLine <= Last; ++Next)
+    if (Out.Units[*Next].LastLine >= First)
+      Found.push_back(*Next);
+  // Its tokens may be a part of the unit that includes it.
+  if (Out.Files[Index->second].IsEmbedded)
+    llvm::append_range(Found, unitsIn(Sources.getIncludeLoc(File)));
+  return Found;
+}
+
+void HeaderSurvey::add(Declared D, SourceRange Range) {
+  for (uint32_t Index : unitsIn(Range)) {
+    D.Unit = Index;
+    Out.Declarations.push_back(D);
+  }
+}
+
+Hash HeaderSurvey::anchorIn(QualType Type, bool MayConvert) const {
+  Type = Type.getNonReferenceType().getCanonicalType();
+  const NamedDecl *Named = Type->getAsTagDecl();
+  if (const auto *Made = Type->getAs<TemplateSpecializationType>(); !Named) {
+    // Deduction allows no conversion.
+    Named = Made ? dyn_cast_if_present<ClassTemplateDecl>(
+                       Made->getTemplateName().getAsTemplateDecl())
+                 : nullptr;
+  } else if (MayConvert && convertsImplicitly(*cast<TagDecl>(Named))) {
+    return 0;
+  }
+  const auto *Outer = Named ? dyn_cast<NamedDecl>(&outermost(*Named)) : nullptr;
+  return Outer && Where.placeOf(Outer->getCanonicalDecl()->getLocation())
+             ? nameOf(*Outer)
+             : 0;
+}
+
+Hash HeaderSurvey::anchorOf(const Decl &D) const {
+  if (const auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(&D))
+    for (const TemplateArgument &Argument : Made->getTemplateArgs().asArray())
+      if (Argument.getKind() == TemplateArgument::Type)
+        if (Hash Name = anchorIn(Argument.getAsType(), /*MayConvert=*/false))
+          return Name;
+  if (const FunctionDecl *Function = D.getAsFunction())
+    for (const ParmVarDecl *Parameter : Function->parameters())
+      if (!Parameter->hasDefaultArg())
+        if (Hash Name = anchorIn(Parameter->getType(), /*MayConvert=*/true))
+          return Name;
+  return 0;
+}
+
+void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
+  D.IsFunction = true;
+  D.Provides = !Method && Function.isFirstDecl();
+  D.Converts = isa<CXXConstructorDecl, CXXConversionDecl>(Function);
+  // In a template, a function may override one that only an instance can see.
+  if (Method &&
+      (Method->isVirtual() || (Method->getParent()->hasDefinition() &&
+                               Method->getParent()->hasAnyDependentBases())))
+    D.Name = 0;
+  if (!Function.doesThisDeclarationHaveABody()) {
+    // In C, a declaration can make an inline definition an external one.
+    D.IsEmitted |= !Function.isTemplated() && Function.isDefined() &&
+                   Context.DeclMustBeEmitted(&Function);
+    return;
+  }
+  D.IsEmitted |=
+      !Function.isTemplated() && Context.DeclMustBeEmitted(&Function);
+  const Stmt *Body = Function.getBody();
+  SmallVector<uint32_t, 2> Holders = unitsIn(Function.getSourceRange());
+  bool IsOpaque = isa_and_present<CompoundStmt>(Body) &&
+                  !Function.isDefaulted() && !isSeenInto(Function) &&
+                  !declaresExternal(Function);
+  if (IsOpaque && Holders.size() == 1)
+    ++Out.Units[Holders[0]].OpaqueBodies;
+  else if (!Function.isDefaulted())
+    Transparent.insert_range(Holders);
+  if (declaresExternal(Function))
+    for (uint32_t Index : Holders)
+      Out.Units[Index].ActsUnnamed = true;
+}
+
+void HeaderSurvey::readTag(const TagDecl &Tag, Declared D, SourceRange Range) {
+  const auto *Enum = dyn_cast<EnumDecl>(&Tag);
+  D.IsClass = true;
+  D.Provides = Tag.isThisDeclarationADefinition();
+  // A variable of the type, or its enumerators, stand for an unnamed one.
+  D.IsInert = !D.Name && !D.Owner && Enum && !Tag.isInStdNamespace();
+  SourceRange Braces = Tag.getBraceRange();
+  if (Enum || !Tag.isThisDeclarationADefinition() || Braces.isInvalid()) {
+    add(D, Range);
+  } else {
+    add(D, {Range.getBegin(), Braces.getBegin()});
+    add(D, Braces.getEnd());
+  }
+  if (!Tag.isThisDeclarationADefinition())
+    return;
+  if (Enum && !Enum->isScoped())
+    for (const EnumConstantDecl *Constant : Enum->enumerators())
+      add({0, nameOf(*Constant), D.Owner, D.Scope}, Range);
+  if (!Enum)
+    for (const Decl *Member : Tag.decls())
+      readDeclaration(*Member, D);
+}
+
+static bool actsThroughItsName(const Decl &D) {
+  const FunctionDecl *Function = D.getAsFunction();
+  return isa<FunctionDecl, VarDecl, TypedefNameDecl, TagDecl, TemplateDecl,
+             NamespaceAliasDecl, UsingDecl>(D) &&
+         !isa<DecompositionDecl>(D) && !D.getCanonicalDecl()->isImplicit() &&
+         !D.hasDefiningAttr() && !D.hasAttr<AsmLabelAttr>() &&
+         !D.hasAttr<WeakRefAttr>() && !(Function && Function->getBuiltinID());
+}
+
+/// \p Around describes the class whose text holds \p Written, if any.
+void HeaderSurvey::readDeclaration(const Decl &Written,
+                                   const Declared &Around) {
+  SourceRange Range = Written.getSourceRange();
+  if (Written.isImplicit() && !isa<VarDecl, FieldDecl>(Written))
+    return;
+  if (isa<StaticAssertDecl, EmptyDecl>(Written)) {
+    Declared Nothing;
+    Nothing.IsInert = true;
+    Nothing.IsTemplate = Around.IsTemplate;
+    return add(Nothing, Range);
+  }
+
+  const Decl *Inner = &Written;
+  if (const auto *Friend = dyn_cast<FriendDecl>(Inner);
+      Friend && Friend->getFriendDecl())
+    Inner = Friend->getFriendDecl();
+  if (const auto *Template = dyn_cast<TemplateDecl>(Inner);
+      Template && Template->getTemplatedDecl())
+    Inner = Template->getTemplatedDecl();
+  // Instantiations of variables are listed among the written declarations.
+  const auto *Variable = dyn_cast<VarDecl>(Inner);
+  if (Variable &&
+      Variable->getTemplateSpecializationKind() == TSK_ImplicitInstantiation)
+    return;
+
+  const Decl &Outer = outermost(*Inner);
+  Declared D;
+  D.Scope = namespaceOf(Outer);
+  D.Anchor = anchorOf(Outer);
+  D.IsTemplate = Around.IsTemplate || Inner->isTemplated();
+  D.IsUsingDirective = isa<UsingDirectiveDecl, UsingEnumDecl>(Inner);
+  if (const auto *Directive = dyn_cast<UsingDirectiveDecl>(Inner)) {
+    const NamespaceDecl &Named = *Directive->getNominatedNamespace();
+    D.Nominated = namespaceOf(Named) ? namespaceOf(Named) : nameOf(Named);
+  }
+  if (actsThroughItsName(*Inner) || isa<ConceptDecl>(Inner))
+    D.Name = nameOf(*cast<NamedDecl>(Inner));
+  if (&Outer != Inner) {
+    D.Owner = isa<NamedDecl>(Outer) ? nameOf(cast<NamedDecl>(Outer)) : 0;
+    // A debugger shows the static members of a class along with its fields.
+    if (!D.Owner || isa<VarDecl, UsingDecl>(Inner))
+      D.Name = 0;
+    D.Converts = isa<UsingDecl>(Inner);
+  } else if (isa<UsingDecl, NamespaceAliasDecl>(Inner)) {
+    D.IsFunction = D.Provides = D.IsEmitted = true;
+  }
+  if (Outer.isInStdNamespace() || D.Scope == hashOf("std"))
+    D.Name = D.Owner = 0;
+
+  if (const auto *Function = dyn_cast<FunctionDecl>(Inner))
+    readFunction(*Function, D);
+  else if (!isa<TagDecl, AccessSpecDecl>(Inner))
+    Transparent.insert_range(unitsIn(Range));
+  if (Variable) {
+    D.Provides = isa<VarTemplateSpecializationDecl>(Variable);
+    D.IsEmitted = !Variable->isTemplated() &&
+                  (Context.DeclMustBeEmitted(Variable) ||
+                   (Variable->hasInit() && !Variable->isConstexpr() &&
+                    !Variable->getType().isConstQualified()));
+  }
+  if (isa<FriendDecl>(Written)) {
+    // It is also a part of the class that befriends it, through which
+    // argument-dependent look-up finds it.
+    Declared Part = Around;
+    Part.Owner = Around.Owner ? Around.Owner : Around.Name;
+    Part.Name = 0;
+    Part.IsClass = Part.Provides = false;
+    Part.IsEmitted = D.IsEmitted;
+    add(Part, Range);
+    const auto *Function = dyn_cast<FunctionDecl>(Inner);
+    if (!Function || isa<CXXMethodDecl>(Function) ||
+        (!D.Name && Function->getMostRecentDecl()->isFirstDecl()))
+      return;
+    D.Anchor = D.Anchor ? D.Anchor : Part.Owner;
+  }
+  if (const auto *Tag = dyn_cast<TagDecl>(Inner))
+    return readTag(*Tag, D, Range);
+  add(D, Range);
+}
+
+void HeaderSurvey::readScope(const DeclContext &Scope) {
+  const SourceManager &Sources = Where.Sources;
+  for (const Decl *D : Scope.noload_decls()) {
+    bool IsOurs = Where.placeOf(D->getLocation()).has_value();
+    if (!isa<NamespaceDecl, LinkageSpecDecl>(D)) {
+      if (IsOurs)
+        readDeclaration(*D, {});
+      continue;
+    }
+    if (IsOurs) {
+      const auto *Namespace = dyn_cast<NamespaceDecl>(D);
+      Declared Opening;
+      Opening.IsInert =
+          !Namespace || !D->isFirstDecl() || Namespace->isAnonymousNamespace();
+      if (!Opening.IsInert && !Namespace->isInline())
+        Opening = {0, nameOf(*Namespace), 0, namespaceOf(*D)};
+      add(Opening, {D->getBeginLoc(), D->getLocation()});
+    }
+    if (IsOurs ||
+        Sources.getFileID(Sources.getExpansionLoc(D->getLocation())) !=
+            Sources.getFileID(Sources.getExpansionLoc(D->getEndLoc())))
+      readScope(*cast<DeclContext>(D));
+  }
+}
+
+void HeaderSurvey::read() {
+  UnitsByFile.resize(Out.Files.size());
+  Longest.resize(Out.Files.size());
+  for (auto [Index, File] : llvm::enumerate(Out.Files))
+    FileIndices[File.Path] = Index;
+  for (auto [Index, U] : llvm::enumerate(Out.Units)) {
+    U.OpaqueBodies = 0;
+    if (U.File == Unit::System)
+      continue;
+    UnitsByFile[U.File].push_back(Index);
+    Longest[U.File] = std::max(Longest[U.File], U.LastLine - U.FirstLine);
+  }
+  for (std::vector<uint32_t> &Units : UnitsByFile)
+    llvm::sort(Units, [&](uint32_t A, uint32_t B) {
+      return std::pair(Out.Units[A].FirstLine, A) <
+             std::pair(Out.Units[B].FirstLine, B);
+    });
+
+  Out.Declarations.clear();
+  readScope(*Context.getTranslationUnitDecl());
+  llvm::sort(Out.Declarations, [](const Declared &A, const Declared &B) {
+    return A.Unit < B.Unit;
+  });
+  for (uint32_t Index : Transparent)
+    Out.Units[Index].OpaqueBodies = 0;
+  Out.Queries.clear();
+  for (auto [Location, Name] : Queries)
+    for (uint32_t Index : unitsIn(Location))
+      Out.Queries.push_back({Index, Name});
+  Out.LookedUp.clear();
+  for (const IdentifierInfo *Name : LookedUp)
+    Out.LookedUp.push_back(hashOf(Name->getName()));
+  llvm::sort(Out.LookedUp);
+  Out.Observed.clear();
+  unite(Out.Observed, Observed);
+  Out.IsSurveyed = true;
+}
