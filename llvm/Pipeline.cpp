@@ -8,6 +8,7 @@
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Scalar/CharClass/CharClass.h"
 #include "bisheng-passes/Scalar/IfConvert/IfConvert.h"
+#include "bisheng-passes/Support/ChangeLog.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Hooks.h"
@@ -45,6 +46,8 @@ struct RecordSwitchesPass : PassInfoMixin<RecordSwitchesPass> {
         disableIn(F, Compile.PlainFunctions.contains(F.getName())
                          ? ~TransformationSet()
                          : Off);
+        if (!Off.all())
+          logChange(AnyTransformation, F.getName());
         pipelineSettings().Inlining.recordIn(F);
         if (Compile.AllowsValueGuards)
           F.addFnAttr(ValueGuardsAttribute);

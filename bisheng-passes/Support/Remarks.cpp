@@ -1,7 +1,7 @@
 //===- Remarks.cpp - Says what was done, and why not ----------------------===//
 
 #include "bisheng-passes/Support/Remarks.h"
-#include "bisheng-passes/Support/Variables.h"
+#include "bisheng-passes/Support/ChangeLog.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Support/CommandLine.h"
@@ -22,20 +22,6 @@ static void count(Transformation T, bool IsRefusal) {
   ++Counts[to_underlying(T)][IsRefusal];
 }
 
-/// One write for each line, as other threads and processes append too.
-static void logChange(Transformation T, const Function &F) {
-  static const char *const Path = std::getenv(ChangeLogVariable);
-  if (!Path)
-    return;
-  std::error_code EC;
-  raw_fd_ostream Log(Path, EC, sys::fs::OF_Append);
-  if (EC)
-    reportFatalUsageError(Twine("cannot write ") + Path + ": " + EC.message());
-  Log.SetUnbuffered();
-  Log << (TransformationNames[to_underlying(T)] + " " + F.getName() + "\n")
-             .str();
-}
-
 static bool isHeard(const RemarkPlace &Place) {
   const LLVMContext &Context = Place.Block->getContext();
   return Trace || Context.getLLVMRemarkStreamer() ||
@@ -44,7 +30,8 @@ static bool isHeard(const RemarkPlace &Place) {
 
 Remark::Remark(Transformation T, const RemarkPlace &Place, StringRef Name) {
   count(T, /*IsRefusal=*/false);
-  logChange(T, *Place.Block->getParent());
+  logChange(TransformationNames[to_underlying(T)],
+            Place.Block->getParent()->getName());
   if (isHeard(Place))
     Pending = std::make_unique<OptimizationRemark>(remarkPassName(T), Name,
                                                    Place.Where, Place.Block);

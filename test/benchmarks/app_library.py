@@ -87,7 +87,8 @@ class _Bench:
                           app.size / sdk.size]
         return real_libraries._Bench._table(
             ["The job's instructions, the SDK's over ours", "Ours without the option over with it",
-             "Instructions in `dlopen`, ours over the SDK's", "Stripped bytes, ours over the SDK's"],
+             "Instructions in `dlopen`, ours over the SDK's",
+             "Stripped bytes, ours over the SDK's"],
             rows)
 
     def tls(self) -> str:

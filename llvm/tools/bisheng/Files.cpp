@@ -120,8 +120,8 @@ Error withScratchFolder(function_ref<Error(const Path &)> Work) {
   SmallString<128> Folder;
   if (std::error_code EC = sys::fs::createUniqueDirectory("bisheng", Folder))
     return checked(EC, "create", Folder.c_str());
-  sys::fs::make_absolute(Folder);
-  Error E = Work(Folder.c_str());
+  std::error_code Ignored;
+  Error E = Work(stdfs::absolute(Folder.c_str(), Ignored));
   return joinErrors(std::move(E), removeTree(Folder.c_str()));
 }
 

@@ -123,7 +123,8 @@ Expected<bool> Bisector::passesWithoutChangesIn(const Names &Functions) {
                 {switchOffIn(Functions)});
 }
 
-/// A function's copies, such as f.llvm.1, count as the function.
+/// A function's copies, such as f.llvm.1, count as the function. No
+/// \p Transformations stand for all functions.
 Names Bisector::functionsChangedBy(const Names &Transformations) const {
   std::set<std::string> Functions;
   if (auto Log = expectedToOptional(readFile(changeLog())))
@@ -136,7 +137,8 @@ Names Bisector::functionsChangedBy(const Names &Transformations) const {
 }
 
 Error Bisector::findFunctions(const Names &Transformations) {
-  // A transformation may only have prepared for another.
+  // A transformation may only have prepared for another, and inlining and data
+  // layouts are not logged.
   for (const Names &Suspects :
        {functionsChangedBy(Transformations), functionsChangedBy({})}) {
     Expected<bool> IsCured =
@@ -168,8 +170,7 @@ Error Bisector::run() {
     return failure("the test passes. It has to exit with a status other than 0 "
                    "when it sees the fault");
   if (functionsChangedBy({}).empty())
-    return failure("no transformation of ours changed any code. {0}",
-                   BuildAdvice);
+    return failure("our optimizer saw none of the code. {0}", BuildAdvice);
   Passes = passes("without any transformation", {"-fno-bisheng"});
   if (!Passes)
     return Passes.takeError();

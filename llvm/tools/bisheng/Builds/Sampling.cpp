@@ -88,6 +88,7 @@ std::string compareFunctions(const SampleCounts &Before,
   for (const auto &[Name, Count] : After.OfFunction)
     ByName[Name].After = double(Count) / (SamplesPerMillisecond * After.Runs);
   std::vector<Row> Rows;
+  Rows.reserve(ByName.size());
   for (auto &[Name, Each] : ByName)
     Rows.push_back({Name, Each.Before, Each.After});
   sortBy(Rows, [](const Row &Each) { return -std::abs(Each.saved()); });
