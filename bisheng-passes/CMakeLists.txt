@@ -11,7 +11,7 @@ set(core Support Target Analysis LoopUtils)
 set(families
   Loop/Nest Loop/PackBits Loop/Prefetch Loop/RareCalls Loop/SumsAhead Loop/Unswitch
   Loop/Vectorize
-  Idioms
+  Idioms Profile
   Scalar/BlockPlacement Scalar/BranchPredict Scalar/CharClass Scalar/CommonStep Scalar/IfConvert
   Scalar/ScalarPairs Scalar/StateThreading Scalar/TlsLookup
   IPO/AliasFacts IPO/DataLayout IPO/Devirtualize IPO/Inline IPO/PltBypass)

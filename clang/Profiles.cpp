@@ -21,9 +21,8 @@ static constexpr StringLiteral FileOptions[] = {
     "-fprofile-remapping-file=", "-fpropeller-optimize="};
 
 static Path absolute(StringRef Name) {
-  SmallString<128> Whole(Name);
-  sys::fs::make_absolute(Whole);
-  return Path(Whole.c_str()).lexically_normal();
+  std::error_code Ignored;
+  return std::filesystem::absolute(Name.str(), Ignored).lexically_normal();
 }
 
 /// The source folder of the CMake build in \p Folder, if there is one.
@@ -169,9 +168,11 @@ void bisheng::prepareForProfile(clang::CompilerInstance &Compiler,
                 MPM.addPass(RenameModulePass(Pass));
               });
         });
+  bool IsElf = Triple(Compiler.getTargetOpts().Triple).isOSBinFormatELF();
+  pipelineSettings().AddsProbes =
+      Ours.ProfileProbes && CodeGen.hasProfileIRInstr() && IsElf;
   bool HasCounts = CodeGen.hasProfileIRUse() || CodeGen.hasProfileClangUse();
-  if ((!HasCounts && CodeGen.SampleProfileFile.empty()) ||
-      !Triple(Compiler.getTargetOpts().Triple).isOSBinFormatELF())
+  if ((!HasCounts && CodeGen.SampleProfileFile.empty()) || !IsElf)
     return;
   silenceMismatches(Compiler);
   if (HasCounts)

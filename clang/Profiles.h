@@ -19,8 +19,9 @@ void findProfilesUnderCMake(CommandLine &Line, llvm::StringSet<> &Strings);
 /// Fails if the profile to use has not been merged.
 llvm::Error checkProfileIsMerged(const llvm::opt::ArgList &Args);
 
-/// Applies -fprofile-root, and leaves it to the link to speak of a profile that
-/// does not fit. Call it once pipelineSettings() are set.
+/// Applies -fprofile-root and -fprofile-probes, and leaves it to the link to
+/// speak of a profile that does not fit. Call it once pipelineSettings() are
+/// set.
 void prepareForProfile(clang::CompilerInstance &Compiler, const Options &Ours);
 
 } // namespace bisheng

@@ -13,6 +13,7 @@
 
 #include "llvm/InlinerPipeline.h"
 #include "bisheng-passes/IPO/Inline/Passes.h"
+#include "bisheng-passes/Profile/Passes.h"
 #include "bisheng-passes/Scalar/BranchPredict/BranchPredict.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/PassNames.h"
@@ -45,14 +46,29 @@ static bool inlinesByBenefit(ThinOrFullLTOPhase Phase) {
          pipelineSettings().InlinesByBenefit;
 }
 
+/// LLVM counts, or applies its counts, between these two inliners.
+static void addProfilePasses(ModuleInlinerWrapperPass &Inliner,
+                             InlinePass Which) {
+  const std::string &Profile = pipelineSettings().ProfilePath;
+  if (Which == InlinePass::EarlyInliner && pipelineSettings().AddsProbes)
+    Inliner.addLateModulePass(Verified<AddProbesPass>());
+  if (Profile.empty())
+    return;
+  if (Which == InlinePass::EarlyInliner) {
+    Inliner.addLateModulePass(ReadProbesPass{{}, Profile});
+  } else if (Which == InlinePass::CGSCCInliner) {
+    Inliner.addModulePass(RecordProfileMatchPass{{}, Profile});
+    Inliner.addModulePass(Verified<UseProbesPass>());
+  }
+}
+
 void bisheng::extendInliner(ModuleInlinerWrapperPass &Inliner,
                             const InlineParams &Params, InlineContext Context) {
+  ThinOrFullLTOPhase Phase = Context.LTOPhase;
+  if (!isLink(Phase))
+    addProfilePasses(Inliner, Context.Pass);
   if (Context.Pass != InlinePass::CGSCCInliner)
     return;
-  ThinOrFullLTOPhase Phase = Context.LTOPhase;
-  if (const std::string &Profile = pipelineSettings().ProfilePath;
-      !Profile.empty() && !isLink(Phase))
-    Inliner.addModulePass(RecordProfileMatchPass{{}, Profile});
   bool ByBenefit = inlinesByBenefit(Phase);
   if (ByBenefit && (isLink(Phase) || Phase == ThinOrFullLTOPhase::None)) {
     Inliner.addModulePass(Verified<SpecializePass>());

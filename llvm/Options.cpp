@@ -223,6 +223,10 @@ static constexpr Option Table[] = {
      [](Options &O, StringRef) { O.AppLibrary = true; }, "-f[no-]app-library"},
     {"-fno-app-library", Scope::Everywhere, "",
      [](Options &O, StringRef) { O.AppLibrary = false; }},
+    {"-fprofile-probes", Scope::Compile,
+     "With -fprofile-generate, also measure loops' counts and strides, and how "
+     "predictable branches are",
+     [](Options &O, StringRef) { O.ProfileProbes = true; }},
     {"-fprofile-root=", Scope::Compile,
      "Let a profile outlive a move of the source, which is in this folder",
      [](Options &O, StringRef Folder) { O.ProfileRoot = Folder; },
@@ -489,6 +493,6 @@ switches that were off for that loop.
 | Variable | Meaning |
 |---|---|
 | `BISHENG_FLAGS_FIRST`, `BISHENG_FLAGS_LAST` | Options that go before and after those of each command line, quoted as in a response file. They are never reported as unused. ccache does not see them |
-| `BISHENG_CHANGE_LOG` | A file to which each change adds a line: the transformation, and the function's symbol |
+| `BISHENG_CHANGE_LOG` | A file to which each change adds a line: the transformation, and the function's symbol. Each optimized function also adds one, with `-` for a transformation |
 )";
 }

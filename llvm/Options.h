@@ -38,6 +38,7 @@ public:
   bool AppLibrary = false;
   bool NativeTls = false;
   bool IClang = false;
+  bool ProfileProbes = false;
   llvm::StringRef ProfileRoot;
   /// The symbols of the functions in which every transformation is off.
   std::vector<llvm::StringRef> PlainFunctions;

@@ -44,8 +44,9 @@ struct PipelineSettings {
   InlineLimits Inlining;
   /// Whether a compile inlines by benefit, as an LTO link always does.
   bool InlinesByBenefit = false;
-  /// The profile that a compile uses, if the link is to say how well it fits.
+  /// The counts that a compile for ELF uses.
   std::string ProfilePath;
+  bool AddsProbes = false;
   LinkPlan Link;
 
   /// What a ThinLTO job on another host is sent, for pack() and unpack().

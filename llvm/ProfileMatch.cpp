@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/ProfileMatch.h"
+#include "bisheng-passes/Profile/Passes.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/ProfileData/InstrProfReader.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -60,7 +61,8 @@ PreservedAnalyses RecordProfileMatchPass::run(Module &M,
                            : getPGOFuncName(F, /*InLTO=*/true);
     std::optional<uint64_t> Counts = countsOf(Name, Reader);
     char State = F.getEntryCount() ? Matched : Counts ? Changed : Absent;
-    Text += formatv("{0} {1} {2}\n", State, Counts.value_or(0), Name);
+    uint64_t Probed = countsOf(Name + ProbesSuffix.str(), Reader).value_or(0);
+    Text += formatv("{0} {1} {2}\n", State, Counts.value_or(0) + Probed, Name);
   }
 
   Constant *Bytes =

@@ -50,6 +50,16 @@ def _with(compiler: Compiler, name: str, *flags: str, linking: tuple[str, ...] =
                    link_flags=(*compiler.link_flags, *linking))
 
 
+def merged_profile(folder: Path) -> Path:
+    """Names it by its content, as the cache of objects goes by their command lines."""
+    merged = folder / "merged"
+    run(["llvm-profdata-22", "merge", "-o", merged, *folder.glob("default_*.profraw")])
+    profile = _FOLDER / f"{digest(merged.read_bytes())}.profdata"
+    with replacing(profile) as draft:
+        shutil.copy(merged, draft)
+    return profile
+
+
 def _train(suite: Suite, module: Module, compiler: Compiler, selection: Selection) -> Path:
     """Runs each case a few times. Our runner is then signalled, and stock's exits."""
     library = ModuleBench(suite, module, [compiler], selection).libraries(HOST)[compiler.name][0]
@@ -68,13 +78,7 @@ def _train(suite: Suite, module: Module, compiler: Compiler, selection: Selectio
             while not list(Path(folder).glob("default_*.profraw")) and process.poll() is None:
                 time.sleep(0.01)
         process.communicate()
-        merged = Path(folder, "merged")
-        run(["llvm-profdata-22", "merge", "-o", merged, *Path(folder).glob("default_*.profraw")])
-        # The cache of objects goes by their command lines.
-        profile = _FOLDER / f"{digest(merged.read_bytes())}.profdata"
-        with replacing(profile) as draft:
-            shutil.copy(merged, draft)
-    return profile
+        return merged_profile(Path(folder))
 
 
 def _dump_time(ours: Compiler) -> str:

@@ -19,6 +19,7 @@
 
 #include "bisheng-passes/Scalar/IfConvert/IfConvert.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/Analysis/Predictability.h"
 #include "bisheng-passes/Scalar/IfConvert/IterationTime.h"
 #include "bisheng-passes/Scalar/IfConvert/Unpredictable.h"
 #include "bisheng-passes/Support/Refusal.h"
@@ -311,8 +312,12 @@ static bool looksEven(const Diamond &Choice, TestKind Kind) {
   return Kind == TestKind::TwoData || (Fewer && More <= 2 * Fewer + 1);
 }
 
-/// Whether the source or a profile says that \p Branch mostly goes one way.
-static bool isKnownToLean(const Instruction &Branch) {
+/// Whether the source or a profile says that \p Branch mostly goes one way, or
+/// follows a pattern.
+static bool isKnownPredictable(const Instruction &Branch) {
+  if (Predictability Known = measuredPredictability(Branch);
+      Known != Predictability::Unknown)
+    return Known == Predictability::High;
   uint64_t True = 0;
   uint64_t False = 0;
   return (hasBranchWeightOrigin(Branch) ||
@@ -323,7 +328,9 @@ static bool isKnownToLean(const Instruction &Branch) {
 
 static Error checkPays(const Diamond &Choice, TestKind Kind, Loop *L,
                        const LoopInfo &LI, LoopBudget &Budget) {
-  if (isKnownToLean(*Choice.Branch) || !looksEven(Choice, Kind))
+  bool IsMeasured = Kind == TestKind::Measured;
+  if (isKnownPredictable(*Choice.Branch) ||
+      !(IsMeasured || looksEven(Choice, Kind)))
     return refuse(Reason::LooksPredictable);
   for (PHINode &Phi : Choice.chosenPhis())
     if (loadsBetween(Phi, Choice.Branch->getCondition(), L) > 1)
@@ -335,8 +342,10 @@ static Error checkPays(const Diamond &Choice, TestKind Kind, Loop *L,
   double Most = Choice.target().HasSmallCores ? MostExtraOnSmallCores
                 : Choice.hasOneSide()         ? MostExtraForOneSide
                                               : MostExtra;
-  if (Extra > Most)
+  if (Extra > (IsMeasured ? 2 * Most : Most))
     return refuse(Reason::TooMuchOnEachSide);
+  if (IsMeasured)
+    return Error::success();
   SmallVector<const Instruction *> Choices(
       make_pointer_range(Choice.chosenPhis()));
   for (Both<Instruction *> Pair : Choice.Twins)
@@ -427,7 +436,8 @@ static bool keepSelects(BasicBlock &Block, Loop *L, const LoopInfo &LI) {
   bool Changed = false;
   for (Instruction &I : Block) {
     auto *Select = dyn_cast<SelectInst>(&I);
-    if (!Select || !Select->getType()->isIntOrPtrTy() || isKnownToLean(I) ||
+    if (!Select || !Select->getType()->isIntOrPtrTy() ||
+        isKnownPredictable(I) ||
         classifyTest(Select->getCondition(), L) == TestKind::None ||
         loadsBetween(I, Select->getCondition(), L) ||
         (L && !ignoresCosts() && mayLengthenRecurrence(*Select, *L, LI)))
@@ -463,9 +473,13 @@ PreservedAnalyses IfConvertPass::run(Function &F,
     if (Target.BranchesOnSelects)
       Changed |= keepSelects(*Head, L, Loops);
     std::optional<Diamond> Choice = diamondAt(*Head);
-    TestKind Kind = Choice ? classifyTest(Choice->Branch->getCondition(), L)
-                           : TestKind::None;
-    if (!Choice || (Kind == TestKind::None && !ignoresCosts()))
+    if (!Choice)
+      continue;
+    TestKind Kind =
+        measuredPredictability(*Choice->Branch) == Predictability::Low
+            ? TestKind::Measured
+            : classifyTest(Choice->Branch->getCondition(), L);
+    if (Kind == TestKind::None && !ignoresCosts())
       continue;
     Error Refusal = checkLegal(*Choice);
     if (!Refusal)

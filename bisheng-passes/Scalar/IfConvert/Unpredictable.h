@@ -22,7 +22,9 @@ enum class TestKind {
   /// `a[i] < 0`
   Sign,
   /// `bits >> k & 1`
-  Bit
+  Bit,
+  /// Any test that a profile shows to be hard to predict.
+  Measured
 };
 
 /// What \p Condition tests, as it is evaluated in \p L, which may be null.

@@ -1,4 +1,4 @@
-// Steps a pyramid of boxes and balls.
+// Steps a pyramid of boxes and balls, of 30 rows unless it is given a number.
 // Headers: libbox2d-dev
 
 #include "box2d/box2d.h"
@@ -15,8 +15,9 @@ int main(int argc, char **argv) {
   b2CircleShape ball;
   ball.m_radius = .5;
   def.type = b2_dynamicBody;
-  for (int r = 0; r < 30; r++)
-    for (int c = r; c < 30; c++)
+  int rows = argc > 2 ? strtol(argv[2], NULL, 10) : 30;
+  for (int r = 0; r < rows; r++)
+    for (int c = r; c < rows; c++)
       def.position.Set(1.1 * c - .55 * r - 16, .6 + 1.1 * r),
           world.CreateBody(&def)->CreateFixture(
               (r + c) % 7 ? (b2Shape *)&box : &ball, 5);

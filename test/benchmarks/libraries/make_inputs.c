@@ -1,8 +1,11 @@
 // Writes a photograph-like picture (1280 by 720, RGBA) and four seconds of music-like sound (16-bit stereo).
 #include <math.h>
 #include <stdio.h>
+#ifndef SEED
+#define SEED 0
+#endif
 static double noise(unsigned x, unsigned y) {
-  unsigned h = x * 374761393 + y * 668265263;
+  unsigned h = x * 374761393 + y * 668265263 + SEED * 2246822519U;
   h = (h ^ h >> 13) * 1274126177;
   return (h ^ h >> 16) / 2147483648. - 1;
 }

@@ -31,7 +31,7 @@ Variables Project::environment(Variant Which) const {
     return buildEnvironment(Home, {}, Last);
   Last.push_back("-fprofile-root=" + Here.native());
   if (Which == Variant::Instrumented) {
-    Last.emplace_back("-fprofile-generate");
+    append_values(Last, "-fprofile-generate", "-fprofile-probes");
     return buildEnvironment(Home, {}, Last);
   }
   Last.push_back("-fprofile-use=" + profiles().native());
