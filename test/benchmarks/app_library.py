@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import real_libraries, report
+from benchmarks import library_jobs, report
 from benchmarks.applications import Application
 from benchmarks.parts import PartsParser
 from benchmarks.runs import under_qemu
@@ -78,14 +78,14 @@ class _Bench:
     def instructions(self) -> str:
         rows = {}
         for name in self._options.programs:
-            application = real_libraries._application(name, real_libraries._EMULATED)
+            application = library_jobs.job_of(name, library_jobs.EMULATED)
             (sdk, ours, app), outputs = zip(*(self.measure(application, each)
                                               for each in self.builds))
             if len(set(outputs)) > 1:
                 raise HarnessError(f"the builds of {name} gave different output")
             rows[name] = [sdk.job / app.job, ours.job / app.job, app.dlopen / sdk.dlopen,
                           app.size / sdk.size]
-        return real_libraries._Bench._table(
+        return library_jobs.table_with_means(
             ["The job's instructions, the SDK's over ours", "Ours without the option over with it",
              "Instructions in `dlopen`, ours over the SDK's",
              "Stripped bytes, ours over the SDK's"],
@@ -101,7 +101,7 @@ class _Bench:
 
 def main() -> int:
     options = PartsParser("app-library", __doc__, ["instructions", "tls"], "program",
-                          real_libraries._LIBRARIES, 1).checked_options()
+                          library_jobs.FIRST_TEN, 1).checked_options()
     for part in options.parts:
         print(getattr(_Bench(options), part)(), end="\n\n", flush=True)
     return 0

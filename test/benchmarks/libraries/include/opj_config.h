@@ -1,0 +1,2 @@
+#define OPJ_HAVE_STDINT_H 1
+#define OPJ_HAVE_INTTYPES_H 1

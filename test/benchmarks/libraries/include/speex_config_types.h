@@ -1,0 +1,1 @@
+#include "speexdsp_config_types.h"
