@@ -9,8 +9,8 @@ bisheng_add_layer(LoopUtils Support Target Analysis)
 
 set(core Support Target Analysis LoopUtils)
 set(families
-  Loop/Nest Loop/PackBits Loop/Prefetch Loop/RareCalls Loop/SumsAhead Loop/Unswitch
-  Loop/Vectorize
+  Loop/Dispatch Loop/Nest Loop/PackBits Loop/Prefetch Loop/RareCalls Loop/SumsAhead
+  Loop/Unswitch Loop/Vectorize
   Idioms Profile
   Scalar/BlockPlacement Scalar/BranchPredict Scalar/CharClass Scalar/CommonStep Scalar/IfConvert
   Scalar/ScalarPairs Scalar/StateThreading Scalar/TlsLookup
@@ -20,6 +20,19 @@ foreach(family IN LISTS families)
 endforeach()
 # A fixed-trip loop is planned and emitted by the vectorizer.
 bisheng_add_layer(Loop/FixedTrip ${core} Loop/Vectorize)
+
+# Dispatch carries its detector as bitcode.
+set(detector "${PROJECT_SOURCE_DIR}/compiler-rt/dispatch/detect.c")
+foreach(cpu IN ITEMS aarch64 x86_64)
+  set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/detect-${cpu}.bc")
+  add_custom_command(OUTPUT "${bitcode}" DEPENDS "${detector}" VERBATIM
+    COMMAND "${LLVM_TOOLS_BINARY_DIR}/clang" --target=${cpu}-linux-gnu -Os -fPIC -ffreestanding
+      -nostdlibinc -fno-strict-aliasing -Wall -Wextra -Werror -emit-llvm -c "${detector}"
+      -o "${bitcode}")
+  set_property(SOURCE Loop/Dispatch/Detector.cpp APPEND PROPERTY OBJECT_DEPENDS "${bitcode}")
+endforeach()
+set_property(SOURCE Loop/Dispatch/Detector.cpp PROPERTY COMPILE_OPTIONS
+  "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}" -Wno-c23-extensions)
 
 bisheng_add_library(bisheng-passes Passes.cpp)
 bisheng_use_layers(bisheng-passes ${families} Loop/FixedTrip)

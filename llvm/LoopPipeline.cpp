@@ -12,8 +12,10 @@
 
 #include "llvm/LoopPipeline.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
+#include "bisheng-passes/Loop/Dispatch/Dispatch.h"
 #include "bisheng-passes/LoopUtils/Kept.h"
 #include "bisheng-passes/Passes.h"
+#include "bisheng-passes/Support/Phases.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Pipeline.h"
 
@@ -93,6 +95,34 @@ struct StepPass : PassInfoMixin<StepPass> {
   PreservedAnalyses vectorize(Function &F, FunctionAnalysisManager &AM);
 };
 
+/// Takes the place of upstream's adaptor around the passes that vectorize.
+struct DispatchPass : PassInfoMixin<DispatchPass> {
+  FunctionPassManager Passes;
+
+  static StringRef name() { return "bisheng-dispatch"; }
+  static bool isRequired() { return true; }
+
+  void printPipeline(raw_ostream &OS,
+                     function_ref<StringRef(StringRef)> NameOfClass) {
+    OS << name() << '(';
+    Passes.printPipeline(OS, NameOfClass);
+    OS << ')';
+  }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    auto &FAM =
+        MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    vectorizeWithVersions(M, FAM, [&](Function &F) {
+      verifyAfter(name(), F);
+      Passes.run(F, FAM);
+      FAM.invalidate(F, PreservedAnalyses::none());
+    });
+    verifyAfter(name(), M);
+    return PreservedAnalyses::allInSet<AllAnalysesOn<Function>>()
+        .preserve<FunctionAnalysisManagerModuleProxy>();
+  }
+};
+
 } // namespace
 
 template <typename GroupT>
@@ -105,7 +135,9 @@ static PreservedAnalyses runGroup(GroupT Group, Function &F,
 
 PreservedAnalyses StepPass::vectorize(Function &F,
                                       FunctionAnalysisManager &AM) {
-  auto Vectorize = [&] { return Upstream.run(F, AM); };
+  auto Vectorize = [&] {
+    return vectorizeVersion(F, AM, [&] { return Upstream.run(F, AM); });
+  };
   if (AM.getResult<LoopAnalysis>(F).empty())
     return Vectorize();
   PreservedAnalyses PA = runGroup(
@@ -149,6 +181,31 @@ void LoopPipeline::addAround(Step Which, FunctionPassManager Upstream) {
     Passes.addPass(StepPass{{}, Which, When, std::move(Upstream)});
 }
 
+void LoopPipeline::addWithVersions(ModulePassManager &MPM,
+                                   FunctionPassManager Passes, bool IsEager,
+                                   OptimizationLevel Level,
+                                   ThinOrFullLTOPhase Phase) {
+  if (runsOurPasses(Level) &&
+      (Phase == ThinOrFullLTOPhase::None || isLink(Phase)))
+    MPM.addPass(DispatchPass{{}, std::move(Passes)});
+  else
+    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(Passes), IsEager));
+}
+
+static std::string spell(ArrayRef<PassBuilder::PipelineElement> Pipeline) {
+  SmallVector<std::string> Parts;
+  for (const auto &[Name, Inner] : Pipeline)
+    Parts.push_back(Name.str() +
+                    (Inner.empty() ? "" : "(" + spell(Inner) + ")"));
+  return join(Parts, ",");
+}
+
+static bool parse(PassBuilder &PB, FunctionPassManager &Passes,
+                  ArrayRef<PassBuilder::PipelineElement> Pipeline) {
+  return Pipeline.empty() ||
+         !errorToBool(PB.parsePassPipeline(Passes, spell(Pipeline)));
+}
+
 static std::optional<StepPass> parseStep(StringRef Text) {
   for (size_t Which : seq(std::size(StepNames)))
     for (size_t When : seq(std::size(StageNames)))
@@ -163,13 +220,18 @@ void LoopPipeline::registerNames(PassBuilder &PB) {
       [&PB](StringRef Text, FunctionPassManager &FPM,
             ArrayRef<PassBuilder::PipelineElement> Inner) {
         std::optional<StepPass> Pass = parseStep(Text);
-        if (!Pass)
+        if (!Pass || !parse(PB, Pass->Upstream, Inner))
           return false;
-        for (const PassBuilder::PipelineElement &Each : Inner)
-          if (!Each.InnerPipeline.empty() ||
-              errorToBool(PB.parsePassPipeline(Pass->Upstream, Each.Name)))
-            return false;
         FPM.addPass(std::move(*Pass));
+        return true;
+      });
+  PB.registerPipelineParsingCallback(
+      [&PB](StringRef Text, ModulePassManager &MPM,
+            ArrayRef<PassBuilder::PipelineElement> Inner) {
+        DispatchPass Pass;
+        if (Text != DispatchPass::name() || !parse(PB, Pass.Passes, Inner))
+          return false;
+        MPM.addPass(std::move(Pass));
         return true;
       });
   if (PassInstrumentationCallbacks *PIC = PB.getPassInstrumentationCallbacks())

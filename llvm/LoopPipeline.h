@@ -31,6 +31,13 @@ public:
     addAround(Which, std::move(Upstream));
   }
 
+  /// Adds \p Passes, which vectorize, for each function and for the versions of
+  /// its loops.
+  static void addWithVersions(llvm::ModulePassManager &MPM,
+                              llvm::FunctionPassManager Passes, bool IsEager,
+                              llvm::OptimizationLevel Level,
+                              llvm::ThinOrFullLTOPhase Phase);
+
   /// Lets \p PB read back the steps that -print-pipeline-passes shows.
   static void registerNames(llvm::PassBuilder &PB);
 

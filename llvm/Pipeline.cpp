@@ -3,6 +3,7 @@
 #include "llvm/Pipeline.h"
 #include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/Analysis/PublicValues.h"
+#include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/LoopUtils/Leaves.h"
 #include "bisheng-passes/Passes.h"
@@ -113,7 +114,7 @@ void bisheng::extendPipelines(PassBuilder &PB) { extendCompile(PB, {}); }
 
 void bisheng::extendCompile(PassBuilder &PB, const CompileSettings &Compile) {
   registerPassNames(PB);
-  registerByName<Function, IfConvertPass>(PB);
+  registerByName<Function, IfConvertPass, RecordSharesPass>(PB);
   registerByName<Module, ExposeSumsPass, OutlineLeavesPass, RecordSwitchesPass>(
       PB);
   PB.registerOptimizerEarlyEPCallback(
@@ -127,6 +128,8 @@ void bisheng::extendCompile(PassBuilder &PB, const CompileSettings &Compile) {
                                         ThinOrFullLTOPhase Phase) {
     if (Phase == ThinOrFullLTOPhase::None || isLink(Phase))
       addBranchless(MPM, Level);
+    else if (runsOurPasses(Level))
+      MPM.addPass(createModuleToFunctionPassAdaptor(RecordSharesPass()));
   });
   addInlinerCallbacks(PB);
   addLinkCallbacks(PB, Compile.JobCount);

@@ -26,6 +26,10 @@ inline constexpr const char *RewrittenTag = "bisheng.rewritten";
 /// On one that no vectorizer is to take again.
 inline constexpr const char *VectorizedTag = "llvm.loop.isvectorized";
 
+/// Says whether LLVM may give a loop vectors of no fixed size.
+inline constexpr const char *ScalableTag =
+    "llvm.loop.vectorize.scalable.enable";
+
 /// On an indirect call that is made only if its target was guessed wrongly.
 inline constexpr const char *FailedGuessAttribute = "bisheng-failed-guess";
 

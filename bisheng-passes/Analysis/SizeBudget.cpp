@@ -5,11 +5,14 @@
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+
+#include <cmath>
 
 using namespace llvm;
 using namespace bisheng;
@@ -32,7 +35,13 @@ static constexpr double InstructionBytes = 5;
 /// Where the source has vector loops, its scalar ones do what those leave over.
 static constexpr double LeftoverShare = 0.1;
 
-static bool isVectorizedByHand(const Loop &L) {
+/// What a function's whole time counts for, in percent.
+static constexpr StringLiteral ScaleAttribute = "bisheng-time-scale";
+
+/// A loop's share of its function before the link inlined that, in percent.
+static constexpr const char *EarlierShareTag = "bisheng.share";
+
+bool bisheng::isVectorizedByHand(const Loop &L) {
   return !getBooleanLoopAttribute(&L, VectorizedTag) &&
          !getBooleanLoopAttribute(&L, RewrittenTag) && L.isInnermost() &&
          any_of(L.blocks(), [](const BasicBlock *BB) {
@@ -56,20 +65,53 @@ TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
     Time *= double(Frequencies.getBlockFreq(&BB).getFrequency());
     Total += Time;
     if (const Loop *L = Loops.getLoopFor(&BB))
-      Shares[L->getHeader()] += Time;
+      Times[L->getHeader()] += Time;
   }
   auto *Summary = FAM.getResult<ModuleAnalysisManagerFunctionProxy>(F)
                       .getCachedResult<ProfileSummaryAnalysis>(*F.getParent());
   if (any_of(Loops.getLoopsInPreorder(),
              [](Loop *L) { return isVectorizedByHand(*L); }))
     Weight = LeftoverShare;
-  for (auto &[Header, Share] : Shares)
-    Share =
-        Summary && Summary->isHotBlock(Header, &Frequencies)
-            ? 1
-            : Weight * std::min(Share / Total *
-                                    (F.getName() == "main" ? WeightOfMain : 1),
-                                1.0);
+  Scale =
+      F.getName() == "main"
+          ? WeightOfMain
+          : double(F.getFnAttributeAsParsedInteger(ScaleAttribute, 100)) / 100;
+  for (auto &[Header, Time] : Times) {
+    Time *= Scale / Total;
+    double Earlier =
+        getIntLoopAttribute(Loops.getLoopFor(Header), EarlierShareTag) / 100.0;
+    Shares[Header] = Summary && Summary->isHotBlock(Header, &Frequencies)
+                         ? 1
+                         : std::max(Weight * std::min(Time, 1.0), Earlier);
+  }
+}
+
+PreservedAnalyses RecordSharesPass::run(Function &F,
+                                        FunctionAnalysisManager &FAM) {
+  if (hasNoLoopTransformations(F) || FAM.getResult<LoopAnalysis>(F).empty())
+    return PreservedAnalyses::all();
+  TimeShares Shares(F, FAM);
+  for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+    if (L->isInnermost() && Shares.of(*L) >= LeastNestShare)
+      addStringMetadataToLoop(L, EarlierShareTag,
+                              unsigned(100 * Shares.of(*L)));
+  return PreservedAnalyses::all();
+}
+
+void TimeShares::passOn(Function &Copy, const Loop *Nest) const {
+  double Own = Nest ? 0 : Scale;
+  if (Nest)
+    for (const Loop *L : Nest->getLoopsInPreorder())
+      Own += Weight * Times.lookup(L->getHeader());
+  Copy.addFnAttr(ScaleAttribute, utostr(uint64_t(std::ceil(100 * Own))));
+}
+
+double TimeShares::within(const Loop *Nest) const {
+  double Share = 0;
+  for (auto [Header, Own] : Shares)
+    if (!Nest || Nest->contains(Header))
+      Share += Own;
+  return std::min(Share, 1.0);
 }
 
 double TimeShares::ofNests(ArrayRef<Loop *> Nests) const {

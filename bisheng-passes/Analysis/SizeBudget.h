@@ -9,6 +9,7 @@
 #ifndef BISHENG_PASSES_ANALYSIS_SIZEBUDGET_H
 #define BISHENG_PASSES_ANALYSIS_SIZEBUDGET_H
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Support/Error.h"
 
@@ -29,10 +30,31 @@ public:
 
   double ofNests(llvm::ArrayRef<llvm::Loop *> Nests) const;
 
+  /// Of \p Nest and the loops in it, or else of all loops.
+  double within(const llvm::Loop *Nest) const;
+
+  /// Tells \p Copy, a function made of \p Nest or else of the whole of this
+  /// one, how much of the time it stands for.
+  void passOn(llvm::Function &Copy, const llvm::Loop *Nest) const;
+
 private:
   double Weight = 1;
-  llvm::DenseMap<const llvm::BasicBlock *, double> Shares;
+  /// Of each loop's own blocks, before any limit.
+  llvm::MapVector<const llvm::BasicBlock *, double> Times;
+  double Scale;
+  llvm::MapVector<const llvm::BasicBlock *, double> Shares;
 };
+
+/// Ends a compile for LTO. A loop that the link inlines into a large function
+/// may then grow as it could have without LTO.
+struct RecordSharesPass : llvm::PassInfoMixin<RecordSharesPass> {
+  static llvm::StringRef name() { return "bisheng-record-shares"; }
+  static llvm::PreservedAnalyses run(llvm::Function &F,
+                                     llvm::FunctionAnalysisManager &FAM);
+};
+
+/// Whether the source of \p L, an innermost loop, has whole vectors.
+bool isVectorizedByHand(const llvm::Loop &L);
 
 /// For new code that spares the fraction \p Saving of a loop's time.
 llvm::Error checkWorthItsSize(double Instructions, double TimeShare,

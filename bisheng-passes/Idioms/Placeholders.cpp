@@ -14,10 +14,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Idioms/IdiomsPass.h"
 #include "bisheng-passes/Idioms/Region.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 
+#include "bisheng-passes/LoopUtils/Interleaving.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/VFABIDemangler.h"
@@ -311,37 +314,34 @@ PreservedAnalyses
 bisheng::vectorizeWithIdioms(Function &F, FunctionAnalysisManager &FAM,
                              function_ref<PreservedAnalyses()> Vectorize) {
   std::optional<VectorUnit> Unit = expectedToOptional(unitFor(F, FAM));
-  // On x86 the widest access decides the lanes, whatever they cost. With SVE, a
-  // placeholder would keep LLVM from choosing scalable vectors.
-  if (!Unit || !Unit->is(ISA::AArch64) || Unit->Target.hasFeature("+sve"))
+  // On x86 the widest access decides the lanes, whatever they cost.
+  if (!Unit || !Unit->is(ISA::AArch64))
     return Vectorize();
   Placeholders All;
   bool HidAny = false;
-  SmallVector<std::tuple<WeakVH, MDNode *, MDNode *>> Hinted;
-  for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+  SmallVector<Loop *> InOneRegister;
+  // A placeholder would keep LLVM from choosing scalable vectors.
+  auto StaysFixed = [&](Loop *L) {
+    return !Unit->Target.hasFeature("+sve") ||
+           getOptionalBoolLoopAttribute(L, ScalableTag) == false;
+  };
+  for (Loop *L : filter_to_vector(
+           FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder(), StaysFixed))
     if (std::optional<Hidden> Arithmetic = planFor(*L, *Unit, FAM)) {
       All.hide(*Arithmetic);
       HidAny = true;
-      if (!Arithmetic->TakesOneRegister)
-        continue;
-      MDNode *Before = L->getLoopID();
-      addStringMetadataToLoop(L, "llvm.loop.interleave.count", 1);
-      Hinted.emplace_back(L->getHeader()->getTerminator(), Before,
-                          L->getLoopID());
+      if (Arithmetic->TakesOneRegister)
+        InOneRegister.push_back(L);
     }
   if (!HidAny)
     return Vectorize();
 
   auto SameBlocks = PreservedAnalyses::allInSet<CFGAnalyses>();
   FAM.invalidate(F, SameBlocks);
-  PreservedAnalyses AfterUpstream = Vectorize();
+  PreservedAnalyses AfterUpstream =
+      withoutInterleaving(InOneRegister, Vectorize);
   All.restore(F);
-  // On a loop that stays scalar, the hint would pass for the user's pragma.
-  for (auto &[Handle, Before, Ours] : Hinted)
-    if (auto *Latch =
-            cast_if_present<Instruction>(static_cast<Value *>(Handle));
-        Latch && Latch->getMetadata(LLVMContext::MD_loop) == Ours)
-      Latch->setMetadata(LLVMContext::MD_loop, Before);
+
   FAM.invalidate(F, AfterUpstream);
   FAM.invalidate(F, SameBlocks);
   return AfterUpstream;

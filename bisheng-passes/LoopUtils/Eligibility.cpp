@@ -26,6 +26,12 @@ using namespace bisheng;
 static constexpr unsigned MaxInstructions = 600;
 static constexpr unsigned MaxAccesses = 128;
 
+static constexpr const char *BaselineTag = "bisheng.baseline";
+
+void bisheng::markAsBaseline(Loop &L) {
+  addStringMetadataToLoop(&L, BaselineTag, 1);
+}
+
 bool bisheng::isOnlyAHint(const Instruction &I) {
   return isa<AssumeInst, NoAliasScopeDeclInst, PseudoProbeInst>(I);
 }
@@ -120,7 +126,26 @@ static bool isPure(const CallInst &Call) {
          !Call.hasOperandBundles() && !Call.getType()->isVoidTy();
 }
 
+/// Whether \p I computes with reals, where its flags do not let vectors flush
+/// them.
+static bool needsExactReals(const Instruction &I) {
+  auto IsReal = [](const Value *V) {
+    return V->getType()->isFloatingPointTy();
+  };
+  auto IsDouble = [](const Value *V) { return V->getType()->isDoubleTy(); };
+  if (isa<LoadInst, StoreInst, PHINode, SelectInst, BitCastInst, FreezeInst>(
+          I) ||
+      (!IsReal(&I) && none_of(I.operand_values(), IsReal)))
+    return false;
+  if (IsDouble(&I) || any_of(I.operand_values(), IsDouble))
+    return true;
+  // A denormal is zero as an integer, and no integer is a denormal.
+  return isa<FPMathOperator>(I) && !I.isFast();
+}
+
 Error bisheng::checkInstruction(const Instruction &I, CallTest AlsoAllowed) {
+  if (hasInexactVectors(I.getModule()->getTargetTriple()) && needsExactReals(I))
+    return refuse(Reason::FlushesDenormals);
   if (isa<BranchInst, SwitchInst>(I) || isOnlyAHint(I))
     return Error::success();
   if (isa<InvokeInst>(I))
@@ -168,6 +193,8 @@ Error bisheng::checkWithoutProfile(Loop &L, LoopInfo &LI,
                                    CallTest AlsoAllowed) {
   if (Error Refusal = checkFunction(*L.getHeader()->getParent(), TTI))
     return Refusal;
+  if (getBooleanLoopAttribute(&L, BaselineTag))
+    return refuse(Reason::HasVersion);
   return hasPragma(L) ? refuse(Reason::LoopPragma)
                       : checkBody(L, LI, AlsoAllowed);
 }

@@ -44,6 +44,9 @@ void canonicalizeLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 /// Whether a pragma says how \p L, or a loop in it, is to be optimized.
 bool hasPragma(const llvm::Loop &L);
 
+/// Keeps our vector transformations from \p L, for which a version stands in.
+void markAsBaseline(llvm::Loop &L);
+
 /// Whether a profile shows that \p L should rather be small.
 bool isColdLoop(const llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
 

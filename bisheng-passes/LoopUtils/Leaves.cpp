@@ -35,7 +35,7 @@ static bool meansSameInLeaf(const IntrinsicInst &Call) {
                       Call.getIntrinsicID());
 }
 
-static bool fitsInLeaf(const Instruction &I) {
+bool bisheng::fitsInLeaf(const Instruction &I) {
   if (isa<AllocaInst>(I))
     return I.hasMetadata(ScratchTag);
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))

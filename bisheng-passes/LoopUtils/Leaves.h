@@ -14,6 +14,9 @@
 
 namespace bisheng {
 
+/// Whether \p I means the same in a function that calls nothing with effects.
+bool fitsInLeaf(const llvm::Instruction &I);
+
 /// Asks for the call-free code that \p B's place dominates to be outlined.
 void beginLeaf(llvm::IRBuilderBase &B);
 

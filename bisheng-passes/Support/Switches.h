@@ -35,6 +35,10 @@ inline constexpr llvm::StringLiteral TransformationNames[] = {
 /// Indexed by Transformation.
 using TransformationSet = std::bitset<std::size(TransformationNames)>;
 
+inline TransformationSet setOf(Transformation T) {
+  return TransformationSet().set(static_cast<size_t>(T));
+}
+
 /// Those that make vector code or prepare for it.
 TransformationSet loopTransformations();
 

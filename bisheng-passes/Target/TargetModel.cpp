@@ -52,28 +52,33 @@ TargetModel::TargetModel(const Function &F, const TargetTransformInfo *TTI) {
         TTI->getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
             .getFixedValue();
   VectorRegisters = A64 ? 32 : 16;
-  // 32-bit Arm flushes denormals in vector registers only.
-  CanVectorizeLoops =
-      VectorBits >= 128 && (A64 || X86) && !hasFeature("+strict-align");
+  CanVectorizeLoops = VectorBits >= 128 && !hasFeature("+strict-align");
 
-  HasBlend = A64 || hasFeature("+sse4.1");
-  HasByteShuffle = A64 || hasFeature("+ssse3");
+  bool Neon = A64 || (Instructions == ISA::Arm && HasUnit);
+  HasBlend = Neon || hasFeature("+sse4.1");
+  HasByteShuffle = Neon || hasFeature("+ssse3");
   HasWordShuffle = hasFeature("+avx2");
-  HasVariableShift = A64 || hasFeature("+avx2");
-  HasLongTables = HasQuickMultiply = HasStructuredAccesses = HasLaneAccesses =
-      HasFullRounding = A64;
-  HasMoveMask = HasSelectingMinimum = X86;
+  HasVariableShift = Neon || hasFeature("+avx2");
+  HasQuickMultiply = HasStructuredAccesses = HasLaneAccesses = Neon;
+  HasLongTables = HasFullRounding = A64;
+  HasMoveMask = HasSelectingMinimum = HasSlowEmptyMasks = X86;
   HasFusedMultiplyAdd = !X86 || hasFeature("+fma") || hasFeature("+fma4") ||
                         hasFeature("+avx512f");
   // AVX's take some twenty cycles there.
   HasSlowMaskedStores = X86 && !hasFeature("+avx512vl") && mayRunOnAMD(F);
 
+  MasksWholeRegisters = A64 && hasFeature("+sve");
+
   HasPopCount = hasFeature("+popcnt");
-  HasFloatSelect = CallsThroughRegister = HasSmallCores = A64;
+  HasFloatSelect = CallsThroughRegister = A64;
+  HasSmallCores = Neon;
+  DividesInLibrary = Instructions == ISA::Arm && !hasFeature("+hwdiv") &&
+                     !hasFeature("+hwdiv-arm");
   HasMemoryOperations = hasFeature("+mops");
   HasSlowJumpTables = FetchesByLine = Target.isX86_64();
   RestrictsIndirectCalls =
       hasFeature("+retpoline-indirect-calls") || hasFeature("+sme");
+  LLVMMasksAccesses = X86 || F.hasFnAttribute(Attribute::VScaleRange);
   BranchesOnSelects = UnrollsAtRunTime = X86;
   MayTagPointers = A64 && F.getDataLayout().getIndexSizeInBits(0) == 64;
   ChecksTags = hasFeature("+mte");
@@ -89,6 +94,10 @@ bool TargetModel::hasFeature(StringRef Feature) const {
 
 bool bisheng::isTunedFor(const Triple &Target) {
   return Target.isAArch64() || Target.isX86_64();
+}
+
+bool bisheng::hasInexactVectors(const Triple &Target) {
+  return isaOf(Target) == ISA::Arm;
 }
 
 bool bisheng::hasCodePrefetch(const Triple &Target) {

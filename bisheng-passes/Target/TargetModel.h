@@ -36,7 +36,7 @@ public:
   /// The preferred width of a vector, or zero if the function may have none.
   unsigned VectorBits = 0;
   unsigned VectorRegisters;
-  /// Vector code rounds as scalar code does, and takes any address.
+  /// Vector accesses take any address.
   bool CanVectorizeLoops;
 
   // Vector instructions.
@@ -61,6 +61,11 @@ public:
   /// Every way of rounding a real, and saturating conversions to 64 bits.
   bool HasFullRounding;
   bool HasSlowMaskedStores;
+  /// A masked access of any other size than 128 bits would go lane by lane.
+  bool MasksWholeRegisters;
+  /// A masked access with no lane set takes hundreds of cycles on a page that
+  /// is not mapped.
+  bool HasSlowEmptyMasks;
   /// Without it, llvm.fmuladd rounds twice.
   bool HasFusedMultiplyAdd;
 
@@ -71,6 +76,8 @@ public:
   /// Instructions that do memcpy and memset.
   bool HasMemoryOperations;
   bool HasSlowJumpTables;
+  /// Every division is a call.
+  bool DividesInLibrary;
   /// A call takes no address straight from memory.
   bool CallsThroughRegister;
   /// They are guarded against speculation, or may switch to streaming mode.
@@ -84,6 +91,9 @@ public:
   bool FetchesByLine;
   /// The back end may make a branch of a select.
   bool BranchesOnSelects;
+  /// LLVM's vectorizer uses the masked accesses that there are. It takes SVE's
+  /// to be slow on vectors of a fixed size.
+  bool LLVMMasksAccesses;
   /// LLVM unrolls small loops whose count is not a constant.
   bool UnrollsAtRunTime;
   /// A heap may be tagged, whatever the compiler was told.
@@ -98,6 +108,9 @@ private:
 /// Whether the heuristics of our scalar transformations were measured for \p
 /// Target.
 bool isTunedFor(const llvm::Triple &Target);
+
+/// Whether vectors hold no doubles, and flush denormal floats to zero.
+bool hasInexactVectors(const llvm::Triple &Target);
 
 bool hasCodePrefetch(const llvm::Triple &Target);
 

@@ -18,6 +18,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsAArch64.h"
+#include "llvm/IR/IntrinsicsARM.h"
 #include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
@@ -168,6 +169,28 @@ unsigned bisheng::shufflesToTranspose(unsigned Rows, unsigned Columns,
   return Shuffles * (Rows / Height) * (Columns / Width);
 }
 
+/// 32-bit Arm looks eight bytes up in at most 32, and gives zero beyond them.
+Value *VectorBuilder::shuffleHalves(ArrayRef<Value *> Tables, Value *Indices) {
+  constexpr unsigned HalfBytes = TileBytes / 2;
+  Values Found;
+  for (Value *Half : piecesOf(Indices, HalfBytes)) {
+    Value *Sum = nullptr;
+    for (size_t First = 0; First < Tables.size(); First += 2) {
+      Values Arguments;
+      for (Value *Table : Tables.drop_front(First).take_front(2))
+        append_range(Arguments, piecesOf(Table, HalfBytes));
+      Intrinsic::ID LookUp = Arguments.size() == 2 ? Intrinsic::arm_neon_vtbl2
+                                                   : Intrinsic::arm_neon_vtbl4;
+      Arguments.push_back(CreateSub(
+          Half, ConstantInt::get(Half->getType(), First * TileBytes)));
+      Value *Own = CreateIntrinsic(LookUp, Arguments);
+      Sum = Sum ? CreateOr(Sum, Own) : Own;
+    }
+    Found.push_back(Sum);
+  }
+  return joined(Found);
+}
+
 Value *VectorBuilder::shuffleBytes(ArrayRef<Value *> Tables, Value *Indices) {
   static constexpr Intrinsic::ID ByRegisters[] = {
       Intrinsic::aarch64_neon_tbl1, Intrinsic::aarch64_neon_tbl2,
@@ -181,8 +204,10 @@ Value *VectorBuilder::shuffleBytes(ArrayRef<Value *> Tables, Value *Indices) {
     return CreateIntrinsic(Indices->getType(), ByRegisters[Tables.size() - 1],
                            Arguments);
   }
-  // A negative index yields zero.
   Value *Whole = withLength(Indices, TileBytes);
+  if (target().Instructions == ISA::Arm)
+    return withLength(shuffleHalves(Tables, Whole), lengthOf(Indices));
+  // A negative index yields zero.
   auto Shuffle = [&](Value *Table, int64_t Shift) {
     Value *Own =
         Shift
@@ -217,6 +242,62 @@ Value *VectorBuilder::lookUp(Value *Entries, Value *Indices) {
                 TileBytes))
     Found.push_back(shuffleBytes(Tables, Index));
   return withLength(joined(Found), Count);
+}
+
+void VectorBuilder::forEachMaskedPiece(
+    Type *Ty, Value *Address, Align Alignment, Value *Mask,
+    function_ref<void(unsigned, Value *, Align, Value *)> Access) {
+  unsigned Count = lengthOf(Mask);
+  unsigned Bytes =
+      GetInsertBlock()->getDataLayout().getTypeStoreSize(Ty->getScalarType());
+  unsigned Length = target().MasksWholeRegisters ? TileBytes / Bytes : Count;
+  for (unsigned First = 0; First < Count; First += Length) {
+    SmallVector<int> Lanes;
+    for (unsigned Lane : seq(First, First + Length))
+      Lanes.push_back(int(std::min(Lane, Count)));
+    Access(First,
+           First ? CreateConstGEP1_64(Ty->getScalarType(), Address, First)
+                 : Address,
+           commonAlignment(Alignment, uint64_t(First) * Bytes),
+           Length == Count
+               ? Mask
+               : CreateShuffleVector(
+                     Mask, Constant::getNullValue(Mask->getType()), Lanes));
+  }
+}
+
+Value *VectorBuilder::loadLanes(Type *Ty, Value *Address, Align Alignment,
+                                Value *Mask, Annotator Annotate) {
+  Values Pieces;
+  forEachMaskedPiece(
+      Ty, Address, Alignment, Mask,
+      [&](unsigned, Value *At, Align Own, Value *Lanes) {
+        CallInst *Load = CreateMaskedLoad(
+            FixedVectorType::get(Ty->getScalarType(), lengthOf(Lanes)), At, Own,
+            Lanes);
+        if (Annotate)
+          Annotate(*Load);
+        Pieces.push_back(Load);
+      });
+  Value *Whole = joined(Pieces);
+  return Whole->getType() == Ty ? Whole : withLength(Whole, lengthOf(Mask));
+}
+
+void VectorBuilder::storeLanes(Value *Stored, Value *Address, Align Alignment,
+                               Value *Mask, Annotator Annotate) {
+  forEachMaskedPiece(
+      Stored->getType(), Address, Alignment, Mask,
+      [&](unsigned First, Value *At, Align Own, Value *Lanes) {
+        unsigned Length = lengthOf(Lanes), Left = lengthOf(Stored) - First;
+        Value *Piece =
+            Length == lengthOf(Stored)
+                ? Stored
+                : withLength(slice(Stored, First, std::min(Length, Left)),
+                             Length);
+        CallInst *Store = CreateMaskedStore(Piece, At, Own, Lanes);
+        if (Annotate)
+          Annotate(*Store);
+      });
 }
 
 Value *VectorBuilder::shuffleWords(Value *Words, Value *Indices) {
@@ -258,7 +339,9 @@ Value *VectorBuilder::countLanes(Value *Mask) {
     Sum = Sum ? CreateAdd(Sum, Piece) : Piece;
   }
   return CreateNeg(
-      CreateIntrinsic(getInt32Ty(), Intrinsic::aarch64_neon_saddv, Sum));
+      target().Instructions == ISA::Arm
+          ? CreateSExt(CreateAddReduce(Sum), getInt32Ty())
+          : CreateIntrinsic(getInt32Ty(), Intrinsic::aarch64_neon_saddv, Sum));
 }
 
 Value *VectorBuilder::highProduct(Value *X, Value *Y, Value *Addend) {

@@ -42,6 +42,14 @@ public:
   /// Across a 256-bit register.
   Value *shuffleWords(Value *Words, Value *Indices);
 
+  /// Accesses to the lanes in \p Mask, in vectors that the target can mask.
+  /// The other lanes of a load are poison. \p Annotate sees each access.
+  using Annotator = llvm::function_ref<void(llvm::Instruction &)>;
+  Value *loadLanes(llvm::Type *Ty, Value *Address, llvm::Align Alignment,
+                   Value *Mask, Annotator Annotate = nullptr);
+  void storeLanes(Value *Stored, Value *Address, llvm::Align Alignment,
+                  Value *Mask, Annotator Annotate = nullptr);
+
   /// An integer with the same number of equal bits for each lane of \p Mask.
   Value *maskToInteger(Value *Mask);
   /// The lanes in \p Mask, as an i32.
@@ -57,6 +65,12 @@ private:
   TargetModel target() const {
     return TargetModel(*GetInsertBlock()->getParent());
   }
+  Value *shuffleHalves(llvm::ArrayRef<Value *> Tables, Value *Indices);
+  /// Calls \p Access with the first lane, address, alignment and mask of each
+  /// piece.
+  void forEachMaskedPiece(
+      llvm::Type *Ty, Value *Address, llvm::Align Alignment, Value *Mask,
+      llvm::function_ref<void(unsigned, Value *, llvm::Align, Value *)> Access);
   Values interleaveHalves(Values Parts, unsigned Side, bool WithinSquares);
 };
 

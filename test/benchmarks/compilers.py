@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.packages import conda_program
-from harness.targets import AARCH64, AARCH64_ROOT, AVX2, AVX512, SSE2, Target
+from harness.targets import (AARCH64, AARCH64_ROOT, ARM32, AVX2, AVX512, NEWEST_AARCH64, SSE2,
+                             Target)
 from harness.tools import STOCK_CLANG, find_program
 
 OURS = "ours"
@@ -83,7 +84,9 @@ _OHOS_FLAGS = (
     "-idirafter", f"{AARCH64_ROOT}/include", "-idirafter", "/usr/include")
 
 HOST = Platform("x86-64", AVX2, AVX2.flags)
-HOST_SSE2 = Platform(HOST.name, SSE2, SSE2.flags)
+HOST_PLAIN = Platform(HOST.name, SSE2, SSE2.flags)
 HOST_AVX512 = Platform(HOST.name, AVX512, AVX512.flags)
 LINUX_AARCH64 = Platform("aarch64", AARCH64, AARCH64.flags)
+LINUX_NEWEST_AARCH64 = Platform(LINUX_AARCH64.name, NEWEST_AARCH64, AARCH64.flags)
+LINUX_ARMV7 = Platform("armv7", ARM32, ARM32.flags)
 OHOS_AARCH64 = Platform("aarch64-ohos", AARCH64, _OHOS_FLAGS)

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.compilers import (HOST, HOST_AVX512, HOST_SSE2, LINUX_AARCH64,
-                                  OHOS_AARCH64, OURS, Compiler, Platform)
+from benchmarks.compilers import (HOST, HOST_AVX512, HOST_PLAIN, LINUX_AARCH64, LINUX_ARMV7,
+                                  LINUX_NEWEST_AARCH64, OHOS_AARCH64, OURS, Compiler, Platform)
 from harness.objects import Object, Source, code_size, compile_source, link
 from benchmarks.runs import Case, Result, Runner
 from benchmarks.suites import Module, Suite
@@ -16,8 +16,9 @@ from benchmarks.vectorized import vectorized_functions
 from harness.cache import stored_text
 from harness.tools import STOCK_CLANG, HarnessError, find_program, note
 
-CASE_METRICS = {"time": HOST, "time-sse2": HOST_SSE2, "time-avx512": HOST_AVX512,
-                "instructions": LINUX_AARCH64, "ohos-instructions": OHOS_AARCH64}
+CASE_METRICS = {"time": HOST, "time-plain": HOST_PLAIN, "time-avx512": HOST_AVX512,
+                "instructions": LINUX_AARCH64, "ohos-instructions": OHOS_AARCH64,
+                "newest-instructions": LINUX_NEWEST_AARCH64, "armv7-instructions": LINUX_ARMV7}
 _OBJECT_METRICS: dict[str, Callable[[list[Object]], float]] = {
     "size": code_size,
     "compile-time": lambda objects: sum(each.compile_seconds for each in objects),
@@ -141,9 +142,10 @@ class ModuleBench:
 
 
 def _applies(metric: str, suite: Suite) -> bool:
-    if metric == "time-avx512" and "avx512vl" not in Path("/proc/cpuinfo").read_text().split():
-        return False
-    return suite.on_every_extension or not metric.startswith("time-")
+    if metric == "time-avx512":
+        return suite.with_avx512 and "avx512vl" in Path("/proc/cpuinfo").read_text().split()
+    # Debian's packages of the others are not installed for 32-bit Arm.
+    return metric != "armv7-instructions" or bool(suite.trip_counts)
 
 
 def measure(suite: Suite, compilers: list[Compiler],

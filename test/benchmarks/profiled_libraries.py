@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import real_libraries
+from benchmarks import library_jobs
 from benchmarks.applications import Application
 from benchmarks.compilers import OURS, Compiler, find_compiler
 from benchmarks.parts import PartsParser
@@ -39,7 +39,7 @@ def _training(name: str) -> Command:
     if name == "expat":
         return ["1", debian_source(name) / "testdata/largefiles/nes96.xml"]
     folder = installed("generated/libraries-training", _make_inputs)
-    return ["1", folder / real_libraries._LIBRARIES[name].inputs]
+    return ["1", folder / library_jobs.FIRST_TEN[name].inputs]
 
 
 class _Bench:
@@ -67,12 +67,12 @@ class _Bench:
     def _builds(self, emulated: bool) -> list[tuple[Application, dict[str, Path]]]:
         """Builds all before anything is timed. The training is always on this host."""
         _FOLDER.mkdir(parents=True, exist_ok=True)
-        work = real_libraries._EMULATED if emulated else real_libraries._TIMED
+        work = library_jobs.EMULATED if emulated else library_jobs.TIMED
         target = [*AARCH64.flags, "-static"] if emulated else []
         builds = []
         for name in self._options.programs:
             note(f"Training and building {name}")
-            application = replace(real_libraries._application(name, work), training=_training(name))
+            application = replace(library_jobs.job_of(name, work), training=_training(name))
             builds.append((application, {each.name: self._build(
                 application, each,
                 [*target, "-flto=thin", f"-fprofile-use={self._profile(application, each)}"],
@@ -84,19 +84,19 @@ class _Bench:
         for application, built in self._builds(emulated=False):
             seconds = application.best_seconds(built, self._options.rounds)
             rows[application.name] = [seconds[_STOCK] / seconds[OURS]]
-        yield real_libraries._Bench._table(["Our speed"], rows)
+        yield library_jobs.table_with_means(["Our speed"], rows)
 
     def instructions(self) -> Iterator[str]:
         rows = {}
         for application, built in self._builds(emulated=True):
             counts = application.instructions(built)
             rows[application.name] = [counts[_STOCK] / counts[OURS]]
-        yield real_libraries._Bench._table(["AArch64 instructions, stock's over ours"], rows)
+        yield library_jobs.table_with_means(["AArch64 instructions, stock's over ours"], rows)
 
 
 def main() -> int:
     options = PartsParser("profiled-libraries", __doc__, ["speed", "instructions"], "program",
-                          real_libraries._LIBRARIES, 7).checked_options()
+                          library_jobs.FIRST_TEN, 7).checked_options()
     for part in options.parts:
         for text in getattr(_Bench(options), part)():
             print(text, end="\n\n", flush=True)

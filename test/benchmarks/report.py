@@ -11,11 +11,14 @@ from benchmarks.suites import Suite
 
 _TITLES = {
     "time": "speed on x86-64, as a multiple of {}'s",
-    "time-sse2": "speed with SSE2 alone, as a multiple of {}'s",
+    "time-plain": "speed on x86-64 with no -march, as a multiple of {}'s",
     "time-avx512": "speed with AVX-512, as a multiple of {}'s",
     "instructions": "{}'s executed AArch64 instructions, over each compiler's",
     "ohos-instructions": "{}'s executed instructions for aarch64-linux-ohos, "
                          "over each compiler's",
+    "newest-instructions": "{}'s executed instructions on an AArch64 core with dotprod, i8mm "
+                           "and SVE, over each compiler's",
+    "armv7-instructions": "{}'s executed Armv7 instructions, over each compiler's",
     "size": "code size on x86-64, as a multiple of {}'s",
     "compile-time": "compile time, as a multiple of {}'s",
 }

@@ -48,8 +48,8 @@ class Suite:
     largest_gain: float = float("inf")
     counts_vectorized: bool = False
     variants: tuple[str, ...] = _EVERYDAY_VARIANTS
-    # Whether it is timed with SSE2 and AVX-512, as well as with AVX2.
-    on_every_extension: bool = False
+    # Whether it is timed with AVX-512 too.
+    with_avx512: bool = False
 
     def is_slower(self, ours: float, baseline: float) -> bool:
         return ours > baseline * self.allowed_ratio + self.allowed_nanoseconds
@@ -122,7 +122,7 @@ SUITES = {suite.name: suite for suite in (
     replace(_kernel_suite("worst", "WorstCases.cpp", "Branches.cpp", "Stores.cpp",
                           "Reductions.cpp", "Searches.cpp", "Invariants.cpp"),
             trip_counts=(12, 24, 60, 4000), milliseconds=1, allowed_ratio=1.2,
-            allowed_nanoseconds=2, variants=VARIANTS, on_every_extension=True),
+            allowed_nanoseconds=2, variants=VARIANTS, with_avx512=True),
     Suite("tsvc", _tsvc, baseline="clang-O3", milliseconds=2, largest_gain=16,
           counts_vectorized=True),
     Suite("programs", _programs, milliseconds=300, allowed_ratio=1 / 0.98,

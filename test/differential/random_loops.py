@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -22,13 +22,14 @@ CHECKER = Path(__file__).resolve().parent / "checker"
 TRANSFORMATIONS = ROOT / "bisheng-passes/Support/Transformations.def"
 BATCH_SIZE = 50
 
-_TARGETS = (AVX2, AARCH64, SSE2, AARCH64, AVX2, ARM32, AARCH64, AVX2, I686,
-            AARCH64, AVX2)
+_TARGETS = (AVX2, AARCH64, SSE2, AARCH64, SSE2, ARM32, AARCH64, AVX2, I686, AARCH64, SSE2, ARM32,
+            AVX2)
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
 _SCALAR_TRANSFORMATIONS = ["branchless", "char-class", "state-threading", "common-step",
                            "scalar-pairs"]
 _IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
                  "-Wl,-mllvm,-bisheng-ignore-costs"]
+_LEVEL = re.compile(r"made a version of the \w+ for (\w+)")
 _BRACKET = re.compile(r"[()]")
 _REMARK = re.compile(r"^loops\.c:(\d+):\d+: remark: .*\[-Rpass=bisheng-(.+)\]$",
                      re.MULTILINE)
@@ -64,7 +65,7 @@ def draw_configuration(random: Random, target: Target, ignores_costs: bool) -> C
     dialect = some({"-fwrapv": 0.2, "-fno-strict-aliasing": 0.2})
     optimization = (random.choice(["-O2", "-O2", "-O3"]), *lto, *some({"-g": 0.1}))
     dialect += some({"-fno-math-errno": 0.3})
-    optimization += tuple(some({"-fbisheng-value-guards": 0.2}))
+    optimization += tuple(some({"-fbisheng-value-guards": 0.2, "-fno-bisheng-dispatch": 0.15}))
     return Configuration(target, tuple(dialect), optimization, ignores_costs)
 
 
@@ -93,8 +94,8 @@ class Batch:
         self._session = session
         self._configuration = configuration
 
-    def _commands(self, checker: list[str]) -> tuple[list[str], list[str], list[str]]:
-        """Returns how to build the traced copy, build the program, and run."""
+    def _commands(self, checker: list[str]) -> tuple[list[str], list[str]]:
+        """Returns how to build the traced copy and the program."""
         chosen, compiler = self._configuration, self._session.ours
         forced = chosen.ignores_costs and compiler.verifies
         return (
@@ -104,8 +105,13 @@ class Batch:
                                [*chosen.optimization, *chosen.dialect]),
              *(_IGNORE_COSTS if forced else []),
              "-Rpass=bisheng", "-fno-caret-diagnostics", "loops.c", "traced.o",
-             *checker, "-lm", "-o", "check"],
-            [*chosen.target.emulator, "./check"])
+             *checker, "-lm", "-o", "check"])
+
+    def _runs(self, levels: Container[str]) -> list[list[str]]:
+        """Returns the commands that between them run the baseline and the levels' versions."""
+        target = self._configuration.target
+        others = [emulator for level, emulator in target.other_processors if level in levels]
+        return [[*emulator, "./check"] for emulator in (target.emulator, *others)]
 
     def _write(self, loops: list[Loop], folder: Path) -> list[int]:
         text, starts = tested_file(loops)
@@ -121,14 +127,17 @@ class Batch:
                                [*self._configuration.target.flags, "-O2"],
                                Source(path)).path)
             for path in sorted(CHECKER.glob("*.c"))]
-        trace, build, check = self._commands(checker)
+        trace, build = self._commands(checker)
         found = _Findings()
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             starts = self._write(loops, folder)
             run(trace, folder)
             built = attempt(build, 10 + len(loops) // 2, folder)
-            ran = built if built.status else attempt(check, 600, folder)
+            ran = built
+            for check in self._runs(_LEVEL.findall(built.errors)):
+                if not ran.status and " failed " not in ran.output:
+                    ran = attempt(check, 600, folder)
 
         for line, transformation in _REMARK.findall(built.errors):
             loop = loops[bisect_right(starts, int(line)) - 1]
@@ -157,14 +166,16 @@ class Batch:
         shutil.copytree(CHECKER, folder, dirs_exist_ok=True)
         self._write([loop], folder)
         sources = sorted(CHECKER.glob("*.c"))
-        trace, build, check = self._commands([f"{path.stem}.o" for path in sources])
+        trace, build = self._commands([f"{path.stem}.o" for path in sources])
         checker = [*self._session.stock.command(self._configuration.target, []),
                    "-c", *(path.name for path in sources)]
+        target = self._configuration.target
+        checks = map(quote, self._runs(dict(target.other_processors)))
         script = folder / "run.sh"
         script.write_text(
             "#!/bin/sh -e\n# Checks loops.c. Arguments go to the compiler.\n"
             f'cd "$(dirname "$0")"\n{quote(checker)}\n{quote(trace)}\n'
-            f'{quote(build)} "$@"\n{quote(check)}\n')
+            f'{quote(build)} "$@"\n' + "\n".join([*checks, ""]))
         script.chmod(0o755)
         return script
 

@@ -14,6 +14,7 @@
 #include "bisheng-passes/Loop/FixedTrip/FixedTrip.h"
 #include "bisheng-passes/Loop/FixedTrip/Passes.h"
 #include "bisheng-passes/Loop/Vectorize/CodeSize.h"
+#include "bisheng-passes/Loop/Vectorize/LLVMVectorizers.h"
 #include "bisheng-passes/Loop/Vectorize/Thresholds.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
@@ -66,7 +67,8 @@ bool bisheng::needsUs(const Plan &P) {
   constexpr unsigned FewestCheckedTrips = 16;
   constexpr size_t MostUnrolled = 330;
   bool LLVMMayVectorize = P.FixedTrips >= FewestCheckedTrips &&
-                          P.FixedTrips * sizeOf(P.Cx.L) > MostUnrolled;
+                          P.FixedTrips * sizeOf(P.Cx.L) > MostUnrolled &&
+                          isCheckedByLLVM(P.Cx);
   return (P.mayDecline() && !LLVMMayVectorize) || P.GuessedBits ||
          isPassOfTransform(P) || P.transposes();
 }

@@ -194,7 +194,7 @@ Error NestBuilder::addAccess(Instruction &I, Node *Guard, NestLoop &L) {
   auto *Load = dyn_cast<LoadInst>(&I);
   Value *Pointer = Fill ? Fill->getRawDest() : getLoadStorePointerOperand(&I);
   Value *Stored = Fill ? Fill->getValue() : Load ? nullptr : I.getOperand(0);
-  Form Address = Known.of(Pointer);
+  Form Address = Known.withoutWrap(Known.of(Pointer));
   if (!Known.require(Address.Needed, L))
     Address = {0, Pointer, true};
 

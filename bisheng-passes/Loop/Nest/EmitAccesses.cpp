@@ -85,25 +85,28 @@ Value *Emitter::emitMasked(const Node &Access, unsigned Copy) {
       Access.writes() ? Order(vectorOf(Access.Operands[1], Copy)) : nullptr;
   Value *Lanes = Order(Mask);
   Align Alignment = alignmentOf(Access);
-  CallInst *Call = nullptr;
+  auto Annotate = [&](Instruction &Made) { Sc.annotate(Made, Access); };
+  Value *Result = nullptr;
   if (Where == Layout::GatherScatter) {
     Value *Addresses =
         PoisonValue::get(FixedVectorType::get(B.getPtrTy(), S.Lanes));
     for (unsigned K = 0; K < S.Lanes; ++K)
       Addresses =
           B.CreateInsertElement(Addresses, addressOf(Access, Copy, K), K);
-    Call = Stored ? B.CreateMaskedScatter(Stored, Addresses, Alignment, Lanes)
-                  : B.CreateMaskedGather(typeOf(&Access), Addresses, Alignment,
-                                         Lanes);
+    Result = Stored ? B.CreateMaskedScatter(Stored, Addresses, Alignment, Lanes)
+                    : B.CreateMaskedGather(typeOf(&Access), Addresses,
+                                           Alignment, Lanes);
+    Annotate(*cast<Instruction>(Result));
   } else {
     Value *Address =
         addressOf(Access, Copy, Where == Layout::Backward ? S.Lanes - 1 : 0);
-    Call = Stored
-               ? B.CreateMaskedStore(Stored, Address, Alignment, Lanes)
-               : B.CreateMaskedLoad(typeOf(&Access), Address, Alignment, Lanes);
+    if (Stored)
+      B.storeLanes(Stored, Address, Alignment, Lanes, Annotate);
+    else
+      Result =
+          B.loadLanes(typeOf(&Access), Address, Alignment, Lanes, Annotate);
   }
-  Sc.annotate(*Call, Access);
-  return Stored ? nullptr : Order(Call);
+  return Stored ? nullptr : Order(Result);
 }
 
 Value *Emitter::emitAccess(const Node &Access, unsigned Copy) {

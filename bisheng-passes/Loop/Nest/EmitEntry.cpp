@@ -71,7 +71,11 @@ Value *Scope::addressOf(const Extent &E, Value *Entry) {
                         B.CreatePtrAdd(invariant(E.Base->base()->Val), Entry),
                         getLoadStoreAlignment(E.Base->Origin))
                   : invariant(E.Base->Val);
-  return B.CreatePtrToInt(B.CreateFreeze(Start), N.Cx.IndexTy);
+  return B.CreatePtrToInt(B.CreateFreeze(Start), B.getInt64Ty());
+}
+
+Value *Scope::wrapped(Value *Address) {
+  return B.CreateZExt(B.CreateTrunc(Address, N.Cx.IndexTy), Address->getType());
 }
 
 Value *Scope::overlap(const Extent &A, Value *Start, const Extent &Other,
@@ -80,7 +84,7 @@ Value *Scope::overlap(const Extent &A, Value *Start, const Extent &Other,
   Value *Least = B.CreateSub(leastOf(A.Begins), greatestOf(Other.Ends));
   Value *Most = B.CreateSub(greatestOf(A.Ends), leastOf(Other.Begins));
   return B.CreateICmpULT(
-      B.CreateSub(B.CreateSub(Distance, Least), B.getInt64(1)),
+      wrapped(B.CreateSub(B.CreateSub(Distance, Least), B.getInt64(1))),
       B.CreateSub(B.CreateSub(Most, Least), B.getInt64(1)));
 }
 
@@ -179,11 +183,11 @@ void Scope::checkAscending(const Extent &Rows, bool Disjoint,
   Value *Gap =
       Disjoint ? B.CreateSub(greatestOf(Rows.Ends), Begin) : B.getInt64(0);
   Value *First = leastOf(Rows.FirstEntries);
-  State Previous = {B.CreateAdd(addressOf(Rows, First), Begin)};
+  State Previous = {wrapped(B.CreateAdd(addressOf(Rows, First), Begin))};
   Value *Second = plus(First, Rows.EntryBytes);
   emitLoop({Second, greatestOf(Rows.LastEntries), Rows.EntryBytes, true},
            Previous, [&](Value *Entry, State &Own) -> Value * {
-             Value *Row = B.CreateAdd(addressOf(Rows, Entry), Begin);
+             Value *Row = wrapped(B.CreateAdd(addressOf(Rows, Entry), Begin));
              leaveIf(
                  B.CreateICmpULT(Row, B.CreateBinaryIntrinsic(
                                           Intrinsic::uadd_sat, Own[0], Gap)),
@@ -201,9 +205,9 @@ void Scope::checkTables(const Extent &A, const Extent &Other,
   emitLoop({B.getInt64(0), nullptr}, Entries, [&](Value *, State &Own) {
     Value *Starts[] = {addressOf(A, Own[0]), addressOf(Other, Own[1])};
     leaveIf(overlap(A, Starts[0], Other, Starts[1]), Phis);
-    Value *Begin = B.CreateAdd(Starts[0], leastOf(A.Begins));
-    Value *IsLower =
-        B.CreateICmpULT(Begin, B.CreateAdd(Starts[1], leastOf(Other.Begins)));
+    Value *Begin = wrapped(B.CreateAdd(Starts[0], leastOf(A.Begins)));
+    Value *IsLower = B.CreateICmpULT(
+        Begin, wrapped(B.CreateAdd(Starts[1], leastOf(Other.Begins))));
     Value *More = B.getTrue();
     for (auto [Table, Entry] : zip(Tables, Own)) {
       Entry = B.CreateSelect(IsLower, plus(Entry, Table->EntryBytes), Entry);

@@ -161,6 +161,16 @@ Form Forms::exact(Value *V, bool Signed) {
   return Result;
 }
 
+Form Forms::withoutWrap(Form Bytes) const {
+  // No polynomial comes near to wrapping 64 bits.
+  if (unsigned Bits = N.Cx.IndexTy->getIntegerBitWidth(); Bits < 64)
+    addNeeds(
+        Bytes.Needed,
+        {{RuntimePredicate::Everywhere, Bytes.Offset - minIntN(Bits - 1)},
+         {RuntimePredicate::Everywhere, maxIntN(Bits - 1) - Bytes.Offset}});
+  return Bytes;
+}
+
 Form Forms::compute(Instruction &I) {
   if (auto *Op = dyn_cast<BinaryOperator>(&I))
     return ofBinary(*Op);
@@ -260,17 +270,27 @@ Form Forms::ofBinary(BinaryOperator &Op) {
   return Apply(A, B, std::multiplies());
 }
 
+bool Forms::takeApart(GEPOperator &GEP, ScaledIndices &Scaled,
+                      int64_t &Fixed) const {
+  unsigned Bits = N.Cx.DL.getIndexTypeSizeInBits(GEP.getType());
+  APInt Constant(Bits, 0);
+  if (!GEP.collectOffset(N.Cx.DL, Bits, Scaled, Constant))
+    return false;
+  Fixed = Constant.getSExtValue();
+  return true;
+}
+
 Form Forms::ofAddress(GEPOperator &GEP) {
-  SmallMapVector<Value *, APInt, 4> Scaled;
-  APInt Fixed(64, 0);
-  if (!GEP.collectOffset(N.Cx.DL, 64, Scaled, Fixed))
+  ScaledIndices Scaled;
+  int64_t Fixed = 0;
+  if (!takeApart(GEP, Scaled, Fixed))
     return {};
   Form Result = of(GEP.getPointerOperand());
-  Result.Offset += Fixed.getSExtValue();
+  Result.Offset += Fixed;
   Result.Exact &= GEP.isInBounds();
   for (auto &[Index, Scale] : Scaled) {
     Form Term =
-        Index->getType()->isIntegerTy(64) ? of(Index) : exact(Index, true);
+        Index->getType() == N.Cx.IndexTy ? of(Index) : exact(Index, true);
     Result.Offset += Term.Offset * Scale.getSExtValue();
     addNeeds(Result.Needed, Term.Needed);
   }

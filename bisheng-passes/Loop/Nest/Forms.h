@@ -12,6 +12,8 @@
 
 #include "bisheng-passes/Loop/Nest/Hoisting.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace bisheng::nests {
 
 /// Says that Bound is not negative.
@@ -78,6 +80,8 @@ public:
   Form of(llvm::Value *V);
   /// With the needs for \p V to equal its polynomial outright.
   Form exact(llvm::Value *V, bool Signed);
+  /// With the needs for two offsets to differ as their addresses do.
+  Form withoutWrap(Form Bytes) const;
 
   /// Gives \p Phi its form if it steps evenly through \p L.
   bool addInduction(llvm::PHINode &Phi, const NestLoop &L);
@@ -117,6 +121,9 @@ private:
   /// copies. Returns one of them, or else \p V.
   llvm::Value *throughEqualCopies(llvm::Value *V) const;
   Form compute(llvm::Instruction &I);
+  using ScaledIndices = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;
+  bool takeApart(llvm::GEPOperator &GEP, ScaledIndices &Scaled,
+                 int64_t &Fixed) const;
   Form ofAddress(llvm::GEPOperator &GEP);
   Form ofBinary(llvm::BinaryOperator &Op);
   Form ofChoice(llvm::Instruction &I);

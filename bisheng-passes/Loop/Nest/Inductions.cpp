@@ -52,17 +52,17 @@ Form Forms::stepOf(PHINode &Phi, Value *Next) {
   bool InBounds = true;
   for (unsigned Links = 0; Next != &Phi; ++Links) {
     Next = throughEqualCopies(Next);
-    SmallMapVector<Value *, APInt, 4> Scaled;
-    APInt Fixed(64, 0);
+    ScaledIndices Scaled;
+    int64_t Fixed = 0;
     Value *X = nullptr;
     Value *Y = nullptr;
     auto *GEP = dyn_cast<GEPOperator>(Next);
     if (Links == MaxDepth)
       return {};
-    if (GEP && GEP->collectOffset(N.Cx.DL, 64, Scaled, Fixed)) {
-      Step.Offset += Fixed.getSExtValue();
+    if (GEP && takeApart(*GEP, Scaled, Fixed)) {
+      Step.Offset += Fixed;
       for (auto &[Index, Scale] : Scaled) {
-        if (!Index->getType()->isIntegerTy(64))
+        if (Index->getType() != N.Cx.IndexTy)
           return {};
         Add(Index, Scale.getSExtValue(), false);
       }

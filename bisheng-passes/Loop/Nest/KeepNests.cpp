@@ -39,8 +39,7 @@ PreservedAnalyses KeepNestsPass::run(Loop &L, LoopAnalysisManager &,
     release(L, KeptAs::Nest);
     return PreservedAnalyses::all();
   }
-  if (L.isInnermost() || F.getDataLayout().getIndexSizeInBits(0) != 64 ||
-      !canKeep(L))
+  if (L.isInnermost() || !canKeep(L))
     return PreservedAnalyses::all();
   unsigned Trips = Analyses.SE.getSmallConstantTripCount(&L);
   if (Trips < LeastTrips || Trips > MostTrips)

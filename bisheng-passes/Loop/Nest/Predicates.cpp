@@ -24,8 +24,8 @@ void Forms::expect(Value *Test, bool Outcome) {
 }
 
 Form Forms::distance(Value *To, Value *From, bool Ordered) {
-  Form A = of(To);
-  Form B = of(From);
+  Form A = withoutWrap(of(To));
+  Form B = withoutWrap(of(From));
   Form Result = combined(A.Offset - B.Offset, A, B, true);
   if (Ordered && !Result.Exact)
     return {};
@@ -41,7 +41,7 @@ Form Forms::distance(Value *To, Value *From, bool Ordered) {
   }
   addNeeds(Result.Needed, {{RuntimePredicate::Small, Result.Offset}});
   Result.Base = nullptr;
-  return Result;
+  return withoutWrap(Result);
 }
 
 Comparison Forms::compare(CmpInst::Predicate Pred, Value *Left, Value *Right) {

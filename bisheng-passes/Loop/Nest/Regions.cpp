@@ -91,8 +91,6 @@ Error checkRegion(const Region &Code, FunctionAnalysisManager &FAM) {
       if (I.mayReadOrWriteMemory() && ++Accesses > MaxAccesses)
         return refuse(Reason::NestTooLarge);
     }
-  if (Code.Blocks.front()->getDataLayout().getIndexSizeInBits(0) != 64)
-    return refuse(Reason::NarrowPointers);
   return Error::success();
 }
 

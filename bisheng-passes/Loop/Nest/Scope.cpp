@@ -29,7 +29,7 @@ Value *Scope::valueOf(Symbol S) {
     return Known;
   const Meaning &M = N.meaningOf(S);
   VectorBuilder &At = early();
-  Type *Ty = N.Cx.IndexTy;
+  Type *Ty = At.getInt64Ty();
   // The source may compute a value that it never uses, and so may be poison.
   auto Settled = [&](Value *V) { return At.CreateFreeze(invariant(V)); };
   Value *Result = nullptr;

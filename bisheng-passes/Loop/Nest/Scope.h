@@ -69,6 +69,8 @@ private:
   llvm::Value *anyTooLarge();
   /// Where \p E begins to count from, or its row at \p Entry in the table.
   llvm::Value *addressOf(const Extent &E, llvm::Value *Entry = nullptr);
+  /// Reduces a 64-bit sum to the width of the target's addresses.
+  llvm::Value *wrapped(llvm::Value *Address);
   llvm::Value *overlap(const Extent &A, llvm::Value *Start, const Extent &Other,
                        llvm::Value *OtherStart);
   void checkAscending(const Extent &Rows, bool Disjoint,

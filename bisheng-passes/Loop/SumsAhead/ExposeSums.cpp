@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/Analysis/StrictSums.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/Loop/SumsAhead/SumLoop.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"

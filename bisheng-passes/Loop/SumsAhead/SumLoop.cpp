@@ -1,6 +1,7 @@
 //===- SumLoop.cpp - A loop that only adds up what it reads ---------------===//
 
 #include "bisheng-passes/Loop/SumsAhead/SumLoop.h"
+#include "bisheng-passes/Analysis/StrictSums.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Widening.h"
 #include "bisheng-passes/Support/Assert.h"
@@ -19,29 +20,6 @@ static constexpr unsigned MaxStreams = 3;
 static constexpr unsigned MaxBody = 40;
 /// The sums of all lanes fill two 128-bit registers.
 static constexpr unsigned BitsOfAllLanes = 256;
-
-static bool isStrictAddition(const User *U) {
-  const auto *I = cast<Instruction>(U);
-  const auto *Call = dyn_cast<IntrinsicInst>(I);
-  bool Adds = I->getOpcode() == Instruction::FAdd ||
-              I->getOpcode() == Instruction::FSub ||
-              (Call && is_contained({Intrinsic::fmuladd, Intrinsic::fma},
-                                    Call->getIntrinsicID()));
-  return Adds && !I->hasAllowReassoc();
-}
-
-bool bisheng::hasStrictSum(const Loop &L) {
-  BasicBlock *BB = L.getHeader();
-  return L.getNumBlocks() == 1 && any_of(*BB, IsaPred<LoadInst>) &&
-         none_of(*BB, IsaPred<StoreInst>) &&
-         any_of(BB->phis(), [&](const PHINode &Phi) {
-           return !Phi.getType()->isVectorTy() &&
-                  any_of(Phi.users(), [&](const User *U) {
-                    return cast<Instruction>(U)->getParent() == BB &&
-                           isStrictAddition(U);
-                  });
-         });
-}
 
 /// Finds what the values that are used after the loop are computed from.
 static Error collectBody(SumLoop &Sum) {

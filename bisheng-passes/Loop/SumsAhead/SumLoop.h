@@ -46,10 +46,6 @@ struct SumLoop {
   unsigned Lanes = 0;
 };
 
-/// Whether \p L is one block in which a floating-point addition, which may not
-/// be reordered, waits for that of the iteration before.
-bool hasStrictSum(const llvm::Loop &L);
-
 llvm::Expected<SumLoop> analyzeSum(llvm::Loop &L, llvm::ScalarEvolution &SE);
 
 /// One value for each lane.

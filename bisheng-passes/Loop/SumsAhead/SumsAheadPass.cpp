@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Analysis/SizeBudget.h"
+#include "bisheng-passes/Analysis/StrictSums.h"
 #include "bisheng-passes/Loop/SumsAhead/Lookahead.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"

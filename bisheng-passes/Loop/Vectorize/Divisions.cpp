@@ -149,9 +149,9 @@ bool bisheng::dividesByInvariant(const Node &N) {
 }
 
 void bisheng::replaceDivisions(Plan &P) {
-  // On a 32-bit target, the set-up would call the compiler's library.
+  // On a 32-bit target, the set-up calls the compiler's library.
   if (none_of(P.G.nodes(), [](Node *N) { return dividesByInvariant(*N); }) ||
-      !P.Cx.IndexTy->isIntegerTy(64))
+      (!P.Cx.IndexTy->isIntegerTy(64) && !P.Cx.Target.DividesInLibrary))
     return;
   // A divider gives its result as soon as the multiplications would.
   BitVector Cyclic = DependenceGraph(P, MaxLanes).nodesInCycles();

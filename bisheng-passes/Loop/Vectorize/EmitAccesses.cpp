@@ -102,7 +102,8 @@ Value *ChunkEmitter::emitLoadPastMask(const Node &N, Value *Address,
 Value *ChunkEmitter::emitIfAnyLane(const Node &N,
                                    function_ref<Value *()> Emit) {
   // LLVM's code would pay that too, and would not mispredict.
-  if (P.LLVMMayVectorize && !N.access().Packed)
+  if ((P.LLVMMayVectorize || !P.Cx.Target.HasSlowEmptyMasks) &&
+      !N.access().Packed)
     return Emit();
   Value *Any = B.CreateIsNotNull(bitsOf(N.Mask));
   BasicBlock *Skipped = B.GetInsertBlock();
@@ -181,9 +182,8 @@ Value *ChunkEmitter::emitVectorLoad(const Node &N) {
     Mask = B.CreateFreeze(Mask);
   if (readsPastMask(P.Cx, N))
     return InMemoryOrder(emitLoadPastMask(N, Address, Mask));
-  return InMemoryOrder(emitIfAnyLane(N, [&] {
-    return B.CreateMaskedLoad(Ty, Address, alignmentOf(N), Mask);
-  }));
+  return InMemoryOrder(emitIfAnyLane(
+      N, [&] { return B.loadLanes(Ty, Address, alignmentOf(N), Mask); }));
 }
 
 /// With a branch for each lane, which is as predictable as the source's. Any
@@ -274,7 +274,8 @@ void ChunkEmitter::emitVectorStore(const Node &N) {
   Value *Mask = InMemoryOrder(vectorOf(N.Mask));
   if (usesMaskedAccess(P, N)) {
     emitIfAnyLane(N, [&] {
-      return B.CreateMaskedStore(Stored, Address, alignmentOf(N), Mask);
+      B.storeLanes(Stored, Address, alignmentOf(N), Mask);
+      return nullptr;
     });
     return;
   }

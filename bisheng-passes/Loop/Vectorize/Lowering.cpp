@@ -95,9 +95,9 @@ unsigned bisheng::scratchBytesFor(const Plan &P, const Node &Access) {
 }
 
 bool bisheng::llvmWouldMask(const Plan &P, const Node &Store) {
-  return P.LLVMMayVectorize && Store.Kind == Node::Store && Store.Mask &&
-         Store.form() && !Store.access().Packed &&
-         hasMaskedInstruction(P.Cx, Store);
+  return P.LLVMMayVectorize && P.Cx.Target.LLVMMasksAccesses &&
+         Store.Kind == Node::Store && Store.Mask && Store.form() &&
+         !Store.access().Packed && hasMaskedInstruction(P.Cx, Store);
 }
 
 bool bisheng::areAlternatives(const Plan &P, const Node &A, const Node &B) {

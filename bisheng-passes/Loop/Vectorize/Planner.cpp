@@ -87,7 +87,7 @@ static Error nameTransformations(Plan &P) {
     Needed.push_back(Transformation::RangeSplit);
   if (any_of(P.G.Effects, [&](const Node *N) {
         return N->Mask && !N->access().Packed && !P.isScalar(N) &&
-               !usesMaskedAccess(P, *N);
+               (!usesMaskedAccess(P, *N) || !P.Cx.Target.LLVMMasksAccesses);
       }))
     Needed.push_back(Transformation::ConditionalStore);
   bool GoesBack = any_of(P.Dependences, [&](const Dependence &D) {

@@ -4,6 +4,7 @@
     callsOut: refused Call           the reasons why others were left alone
 
 With --nests, --blocks or --branches first, it prints what became of those instead.
+No versions are made, so the outcomes are those for the instructions that the command names.
 """
 
 import re
@@ -32,7 +33,8 @@ def main():
         record = Path(folder, "remarks.yaml")
         output = [] if "-o" in sys.argv else ["-S", "-emit-llvm", "-o", Path(folder, "out.ll")]
         remarks = [f"-foptimization-record-file={record}", "-foptimization-record-passes=bisheng"]
-        subprocess.run([*command, "-mllvm", "-bisheng-verify", *remarks, *output], check=True)
+        subprocess.run([*command, "-mllvm", "-bisheng-verify", "-fno-bisheng-dispatch", *remarks,
+                        *output], check=True)
         text = record.read_text(encoding="utf-8")
 
     done, refused = defaultdict(set), defaultdict(set)
