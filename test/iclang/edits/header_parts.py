@@ -60,7 +60,7 @@ CXX_KINDS = [
          ("@(x)", "noexcept(@(x))")),
     Kind("inline unsigned @(unsigned x = #C, #T y = #N) { return x + y; }", ("@()", "@(x)")),
     Kind("inline unsigned @(long) { return #N; }\n#(|inline unsigned @(unsigned) { return 0; }"
-         "|template <class T> unsigned @(T) { return 1; })#", ("@(x)",)),
+         "|template <class T> unsigned @(T) { return 1; })#", ("@(unsigned(x))",)),
     Kind("constexpr unsigned @_f(unsigned x) {\n  return x + #N;\n}\n"
          "constexpr unsigned @ = @_f(#C);", ("@", "@_f(x)"), "#C"),
     Kind("inline auto @() {\n  return #S();\n}", ("sizeof(@())", "@().V")),
@@ -85,7 +85,7 @@ CXX_KINDS = [
          "#(|  bool operator==(const @ &) const { return true; }\n"
          "|  friend bool operator==(const @ &, const @ &) { return true; }\n)#"
          "  static constexpr unsigned Limit = #N;\n};",
-         (*_USES, "@().pick(x)", "@::Limit"), "#S"),
+         (*_USES, "@().pick(unsigned(x))", "@::Limit"), "#S"),
     Kind("struct @ { unsigned V = #N; };\n#(|inline unsigned rank(const @ &) { return 2; })#\n"
          "#(|inline bool operator==(const @ &, const @ &) { return true; })#\n"
          "#(|template <> struct sys::hash<@> { unsigned operator()(@) const { return 8; } };)#",
