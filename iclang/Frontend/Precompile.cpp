@@ -225,6 +225,8 @@ private:
     Result.IsUsable =
         !HasObstacle && !OpenPragmas && Clang.hasSema() &&
         !hasOpenPragma(Clang.getSema()) &&
+        // It would forget which sections are writable.
+        Clang.getASTContext().SectionInfos.empty() &&
         !hasAlias(*Clang.getASTContext().getTranslationUnitDecl());
     Result.Messages = Owner.Messages;
     Result.Warnings = Clang.getDiagnosticClient().getNumWarnings();

@@ -376,12 +376,13 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
   if (!Sanitizers.empty())
     nameCheckData(*Generator.GetModule(),
                   [&](StringRef Name) { spelledFunction(Name); });
-  if (Sanitizers.has(SanitizerKind::Address))
-    prepareForAddressSanitizer(*Generator.GetModule(),
-                               Reuse ? Reuse->layer() : 0, Found);
+
   Log.read(*Generator.GetModule(), Found,
            [&](StringRef Name, Symbol &Next) { describe(Name, Next); });
   Mentions.read(*Generator.GetModule(), Found);
+  if (Sanitizers.has(SanitizerKind::Address))
+    prepareForAddressSanitizer(*Generator.GetModule(),
+                               Reuse ? Reuse->layer() : 0, Found);
   listArguments();
   listInstantiations();
   Found.KnowsPrecompiled = J.Headers;

@@ -60,6 +60,16 @@ void iclang::prepareForAddressSanitizer(Module &M, LayerId Layer,
         isFrameDescription(textOf(Data.getInitializer())))
       Found.Obstacle = "a string looks like AddressSanitizer's data";
 
+  // The pass gives private constants symbols. The merge must not bind those by
+  // name, as "constinit" is another constant in each compile.
+  for (GlobalVariable &Data : M.globals())
+    if (Data.hasPrivateLinkage() &&
+        (Data.hasName() ? !hasSerialName(Data.getName())
+                        : !Data.hasSanitizerMetadata()))
+      Data.setName(
+          (Data.hasName() ? Data.getName() : "___asan_gen_anon_global").str() +
+          ".0");
+
   // The pass adds code to each initializer that it can see. A skipped one has
   // that code already.
   transformGlobalCtors(M, [&](Constant *Entry) -> Constant * {

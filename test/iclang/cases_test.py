@@ -419,6 +419,7 @@ class Cases(EditCase):
                 ('#define M 1\n#pragma push_macro("M")\n#undef M', '#pragma pop_macro("M")\nM'),
                 ("#pragma GCC visibility push(hidden)", "0"),
                 ("int first = __COUNTER__;", "__COUNTER__"),
+                ('[[gnu::section("table")]] int count = 1;', "count++"),
                 ('extern "C" { int real() { return 1; } [[gnu::alias("real")]] int twin(); }', ""),
                 ("#undef GIVEN\n#define GIVEN 2", "GIVEN")):
             self.check(f"int other() {{ return 0 +\n{text or 0}\n; }}\nint main() {{ return 0; }}",
@@ -453,6 +454,14 @@ class Cases(EditCase):
                    flags=("-std=c++20",), header="#include <source_location>\n"
                    "template <class T> int spell(T) {\n"
                    '  return printf("%s", std::source_location::current().function_name()); }\n')
+
+    def test_private_constants_under_address_sanitizer(self):
+        self.check("""
+            struct Row { int cells[20]; int more; };
+            int one(int i) { return Row{{1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3}, i}.cells[i]; }
+            int two(int i) { return Row{{9, 8, 7, 6, 5, 4, 3, 2, 1, 9, 8, 7}, i}.cells[i] + 1; }
+            int main() { printf("%d %d", one(1), two(1)); }""",
+                   ("+ 1;", "+ 2;", REUSES), flags=("-fsanitize=address",))
 
     def test_options_that_rule_out_reuse(self):
         for flag in ("-fsanitize=thread", "-fdebug-macro", "-Wunused-macros", "-fcommon",

@@ -76,7 +76,8 @@ class _Image:
             for table, at in self._frames.get(section, []):
                 end = at + 4 + Cursor(table, at).fixed(4)
                 text += f" {table.name} {self._slice(table, at + 8, end)}"
-            self._spelled[section] = text
+            # Functions of one name share this string, which is named after the first.
+            self._spelled[section] = re.sub(r"__func__\.[\w$]+", "__func__", text)
         return self._spelled[section]
 
     def _symbol(self, symbol: Symbol) -> str:

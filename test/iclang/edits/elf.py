@@ -48,7 +48,10 @@ class Symbol:
     def is_serial(self) -> bool:
         """Says whether the name only tells its place in the compile."""
         return self.binding == LOCAL and bool(re.search(
-            r"^$|^[.$]|^__cxx_global_|^GCC_except_table|\.\d+$", self.name))
+            r"^$|^[.$]|^__cxx_global_|^GCC_except_table|\.\d+$|"
+            # Private constants, to which AddressSanitizer gives symbols.
+            r"^__(func__|FUNCTION__|PRETTY_FUNCTION__|const)\.|^constinit$|^___asan_gen_",
+            self.name))
 
 
 @dataclass
