@@ -27,6 +27,9 @@ static constexpr double NestBonus = 1.5;
 /// program, and a program has only one such function to grow.
 static constexpr double WeightOfMain = 8;
 
+/// Of a loop that the profile shows to be hot: more than any plan needs.
+static constexpr double HotShare = 1e6;
+
 /// The time of a call, in instructions.
 static constexpr double CallTime = 30;
 
@@ -81,7 +84,7 @@ TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
     double Earlier =
         getIntLoopAttribute(Loops.getLoopFor(Header), EarlierShareTag) / 100.0;
     Shares[Header] = Summary && Summary->isHotBlock(Header, &Frequencies)
-                         ? 1
+                         ? HotShare
                          : std::max(Weight * std::min(Time, 1.0), Earlier);
   }
 }
@@ -94,7 +97,7 @@ PreservedAnalyses RecordSharesPass::run(Function &F,
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (L->isInnermost() && Shares.of(*L) >= LeastNestShare)
       addStringMetadataToLoop(L, EarlierShareTag,
-                              unsigned(100 * Shares.of(*L)));
+                              unsigned(100 * std::min(Shares.of(*L), 1.0)));
   return PreservedAnalyses::all();
 }
 
@@ -106,12 +109,16 @@ void TimeShares::passOn(Function &Copy, const Loop *Nest) const {
   Copy.addFnAttr(ScaleAttribute, utostr(uint64_t(std::ceil(100 * Own))));
 }
 
+static double limited(double Sum) {
+  return Sum >= HotShare ? HotShare : std::min(Sum, 1.0);
+}
+
 double TimeShares::within(const Loop *Nest) const {
   double Share = 0;
   for (auto [Header, Own] : Shares)
     if (!Nest || Nest->contains(Header))
       Share += Own;
-  return std::min(Share, 1.0);
+  return limited(Share);
 }
 
 double TimeShares::ofNests(ArrayRef<Loop *> Nests) const {
@@ -119,7 +126,7 @@ double TimeShares::ofNests(ArrayRef<Loop *> Nests) const {
   for (Loop *Outer : Nests)
     for (Loop *L : Outer->getLoopsInPreorder())
       Share += of(*L);
-  return NestBonus * std::min(Share, 1.0);
+  return NestBonus * limited(Share);
 }
 
 Error bisheng::checkWorthPlanning(const Loop &L, double TimeShare) {

@@ -25,7 +25,7 @@ class TimeShares {
 public:
   TimeShares(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
-  /// A loop that the profile shows to be hot counts as all of the function.
+  /// A loop that the profile shows to be hot has a share far above 1.
   double of(const llvm::Loop &L) const { return Shares.lookup(L.getHeader()); }
 
   double ofNests(llvm::ArrayRef<llvm::Loop *> Nests) const;
