@@ -114,42 +114,24 @@ void HeaderSurvey::add(Declared D, SourceRange Range) {
   }
 }
 
-Hash HeaderSurvey::anchorIn(QualType Type, bool MayConvert) const {
-  Type = Type.getNonReferenceType().getCanonicalType();
-  const NamedDecl *Named = Type->getAsTagDecl();
-  if (const auto *Made = Type->getAs<TemplateSpecializationType>(); !Named) {
-    // Deduction allows no conversion.
-    Named = Made ? dyn_cast_if_present<ClassTemplateDecl>(
-                       Made->getTemplateName().getAsTemplateDecl())
-                 : nullptr;
-  } else if (MayConvert && convertsImplicitly(*cast<TagDecl>(Named))) {
-    return 0;
+/// Nothing unless \p Body is a block whose braces a project header spells out.
+std::optional<Hash> HeaderSurvey::bracesOf(const Stmt *Body) const {
+  if (!isa_and_present<CompoundStmt>(Body))
+    return std::nullopt;
+  Hash Sum = 0;
+  for (SourceLocation Brace : {Body->getBeginLoc(), Body->getEndLoc()}) {
+    std::optional<Place> At = Where.placeOf(Brace);
+    if (!At || Brace.isMacroID())
+      return std::nullopt;
+    Sum += keyOfBrace(At->File, Where.Sources.getFileOffset(Brace));
   }
-  const auto *Outer = Named ? dyn_cast<NamedDecl>(&outermost(*Named)) : nullptr;
-  return Outer && Where.placeOf(Outer->getCanonicalDecl()->getLocation())
-             ? nameOf(*Outer)
-             : 0;
-}
-
-Hash HeaderSurvey::anchorOf(const Decl &D) const {
-  if (const auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(&D))
-    for (const TemplateArgument &Argument : Made->getTemplateArgs().asArray())
-      if (Argument.getKind() == TemplateArgument::Type)
-        if (Hash Name = anchorIn(Argument.getAsType(), /*MayConvert=*/false))
-          return Name;
-  if (const FunctionDecl *Function = D.getAsFunction())
-    for (const ParmVarDecl *Parameter : Function->parameters())
-      if (!Parameter->hasDefaultArg())
-        if (Hash Name = anchorIn(Parameter->getType(), /*MayConvert=*/true))
-          return Name;
-  return 0;
+  return Sum;
 }
 
 void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
   D.IsFunction = true;
   D.Provides = !Method && Function.isFirstDecl();
-  D.Converts = isa<CXXConstructorDecl, CXXConversionDecl>(Function);
   // In a template, a function may override one that only an instance can see.
   if (Method &&
       (Method->isVirtual() || (Method->getParent()->hasDefinition() &&
@@ -163,13 +145,12 @@ void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
   }
   D.IsEmitted |=
       !Function.isTemplated() && Context.DeclMustBeEmitted(&Function);
-  const Stmt *Body = Function.getBody();
+  std::optional<Hash> Braces = bracesOf(Function.getBody());
   SmallVector<uint32_t, 2> Holders = unitsIn(Function.getSourceRange());
-  bool IsOpaque = isa_and_present<CompoundStmt>(Body) &&
-                  !Function.isDefaulted() && !isSeenInto(Function) &&
+  bool IsOpaque = Braces && !Function.isDefaulted() && !isSeenInto(Function) &&
                   !declaresExternal(Function);
   if (IsOpaque && Holders.size() == 1)
-    ++Out.Units[Holders[0]].OpaqueBodies;
+    OpaqueBraces[Holders[0]] += *Braces;
   else if (!Function.isDefaulted())
     Transparent.insert_range(Holders);
   if (declaresExternal(Function))
@@ -179,7 +160,7 @@ void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
 
 void HeaderSurvey::readTag(const TagDecl &Tag, Declared D, SourceRange Range) {
   const auto *Enum = dyn_cast<EnumDecl>(&Tag);
-  D.IsClass = true;
+  D.IsClass = D.FollowsClass = true;
   D.Provides = Tag.isThisDeclarationADefinition();
   // A variable of the type, or its enumerators, stand for an unnamed one.
   D.IsInert = !D.Name && !D.Owner && Enum && !Tag.isInStdNamespace();
@@ -193,11 +174,44 @@ void HeaderSurvey::readTag(const TagDecl &Tag, Declared D, SourceRange Range) {
   if (!Tag.isThisDeclarationADefinition())
     return;
   if (Enum && !Enum->isScoped())
-    for (const EnumConstantDecl *Constant : Enum->enumerators())
-      add({0, nameOf(*Constant), D.Owner, D.Scope}, Range);
+    for (const EnumConstantDecl *Constant : Enum->enumerators()) {
+      // In C it is at file scope, even if its type is inside a struct.
+      bool IsMember = &outermost(*Constant) != Constant;
+      add({0, nameOf(*Constant), IsMember ? D.Owner : 0, D.Scope}, Range);
+    }
   if (!Enum)
     for (const Decl *Member : Tag.decls())
       readDeclaration(*Member, D);
+}
+
+static const NamespaceDecl *namespaceShownBy(const Decl &D) {
+  if (const auto *Directive = dyn_cast<UsingDirectiveDecl>(&D))
+    return Directive->getNominatedNamespace();
+  const auto *Alias = dyn_cast<NamespaceAliasDecl>(&D);
+  return Alias ? Alias->getNamespace() : nullptr;
+}
+
+static bool definesFriend(const Decl &D) {
+  if (const auto *Friend = dyn_cast<FriendDecl>(&D)) {
+    const NamedDecl *Named = Friend->getFriendDecl();
+    const FunctionDecl *Function = Named ? Named->getAsFunction() : nullptr;
+    return Function && Function->doesThisDeclarationHaveABody();
+  }
+  const auto *Template = dyn_cast<ClassTemplateDecl>(&D);
+  const auto *Class =
+      Template ? Template->getTemplatedDecl() : dyn_cast<CXXRecordDecl>(&D);
+  return Class && llvm::any_of(Class->decls(), [](const Decl *Member) {
+           return definesFriend(*Member);
+         });
+}
+
+/// Whether only a look-up through its class can find a friend. One that a
+/// template defines is not yet linked to its declarations elsewhere, whose
+/// callers may see into the body.
+static bool isHidden(const FunctionDecl &Friend) {
+  return Friend.getMostRecentDecl()->isFirstDecl() &&
+         !(Friend.getLexicalDeclContext()->isDependentContext() &&
+           Friend.doesThisDeclarationHaveABody() && isSeenInto(Friend));
 }
 
 static bool actsThroughItsName(const Decl &D) {
@@ -238,13 +252,10 @@ void HeaderSurvey::readDeclaration(const Decl &Written,
   const Decl &Outer = outermost(*Inner);
   Declared D;
   D.Scope = namespaceOf(Outer);
-  D.Anchor = anchorOf(Outer);
   D.IsTemplate = Around.IsTemplate || Inner->isTemplated();
   D.IsUsingDirective = isa<UsingDirectiveDecl, UsingEnumDecl>(Inner);
-  if (const auto *Directive = dyn_cast<UsingDirectiveDecl>(Inner)) {
-    const NamespaceDecl &Named = *Directive->getNominatedNamespace();
-    D.Nominated = namespaceOf(Named) ? namespaceOf(Named) : nameOf(Named);
-  }
+  if (const NamespaceDecl *Named = namespaceShownBy(*Inner))
+    D.Nominated = namespaceOf(*Named) ? namespaceOf(*Named) : nameOf(*Named);
   if (actsThroughItsName(*Inner) || isa<ConceptDecl>(Inner))
     D.Name = nameOf(*cast<NamedDecl>(Inner));
   if (&Outer != Inner) {
@@ -252,7 +263,9 @@ void HeaderSurvey::readDeclaration(const Decl &Written,
     // A debugger shows the static members of a class along with its fields.
     if (!D.Owner || isa<VarDecl, UsingDecl>(Inner))
       D.Name = 0;
-    D.Converts = isa<UsingDecl>(Inner);
+    // Its friends see its members, and are reached without its name.
+    if (isa<CXXRecordDecl>(Inner) && definesFriend(*Inner))
+      D.Name = 0;
   } else if (isa<UsingDecl, NamespaceAliasDecl>(Inner)) {
     D.IsFunction = D.Provides = D.IsEmitted = true;
   }
@@ -277,13 +290,13 @@ void HeaderSurvey::readDeclaration(const Decl &Written,
     Part.Owner = Around.Owner ? Around.Owner : Around.Name;
     Part.Name = 0;
     Part.IsClass = Part.Provides = false;
+    Part.FollowsClass = definesFriend(Written);
     Part.IsEmitted = D.IsEmitted;
     add(Part, Range);
     const auto *Function = dyn_cast<FunctionDecl>(Inner);
     if (!Function || isa<CXXMethodDecl>(Function) ||
-        (!D.Name && Function->getMostRecentDecl()->isFirstDecl()))
+        (!D.Name && isHidden(*Function)))
       return;
-    D.Anchor = D.Anchor ? D.Anchor : Part.Owner;
   }
   if (const auto *Tag = dyn_cast<TagDecl>(Inner))
     return readTag(*Tag, D, Range);
@@ -321,7 +334,6 @@ void HeaderSurvey::read() {
   for (auto [Index, File] : llvm::enumerate(Out.Files))
     FileIndices[File.Path] = Index;
   for (auto [Index, U] : llvm::enumerate(Out.Units)) {
-    U.OpaqueBodies = 0;
     if (U.File == Unit::System)
       continue;
     UnitsByFile[U.File].push_back(Index);
@@ -338,8 +350,10 @@ void HeaderSurvey::read() {
   llvm::sort(Out.Declarations, [](const Declared &A, const Declared &B) {
     return A.Unit < B.Unit;
   });
-  for (uint32_t Index : Transparent)
-    Out.Units[Index].OpaqueBodies = 0;
+  // The splitter may have taken a class or an initializer for a body.
+  for (auto [Index, U] : llvm::enumerate(Out.Units))
+    U.HasOpaqueBodies =
+        !Transparent.contains(Index) && U.Braces == OpaqueBraces.lookup(Index);
   Out.Queries.clear();
   for (auto [Location, Name] : Queries)
     for (uint32_t Index : unitsIn(Location))

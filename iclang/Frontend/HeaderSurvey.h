@@ -38,8 +38,7 @@ private:
   void consulted(const clang::NamedDecl &D, clang::SourceLocation Location);
   llvm::SmallVector<uint32_t, 2> unitsIn(clang::SourceRange Range);
   void add(Declared D, clang::SourceRange Range);
-  Hash anchorIn(clang::QualType Type, bool MayConvert) const;
-  Hash anchorOf(const clang::Decl &D) const;
+  std::optional<Hash> bracesOf(const clang::Stmt *Body) const;
   void readFunction(const clang::FunctionDecl &Function, Declared &D);
   void readTag(const clang::TagDecl &Tag, Declared D, clang::SourceRange Range);
   void readDeclaration(const clang::Decl &D, const Declared &Around);
@@ -55,6 +54,8 @@ private:
   std::vector<std::vector<uint32_t>> UnitsByFile;
   /// The most lines that a unit of each file has.
   std::vector<uint32_t> Longest;
+  /// By unit, as Unit::Braces, for the bodies of its opaque functions.
+  llvm::DenseMap<uint32_t, Hash> OpaqueBraces;
   /// The units in which something is not an opaque function.
   llvm::DenseSet<uint32_t> Transparent;
 };

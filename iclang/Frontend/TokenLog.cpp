@@ -366,9 +366,13 @@ void TokenLog::addToMainFile(uint16_t Kind, Hash Text,
 }
 
 void TokenLog::addToHeader(uint16_t Kind, Hash Text, SourceLocation Location) {
+  uint32_t Offset =
+      Location.isMacroID()
+          ? UINT32_MAX
+          : Location.getRawEncoding() - Open.back().Start.getRawEncoding();
   if (std::optional<Layout> At = layoutOf(Location))
     Units.add({Text, Kind, Open.back().Index, Open.back().ID.getHashValue(),
-               At->Line, At->MacroLine, At->Key});
+               At->Line, At->MacroLine, At->Key, Offset});
   else
     Result.Headers.Obstacle = "the arguments of a macro span two files";
 }

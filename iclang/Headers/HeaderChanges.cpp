@@ -54,10 +54,10 @@ private:
     return Implicit.contains(Name) ||
            Text.Spelling.InSystemHeaders.contains(Name);
   }
-  bool maySystemFind(const Declared &D) const;
-  bool change(const Declared &D, bool IsDirect);
-  Error change(const HeaderOutline &Side, uint32_t Index, bool IsDirect);
-  Error changeBoth(uint32_t Index, bool IsDirect);
+  bool maySystemFind(const HeaderOutline &Side, const Declared &D) const;
+  bool change(const HeaderOutline &Side, const Declared &D);
+  Error change(const HeaderOutline &Side, uint32_t Index);
+  Error changeBoth(uint32_t Index);
   Error checkQueries(const HeaderOutline &Side, uint32_t Index) const;
   bool mainFileProvides(Hash Name) const;
   Error compareUnits();
@@ -71,13 +71,13 @@ private:
   const Summary &Cached;
   const CurrentText &Text;
   DenseSet<Hash> Implicit;
-  /// The namespaces whose names a using-directive may show to system headers.
+  /// The namespaces whose names a using-directive or an alias may show to
+  /// system headers.
   DenseSet<Hash> Nominated;
   /// Of the new units.
   std::vector<State> States;
   /// For each old unit, the new one.
   std::vector<std::optional<uint32_t>> After;
-  bool ConversionsChanged = false;
   HeaderChanges Result;
 };
 
@@ -94,7 +94,7 @@ static Error refuseUnit(const HeaderOutline &Side, uint32_t Index,
 /// Whether the bodies of a new unit that has an old one can change alone.
 bool Comparison::isOpaque(uint32_t Index) const {
   auto IsOpaque = [](const Unit &U) {
-    return U.Bodies == U.OpaqueBodies && !U.ActsUnnamed;
+    return U.HasOpaqueBodies && !U.ActsUnnamed;
   };
   const Unit &Now = New.Units[Index];
   return IsOpaque(Old.Units[*Result.Before[Index]]) &&
@@ -102,54 +102,56 @@ bool Comparison::isOpaque(uint32_t Index) const {
 }
 
 /// Whether a system header may use what \p D declares at namespace scope,
-/// other than through a template argument.
-bool Comparison::maySystemFind(const Declared &D) const {
+/// other than through a template argument. The types of a function's parameters
+/// are no guide to its callers, which may pass a braced list or convert.
+bool Comparison::maySystemFind(const HeaderOutline &Side,
+                               const Declared &D) const {
   Hash Name = D.Owner ? D.Owner : D.Name;
   if (D.IsFunction && !D.Owner && maySystemSpell(Name) &&
       (binary_search(Cached.Found.LookedUp, Name) ||
        binary_search(Old.LookedUp, Name)))
     return true;
   const DenseSet<Hash> &Spelled = Text.Spelling.InSystemHeaders;
-  return Spelled.contains(Name) &&
-         (!D.Scope || Spelled.contains(D.Scope) || Nominated.contains(D.Scope));
+  if (!Spelled.contains(Name))
+    return false;
+  if (!D.Scope || Spelled.contains(D.Scope) || Nominated.contains(D.Scope))
+    return true;
+  // Outside templates, a look-up by the arguments is not recorded.
+  return D.IsFunction && !D.Owner &&
+         any_of(drop_begin(Side.Units, D.Unit),
+                [](const Unit &U) { return U.File == Unit::System; });
 }
 
 /// Returns false if no name covers the code that \p D affects.
-bool Comparison::change(const Declared &D, bool IsDirect) {
-  ConversionsChanged |= IsDirect && D.Converts;
+bool Comparison::change(const HeaderOutline &Side, const Declared &D) {
   if (D.IsInert || (D.Owner && Result.Names.contains(D.Owner)))
     return true;
   Hash Name = 0;
   if (D.Owner && D.Name && !maySystemSpell(D.Name))
     Name = D.Name;
-  else if ((D.Owner || D.Name) && !maySystemFind(D))
+  else if ((D.Owner || D.Name) && !maySystemFind(Side, D))
     Name = D.Owner ? D.Owner : D.Name;
-  else if (!IsDirect && !ConversionsChanged &&
-           (Result.Names.contains(D.Anchor) || !maySystemSpell(D.Anchor)))
-    Name = D.Anchor;
   if (Name)
     Result.Names.insert(Name);
   return Name;
 }
 
-Error Comparison::change(const HeaderOutline &Side, uint32_t Index,
-                         bool IsDirect) {
+Error Comparison::change(const HeaderOutline &Side, uint32_t Index) {
   const Unit &U = Side.Units[Index];
   ArrayRef<Declared> All = Side.declaredBy(Index);
   if (U.ActsUnnamed || (Side.IsSurveyed && All.empty() && !U.IsPunctuation) ||
-      !all_of(All, [&](const Declared &D) { return change(D, IsDirect); }))
+      !all_of(All, [&](const Declared &D) { return change(Side, D); }))
     return refuseUnit(Side, Index, "may affect code that does not name it");
   return Error::success();
 }
 
-Error Comparison::changeBoth(uint32_t Index, bool IsDirect) {
+Error Comparison::changeBoth(uint32_t Index) {
   States[Index] = Changed;
   std::optional<uint32_t> Before = Result.Before[Index];
   if (Before)
-    if (Error E = change(Old, *Before, IsDirect))
+    if (Error E = change(Old, *Before))
       return E;
-  return New.IsSurveyed || !Before ? change(New, Index, IsDirect)
-                                   : Error::success();
+  return New.IsSurveyed || !Before ? change(New, Index) : Error::success();
 }
 
 bool Comparison::mainFileProvides(Hash Name) const {
@@ -191,20 +193,15 @@ Error Comparison::compareUnits() {
       After[*Before] = Index;
   for (auto [Index, Now] : enumerate(After))
     if (!Now)
-      if (Error E = joinErrors(change(Old, Index, /*IsDirect=*/true),
-                               checkQueries(Old, Index)))
+      if (Error E = joinErrors(change(Old, Index), checkQueries(Old, Index)))
         return E;
   for (auto [Index, Before] : enumerate(Result.Before)) {
     if (Before && Old.Units[*Before].Body == New.Units[Index].Body)
       continue;
     States[Index] = Edited;
     if (!Before || !isOpaque(Index))
-      if (Error E = changeBoth(Index, /*IsDirect=*/true))
+      if (Error E = changeBoth(Index))
         return E;
-    if (Error E = Before ? checkQueries(Old, *Before) : Error::success())
-      return E;
-    if (Error E = checkQueries(New, Index))
-      return E;
   }
   return Error::success();
 }
@@ -227,7 +224,7 @@ Error Comparison::followObservedLines() {
     if (any_of(Observed->second, [&, &U = U](uint32_t Line) {
           return U.FirstLine <= Line && Line <= U.LastLine;
         }))
-      if (Error E = changeBoth(*After[Index], /*IsDirect=*/false))
+      if (Error E = changeBoth(*After[Index]))
         return E;
   }
   return Error::success();
@@ -236,7 +233,7 @@ Error Comparison::followObservedLines() {
 Error Comparison::followNames() {
   auto IsChanged = [&](Hash Name) { return Result.Names.contains(Name); };
   auto IsOfChangedClass = [&](const Declared &D) {
-    return D.IsClass && IsChanged(D.Owner ? D.Owner : D.Name);
+    return D.FollowsClass && IsChanged(D.Owner ? D.Owner : D.Name);
   };
   for (size_t Known = 0;
        std::exchange(Known, Result.Names.size()) != Result.Names.size();)
@@ -248,7 +245,7 @@ Error Comparison::followNames() {
         States[Index] = Edited;
       if ((InBody && !isOpaque(Index)) || any_of(Spelled.Head, IsChanged) ||
           any_of(Old.declaredBy(*Result.Before[Index]), IsOfChangedClass))
-        if (Error E = changeBoth(Index, /*IsDirect=*/false))
+        if (Error E = changeBoth(Index))
           return E;
     }
   return Error::success();
@@ -336,6 +333,11 @@ Expected<HeaderChanges> Comparison::run() {
       return E;
   for (auto [Index, Is] : enumerate(States))
     if (Is != Same) {
+      std::optional<uint32_t> Before = Result.Before[Index];
+      if (Error E = Before ? checkQueries(Old, *Before) : Error::success())
+        return E;
+      if (Error E = checkQueries(New, Index))
+        return E;
       Result.Affected.push_back(Index);
       noteAffected(New, Index);
     }

@@ -32,19 +32,27 @@ struct Unit {
 
   /// Of the tokens outside and inside what look like function bodies.
   Hash Head = 0, Body = 0;
+  /// The sum of keyOfBrace() over the braces around those bodies.
+  Hash Braces = 0;
   /// An index into HeaderOutline::Files, or System.
   uint32_t File = System;
   uint32_t FirstLine = 0, LastLine = 0;
   /// Of HeaderOutline::Lines.
   Span HeadLines, BodyLines;
   uint16_t Bodies = 0;
-  /// How many of them the AST shows to be bodies that no other code sees into.
-  uint16_t OpaqueBodies = 0;
+  /// The AST shows each of them to be the body of a function, which no other
+  /// code sees into.
+  bool HasOpaqueBodies = false;
   /// It has only braces, semicolons, or the opening of a namespace.
   bool IsPunctuation = true;
   /// It has a pragma or an explicit instantiation.
   bool ActsUnnamed = false;
 };
+
+/// \p File is a Place::File.
+inline Hash keyOfBrace(uint32_t File, uint32_t Offset) {
+  return mix(mix(1, File), Offset);
+}
 
 /// One way in which a unit affects other code.
 struct Declared {
@@ -56,9 +64,7 @@ struct Declared {
   Hash Owner = 0;
   /// The name of the outermost namespace, or zero.
   Hash Scope = 0;
-  /// The name of a class of the project that any use of it must involve.
-  Hash Anchor = 0;
-  /// For a using-directive, the outermost namespace of the one that it names.
+  /// For a using-directive or alias, the outermost namespace of its target.
   Hash Nominated = 0;
   /// It affects nothing, as a static_assert.
   bool IsInert = false;
@@ -67,8 +73,9 @@ struct Declared {
   bool IsTemplate = false;
   /// It may put something into the object even if nothing uses it.
   bool IsEmitted = false;
-  /// It may add an implicit conversion to its class.
-  bool Converts = false;
+  /// It changes whenever its outermost class does: it declares a class, or
+  /// defines a friend, which has the members in scope.
+  bool FollowsClass = false;
   /// It declares or defines a class, or a template of one.
   bool IsClass = false;
   /// It defines a class, or declares an overload or a specialization, so that a

@@ -1,7 +1,8 @@
 //===- Splitter.cpp - Cuts the headers' tokens into units -----------------===//
 //
 // A wrong cut or a wrong guess costs only time. The AST decides what a unit
-// declares, and a declaration that spans several units belongs to them all.
+// declares and whether its bodies are those of functions, and a declaration
+// that spans several units belongs to them all.
 //
 //===----------------------------------------------------------------------===//
 
@@ -98,6 +99,20 @@ void Splitter::endStatement() {
   Now = {};
 }
 
+void Splitter::noteBrace(const HeaderToken &T) {
+  Out.Units.back().Braces +=
+      keyOfBrace(Place::keyOf(Out.Files[T.File].Path), T.Offset);
+}
+
+bool Splitter::continuesAfterBody(uint16_t Kind) const {
+  // If that was a class, its range in the AST leaves these attributes out.
+  if (isAny(Kind, {tok::kw___attribute, tok::kw___declspec}))
+    return Now.HasClassKey;
+  // No declaration starts with one of these.
+  return isAny(Kind, {tok::comma, tok::l_brace, tok::l_paren, tok::kw_catch,
+                      tok::ampamp, tok::pipepipe, tok::equal});
+}
+
 void Splitter::readBody(const HeaderToken &T) {
   Pushed += (T.Kind == PushDiagnostics) - (T.Kind == PopDiagnostics);
   Now.Braces += (T.Kind == tok::l_brace) - (T.Kind == tok::r_brace);
@@ -106,6 +121,7 @@ void Splitter::readBody(const HeaderToken &T) {
                                   (!Now.Braces && Pushed);
   if (Now.Braces)
     return;
+  noteBrace(T);
   Pushed = 0;
   Now.InBody = false;
   Now.MayHaveEnded = true;
@@ -228,8 +244,7 @@ void Splitter::readHead(const HeaderToken &T) {
 }
 
 void Splitter::add(const HeaderToken &T) {
-  if (std::exchange(Now.MayHaveEnded, false) &&
-      !isAny(T.Kind, {tok::comma, tok::l_brace, tok::l_paren, tok::kw_catch}))
+  if (std::exchange(Now.MayHaveEnded, false) && !continuesAfterBody(T.Kind))
     endStatement();
   if (!IsOpen || (!Now.Tokens && (T.Inclusion != Inclusion ||
                                   T.MacroLine > Out.Units.back().LastLine)))
@@ -239,6 +254,7 @@ void Splitter::add(const HeaderToken &T) {
     Now.InBody = true;
     Unit &U = Out.Units.back();
     U.Head = mix(U.Head, ++U.Bodies);
+    noteBrace(T);
   }
   record(T, Now.InBody);
   Now.InBody ? readBody(T) : readHead(T);

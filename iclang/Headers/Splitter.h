@@ -16,6 +16,8 @@ struct HeaderToken {
   uint32_t Line, MacroLine;
   /// A hash of all else about its place that the output may depend on.
   Hash Layout;
+  /// In the file, or UINT32_MAX if it comes from a macro.
+  uint32_t Offset;
 };
 
 class Splitter {
@@ -54,6 +56,8 @@ private:
   void startUnit(const HeaderToken &T);
   void endUnit();
   void record(const HeaderToken &T, bool IsInBody);
+  void noteBrace(const HeaderToken &T);
+  bool continuesAfterBody(uint16_t Kind) const;
   void readBody(const HeaderToken &T);
   void readHead(const HeaderToken &T);
   void readWord(const HeaderToken &T);

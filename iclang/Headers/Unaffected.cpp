@@ -95,7 +95,7 @@ static bool hasOtherContext(uint32_t Index, const AlignedCheck &Check,
 /// Gives the unit \p To what \p Source says of its unit \p From.
 static void adopt(HeaderOutline &Headers, uint32_t To,
                   const HeaderOutline &Source, uint32_t From) {
-  Headers.Units[To].OpaqueBodies = Source.Units[From].OpaqueBodies;
+  Headers.Units[To].HasOpaqueBodies = Source.Units[From].HasOpaqueBodies;
   Headers.Units[To].ActsUnnamed |= Source.Units[From].ActsUnnamed;
   for (Declared D : Source.declaredBy(From)) {
     D.Unit = To;
