@@ -33,7 +33,7 @@ SVE2 = Target("sve2", "aarch64", (*AARCH64.flags, "-march=armv9-a"), _aarch64("m
 I686 = Target("i686", "x86",
               ("--target=i686-linux-gnu", "-msse2", "-mfpmath=sse"), ("qemu-i386",))
 ARM32 = Target("arm32", "arm",
-               ("--target=armv7a-linux-gnueabihf", "-mfpu=neon"), ("qemu-arm",))
+               ("--target=armv7a-linux-gnueabihf", "-mfpu=neon"), ("qemu-arm", "-L", "/usr/arm-linux-gnueabihf"))
 
 # Code for these is built and not run.
 AVX512 = Target("avx512", "x86-64", ("-march=x86-64-v4",))
