@@ -16,6 +16,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loop/Dispatch/Dispatch.h"
+#include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Loop/Dispatch/Detector.h"
 #include "bisheng-passes/Loop/Dispatch/EmptyMasks.h"
@@ -52,6 +53,16 @@ static bool widensElements(const Loop &L) {
   });
 }
 
+/// LLVM would give each lane a branch and a division, which is slower than
+/// scalar code.
+static bool dividesUnderTest(const Loop &L) {
+  return any_of(drop_begin(L.blocks()), [&](const BasicBlock *BB) {
+    return !L.isLoopLatch(BB) && any_of(*BB, [](const Instruction &I) {
+      return I.isIntDivRem() && !isa<Constant>(I.getOperand(1));
+    });
+  });
+}
+
 // The baseline takes two vectors at a time. With one of twice the width, a
 // version leaves no more to scalar code and passes the same overlap checks.
 PreservedAnalyses
@@ -67,10 +78,12 @@ bisheng::vectorizeVersion(Function &F, FunctionAnalysisManager &FAM,
       Trips = getLoopEstimatedTripCount(L).value_or(0);
     return L->isInnermost() && Trips < LongTrips && !widensElements(*L);
   };
-  return withoutInterleaving(
-      filter_to_vector(FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder(),
-                       MayBeShort),
-      Vectorize);
+  auto Loops = FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder();
+  for (Loop *L : Loops)
+    if (L->isInnermost() && dividesUnderTest(*L) &&
+        getBooleanLoopAttribute(L, RewrittenTag))
+      addStringMetadataToLoop(L, VectorizedTag, 1);
+  return withoutInterleaving(filter_to_vector(Loops, MayBeShort), Vectorize);
 }
 
 /// Returns the versions of \p S that pay, each over the one before it.

@@ -248,7 +248,8 @@ void ChunkEmitter::emitSelectedLanes(Value *Stored, Value *Bits, Value *Address,
                                      Value *Elsewhere, Align Least) {
   Type *Ty = Stored->getType()->getScalarType();
   for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
-    Value *Base = B.CreateSelect(
+    Value *Base = createBranchlessSelect(
+        B,
         B.CreateIsNotNull(B.CreateAnd(Bits, APInt::getOneBitSet(Lanes, Lane))),
         Address, Elsewhere);
     B.CreateAlignedStore(B.CreateExtractElement(Stored, Lane),

@@ -244,6 +244,21 @@ static bool mayWaitLong(const Plan &P) {
          });
 }
 
+/// Each vector of a selection keeps its key, its index and a counter in
+/// registers.
+static bool selectionsSpill(const Plan &P, unsigned Lanes) {
+  constexpr unsigned RegistersPerVector = 6;
+  return any_of(P.G.nodes(), [&](const Node *N) {
+    return N->Kind == Node::Selection && !N->selection().KeyAlone &&
+           RegistersPerVector *
+                   divideCeil(
+                       Lanes * P.Cx.DL.getTypeSizeInBits(N->Ty).getFixedValue(),
+                       P.Cx.Target.VectorBits) >
+               P.Cx.Target.VectorRegisters &&
+           Lanes > 4;
+  });
+}
+
 Error bisheng::chooseLanes(Plan &P) {
   if (mayWaitLong(P))
     return refuse(Reason::NotProfitable);
@@ -260,7 +275,7 @@ Error bisheng::chooseLanes(Plan &P) {
     std::optional<BitVector> Scalar = splitFor(P, Lanes);
     if (!Scalar)
       break;
-    if (!isWithinLimits(P, Lanes, *Scalar))
+    if (!isWithinLimits(P, Lanes, *Scalar) || selectionsSpill(P, Lanes))
       continue;
     Timing T = CostModel(P, Lanes).timingOf(*Scalar);
     double Gain = fillsRegisters(P, P.Lanes)          ? GainForLongerChunk

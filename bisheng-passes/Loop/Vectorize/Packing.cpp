@@ -178,6 +178,10 @@ static void packAccessesOf(Plan &P, Node &Carried) {
 }
 
 void bisheng::packAccesses(Plan &P) {
+  // It would take more instructions to find and count the lanes than to run
+  // them.
+  if (P.Cx.Target.Instructions == ISA::Arm && !ignoresCosts())
+    return;
   for (Node *Carried : P.G.Results)
     packAccessesOf(P, *Carried);
   P.G.tidy();

@@ -10,6 +10,7 @@
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
+#include "bisheng-passes/Target/Selects.h"
 
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -82,6 +83,15 @@ static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
   return checkEligibility(L, FAM, Allowed);
 }
 
+/// What is left to the source's loop is short, and a new extreme is then too
+/// frequent for a branch.
+static void keepChoicesBranchless(Loop &L) {
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB)
+      if (isa<SelectInst>(I) && I.getType()->isIntOrPtrTy())
+        keepBranchless(I);
+}
+
 static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
                        std::optional<TimeShares> &Shares, bool &Changed) {
   Function &F = *L.getHeader()->getParent();
@@ -107,6 +117,9 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
     rewriteSparingShortRows(*All, FAM);
   else
     rewriteLoop(*All);
+  if (uses(*All, Transformation::Selection) && Cx.Target.BranchesOnSelects &&
+      All->back()->Checks.empty())
+    keepChoicesBranchless(L);
   // Where our loops decline at run time, the program must get what it had.
   const Plan &Last = *All->back();
   bool SeldomDeclines =
