@@ -53,14 +53,13 @@ static bool widensElements(const Loop &L) {
   });
 }
 
-/// LLVM would give each lane a branch and a division, which is slower than
-/// scalar code.
-static bool dividesUnderTest(const Loop &L) {
-  return any_of(drop_begin(L.blocks()), [&](const BasicBlock *BB) {
-    return !L.isLoopLatch(BB) && any_of(*BB, [](const Instruction &I) {
-      return I.isIntDivRem() && !isa<Constant>(I.getOperand(1));
-    });
-  });
+/// For the short runs that our loops leave to it, LLVM would make code with a
+/// branch for each lane, where the baseline has a scalar loop.
+static bool accessesUnderTest(const Loop &L) {
+  return L.getNumBlocks() > 1 ||
+         any_of(*L.getHeader(), [](const Instruction &I) {
+           return isa<SelectInst>(I) && I.getType()->isPointerTy();
+         });
 }
 
 // The baseline takes two vectors at a time. With one of twice the width, a
@@ -80,7 +79,7 @@ bisheng::vectorizeVersion(Function &F, FunctionAnalysisManager &FAM,
   };
   auto Loops = FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder();
   for (Loop *L : Loops)
-    if (L->isInnermost() && dividesUnderTest(*L) &&
+    if (L->isInnermost() && accessesUnderTest(*L) &&
         getBooleanLoopAttribute(L, RewrittenTag))
       addStringMetadataToLoop(L, VectorizedTag, 1);
   return withoutInterleaving(filter_to_vector(Loops, MayBeShort), Vectorize);

@@ -85,7 +85,14 @@ static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
 
 /// What is left to the source's loop is short, and a new extreme is then too
 /// frequent for a branch.
-static void keepChoicesBranchless(Loop &L) {
+static void keepChoicesBranchless(Loop &L, ScalarEvolution &SE) {
+  // A branch lets the load of the best element so far start early.
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB)
+      if (auto *Load = dyn_cast<LoadInst>(&I))
+        if (const SCEV *Address = SE.getSCEV(Load->getPointerOperand());
+            SE.getLoopDisposition(Address, &L) == ScalarEvolution::LoopVariant)
+          return;
   for (BasicBlock *BB : L.blocks())
     for (Instruction &I : *BB)
       if (isa<SelectInst>(I) && I.getType()->isIntOrPtrTy())
@@ -113,13 +120,14 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
     return Refusal;
 
   remarkVectorized(*All);
+  if (uses(*All, Transformation::Selection) && Cx.Target.BranchesOnSelects &&
+      All->back()->Checks.empty())
+    keepChoicesBranchless(L, Cx.SE);
   if (Shares->of(L) >= ShareForShortRows)
     rewriteSparingShortRows(*All, FAM);
   else
     rewriteLoop(*All);
-  if (uses(*All, Transformation::Selection) && Cx.Target.BranchesOnSelects &&
-      All->back()->Checks.empty())
-    keepChoicesBranchless(L);
+
   // Where our loops decline at run time, the program must get what it had.
   const Plan &Last = *All->back();
   bool SeldomDeclines =
