@@ -57,6 +57,20 @@ bool bisheng::isVectorizedByHand(const Loop &L) {
          });
 }
 
+double bisheng::kernelWeightOf(const Loop &L) {
+  constexpr double PlainOperations = 6, Most = 4;
+  double Operations = 0;
+  for (const BasicBlock *BB : L.blocks())
+    Operations += double(count_if(*BB, [](const Instruction &I) {
+      // Addresses and counters have 64 bits.
+      return isa<BinaryOperator, IntrinsicInst>(I) &&
+             I.getType()->isIntegerTy() &&
+             I.getType()->getIntegerBitWidth() >= 8 &&
+             I.getType()->getIntegerBitWidth() <= 32;
+    }));
+  return std::clamp(Operations / PlainOperations, 1.0, Most);
+}
+
 TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
   auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(F);
   auto &Loops = FAM.getResult<LoopAnalysis>(F);

@@ -53,6 +53,11 @@ struct RecordSharesPass : llvm::PassInfoMixin<RecordSharesPass> {
                                      llvm::FunctionAnalysisManager &FAM);
 };
 
+/// From 1 to 4: what the time of \p L counts for. Much integer arithmetic in a
+/// loop marks a kernel, such as a codec's, where a loop that fills or copies is
+/// seldom hot.
+double kernelWeightOf(const llvm::Loop &L);
+
 /// Whether the source of \p L, an innermost loop, has whole vectors.
 bool isVectorizedByHand(const llvm::Loop &L);
 

@@ -1,7 +1,7 @@
 //===- CpuLevels.cpp - The processors that get versions -------------------===//
 //
 // No level has an instruction that rounds otherwise than the baseline, so
-// x86-64 goes without FMA.
+// x86-64 goes without FMA, and AArch64 without FP16 and BF16.
 //
 //===----------------------------------------------------------------------===//
 
@@ -52,18 +52,16 @@ static bool isSummed(const Instruction &Term, const Loop &L) {
   return false;
 }
 
-static bool sumsBytesOrHasHalves(const Instruction &I, const Loop &L) {
-  if (I.getType()->isHalfTy())
-    return !isa<LoadInst, PHINode, CastInst>(I);
+static bool sumsBytes(const Instruction &I, const Loop &L) {
+
   bool TakesBytes = isa<BinaryOperator>(I)
                         ? any_of(I.operand_values(), widenedByteOf)
                         : widenedByteOf(&I) != nullptr;
   return TakesBytes && isSummed(I, L);
 }
 
-static bool mixesSignsOrMakesBfloats(const Instruction &I, const Loop &L) {
-  if (I.getType()->isBFloatTy())
-    return !isa<LoadInst, PHINode>(I);
+static bool mixesSigns(const Instruction &I, const Loop &L) {
+
   if (I.getOpcode() != Instruction::Mul)
     return false;
   const CastInst *Left = widenedByteOf(I.getOperand(0));
@@ -84,9 +82,9 @@ static constexpr CpuLevel X86Levels[] = {
      anyInstruction, /*IsUsual=*/true}};
 
 static constexpr CpuLevel AArch64Levels[] = {
-    {1, "dotprod", "+dotprod,+fullfp16", sumsBytesOrHasHalves,
+    {1, "dotprod", "+dotprod", sumsBytes,
      /*IsUsual=*/false},
-    {2, "i8mm", "+i8mm,+bf16", mixesSignsOrMakesBfloats, /*IsUsual=*/false},
+    {2, "i8mm", "+i8mm", mixesSigns, /*IsUsual=*/false},
     {3, "sve", "+sve", storesUnderTest, /*IsUsual=*/false,
      /*IsScalable=*/true}};
 

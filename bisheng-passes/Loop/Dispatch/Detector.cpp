@@ -13,6 +13,7 @@
 #include "bisheng-passes/Loop/Dispatch/Detector.h"
 #include "bisheng-passes/Loop/Dispatch/Version.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -53,6 +54,10 @@ Value *bisheng::loadCpuLevel(IRBuilderBase &B) {
     Level->setInitializer(B.getInt8(0));
     Level->setLinkage(GlobalValue::WeakAnyLinkage);
     Level->setVisibility(GlobalValue::HiddenVisibility);
+    // Objects without a sanitizer share it.
+    GlobalValue::SanitizerMetadata Unchecked;
+    Unchecked.NoAddress = Unchecked.NoHWAddress = true;
+    Level->setSanitizerMetadata(Unchecked);
   }
   LoadInst *Load = B.CreateLoad(B.getInt8Ty(), Level, "level");
   Load->setAtomic(AtomicOrdering::Unordered);
@@ -74,6 +79,19 @@ static void moveInto(Module &M, GlobalObject &Object) {
     M.getFunctionList().push_back(F);
   else
     M.insertGlobalVariable(cast<GlobalVariable>(&Object));
+}
+
+/// The features of \p F that allow no further instruction.
+static std::string restrictionsOf(const Function &F) {
+  static constexpr StringLiteral Prefixes[] = {
+      "-", "+reserve-", "+harden-", "+retpoline", "+tagged-globals", "+fix-"};
+  SmallVector<StringRef> Kept;
+  for (StringRef Feature :
+       split(F.getFnAttribute("target-features").getValueAsString(), ','))
+    if (any_of(Prefixes,
+               [&](StringRef Prefix) { return Feature.starts_with(Prefix); }))
+      Kept.push_back(Feature);
+  return join(Kept, ",");
 }
 
 void bisheng::linkDetector(Function &User) {
@@ -100,6 +118,11 @@ void bisheng::linkDetector(Function &User) {
   for (Attribute::AttrKind Kind :
        {Attribute::OptimizeForSize, Attribute::NoSanitizeCoverage})
     Attributes.addAttribute(Kind);
+  // The link keeps one file's detector for all, and runs it on any processor.
+  Attributes.addAttribute(
+      "target-cpu", M.getTargetTriple().isX86_64() ? "x86-64" : "generic");
+  Attributes.addAttribute("target-features", restrictionsOf(User));
+  Attributes.removeAttribute("tune-cpu");
   Detector->setAttributes(AttributeList::get(
       M.getContext(), AttributeList::FunctionIndex, Attributes));
   Detector->setLinkage(GlobalValue::LinkOnceAnyLinkage);

@@ -88,7 +88,8 @@ bisheng::vectorizeVersion(Function &F, FunctionAnalysisManager &FAM,
 /// Returns the versions of \p S that pay, each over the one before it.
 static Versions tryLevels(Function &F, const Scope &S, const TimeShares &Shares,
                           FunctionAnalysisManager &FAM, Vectorizer Vectorize) {
-  double Share = Shares.within(S.Nest);
+  // Wider vectors do the most for arithmetic, so its weight counts twice.
+  double Share = S.KernelWeight * S.KernelWeight * Shares.within(S.Nest);
   Versions Kept;
   for (const CpuLevel *Level : S.Levels) {
     Version V = makeVersion(F, S, *Level, FAM);

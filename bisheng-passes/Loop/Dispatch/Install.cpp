@@ -120,6 +120,9 @@ void bisheng::install(Function &F, const Scope &S, ArrayRef<Version> Versions,
       jumpTo(*V.Code, B);
     B.SetInsertPoint(Lower);
   }
+  // If this IR is optimized again, the call must not leave the section group.
+  if (Versions.front().Code->hasComdat())
+    F.addFnAttr(Attribute::NoInline);
   F.setMemoryEffects(F.getMemoryEffects() |
                      MemoryEffects::otherMemOnly(ModRefInfo::Ref));
 }

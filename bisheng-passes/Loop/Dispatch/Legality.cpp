@@ -64,17 +64,22 @@ static bool callMayDiffer(const CallInst &Call, const TargetLibraryInfo &TLI) {
   if (Call.hasFnAttr("vector-function-abi-variant") ||
       (Callee && TLI.isFunctionVectorizable(Callee->getName())))
     return true;
-  switch (Call.getIntrinsicID()) {
-  case Intrinsic::fma:
-  case Intrinsic::fmuladd:
-    return Call.getType()->getScalarType()->is16bitFPTy();
   // The order of a reduction decides the sign of a zero.
-  case Intrinsic::minnum:
-  case Intrinsic::maxnum:
-    return any_of(Call.args(), IsaPred<PHINode>);
-  default:
-    return false;
-  }
+  return is_contained({Intrinsic::minnum, Intrinsic::maxnum},
+                      Call.getIntrinsicID()) &&
+         any_of(Call.args(), IsaPred<PHINode>);
+}
+
+/// The back end folds and rounds these otherwise where it has instructions for
+/// them. Widening is exact, and a float narrows to a half in one way.
+static bool computesInSixteenBits(const Instruction &I) {
+  auto IsShort = [](const Value *V) {
+    return V->getType()->getScalarType()->is16bitFPTy();
+  };
+  if (isa<FPTruncInst>(I) && I.getType()->isHalfTy())
+    return !I.getOperand(0)->getType()->isFloatTy();
+  return !isa<LoadInst, StoreInst, PHINode, BitCastInst, FPExtInst>(I) &&
+         (IsShort(&I) || any_of(I.operand_values(), IsShort));
 }
 
 Error bisheng::checkSameResults(ArrayRef<BasicBlock *> Blocks,
@@ -92,7 +97,7 @@ Error bisheng::checkSameResults(ArrayRef<BasicBlock *> Blocks,
            (CanContract && I.hasAllowContract())))
         return refuse(Reason::ResultsMayDiffer);
       if (auto *Call = dyn_cast<CallInst>(&I);
-          Call && callMayDiffer(*Call, TLI))
+          (Call && callMayDiffer(*Call, TLI)) || computesInSixteenBits(I))
         return refuse(Reason::ResultsMayDiffer);
     }
   return Error::success();

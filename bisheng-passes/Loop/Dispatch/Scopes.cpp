@@ -107,9 +107,10 @@ Error ScopeFinder::checkCandidate(const Loop &L, const TimeShares &Shares) {
   if (Error Refusal = checkScalarLoop(L, FAM))
     return Refusal;
   return checkWorthPlanning(
-      L, L.isOutermost()
-             ? Shares.of(L)
-             : std::max(Shares.of(L), Shares.ofNests(L.getParentLoop())));
+      L, kernelWeightOf(L) *
+             (L.isOutermost()
+                  ? Shares.of(L)
+                  : std::max(Shares.of(L), Shares.ofNests(L.getParentLoop()))));
 }
 
 void ScopeFinder::findCandidates() {
@@ -144,6 +145,8 @@ std::optional<Scope> ScopeFinder::scopeAround(Loop *Nest) const {
   Scope S;
   S.Nest = Nest;
   S.Subject = Own.front();
+  for (const Loop *L : Own)
+    S.KernelWeight = std::max(S.KernelWeight, kernelWeightOf(*L));
   S.Levels = filter_to_vector<3>(Levels, [&](const CpuLevel *Level) {
     return any_of(Own, [&](Loop *L) { return mayGain(*Level, *L); });
   });

@@ -20,6 +20,9 @@ struct Scope {
   /// Those that are worth a trial, lowest first.
   llvm::SmallVector<const CpuLevel *, 3> Levels;
 
+  /// The highest of its loops that may gain.
+  double KernelWeight = 1;
+
   // The rest is of a nest.
   llvm::SmallSetVector<llvm::Value *, 8> Arguments;
   /// From before the nest, each after its operands. A version computes them

@@ -256,7 +256,8 @@ Version bisheng::makeVersion(Function &F, const Scope &S, const CpuLevel &Level,
                              FunctionAnalysisManager &FAM) {
   Function *Code = S.Nest ? Outliner(F, S, FAM).run() : copyWhole(F);
   Code->setName(F.getName() + "." + Level.Name);
-  Code->setComdat(F.getComdat());
+  if (!F.hasFnAttribute(Attribute::AlwaysInline))
+    Code->setComdat(F.getComdat());
   Code->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   Code->addFnAttr(Attribute::NoInline);
   if (std::optional<StringRef> Prefix = F.getSectionPrefix())

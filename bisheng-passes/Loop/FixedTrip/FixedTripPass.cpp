@@ -68,7 +68,8 @@ bool bisheng::needsUs(const Plan &P) {
   constexpr size_t MostUnrolled = 330;
   bool LLVMMayVectorize = P.FixedTrips >= FewestCheckedTrips &&
                           P.FixedTrips * sizeOf(P.Cx.L) > MostUnrolled &&
-                          isCheckedByLLVM(P.Cx);
+                          !awkwardNodes(P) &&
+                          !P.Used.count(Transformation::TableShuffle);
   return (P.mayDecline() && !LLVMMayVectorize) || P.GuessedBits ||
          isPassOfTransform(P) || P.transposes();
 }

@@ -34,7 +34,8 @@ static double bytesOf(const Plan &P) {
   return Bytes;
 }
 
-Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
+Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare,
+                                 double KernelWeight) {
   double ScalarCopy = 0;
   for (const BasicBlock *BB : All.front()->Cx.Blocks)
     ScalarCopy += InstructionBytes * BB->size() / 2;
@@ -54,7 +55,8 @@ Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare) {
   // The original loop is then left with the other range.
   if (IsSplit && !hasSeveralSegments(All))
     Saving /= 2;
-  return checkWorthItsSize(Bytes / InstructionBytes, TimeShare, Saving);
+  return checkWorthItsSize(Bytes / InstructionBytes, KernelWeight * TimeShare,
+                           Saving);
 }
 
 Error bisheng::checkFixedTripWorthItsSize(const Plan &P, double TimeShare) {

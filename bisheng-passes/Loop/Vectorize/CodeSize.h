@@ -8,7 +8,8 @@
 
 namespace bisheng {
 
-llvm::Error checkWorthItsSize(const Plans &All, double TimeShare);
+llvm::Error checkWorthItsSize(const Plans &All, double TimeShare,
+                              double KernelWeight);
 
 /// A fixed-trip loop adds code only if it must stay as it was too.
 llvm::Error checkFixedTripWorthItsSize(const Plan &P, double TimeShare);

@@ -16,18 +16,10 @@ size_t bisheng::awkwardNodes(const Plan &P) {
   });
 }
 
-static LoopAccessInfo accessesOf(LoopContext &Cx) {
-  return LoopAccessInfo(&Cx.L, &Cx.SE, &Cx.TTI, &Cx.TLI, &Cx.Aliases, &Cx.DT,
-                        &Cx.LI, &Cx.AC);
-}
-
-bool bisheng::isCheckedByLLVM(LoopContext &Cx) {
-  return accessesOf(Cx).canVectorizeMemory();
-}
-
 /// Whether LLVM's vectorizer proves that the loop's accesses allow vectors.
 static bool isProvedByLLVM(LoopContext &Cx) {
-  LoopAccessInfo Accesses = accessesOf(Cx);
+  LoopAccessInfo Accesses(&Cx.L, &Cx.SE, &Cx.TTI, &Cx.TLI, &Cx.Aliases, &Cx.DT,
+                          &Cx.LI, &Cx.AC);
   return Accesses.canVectorizeMemory() &&
          !Accesses.getRuntimePointerChecking()->Need;
 }

@@ -29,10 +29,6 @@ bool updatesFromItself(Plan &P);
 /// element, as the SLP vectorizer does without that.
 bool onlySumsRows(const Plan &P);
 
-/// Whether LLVM's vectorizer can prove or check that the loop's accesses allow
-/// vectors.
-bool isCheckedByLLVM(LoopContext &Cx);
-
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_LOOP_VECTORIZE_LLVMVECTORIZERS_H

@@ -107,7 +107,8 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   // Taken before the first rewrite, whose own loops would distort them.
   if (!Shares)
     Shares.emplace(F, FAM);
-  if (Error Refusal = checkWorthPlanning(L, Shares->of(L)))
+  double Weight = kernelWeightOf(L);
+  if (Error Refusal = checkWorthPlanning(L, Weight * Shares->of(L)))
     return Refusal;
   LoopContext Cx(L, FAM);
   Planner Search(Cx, When);
@@ -116,7 +117,7 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
     return All.takeError();
   if (Cx.usualTripsOf(L).value_or(UINT64_MAX) < shortestVectorRun(*All))
     return refuse(Reason::FewIterations);
-  if (Error Refusal = checkWorthItsSize(*All, Shares->of(L)))
+  if (Error Refusal = checkWorthItsSize(*All, Shares->of(L), Weight))
     return Refusal;
 
   remarkVectorized(*All);
