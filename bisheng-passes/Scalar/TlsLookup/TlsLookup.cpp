@@ -6,17 +6,22 @@
 //
 // A call of a function looks each variable up at most once, and no earlier
 // than before. Coroutines have been split by now, so a function stays on its
-// thread. AddressCache.cpp makes the lookup itself cheap.
+// thread.
+//
+// No address may outlive the call. As a thread ends, the runtime frees its
+// variables between two destructors of pthread keys, and gives no sign of it. A
+// later destructor that uses a variable must get a new one.
 //
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Scalar/TlsLookup/TlsLookup.h"
-#include "bisheng-passes/Scalar/TlsLookup/AddressCache.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -70,35 +75,30 @@ static SmallVector<Site> merge(ArrayRef<IntrinsicInst *> Calls,
 }
 
 /// \p Known holds the address, or null until it has been looked up.
-static void rewrite(Site Where, GlobalValue &Variable, AllocaInst &Known,
-                    AddressCache &Cache) {
-  BasicBlock *Before = Where.Call->getParent();
-  BasicBlock *After = Before->splitBasicBlock(Where.Call, "tls.known");
-  Before->getTerminator()->eraseFromParent();
-  IRBuilder<> B(Before);
-  B.SetCurrentDebugLocation(Where.Call->getDebugLoc());
+static void rewrite(Site Where, AllocaInst &Known) {
+  IRBuilder<> B(Where.Call);
+  Instruction *Lookup = Where.Call->clone();
   if (Where.MayBeKnown) {
-    BasicBlock *Unknown = BasicBlock::Create(B.getContext(), "tls.unknown",
-                                             Before->getParent(), After);
-    B.CreateCondBr(B.CreateIsNull(B.CreateLoad(B.getPtrTy(), &Known)), Unknown,
-                   After);
-    B.SetInsertPoint(Unknown);
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(
+        B.CreateIsNull(B.CreateLoad(B.getPtrTy(), &Known)),
+        Where.Call->getIterator(), /*Unreachable=*/false));
+    // Later passes take a lookup to be free, and would hoist it over the test.
+    B.CreateIntrinsic(Intrinsic::sideeffect, {});
   }
-  B.CreateStore(Cache.lookUp(B, Variable), &Known);
-  B.CreateBr(After);
+  B.CreateStore(B.Insert(Lookup), &Known);
   B.SetInsertPoint(Where.Call);
   Where.Call->replaceAllUsesWith(B.CreateLoad(B.getPtrTy(), &Known));
   Where.Call->eraseFromParent();
 }
 
-static void speedUp(Function &F, AddressCache &Cache) {
+static void speedUp(Function &F) {
   DominatorTree DT(F);
-  SmallVector<std::pair<GlobalValue *, SmallVector<Site>>> Plans;
+  SmallVector<SmallVector<Site>> Plans;
   for (auto &[Variable, Calls] : lookupsIn(F)) {
     Remark(Transformation::TlsLookup, *Calls.front(), "Cached")
         << "the address of '" << ore::NV("Variable", Variable)
-        << "' is looked up once, through the thread's cache";
-    Plans.emplace_back(Variable, merge(Calls, DT));
+        << "' is looked up once in each call";
+    Plans.push_back(merge(Calls, DT));
   }
   // A later block's allocas would be made at run time.
   BasicBlock &Entry = F.getEntryBlock();
@@ -109,44 +109,33 @@ static void speedUp(Function &F, AddressCache &Cache) {
       Local->moveBefore(Entry.getFirstNonPHIOrDbgOrAlloca());
 
   SmallVector<AllocaInst *> Addresses;
-  for (auto &[Variable, Sites] : Plans) {
+  for (ArrayRef<Site> Sites : Plans) {
     IRBuilder<> B(&Entry, Entry.begin());
     AllocaInst *Known = Addresses.emplace_back(B.CreateAlloca(B.getPtrTy()));
     B.CreateStore(ConstantPointerNull::get(B.getPtrTy()), Known);
     for (Site Each : Sites)
-      rewrite(Each, *Variable, *Known, Cache);
+      rewrite(Each, *Known);
   }
   DT.recalculate(F);
   PromoteMemToReg(Addresses, DT);
-}
-
-static std::optional<Reason> whyNot(const Function &F) {
-  if (F.hasOptSize())
-    return Reason::BuiltForSize;
-  if (F.hasFnAttribute("no-builtins") || !AddressCache::fits(*F.getParent()))
-    return Reason::OwnThreadLibrary;
-  return std::nullopt;
 }
 
 bool bisheng::speedUpTlsLookups(Module &M) {
   if (none_of(M.globals(),
               [](const GlobalVariable &Each) { return Each.isThreadLocal(); }))
     return false;
-  SmallVector<Function *> Chosen;
+  bool Changed = false;
   for (Function &F : M) {
     if (F.isDeclarationForLinker() || F.hasOptNone() ||
         !isEnabled(F, Transformation::TlsLookup) || lookupsIn(F).empty())
       continue;
-    if (std::optional<Reason> Why = whyNot(F))
-      Remark(Transformation::TlsLookup, F, *Why)
+    if (F.hasOptSize()) {
+      Remark(Transformation::TlsLookup, F, Reason::BuiltForSize)
           << "thread-local addresses are not cached";
-    else
-      Chosen.push_back(&F);
+      continue;
+    }
+    speedUp(F);
+    Changed = true;
   }
-  if (Chosen.empty())
-    return false;
-  AddressCache Cache(M);
-  for (Function *F : Chosen)
-    speedUp(*F, Cache);
-  return true;
+  return Changed;
 }
