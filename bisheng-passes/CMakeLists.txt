@@ -1,5 +1,5 @@
 # One library for each folder. The build fails if a folder includes a header of one that it does not
-# list. docs/architecture.md has the picture.
+# list. docs/development/architecture.md has the picture.
 include(Layers)
 
 bisheng_add_layer(Support)

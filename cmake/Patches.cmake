@@ -1,5 +1,5 @@
 # Applies our patches to upstream's source, and compiles the files that they
-# touch. docs/patches.md describes them.
+# touch. docs/development/patches.md describes them.
 
 set(BISHENG_UPSTREAM_SOURCE "" CACHE PATH
   "The source of upstream's libraries; unpacked from Debian's if empty")

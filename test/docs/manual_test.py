@@ -17,7 +17,7 @@ from boards import picolibc_prefix
 from harness.sdk import test_sdk
 from harness.tools import ROOT, run
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WORK, BUILD = Path(os.environ["WORK"]), Path(os.environ["BUILD"])
 
 # Every command runs but those that start like one of these.

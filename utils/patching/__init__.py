@@ -1,1 +1,1 @@
-"""Our patches to upstream's source, as docs/patches.md describes them."""
+"""Our patches to upstream's source, as docs/development/patches.md describes them."""

@@ -1,1 +1,1 @@
-"""Writes random C loops; docs/testing.md says how they are checked."""
+"""Writes random C loops; docs/development/testing.md says how they are checked."""
