@@ -113,7 +113,7 @@ class Package:
 
     def add_documents(self) -> None:
         source = self.options.source
-        for pattern in ("LICENSE*", "README.md", "docs/**/*.md"):
+        for pattern in ("LICENSE*", "*.md", "docs/**/*.*"):
             for file in source.glob(pattern):
                 self.add_file(file, DOCUMENTS / file.relative_to(source))
 

@@ -1,6 +1,7 @@
 //===- IClang.h - Recompiles only the functions that changed ----*- C++ -*-===//
 //
-// docs/iclang.md describes the modes and the design.
+// docs/iclang.md describes the modes, and docs/development/iclang-design.md the
+// design.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,7 +1,7 @@
 //===- Layout.h - The layout file -------------------------------*- C++ -*-===//
 //
 // What "bisheng propeller" writes and -fpropeller-optimize reads. Users keep
-// these files, so docs/propeller.md defines the format.
+// these files, so docs/development/formats.md defines the format.
 //
 // A function belongs to the source file of the module that emits it. That keeps
 // static functions of one name apart, and tells which part of a layout a

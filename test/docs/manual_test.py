@@ -41,7 +41,7 @@ NOT_RUN = {
     "clang -flto=thin -flto-hosts": "it needs other hosts; test/lto/hosts.test makes some",
     "bisheng profile": "it needs a device; test/optimize/device.test has a stand-in",
     "bisheng bisect --build 'make -j2'": "it goes by the clock",
-    "build/bin/bisheng sdk install ~/command-line-tools/sdk  #": "harmonyos.md runs the same",
+    "build/bin/bisheng sdk install ~/command-line-tools/sdk  #": "start-harmonyos.md runs it",
 }
 if "MAY_SAMPLE" not in os.environ:
     NOT_RUN |= dict.fromkeys(["perf record", "bisheng propeller", "clang -O2 -flto=thin -fprop"],
@@ -57,7 +57,7 @@ MEANWHILE = {
     "default_20260314": "cp profiles/default_*-${pid}_* "
     "profiles/default_20260314-092653.589-4711_lib.so.profraw",
     "-fprofile-root=.": "cp -r out/bisheng-optimize/profile/. bisheng-profile",
-    "/opt/bisheng/share": "cd my-project",
+    "cmake -G Ninja -B out": "cd my-project",
 }
 
 

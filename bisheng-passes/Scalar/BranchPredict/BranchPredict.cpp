@@ -6,7 +6,7 @@
 //
 // Each clue below shifts the log-odds of a branch by a fixed weight, after Wu
 // and Larus, "Static Branch Frequency and Program Profile Analysis" (1994).
-// docs/lto.md says how the weights were found.
+// docs/development/transformations.md says how the weights were found.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,8 +1,8 @@
 //===- text.h - The profile text that bare metal prints ---------*- C -*-===//
 //
-// llvm-profdata includes this too. docs/pgo.md describes the format. Users
-// store it, so a change needs a new version, and the old one must still be
-// read.
+// llvm-profdata includes this too. docs/development/formats.md describes the
+// format. Users store it, so a change needs a new version, and the old one must
+// still be read.
 //
 //===----------------------------------------------------------------------===//
 
