@@ -239,8 +239,8 @@ def whole_entries():
     average = f"(uint16_t)(({u} >> 1) + ({v} >> 1) + (({u} | {v}) & 1))"
     rounding, scaled = "(a >> 3) + (a >> 2 & 1)", "((int16_t)a * 2217 + 2048) >> 12"
     for entry, result, a, b, text, other in [
-        ("SSatSub16", s16, s16, s16, "__builtin_elementwise_sub_sat(a, b)", average),
-        ("SatNegate32", s32, s32, None, "__builtin_elementwise_sub_sat(0, a)",
+        ("SSatSub16", s16, s16, s16, "__builtin_elementwise_sub_sat((int16_t)a, b)", average),
+        ("SatNegate32", s32, s32, None, "__builtin_elementwise_sub_sat(0, (int32_t)a)",
          "(a >> 4) + ((a & 15) > 7 + (a < 0))"),
         ("SHalvingAdd16", s16, s16, s16, "(wa + wb) >> 1", average),
         ("UHalvingAdd16", u16, u16, u16, "(wa + wb) >> 1", average),
