@@ -18,17 +18,17 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm/ProfileCounters.h"
-#include "llvm/Analysis/AssumptionCache.h"
+#include "bisheng-passes/LoopUtils/Cloning.h"
+#include "bisheng-passes/Support/Assert.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Passes/PassBuilder.h"
+#include "llvm/PassNames.h"
 #include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -208,6 +208,7 @@ static AllocaInst *countLocally(const Loop &L, Value *Counter,
 
   for (StoreInst *Store : Stores) {
     LoadInst *Load = updatedBy(*Store);
+    BISHENG_ASSERT(Load && L.contains(Load), "an update lies within its loop");
     Load->setVolatile(false);
     Load->setOperand(LoadInst::getPointerOperandIndex(), Local);
     Store->setVolatile(false);
@@ -238,6 +239,7 @@ static BasicBlock *blockOnEdge(BasicBlock *From, BasicBlock *To) {
 /// known how many \p Backedges its latch allows, that test moves out of the
 /// loop, which then gains no exit and is vectorized and unrolled as before.
 static void cutIntoRuns(Loop &L, Value *Backedges, LoopInfo &Loops) {
+  BISHENG_ASSERT(L.isRotatedForm(), "a loop is cut at its latch's test");
   BasicBlock *Header = L.getHeader(), *Before = L.getLoopPreheader();
   BasicBlock *Latch = L.getLoopLatch();
   auto *Test = cast<BranchInst>(Latch->getTerminator());
@@ -312,26 +314,26 @@ static Loop *copyForShortRuns(Loop &L, Value *Backedges, LoopInfo &Loops,
   formLCSSA(L, DT, &Loops, &SE);
   BasicBlock *Test = L.getLoopPreheader();
   BasicBlock *Long = SplitBlock(Test, Test->getTerminator(), &DT, &Loops);
+  SmallVector<BasicBlock *> Blocks = {Long};
+  append_range(Blocks, L.blocks());
   ValueToValueMapTy Copies;
-  SmallVector<BasicBlock *> Blocks;
-  Loop *Short = cloneLoopWithPreheader(Long, Test, &L, Copies, ".short", &Loops,
-                                       &DT, Blocks);
-  remapInstructionsInBlocks(Blocks, Copies);
-  SmallVector<Loop::Edge> Exits;
-  L.getExitEdges(Exits);
-  for (auto [From, To] : Exits)
-    for (PHINode &Phi : To->phis()) {
-      Value *V = Phi.getIncomingValueForBlock(From), *Copy = Copies.lookup(V);
-      Phi.addIncoming(Copy ? Copy : V, cast<BasicBlock>(Copies[From]));
+  BasicBlock *Preheader = bisheng::cloneLoop(Blocks, Test, Copies).front();
+  // LLVM's function of that name only enters the copy in LoopInfo.
+  Loop *Short = llvm::cloneLoop(&L, L.getParentLoop(), Copies, &Loops, nullptr);
+  if (Loop *Parent = L.getParentLoop())
+    Parent->addBasicBlockToLoop(Preheader, Loops);
+  SmallVector<BasicBlock *> Exits;
+  L.getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
       SE.forgetLcssaPhiWithNewPredecessor(&L, &Phi);
-    }
 
   Test->getTerminator()->eraseFromParent();
   IRBuilder<> B(Test);
   B.CreateCondBr(
       B.CreateICmpULT(Backedges,
                       ConstantInt::get(Backedges->getType(), FewIterations)),
-      Blocks.front(), Long);
+      Preheader, Long);
   DT.recalculate(*Test->getParent());
   for (Loop *Each : {&L, Short})
     formDedicatedExitBlocks(Each, &DT, &Loops, nullptr, /*PreserveLCSSA=*/true);
@@ -421,19 +423,9 @@ struct KeepMainPass : PassInfoMixin<KeepMainPass> {
 
 } // namespace
 
-template <typename PassT, typename ManagerT>
-static bool parsePass(StringRef Name, ManagerT &Passes,
-                      ArrayRef<PassBuilder::PipelineElement>) {
-  if (Name == PassT::name())
-    Passes.addPass(PassT());
-  return Name == PassT::name();
-}
-
 void bisheng::addCounterPasses(PassBuilder &PB, bool HasProfile) {
-  PB.registerPipelineParsingCallback(
-      parsePass<PromoteCountersPass, FunctionPassManager>);
-  PB.registerPipelineParsingCallback(
-      parsePass<KeepMainPass, ModulePassManager>);
+  registerByName<Function, PromoteCountersPass>(PB);
+  registerByName<Module, KeepMainPass>(PB);
   PB.registerPipelineStartEPCallback(
       [HasProfile](ModulePassManager &MPM, OptimizationLevel) {
         if (HasProfile)
