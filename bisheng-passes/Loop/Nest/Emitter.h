@@ -86,7 +86,6 @@ private:
   llvm::Value *emitAccess(const Node &Access, unsigned Copy);
   llvm::Value *emitMasked(const Node &Access, unsigned Copy);
   llvm::Value *emitTransposed(const Node &Access, unsigned Copy);
-  bool isOverwrittenByNextCopy(const Node &Store) const;
 
   Scope &Sc;
   VectorBuilder &B;
