@@ -222,6 +222,8 @@ static AllocaInst *countLocally(const Loop &L, Value *Counter,
     Value *Gain = B.CreateLoad(Count, Local);
     Value *Old = B.CreateLoad(Count, Counter, /*isVolatile=*/true);
     B.CreateStore(B.CreateAdd(Old, Gain), Counter, /*isVolatile=*/true);
+    // The end of a cut loop's last run may lead on to another of its exits.
+    B.CreateStore(Constant::getNullValue(Count), Local);
   }
   return Local;
 }
