@@ -9,8 +9,9 @@
 //   merged           C++ wants one copy in the process: type_info, the static
 //                    variables of inline functions, the C++ runtime's state.
 //
-// The last kind is hidden too if the library is alone: it has no interface for
-// another to link to, and depends on none that could hand it an object.
+// The last kind stays even in a module with nothing but an entry point. A link
+// cannot see all the C++ code that a library will meet: the program that loads
+// it, what it opens with dlopen, or a module that hands it a pointer.
 //
 // This precedes LTO, which then internalizes what is hidden.
 //
@@ -18,7 +19,6 @@
 
 #include "lld/AppLibrary/Steps.h"
 #include "lld/LinkInputs.h"
-#include "lld/Objects.h"
 #include "llvm/AppLibrary.h"
 #include "llvm/Support/WithColor.h"
 
@@ -110,18 +110,6 @@ static Role roleOf(Ctx &Link, const Symbol &Which,
                                                  : Role::Interface;
 }
 
-static bool mayPassObjects(const lld::elf::SharedFile *Library) {
-  if (isSystemFile(Library->soName) || Library->soName.starts_with("ld-"))
-    return false;
-  bool HasCxx = false;
-  forEachGlobalSymbol(Library->mb, [&](GlobalSymbol Each) {
-    HasCxx |= Each.Name.starts_with("_Z");
-  });
-  return HasCxx || any_of(Library->dtNeeded, [](StringRef Needed) {
-           return !isSystemFile(Needed) && !Needed.starts_with("ld-");
-         });
-}
-
 static bool registersItself(Ctx &Link) {
   return any_of(Registrars, [&](StringRef Name) {
     Symbol *Registrar = Link.symtab->find(Name);
@@ -158,12 +146,10 @@ std::vector<StringRef> app::chooseExports(Ctx &Link) {
   };
   if (!Has(Role::EntryPoint) && !Has(Role::Interface) && !registersItself(Link))
     warnOfNoExports(Link);
-  bool IsAlone =
-      !Has(Role::Interface) && none_of(Link.sharedFiles, mayPassObjects);
 
   std::vector<StringRef> Hidden;
   for (auto [Each, Kind] : Visible) {
-    if (Kind != Role::Private && !(Kind == Role::Merged && IsAlone))
+    if (Kind != Role::Private)
       continue;
     hide(*Each);
     if (!Each->ltoCanOmit)
