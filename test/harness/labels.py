@@ -1,9 +1,12 @@
 """Reads what -fpropeller-label puts in a binary; llvm/Propeller/Labels.h has the format."""
 
 import io
-import struct
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness.elf import read_elf
+
+EXECUTABLE = 1
 
 
 @dataclass(frozen=True)
@@ -24,28 +27,22 @@ class Function:
 
 
 class Elf:
-    """A linked 64-bit little-endian file."""
+    """A linked file."""
 
     def __init__(self, path: Path) -> None:
-        self.image = path.read_bytes()
-        segments, sections = struct.unpack_from("<2Q", self.image, 32)
-        segment_count, _, count, names = struct.unpack_from("<4H", self.image, 56)
-        headers = [struct.unpack_from("<I20xQQ", self.image, sections + 64 * index)
-                   for index in range(count)]
-        self.sections = {
-            self.image[headers[names][1] + name:].split(b"\0", 1)[0].decode():
-            self.image[offset:offset + size] for name, offset, size in headers}
-        loads = [struct.unpack_from("<IIQQ8xQ", self.image, segments + 56 * index)
-                 for index in range(segment_count)]
+        self._file = read_elf(path)
+        self.is_shared = self._file["e_type"] == "ET_DYN"
         self.code_offset, self.code_address, self.code_size = next(
-            load[2:] for load in loads if load[0] == 1 and load[1] & 1)
+            (load["p_offset"], load["p_vaddr"], load["p_filesz"])
+            for load in self._file.iter_segments("PT_LOAD") if load["p_flags"] & EXECUTABLE)
 
     @property
     def build_id(self) -> bytes:
-        return self.sections[".note.gnu.build-id"][16:]
+        note, = self._file.get_section_by_name(".note.gnu.build-id").iter_notes()
+        return bytes.fromhex(note["n_desc"])
 
     def functions(self) -> list[Function]:
-        records = self.sections[".propeller.functions"]
+        records = self._file.get_section_by_name(".propeller.functions").data()
         reader = _Reader(records)
         found = []
         while reader.tell() < len(records):

@@ -6,10 +6,10 @@ from os.path import commonprefix
 from pathlib import Path
 
 from iclang.edits import dwarf
-from iclang.edits.elf import (ALLOC, FILE, MERGE, SECTION, STRINGS, Cursor, Object, Relocation,
-                              Section, Symbol, owner)
+from iclang.edits.elf import (ALLOC, MERGE, STRINGS, Cursor, Object, Relocation, Section, Symbol,
+                              owner)
 
-INIT_AND_FINI = (14, 15)
+INIT_AND_FINI = ("SHT_INIT_ARRAY", "SHT_FINI_ARRAY")
 # AddressSanitizer's names for globals and their groups hold serial numbers and a hash.
 NUMBERING = re.compile(r"(\.\d+)?(\.[0-9a-f]{32})?$")
 
@@ -51,7 +51,7 @@ class _Image:
         if (named := owner(section, offset)) and named.name.startswith("_GLOBAL__sub_I_"):
             return f"{named.name}{offset - named.value:+}"
         if section.flags & MERGE:
-            at = offset if symbol.kind == SECTION else symbol.value
+            at = offset if symbol.kind == "STT_SECTION" else symbol.value
             rest = section.data[at:]
             piece = rest.partition(bytes(section.width))[0] if section.flags & STRINGS else rest[
                 :section.width]
@@ -90,7 +90,7 @@ class _Image:
             is_signature = symbol.section and not symbol.section.flags & ALLOC
             # HWASan may leave this unused. The unwind records show where it is used.
             is_thunk = symbol.name == "__hwasan_personality_thunk"
-            if not (symbol.is_serial or symbol.kind == FILE or is_signature or is_thunk):
+            if not (symbol.is_serial or symbol.kind == "STT_FILE" or is_signature or is_thunk):
                 name = f"symbol {symbol.name}"
                 found[name] = "defined twice" if name in found else self._symbol(symbol)
         found["order of initialisation"] = [

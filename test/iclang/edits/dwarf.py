@@ -1,4 +1,7 @@
-"""Reads what a debugger would be told by DWARF 4 or 5."""
+"""Reads what a debugger would be told by DWARF 4 or 5.
+
+pyelftools 0.29 cannot: it lacks DW_FORM_data16, in which Clang writes each file's checksum.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

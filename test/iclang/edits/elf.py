@@ -1,18 +1,15 @@
 """Reads a little-endian relocatable object."""
 
 import re
-import struct
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-SYMTAB, RELA, NOBITS, REL, GROUP = 2, 4, 8, 9, 17
-ALLOC, MERGE, STRINGS, LINK_ORDER, COMPRESSED = 0x2, 0x10, 0x20, 0x80, 0x800
-LOCAL = 0
-FUNCTION, SECTION, FILE = 2, 3, 4
+from harness.elf import read_elf
+
+ALLOC, MERGE, STRINGS, LINK_ORDER = 0x2, 0x10, 0x20, 0x80
 # A function may follow UBSan's hash of its type, and its address is odd in Thumb code.
 MAX_PREFIX = 9
-RESERVED_INDEX = 0xff00
 # HWAddressSanitizer numbers the globals of a compile in the top byte of their addresses.
 UNTAGGED_BITS = 56
 # R_ARM_ABS32 and R_ARM_PREL31.
@@ -22,7 +19,7 @@ ARM_WORD_BITS = {2: 32, 42: 31}
 @dataclass(eq=False)
 class Section:
     name: str
-    kind: int
+    kind: str
     flags: int
     data: bytes
     size: int
@@ -37,9 +34,9 @@ class Section:
 @dataclass(eq=False)
 class Symbol:
     name: str
-    binding: int
-    kind: int
-    visibility: int
+    binding: str
+    kind: str
+    visibility: str
     section: Section | None
     value: int
     size: int
@@ -47,7 +44,7 @@ class Symbol:
     @property
     def is_serial(self) -> bool:
         """Says whether the name only tells its place in the compile."""
-        return self.binding == LOCAL and bool(re.search(
+        return self.binding == "STB_LOCAL" and bool(re.search(
             r"^$|^[.$]|^__cxx_global_|^GCC_except_table|\.\d+$|"
             # Private constants, to which AddressSanitizer gives symbols.
             r"^__(func__|FUNCTION__|PRETTY_FUNCTION__|const)\.|^constinit$|^___asan_gen_",
@@ -71,60 +68,45 @@ def _signed(value: int, bits: int) -> int:
 
 class Object:
     def __init__(self, path: Path) -> None:
-        data = path.read_bytes()
-        self.address_size = 4 * data[4]
-        wide = self.address_size == 8
-        start, count, names = (struct.unpack_from("<Q12xHH", data, 0x28) if wide
-                               else struct.unpack_from("<I12xHH", data, 0x20))
-        row = struct.Struct("<IIQQQQIIQQ" if wide else "<10I")
-        headers = list(row.iter_unpack(data[start:start + row.size * count]))
-        strings = data[headers[names][4]:][:headers[names][5]]
+        file = read_elf(path)
+        self.address_size: int = file.elfclass // 8
+        parsed = list(file.iter_sections())
         self.sections = [
-            Section(string_at(strings, name), kind, flags,
-                    b"" if kind == NOBITS else data[at:at + size], size, alignment, width)
-            for name, kind, flags, _, at, size, _, _, alignment, width in headers]
-        for section in self.sections:
-            if section.flags & COMPRESSED:
-                section.data = zlib.decompress(section.data[3 * self.address_size:])
-                section.size = len(section.data)
-        self._read_symbols(strings)
-        for section, (*_, link, info, _, _) in zip(self.sections, headers):
-            if section.kind == RELA:
-                self.sections[info].relocations = {
-                    at: Relocation(kind, self.symbols[symbol], _signed(addend, UNTAGGED_BITS))
-                    for at, kind, symbol, addend in struct.iter_unpack("<QIIq", section.data)}
-            elif section.kind == REL:
-                self._read_arm_relocations(section, self.sections[info])
-            elif section.kind == GROUP:
-                for member, in struct.iter_unpack("<I", section.data[4:]):
-                    self.sections[member].group = self.symbols[info].name
+            Section(each.name, each["sh_type"], each["sh_flags"],
+                    b"" if each["sh_type"] == "SHT_NOBITS" else each.data(), each.data_size,
+                    each["sh_addralign"], each["sh_entsize"]) for each in parsed]
+        table = next(each for each in parsed if each["sh_type"] == "SHT_SYMTAB")
+        self.symbols = [self._symbol(each) for each in table.iter_symbols()]
+        for section, each in zip(self.sections, parsed):
+            if section.kind in ("SHT_REL", "SHT_RELA"):
+                self._relocate(self.sections[each["sh_info"]], each)
+            elif section.kind == "SHT_GROUP":
+                for member in memoryview(section.data).cast("I")[1:]:
+                    self.sections[member].group = self.symbols[each["sh_info"]].name
             elif section.flags & LINK_ORDER:
-                self.sections[link].attached.append(section)
+                self.sections[each["sh_link"]].attached.append(section)
 
-    def _read_symbols(self, strings: bytes) -> None:
-        table = next(each for each in self.sections if each.kind == SYMTAB).data
-        rows = (list(struct.iter_unpack("<IBBHQQ", table)) if self.address_size == 8 else
-                [(name, *rest, value, size)
-                 for name, value, size, *rest in struct.iter_unpack("<IIIBBH", table)])
-        self.symbols = [
-            Symbol(string_at(strings, name), info >> 4, info & 15, other,
-                   self.sections[index] if 0 < index < RESERVED_INDEX else None,
-                   value % (1 << UNTAGGED_BITS), size)
-            for name, info, other, index, value, size in rows]
-        for symbol in self.symbols:
-            if symbol.section:
-                symbol.section.symbols.append(symbol)
+    def _symbol(self, entry: Any) -> Symbol:
+        info, index = entry["st_info"], entry["st_shndx"]
+        symbol = Symbol(entry.name, info.bind, info.type, str(dict(entry["st_other"])),
+                        self.sections[index] if isinstance(index, int) else None,
+                        entry["st_value"] % (1 << UNTAGGED_BITS), entry["st_size"])
+        if symbol.section:
+            symbol.section.symbols.append(symbol)
+        return symbol
 
-    def _read_arm_relocations(self, table: Section, target: Section) -> None:
-        """Moves the addends of plain words out of the bytes."""
+    def _relocate(self, target: Section, table: Any) -> None:
+        """On 32-bit Arm, moves the addends of plain words out of the bytes."""
         data = bytearray(target.data)
-        for at, info in struct.iter_unpack("<II", table.data):
-            addend, kind = 0, info & 0xff
-            if bits := ARM_WORD_BITS.get(kind):
-                word, = struct.unpack_from("<I", data, at)
+        for each in table.iter_relocations():
+            at, kind, addend = each["r_offset"], each["r_info_type"], 0
+            if each.is_RELA():
+                addend = _signed(each["r_addend"], UNTAGGED_BITS)
+            elif bits := ARM_WORD_BITS.get(kind):
+                word = int.from_bytes(data[at:at + 4], "little")
                 addend = _signed(word, bits)
-                struct.pack_into("<I", data, at, word >> bits << bits)
-            target.relocations[at] = Relocation(kind, self.symbols[info >> 8], addend)
+                data[at:at + 4] = (word >> bits << bits).to_bytes(4, "little")
+            target.relocations[at] = Relocation(kind, self.symbols[each["r_info_sym"]], addend)
         target.data = bytes(data)
 
     def section(self, name: str) -> Section | None:
@@ -134,7 +116,7 @@ class Object:
 def owner(section: Section | None, offset: int) -> Symbol | None:
     """Returns the function or variable, with a name of its own, that holds a place."""
     def start(each: Symbol) -> int:
-        return 0 if each.kind == FUNCTION and each.value <= MAX_PREFIX else each.value
+        return 0 if each.kind == "STT_FUNC" and each.value <= MAX_PREFIX else each.value
 
     named = [each for each in (section.symbols if section else [])
              if not each.is_serial and start(each) <= offset <= each.value + each.size]

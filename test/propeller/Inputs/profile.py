@@ -55,7 +55,7 @@ class Writer:
         self.elf = Elf(options.binary)
         self.is_hiperf = options.format == "hiperf"
         self.path = (options.path or f"/device/{options.binary.name}").encode()
-        self.shift = BASE * (self.elf.image[16] == 3)
+        self.shift = BASE * self.elf.is_shared
 
     def trailer(self, process: int, time: int) -> bytes:
         return struct.pack("<IIQQ", process, process, time, EVENT)
