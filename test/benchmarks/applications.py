@@ -3,6 +3,7 @@
 import json
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -51,6 +52,9 @@ class Application:
         return cost, digest(re.sub(self.noise, b"", written) if self.noise else written)
 
     def instructions(self, builds: Mapping[str, Path]) -> dict[str, float]:
+        return {name: each.total() for name, each in self.instructions_by_symbol(builds).items()}
+
+    def instructions_by_symbol(self, builds: Mapping[str, Path]) -> dict[str, Counter[str]]:
         """Counts those that each AArch64 build runs. All must write the same."""
         counts, outputs = {}, set()
         for name, program in builds.items():
@@ -58,7 +62,8 @@ class Application:
                 outputs.add(self.execute(
                     [*under_qemu(AARCH64.emulator, "CountInstructions.cpp"), "-d", "plugin",
                      "-D", log.name, program, *self.workload])[1])
-                counts[name] = float(re.findall(r"total (\d+)", log.read())[0])
+                counts[name] = Counter({symbol: int(count) for count, symbol
+                                        in re.findall(r"(\d+) in (\S+)", log.read())})
         if len(outputs) > 1:
             raise HarnessError(f"the builds of {self.name} gave different output on AArch64")
         return counts

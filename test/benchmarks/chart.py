@@ -1,22 +1,11 @@
-"""Draws the speed of each project's builds as an SVG bar chart."""
+"""Draws programs' speeds as an SVG bar chart."""
 
-from collections.abc import Iterator, Mapping
-from statistics import geometric_mean
+from collections.abc import Mapping, Sequence
 from xml.sax.saxutils import escape
 
-from harness.tools import HarnessError
-
-# Gains over stock Clang at -O2, by project and then by build.
-Gains = Mapping[str, Mapping[str, float]]
-
-_PEER, _OURS = "#9aa0a6", "#1a63c9"
-# A title, the part that measures it, and each build's label and colour.
-_PANELS = (
-    ("At -O2", "speed", {"gcc": ("GCC 16", _PEER), "ours": ("Ours", _OURS)}),
-    ("With a profile, ThinLTO and a layout", "pipeline",
-     {"clang-bolt": ("Clang 22 and BOLT", _PEER), "ours-propeller": ("Ours", _OURS)}))
-_NAMES_WIDTH, _PANEL_WIDTH, _BARS_WIDTH = 120, 330, 260
-_TOP, _ROW, _BAR = 78, 34, 13
+_PEER, _OURS = "#e8710a", "#1a63c9"
+_NAMES_WIDTH, _BARS_WIDTH, _WIDTH = 220, 420, 690
+_TOP, _ROW, _BAR = 52, 17, 12
 
 
 def _text(x: float, y: float, words: str, style: str = "") -> str:
@@ -28,42 +17,23 @@ def _box(x: float, y: float, width: float, height: float, colour: str) -> str:
             f'fill="{colour}"/>')
 
 
-def _with_mean(gains: Gains) -> Gains:
-    builds = next(iter(gains.values()))
-    return {**gains, "Geometric mean": {
-        name: geometric_mean(row[name] for row in gains.values()) for name in builds}}
-
-
-def _panel(left: int, title: str, gains: Gains, builds: Mapping[str, tuple[str, str]],
-           scale: float) -> Iterator[str]:
-    yield _text(left, 46, title, 'font-weight="bold"')
-    for place, (name, (label, colour)) in enumerate(builds.items()):
-        yield _box(left + place * 150, 56, 10, 10, colour)
-        yield _text(left + place * 150 + 14, 65, label)
-        for number, row in enumerate(gains.values()):
-            top = _TOP + number * _ROW + place * (_BAR + 1)
-            yield _box(left, top, row[name] * scale, _BAR, colour)
-            yield _text(left + max(row[name], 1) * scale + 4, top + _BAR - 2, f"{row[name]:.2f}")
-    yield _box(left + scale, _TOP - 4, 1, len(gains) * _ROW, "black")
-
-
-def of_projects(parts: Mapping[str, Gains]) -> str:
-    """A part is drawn if it was measured on the same projects as the speed at -O2."""
-    if "speed" not in parts:
-        raise HarnessError("the chart needs the figures of the part 'speed'")
-    panels = [(title, _with_mean(parts[part]), builds) for title, part, builds in _PANELS
-              if parts.get(part, {}).keys() == parts["speed"].keys()]
-    names = list(panels[0][1])
-    scale = _BARS_WIDTH / max(gain for _, gains, _ in panels for row in gains.values()
-                              for gain in row.values())
-    width, height = _NAMES_WIDTH + len(panels) * _PANEL_WIDTH, _TOP + len(names) * _ROW + 6
-    shapes = [_box(0, 0, width, height, "white"),
-              _text(10, 20, "Speed on x86-64, over stock Clang 22's at -O2 (the line)",
+def of_speeds(gains: Mapping[str, tuple[float, float | None]], peers: Sequence[str]) -> str:
+    """Takes each program's gain with our compiler, and with the best of `peers` if any ran."""
+    scale = _BARS_WIDTH / max(1, *(gain or 0 for row in gains.values() for gain in row))
+    height = _TOP + len(gains) * _ROW + 6
+    shapes = [_box(0, 0, _WIDTH, height, "white"),
+              _text(10, 20, "Our speed on x86-64 at -O2, over stock Clang 22's (the line)",
                     'font-size="14"')]
-    shapes += [_text(_NAMES_WIDTH - 10, _TOP + number * _ROW + _BAR + 4, name, 'text-anchor="end"')
-               for number, name in enumerate(names)]
-    for place, (title, gains, builds) in enumerate(panels):
-        shapes += _panel(_NAMES_WIDTH + place * _PANEL_WIDTH, title,
-                         {name: gains[name] for name in names}, builds, scale)
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+    if peers:
+        shapes += [_box(10, 29, 3, _BAR, _PEER), _text(18, 39, f"The best of {', '.join(peers)}")]
+    for number, (name, (ours, peer)) in enumerate(gains.items()):
+        top = _TOP + number * _ROW
+        shapes += [_text(_NAMES_WIDTH - 10, top + _BAR - 2, name, 'text-anchor="end"'),
+                   _box(_NAMES_WIDTH, top, ours * scale, _BAR, _OURS),
+                   _text(_NAMES_WIDTH + max(ours, peer or 0, 1) * scale + 6, top + _BAR - 2,
+                         f"{ours:.2f}")]
+        if peer:
+            shapes.append(_box(_NAMES_WIDTH + peer * scale - 1, top, 3, _BAR, _PEER))
+    shapes.append(_box(_NAMES_WIDTH + scale, _TOP - 4, 1, len(gains) * _ROW + 4, "black"))
+    return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" '
             'font-family="sans-serif" font-size="12">\n' + "\n".join(shapes) + "\n</svg>\n")

@@ -132,10 +132,13 @@ def job_of(name: str, work: str) -> Application:
                        ("-Wl,--gc-sections,--unresolved-symbols=ignore-all", "-lstdc++", "-lm"))
 
 
-def table_with_means(header: list[str], rows: dict[str, list[float]]) -> str:
+def with_means(rows: dict[str, list[float]]) -> dict[str, list[float]]:
     """Takes a row for each library, and adds one for each group."""
-    means = {f"Geometric mean, {group}": list(map(geometric_mean, zip(*found)))
-             for group, names in _GROUPS.items()
-             if (found := [rows[name] for name in names if name in rows])}
+    return rows | {f"Geometric mean, {group}": list(map(geometric_mean, zip(*found)))
+                   for group, names in _GROUPS.items()
+                   if (found := [rows[name] for name in names if name in rows])}
+
+
+def table_with_means(header: list[str], rows: dict[str, list[float]]) -> str:
     return report.table(["Library", *header], (
-        [name, *(f"{each:.2f}" for each in row)] for name, row in (rows | means).items()))
+        [name, *(f"{each:.2f}" for each in row)] for name, row in with_means(rows).items()))

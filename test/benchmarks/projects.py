@@ -1,7 +1,6 @@
 """Builds packaged projects with their own build systems, runs their tests, and times them."""
 
 import argparse
-import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -9,17 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks import chart, report
+from benchmarks import report
 from benchmarks.applications import Application
 from benchmarks.buildsystems import Toolchain
 from benchmarks.catalog import MEASURED, PROJECTS, TRAINING
 from benchmarks.compilers import find_compiler
 from benchmarks.parts import PartsParser
 from benchmarks.propeller import convert_for_bolt, convert_for_propeller, record_samples
-from harness.cache import cache_folder, digest, write_text
+from harness.cache import cache_folder, digest
 from harness.objects import text_size
 from harness.packages import debian_source
-from harness.tools import ROOT, STOCK_CLANG, find_program, identity, note, run
+from harness.tools import STOCK_CLANG, find_program, identity, note, run
 
 _FLAGS = ("-O2", "-DNDEBUG", "-ffp-contract=off")
 _THIN = "-flto=thin"
@@ -182,30 +181,22 @@ def _mean(rows: Figures) -> dict[str, float]:
 
 
 def _tables(trials: list[_Trial], options: argparse.Namespace) -> Iterator[str]:
-    saved = json.loads(options.json.read_text()) if options.json.exists() else {}
     for part in filter(_COMPARISONS.__contains__, options.parts):
         title, measure, builds = _COMPARISONS[part]
         jobs = {each.name: _gains(measure(each, builds)) for each in trials}
-        saved[part] = {name: _mean(rows) for name, rows in jobs.items()}
+        means = {name: _mean(rows) for name, rows in jobs.items()}
         rows = {f"{name}, {job}": row for name in jobs for job, row in jobs[name].items()}
-        rows["Geometric mean of the projects"] = _mean(saved[part])
+        rows["Geometric mean of the projects"] = _mean(means)
         yield f"### {title}: {builds[0]}'s figure over each other's"
         yield report.table(["Job", *builds[1:]], (
             [label, *(f"{row[name]:.3f}" for name in builds[1:])] for label, row in rows.items()))
     if "tests" in options.parts:
         yield report.table(["Own tests", *_TESTED],
                            ([each.name, *map(each.test, _TESTED)] for each in trials))
-    write_text(options.json, json.dumps(saved, indent=1) + "\n")
-    if options.chart:
-        write_text(options.chart, chart.of_projects(saved))
 
 
 def main() -> int:
-    parser = PartsParser("projects", __doc__, _PARTS, "project", PROJECTS, 10)
-    parser.add_argument("--json", type=Path, default=ROOT / "build/projects.json", metavar="PATH",
-                        help="holds each part's latest figures (default: build/projects.json)")
-    parser.add_argument("--chart", type=Path, metavar="PATH", help="draw those figures, as SVG")
-    options = parser.checked_options()
+    options = PartsParser("projects", __doc__, _PARTS, "project", PROJECTS, 10).checked_options()
     for text in _tables([_Trial(name, options) for name in options.projects], options):
         print(text, end="\n\n", flush=True)
     return 0

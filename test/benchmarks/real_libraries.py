@@ -4,15 +4,16 @@ import argparse
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import chart, report
 from benchmarks.applications import Application
 from benchmarks.compilers import OURS, Compiler, find_compiler
-from benchmarks.library_jobs import EMULATED, HELD_OUT, LIBRARIES, TIMED, job_of, table_with_means
+from benchmarks.library_jobs import (EMULATED, HELD_OUT, LIBRARIES, TIMED, job_of, table_with_means,
+                                     with_means)
 from benchmarks.parts import PartsParser
-from harness.cache import cache_folder
+from harness.cache import cache_folder, write_text
 from harness.objects import text_size
 from harness.targets import AARCH64
 from harness.tools import check_names, find_program, note, run
@@ -55,6 +56,10 @@ class _Bench:
                                       text_size(built[OURS]) / text_size(built[_STOCK]),
                                       *(seconds[_STOCK] / seconds[peer] for peer in peers)]
         yield table_with_means(["Our speed", "Our code size", *peers], rows)
+        if self._options.chart:
+            write_text(self._options.chart, chart.of_speeds(
+                {name: (ours, max(others, default=None))
+                 for name, (ours, _, *others) in with_means(rows).items()}, peers))
 
     def instructions(self) -> Iterator[str]:
         rows = {}
@@ -65,20 +70,22 @@ class _Bench:
 
     def functions(self) -> Iterator[str]:
         rows, others = [], [OURS, *self._options.peers]
-        for application, built in self._builds():
+        for (application, built), (shorter, emulated) in zip(self._builds(), self._builds(True)):
             if application.name in HELD_OUT:
                 continue
             samples = {name: _samples(application, program) for name, program in built.items()}
-            ours, stock = samples[OURS], samples[_STOCK]
+            counts = {name: _by_function(each.items())
+                      for name, each in shorter.instructions_by_symbol(emulated).items()}
+            ours = samples[OURS]
             refusals = self._refusals(application)
             rows += [[application.name, f"`{function[:60]}`", f"{count / ours.total():.0%}",
-                      *(f"{stock[function] / samples[name][function]:.2f}"
-                        if stock[function] and samples[name][function] else "" for name in others),
+                      *(_gain(samples, name, function) for name in others),
+                      _gain(counts, OURS, function),
                       " ".join(sorted(refusals.get(function, [])))]
                      for function, count in ours.most_common()
                      if count >= _LEAST_SHARE * ours.total()]
         yield report.table(["Library", "Function", "Share of our time", "Our speed", *others[1:],
-                            "Refusals"], rows)
+                            "AArch64 instructions, stock's over ours", "Refusals"], rows)
 
     def _refusals(self, application: Application) -> dict[str, set[str]]:
         ours = self._compilers[1]
@@ -98,6 +105,19 @@ def _source_name(symbol: str) -> str:
     return symbol.split(".")[0]
 
 
+def _by_function(by_symbol: Iterable[tuple[str, int]]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for symbol, count in by_symbol:
+        counts[_source_name(symbol)] += count
+    return counts
+
+
+def _gain(costs: dict[str, Counter[str]], build: str, function: str) -> str:
+    """Is empty where one of the builds has inlined the function."""
+    before, after = costs[_STOCK][function], costs[build][function]
+    return f"{before / after:.2f}" if before and after else ""
+
+
 def _samples(application: Application, program: Path) -> Counter[str]:
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder, "perf.data")
@@ -105,10 +125,8 @@ def _samples(application: Application, program: Path) -> Counter[str]:
                              "-o", data, program, *application.workload])
         listed = run(["perf", "report", "-i", data, "--stdio", "--no-demangle",
                       "-F", "sample,symbol"])
-    samples: Counter[str] = Counter()
-    for count, symbol in re.findall(r"(\d+) +\[\.\] (\S+)", listed):
-        samples[_source_name(symbol)] += int(count)
-    return samples
+    return _by_function((symbol, int(count))
+                        for count, symbol in re.findall(r"(\d+) +\[\.\] (\S+)", listed))
 
 
 def main() -> int:
@@ -116,6 +134,7 @@ def main() -> int:
                          LIBRARIES, 7)
     parser.add_argument("--peers", type=lambda text: text.split(","), default=[], metavar="A,B",
                         help=f"also time any of {', '.join(_PEERS)}")
+    parser.add_argument("--chart", type=Path, metavar="PATH", help="draw the speeds, as SVG")
     options = parser.checked_options()
     check_names("peer", options.peers, _PEERS)
     for part in options.parts:

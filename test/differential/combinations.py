@@ -131,7 +131,8 @@ class _Case:
         instrumentation = self._draw([_INSTRUMENTATION]) if session.ours.verifies else []
         if instrumentation != [_TRAINED]:
             return check(instrumentation)
-        verdicts = check([f"{_TRAINED}={self._folder}"])
+        probes = self._draw([["-fprofile-probes", ""]])
+        verdicts = check([f"{_TRAINED}={self._folder}", *probes])
         if raw := list(self._folder.glob("*.profraw")):
             run(["llvm-profdata-22", "merge", *raw, "-o", "profile"], self._folder)
             verdicts += check([f"-fprofile-use={self._folder}/profile"])

@@ -1,4 +1,5 @@
 // Draws translucent shapes over a picture, turns it, and blurs it.
+// Headers: libagg2-dev
 
 #include "agg_renderer_base.h"
 

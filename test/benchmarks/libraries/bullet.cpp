@@ -1,4 +1,5 @@
 // Drops a heap of boxes and balls.
+// Headers: libbullet-dev
 
 #include "btBulletDynamicsCommon.h"
 #include "inputs.h"

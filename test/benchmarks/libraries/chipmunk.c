@@ -1,4 +1,5 @@
 // Drops a heap of boxes and discs into a funnel.
+// Headers: libchipmunk-dev
 
 #include "chipmunk/chipmunk.h"
 #include "inputs.h"

@@ -1,4 +1,5 @@
 // Makes thumbnails: scales, turns, blurs and blends a picture.
+// Headers: libgd-dev
 
 #include "gd.h"
 #include "inputs.h"

@@ -1,4 +1,5 @@
 // Encodes sound as GSM speech, and decodes it.
+// Headers: libgsm1-dev
 
 #include "gsm.h"
 #include "inputs.h"

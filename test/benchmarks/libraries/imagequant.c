@@ -1,4 +1,5 @@
 // Reduces a picture to a palette, with dithering.
+// Headers: libimagequant-dev
 
 #include "inputs.h"
 #include "libimagequant.h"

@@ -1,4 +1,5 @@
 // Takes sound to its spectrum and back, in windows of two sizes.
+// Headers: libkissfft-dev
 
 #include "inputs.h"
 #include "kiss_fftr.h"

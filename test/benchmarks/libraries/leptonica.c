@@ -1,4 +1,5 @@
 // Prepares a picture for text recognition: scales, blurs, sharpens, turns and thresholds it.
+// Headers: libleptonica-dev
 
 #include "allheaders.h"
 #include "inputs.h"

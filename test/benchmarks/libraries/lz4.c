@@ -1,4 +1,5 @@
 // Compresses text quickly and well, in frames with checksums, and decompresses it.
+// Headers: liblz4-dev
 
 #include "inputs.h"
 #include "lz4frame.h"

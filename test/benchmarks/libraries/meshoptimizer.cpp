@@ -1,4 +1,5 @@
 // Reorders a mesh, simplifies it, and packs and unpacks it.
+// Headers: libmeshoptimizer-dev
 
 #include "meshoptimizer.h"
 #include "inputs.h"

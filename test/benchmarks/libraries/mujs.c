@@ -1,4 +1,5 @@
 // Runs JavaScript that sorts objects, and builds, searches and parses strings.
+// Headers: libmujs-dev
 
 #include "mujs.h"
 #include "inputs.h"

@@ -1,4 +1,5 @@
 // Encodes video as H.264, and decodes it.
+// Headers: libopenh264-dev
 
 #include "codec_api.h"
 #include "inputs.h"

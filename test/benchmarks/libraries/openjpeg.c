@@ -1,4 +1,5 @@
 // Compresses a picture as JPEG 2000, and decompresses it.
+// Headers: libopenjp2-7-dev
 
 #include "openjpeg.h"
 #include "inputs.h"

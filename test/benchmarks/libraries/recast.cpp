@@ -1,4 +1,5 @@
 // Builds a navigation mesh over hills.
+// Headers: librecast-dev
 
 #include "Recast.h"
 #include "inputs.h"

@@ -1,4 +1,5 @@
 // Resamples stereo and mono sound from 44.1 to 48 kHz.
+// Headers: libsamplerate0-dev
 
 #include "samplerate.h"
 #include "inputs.h"

@@ -1,4 +1,5 @@
 // Encrypts and hashes text, and signs a part of it.
+// Headers: libsodium-dev
 
 #include "inputs.h"
 #include "sodium/crypto_aead_chacha20poly1305.h"

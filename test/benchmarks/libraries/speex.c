@@ -1,4 +1,5 @@
 // Encodes sound as wide-band speech, and decodes it.
+// Headers: libspeex-dev
 
 #include "speex/speex.h"
 #include "inputs.h"

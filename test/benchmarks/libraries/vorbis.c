@@ -1,4 +1,5 @@
 // Encodes sound as Vorbis, and decodes each packet.
+// Headers: libvorbis-dev libogg-dev
 
 #include "inputs.h"
 #include "vorbis/vorbisenc.h"

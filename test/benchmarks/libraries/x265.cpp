@@ -1,4 +1,5 @@
 // Encodes video as H.265.
+// Headers: libx265-dev
 
 #include "x265.h"
 #include "inputs.h"

@@ -5,13 +5,19 @@
 
 #include <cinttypes>
 #include <cstdio>
+#include <map>
+#include <string>
+#include <utility>
 
-static uint64_t Executed;
+/// By function. Code outside the main program's symbols is under "?".
+static std::map<std::string, uint64_t> Executed;
 
 static void countBlock(uint64_t, qemu_plugin_tb *Block) {
   constexpr int InlineAdd = 0;
-  qemu_plugin_register_vcpu_tb_exec_inline(Block, InlineAdd, &Executed,
-                                           qemu_plugin_tb_n_insns(Block));
+  const char *Name = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(Block, 0));
+  qemu_plugin_register_vcpu_tb_exec_inline(
+      Block, InlineAdd, &Executed[Name && *Name ? Name : "?"],
+      qemu_plugin_tb_n_insns(Block));
 }
 
 static void reportAtMarker(uint64_t, unsigned, int64_t Number, uint64_t,
@@ -19,15 +25,16 @@ static void reportAtMarker(uint64_t, unsigned, int64_t Number, uint64_t,
                            uint64_t, uint64_t) {
   if (Number != bisheng::bench::MarkerSyscall)
     return;
-  std::printf("executed %" PRIu64 "\n", Executed);
+  uint64_t Total = 0;
+  for (auto &Function : Executed)
+    Total += std::exchange(Function.second, 0);
+  std::printf("executed %" PRIu64 "\n", Total);
   std::fflush(stdout);
-  Executed = 0;
 }
 
 static void reportAtExit(uint64_t, void *) {
-  char Line[64];
-  std::snprintf(Line, sizeof(Line), "total %" PRIu64 "\n", Executed);
-  qemu_plugin_outs(Line);
+  for (const auto &[Name, Count] : Executed)
+    qemu_plugin_outs((std::to_string(Count) + " in " + Name + "\n").c_str());
 }
 
 int qemu_plugin_version = 1;

@@ -39,6 +39,7 @@ qemu_plugin_insn *qemu_plugin_tb_get_insn(const qemu_plugin_tb *, size_t Index);
 uint64_t qemu_plugin_insn_vaddr(const qemu_plugin_insn *);
 const void *qemu_plugin_insn_data(const qemu_plugin_insn *);
 size_t qemu_plugin_insn_size(const qemu_plugin_insn *);
+const char *qemu_plugin_insn_symbol(const qemu_plugin_insn *);
 void qemu_plugin_outs(const char *);
 
 // A plug-in defines these.
