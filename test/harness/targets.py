@@ -9,12 +9,14 @@ class Target:
     architecture: str
     flags: tuple[str, ...] = ()
     emulator: tuple[str, ...] = ()
-    # For each level that code may have a version for, the processor that runs what
+    # For each level that code may have a version for, the processors that run what
     # the usual one does not.
     other_processors: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 AARCH64_ROOT = "/usr/aarch64-linux-gnu"
+# It faults where a processor does not: QEMU 7 reads 16 bytes for cvtdq2pd's 8.
+OLDEST_X86_64 = ("qemu-x86_64", "-cpu", "qemu64")
 
 
 def _aarch64(processor: str) -> tuple[str, ...]:
@@ -22,7 +24,8 @@ def _aarch64(processor: str) -> tuple[str, ...]:
     return ("qemu-aarch64", "-cpu", processor.replace("max", "max,pauth=off"), "-L", AARCH64_ROOT)
 
 
-SSE2 = Target("sse2", "x86-64", other_processors=(("avx2", ("qemu-x86_64", "-cpu", "qemu64")),))
+SSE2 = Target("sse2", "x86-64", other_processors=(
+    ("avx2", ("env", "BISHENG_CPU_LEVEL=0")), ("avx2", OLDEST_X86_64)))
 AVX2 = Target("avx2", "x86-64", ("-march=x86-64-v3",))
 AARCH64 = Target("aarch64", "aarch64", ("--target=aarch64-linux-gnu",), _aarch64("cortex-a53"),
                  (("dotprod", _aarch64("cortex-a76")), ("i8mm", _aarch64("max,sve=off")),
