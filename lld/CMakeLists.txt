@@ -23,6 +23,6 @@ target_link_libraries(bisheng-lld PUBLIC
   bisheng-elf-edits bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
   INTERFACE patched-lld)
 # lld does not install the headers of its symbol table.
-file(GLOB symbol_table_users AppLibrary/*.cpp)
+file(GLOB symbol_table_users AppLibrary/*.cpp ArchiveOrder.cpp)
 set_property(SOURCE ${symbol_table_users} PROPERTY
   COMPILE_OPTIONS "-isystem${BISHENG_SOURCE_TREE}/lld")

@@ -1,7 +1,6 @@
 //===- GnuLd.cpp - Links that were written for GNU ld ---------------------===//
 
 #include "lld/GnuLd.h"
-#include "lld/ArchiveOrder.h"
 #include "lld/NativeInputs.h"
 #include "lld/ProfileRuntime.h"
 #include "llvm/Support/Program.h"
@@ -56,23 +55,33 @@ SmallVector<const char *> gnu::translate(ArrayRef<const char *> Args,
     if (StringRef(Argument).starts_with("-out-implib"))
       Argument = StringSaver(Strings).save(Twine("-") + Argument).data();
   // They go first, so that the user's own choices win.
-  Line.insert(Line.begin() + 1, {"--undefined-version", "-znostart-stop-gc"});
+  Line.insert(Line.begin() + 1,
+              {"--undefined-version", "-znostart-stop-gc", "--fortran-common"});
   if (errs().has_colors())
     Line.insert(Line.begin() + 1, "--color-diagnostics");
   return Line;
 }
 
+static std::optional<gnu::Request> RequestOfLink;
+
+void gnu::noteRequest(const LinkInputs &Inputs) {
+  Request &Asked = RequestOfLink.emplace();
+  Asked.Wrapped.insert_range(Inputs.Wrapped);
+}
+
+const gnu::Request *gnu::requestOfLink() {
+  return RequestOfLink ? &*RequestOfLink : nullptr;
+}
+
+void gnu::warnOfDifference(const Twine &WhatLldDoes) {
+  WithColor::warning(errs(), "ld.lld") << Unlike << WhatLldDoes << '\n';
+}
+
 void gnu::checkInputs(const LinkInputs &Inputs, const Survey &Found) {
   if (Found.HasOldConstructors)
-    WithColor::warning(errs(), "ld.lld")
-        << Unlike << "does not run an input's .ctors or .dtors\n";
+    warnOfDifference("does not run an input's .ctors or .dtors");
   if (Inputs.hasOption({"unique"}) && !Inputs.isRelocatable())
-    WithColor::warning(errs(), "ld.lld")
-        << Unlike << "splits even .init and .fini under --unique\n";
-  if (std::string Symbol = findSymbolTakenLater(Inputs); !Symbol.empty())
-    WithColor::warning(errs(), "ld.lld")
-        << Unlike << "takes " << Symbol
-        << " from an archive that comes before its use\n";
+    warnOfDifference("splits even .init and .fini under --unique");
 }
 
 bool gnu::isNeededAfter(const Attempt &ByLld) {

@@ -11,6 +11,7 @@
 
 #include "lld/Attempt.h"
 #include "lld/Survey.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Options.h"
 
 namespace bisheng::gnu {
@@ -19,6 +20,17 @@ namespace bisheng::gnu {
 /// output.
 llvm::SmallVector<const char *> translate(llvm::ArrayRef<const char *> Args,
                                           llvm::BumpPtrAllocator &Strings);
+
+/// What the hooks of SymbolHooks.h need of the command line.
+struct Request {
+  llvm::StringSet<> Wrapped;
+};
+void noteRequest(const LinkInputs &Inputs);
+/// Null unless this process's link was written for GNU ld.
+const Request *requestOfLink();
+
+/// After this warning, GNU ld gets the link if it can do it.
+void warnOfDifference(const llvm::Twine &WhatLldDoes);
 
 /// Warns of inputs that lld would take in silence, with another meaning.
 void checkInputs(const LinkInputs &Inputs, const Survey &Found);

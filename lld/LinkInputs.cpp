@@ -55,14 +55,14 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
   SmallVector<std::pair<size_t, SmallVector<std::string, 2>>> Libraries;
   SmallVector<StringRef> Named, ScriptNames;
   StringRef Sysroot, DefaultScript;
-  bool IsStatic = false, IsData = false, IsWhole = false;
+  bool IsStatic = false, IsData = false;
   for (ArrayRef Rest = ArrayRef(Args).drop_front(); !Rest.empty();) {
     size_t Index = Args.size() - Rest.size();
     if (auto Folder = takeValue(Rest, "-L", "library-path")) {
       Folders.push_back(Folder->str());
     } else if (auto Name = takeValue(Rest, "-l", "library")) {
       Libraries.push_back({Places.size(), {}});
-      Places.push_back({Index, Args.size() - Rest.size() - Index, "", IsWhole});
+      Places.push_back({Index, Args.size() - Rest.size() - Index, ""});
       auto &Choices = Libraries.back().second;
       if (!IsStatic && !Name->starts_with(":"))
         Choices.push_back(("lib" + *Name + ".so").str());
@@ -74,6 +74,8 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
       DefaultScript = *Default;
     } else if (auto Keyword = takeValue(Rest, "-z", "z")) {
       Keywords.push_back(*Keyword);
+    } else if (auto Symbol = takeValue(Rest, "", "wrap")) {
+      Wrapped.push_back(*Symbol);
     } else if (auto Root = takeValue(Rest, "", "sysroot")) {
       Sysroot = *Root;
     } else if (auto Order = takeValue(Rest, "", "symbol-ordering-file")) {
@@ -84,14 +86,12 @@ LinkInputs::LinkInputs(ArrayRef<const char *> Argv, BumpPtrAllocator &Strings)
       StringRef Argument = Rest.consume_front(), Flag = withoutDashes(Argument);
       if (Flag.empty() && !IsData) {
         Named.push_back(Argument);
-        Places.push_back({Index, 1, Argument.str(), IsWhole});
+        Places.push_back({Index, 1, Argument.str()});
       }
       if (is_contained({"static", "Bstatic", "dn", "non_shared"}, Flag))
         IsStatic = true;
       else if (is_contained({"Bdynamic", "dy", "call_shared"}, Flag))
         IsStatic = false;
-      else if (Flag == "whole-archive" || Flag == "no-whole-archive")
-        IsWhole = Flag == "whole-archive";
     }
   }
 

@@ -35,8 +35,6 @@ public:
   struct Place {
     size_t Index, Count;
     std::string Path;
-    /// Under --whole-archive.
-    bool IsWhole;
   };
   /// In order, and as often as a file is named.
   std::vector<Place> Places;
@@ -46,6 +44,8 @@ public:
   llvm::StringRef SymbolOrder;
   /// The values of -z, in order.
   llvm::SmallVector<llvm::StringRef> Keywords;
+  /// The values of --wrap.
+  llvm::SmallVector<llvm::StringRef> Wrapped;
   llvm::StringSaver Saver;
 
   /// Whether one of \p Names is given, after one dash or two.

@@ -229,6 +229,7 @@ static int linkWithLld(SmallVector<const char *> Args, const Options &Ours,
 [[noreturn]] static void linkAsGnuLd(ArrayRef<const char *> Args,
                                      const Options &Ours,
                                      BumpPtrAllocator &Strings) {
+  gnu::noteRequest(LinkInputs(Args, Strings));
   SmallVector<const char *> Translated = gnu::translate(Args, Strings);
   auto Lld = [&] { return linkWithLld(Translated, Ours, Strings); };
   bool NeedsLld = Ours.AppLibrary || Ours.CodeSign ||

@@ -122,7 +122,7 @@ Expected<SmallVector<const char *>> NativeInputs::compile() {
   std::vector<std::string> Together;
   size_t PlaceOfTogether = 0;
   StringMap<const char *> Compiled;
-  for (const auto &[Index, Count, Path, IsWhole] : Inputs.Places) {
+  for (const auto &[Index, Count, Path] : Inputs.Places) {
     bool HasBitcode = false, IsLoose = false;
     forEachObjectAt(Path, [&, &Path = Path](MemoryBufferRef Object) {
       HasBitcode |= isBitcode(Object);

@@ -5,6 +5,7 @@
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/IRObjectFile.h"
+#include "llvm/Support/DataExtractor.h"
 
 using namespace llvm;
 using namespace llvm::object;
@@ -33,6 +34,15 @@ void bisheng::forEachObjectAt(StringRef Path, ObjectVisitor Visit) {
     forEachObjectIn(**File, Visit);
 }
 
+/// Has 16 bits for each dynamic symbol, or is empty.
+static StringRef versionTable(const ELFObjectFileBase &Elf) {
+  if (!Elf.isRelocatableObject())
+    for (ELFSectionRef Section : Elf.sections())
+      if (Section.getType() == ELF::SHT_GNU_versym)
+        return expectedToOptional(Section.getContents()).value_or("");
+  return "";
+}
+
 void bisheng::forEachGlobalSymbol(MemoryBufferRef Object,
                                   function_ref<void(GlobalSymbol)> Visit) {
   if (identify_magic(Object.getBuffer()) == file_magic::bitcode) {
@@ -47,14 +57,24 @@ void bisheng::forEachGlobalSymbol(MemoryBufferRef Object,
   if (!Parsed)
     return;
   const auto &Elf = cast<ELFObjectFileBase>(**Parsed);
+  DataExtractor Versions(versionTable(Elf), Elf.isLittleEndian(),
+                         Elf.getBytesInAddress());
+  // The symbols start after the null one.
+  uint64_t Offset = sizeof(uint16_t);
   for (ELFSymbolRef Symbol : Elf.isRelocatableObject()
                                  ? Elf.symbols()
                                  : Elf.getDynamicSymbolIterators()) {
+    uint16_t Version = Versions.size() ? Versions.getU16(&Offset) : 0;
+    if (Symbol.getBinding() == ELF::STB_LOCAL)
+      continue;
     std::optional<StringRef> Name = expectedToOptional(Symbol.getName());
     std::optional<uint32_t> Flags = expectedToOptional(Symbol.getFlags());
-    if (Name && Flags && Symbol.getBinding() != ELF::STB_LOCAL)
-      Visit({*Name, bool(*Flags & SymbolRef::SF_Undefined),
-             Symbol.getELFType() == ELF::STT_FUNC,
-             Symbol.getBinding() == ELF::STB_WEAK});
+    if (!Name || !Flags)
+      continue;
+    bool IsUndefined = *Flags & SymbolRef::SF_Undefined;
+    Visit({*Name, IsUndefined, Symbol.getELFType() == ELF::STT_FUNC,
+           Symbol.getBinding() == ELF::STB_WEAK,
+           IsUndefined ? Version > ELF::VER_NDX_GLOBAL
+                       : bool(Version & ELF::VERSYM_HIDDEN)});
   }
 }

@@ -24,6 +24,9 @@ struct GlobalSymbol {
   /// A native object seldom says this of what it leaves undefined.
   bool IsFunction;
   bool IsWeak;
+  /// In a shared library, a symbol that the plain name does not match: one that
+  /// is needed in a certain version, or defined in other than the default one.
+  bool IsTiedToVersion = false;
 };
 
 /// Visits what \p Object offers to other files, or needs of them.

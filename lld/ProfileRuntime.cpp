@@ -23,6 +23,13 @@ static std::string resource(const Twine &Path) {
       .str();
 }
 
+bool bisheng::isProfileRuntime(StringRef Path) {
+  static const std::string Folder = resource("");
+  return isUpstreamProfileRuntime(Path) ||
+         (Path.consume_front(Folder) &&
+          (Path.starts_with("profile/") || Path.ends_with("/libcompat.a")));
+}
+
 static bool mentions(const LinkInputs &Inputs, StringRef Part) {
   return any_of(Inputs.Args,
                 [&](StringRef Argument) { return Argument.contains(Part); });

@@ -9,6 +9,9 @@
 
 namespace bisheng {
 
+/// Whether \p Path is one of the archives that these functions add or move.
+bool isProfileRuntime(llvm::StringRef Path);
+
 /// If one of \p Inputs is instrumented, replaces \p Args with a command line
 /// that links the profile runtime for its target.
 llvm::Error addProfileRuntime(LinkInputs &Inputs, const Survey &Found,

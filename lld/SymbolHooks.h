@@ -7,12 +7,20 @@
 #ifndef BISHENG_LLD_SYMBOLHOOKS_H
 #define BISHENG_LLD_SYMBOLHOOKS_H
 
+#include "llvm/ADT/ArrayRef.h"
+#include <memory>
+
 namespace lld::elf {
+class InputFile;
 struct Ctx;
 } // namespace lld::elf
 
 namespace bisheng {
 
+/// \p Files are in the order of the command line, with every archive's members.
+void beforeReadingInputs(
+    lld::elf::Ctx &Link,
+    llvm::ArrayRef<std::unique_ptr<lld::elf::InputFile>> Files);
 /// Archives can still give up members.
 void afterReadingInputs(lld::elf::Ctx &Link);
 /// lld has yet to work out what is exported. Not called under -r.

@@ -1,8 +1,4 @@
 //===- Steps.h - Our work on lld's symbol table -----------------*- C++ -*-===//
-//
-// The files of this folder are the only ones that see lld's private headers.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef BISHENG_LLD_APPLIBRARY_STEPS_H
 #define BISHENG_LLD_APPLIBRARY_STEPS_H
