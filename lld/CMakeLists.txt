@@ -5,6 +5,7 @@ bisheng_add_library(bisheng-lld
   AppLibrary/ThreadLocals.cpp
   ArchiveOrder.cpp
   Attempt.cpp
+  ExecutableStack.cpp
   FunctionOrder.cpp
   GnuLd.cpp
   Hooks.cpp
@@ -23,6 +24,7 @@ target_link_libraries(bisheng-lld PUBLIC
   bisheng-elf-edits bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
   INTERFACE patched-lld)
 # lld does not install the headers of its symbol table.
-file(GLOB symbol_table_users AppLibrary/*.cpp ArchiveOrder.cpp)
+file(GLOB symbol_table_users AppLibrary/*.cpp ArchiveOrder.cpp
+  ExecutableStack.cpp)
 set_property(SOURCE ${symbol_table_users} PROPERTY
   COMPILE_OPTIONS "-isystem${BISHENG_SOURCE_TREE}/lld")

@@ -67,6 +67,10 @@ static std::optional<gnu::Request> RequestOfLink;
 void gnu::noteRequest(const LinkInputs &Inputs) {
   Request &Asked = RequestOfLink.emplace();
   Asked.Wrapped.insert_range(Inputs.Wrapped);
+  Asked.SetsStack = any_of(Inputs.Keywords, [](StringRef Keyword) {
+    return is_contained({"execstack", "noexecstack", "nognustack"}, Keyword);
+  });
+  Asked.WarnsOfStack = !Inputs.hasOption({"no-warn-execstack"});
 }
 
 const gnu::Request *gnu::requestOfLink() {

@@ -24,6 +24,9 @@ llvm::SmallVector<const char *> translate(llvm::ArrayRef<const char *> Args,
 /// What the hooks of SymbolHooks.h need of the command line.
 struct Request {
   llvm::StringSet<> Wrapped;
+  /// A -z option says whether the stack is executable.
+  bool SetsStack;
+  bool WarnsOfStack;
 };
 void noteRequest(const LinkInputs &Inputs);
 /// Null unless this process's link was written for GNU ld.

@@ -27,6 +27,8 @@ void afterReadingInputs(lld::elf::Ctx &Link);
 void afterVersionScript(lld::elf::Ctx &Link);
 /// Also called if there was no bitcode.
 void afterLTO(lld::elf::Ctx &Link);
+/// Every object that goes into the output has been read, those of LTO too.
+void afterLastObject(lld::elf::Ctx &Link);
 void afterGarbageCollection(lld::elf::Ctx &Link);
 
 } // namespace bisheng
