@@ -4,6 +4,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
+#include "clang/AST/RecordLayout.h"
 #include "clang/Basic/TargetInfo.h"
 
 using namespace clang;
@@ -54,4 +55,69 @@ QualType bisheng::ohos::emptyTypePassedAs(QualType T) {
   // Any aggregate that fits in one register will do.
   return Context.getConstantArrayType(Context.CharTy, llvm::APInt(32, 1),
                                       nullptr, ArraySizeModifier::Normal, 0);
+}
+
+unsigned bisheng::ohos::stackAlignment(const ASTContext &Context, QualType T,
+                                       const Type *Element, unsigned Upstream) {
+  if (!followsClang15(Context))
+    return Upstream;
+  if (Context.getTypeSizeInChars(Element).getQuantity() == 16)
+    return 16;
+  bool IsRaised =
+      Context.getTypeUnadjustedAlign(T) > Context.getTypeAlign(Element);
+  return IsRaised ? Upstream : 8;
+}
+
+unsigned bisheng::ohos::bitIntAlignment(const ASTContext &Context,
+                                        unsigned Upstream) {
+  return followsClang15(Context)
+             ? std::min(Upstream, Context.getTargetInfo().getLongLongAlign())
+             : Upstream;
+}
+
+bool bisheng::ohos::skipsSseCount(const ASTContext &Context, QualType T,
+                                  unsigned Offset) {
+  return (Offset || T->isFloat128Type()) && followsClang15(Context);
+}
+
+bool bisheng::ohos::putsStructInMemory(const ASTContext &Context,
+                                       QualType Field, uint64_t Offset,
+                                       bool Upstream) {
+  if (!followsClang15(Context))
+    return Upstream;
+  return Offset % Context.getTypeAlign(Field) ||
+         (Context.getBaseElementType(Field)->isFloat128Type() &&
+          Context.getTypeSize(Field));
+}
+
+/// Whether a scalar of \p T has bits on each side of bit \p Border.
+static bool isCrossed(const ASTContext &Context, QualType T, int64_t Border) {
+  if (Border <= 0 || uint64_t(Border) >= Context.getTypeSize(T))
+    return false;
+  if (const ArrayType *Array = Context.getAsArrayType(T)) {
+    QualType Element = Array->getElementType();
+    return isCrossed(Context, Element, Border % Context.getTypeSize(Element));
+  }
+  const RecordDecl *Record = T->getAsRecordDecl();
+  if (!Record)
+    return true;
+  const ASTRecordLayout &Layout = Context.getASTRecordLayout(Record);
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(Record))
+    for (const CXXBaseSpecifier &Base : Class->bases()) {
+      CharUnits Start =
+          Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl());
+      if (isCrossed(Context, Base.getType(), Border - Context.toBits(Start)))
+        return true;
+    }
+  return llvm::any_of(Record->fields(), [&](const FieldDecl *Field) {
+    return !Field->isBitField() &&
+           isCrossed(Context, Field->getType(),
+                     Border - Layout.getFieldOffset(Field->getFieldIndex()));
+  });
+}
+
+bool bisheng::ohos::hasScalarAcrossWords(const ASTContext &Context,
+                                         QualType T) {
+  return T->isRecordType() && followsClang15(Context) &&
+         isCrossed(Context, T, 64);
 }
