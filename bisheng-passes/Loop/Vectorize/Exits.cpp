@@ -95,6 +95,15 @@ static void orderAfterEarlierExits(Plan &P, Node &Load) {
   }
 }
 
+/// Whether the next iteration tests \p Load's value before it gets to \p Load.
+/// An aligned load has to wait for that test, so it cannot be a vector.
+static bool feedsEarlierExit(const Plan &P, Node &Load) {
+  return std::any_of(
+      P.G.Effects.begin(), find(P.G.Effects, &Load), [&](Node *Effect) {
+        return Effect->isSourceExit() && dependsOn(Effect, {&Load});
+      });
+}
+
 /// Whether \p Test compares an element with a constant for equality.
 static bool testsForSentinel(const Node *Test) {
   if (Test->Kind != Node::Operation || !Test->Ty->isIntegerTy(1))
@@ -152,7 +161,7 @@ static Error allowEarlyLoad(Plan &P, Node &Load, bool Aligned) {
   if (!allowsReadAhead(P.Cx.F))
     return refuse(Reason::ReadAheadForbidden);
 
-  if (!Aligned && !isBounded(P))
+  if (!isBounded(P) && (!Aligned || feedsEarlierExit(P, Load)))
     return refuse(Reason::ReadAheadUnaligned);
   if (!Aligned && Load.Mask && readBesideNeighbour(P, Load))
     return Error::success();
