@@ -17,9 +17,9 @@ def _box(x: float, y: float, width: float, height: float, colour: str) -> str:
             f'fill="{colour}"/>')
 
 
-def of_speeds(gains: Mapping[str, tuple[float, float | None]], peers: Sequence[str]) -> str:
-    """Takes each program's gain with our compiler, and with the best of `peers` if any ran."""
-    scale = _BARS_WIDTH / max(1, *(gain or 0 for row in gains.values() for gain in row))
+def of_speeds(gains: Mapping[str, tuple[float, float]], peers: Sequence[str]) -> str:
+    """Takes each program's gain with our compiler, and with the best of `peers`, or else 0."""
+    scale = _BARS_WIDTH / max(1, *(gain for row in gains.values() for gain in row))
     height = _TOP + len(gains) * _ROW + 6
     shapes = [_box(0, 0, _WIDTH, height, "white"),
               _text(10, 20, "Our speed on x86-64 at -O2, over stock Clang 22's (the line)",
@@ -30,7 +30,7 @@ def of_speeds(gains: Mapping[str, tuple[float, float | None]], peers: Sequence[s
         top = _TOP + number * _ROW
         shapes += [_text(_NAMES_WIDTH - 10, top + _BAR - 2, name, 'text-anchor="end"'),
                    _box(_NAMES_WIDTH, top, ours * scale, _BAR, _OURS),
-                   _text(_NAMES_WIDTH + max(ours, peer or 0, 1) * scale + 6, top + _BAR - 2,
+                   _text(_NAMES_WIDTH + max(ours, peer, 1) * scale + 6, top + _BAR - 2,
                          f"{ours:.2f}")]
         if peer:
             shapes.append(_box(_NAMES_WIDTH + peer * scale - 1, top, 3, _BAR, _PEER))

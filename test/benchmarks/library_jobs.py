@@ -62,8 +62,8 @@ NEXT_TWELVE = {
     "agg": _Library("agg", "src/*.cpp", "$^", "-Iinclude", "picture"),
     "meshoptimizer": _Library("meshoptimizer", "src/*.cpp", "$^", "-Isrc -DMESHOPTIMIZER_NO_SIMD",
                               "picture"),
-    "leptonica": _Library("leptonlib", "src/*.c", "io|^recog|^dewarp|^dwa|^f(hmt|morph)|^ps",
-                          "-Isrc", "picture"),
+    "leptonica": _Library("leptonlib", "src/*.c",
+                          "io|^recog|^dewarp|^dwa|^f(hmt|morph)|^ps|^zlib", "-Isrc", "picture"),
     "imagequant": _Library("libimagequant", "*.c", "example", "-I. -DUSE_SSE=0", "picture"),
     "openjpeg": _Library("openjpeg2", "src/lib/openjp2/*.c", "bench|test|generate|_manager",
                          "-Isrc/lib/openjp2 -U__SSE__ -U__SSE2__", "picture"),
@@ -132,13 +132,18 @@ def job_of(name: str, work: str) -> Application:
                        ("-Wl,--gc-sections,--unresolved-symbols=ignore-all", "-lstdc++", "-lm"))
 
 
+def _mean(figures: tuple[float, ...]) -> float:
+    return geometric_mean(filter(None, figures)) if any(figures) else 0
+
+
 def with_means(rows: dict[str, list[float]]) -> dict[str, list[float]]:
-    """Takes a row for each library, and adds one for each group."""
-    return rows | {f"Geometric mean, {group}": list(map(geometric_mean, zip(*found)))
+    """Takes a row for each library, and adds one for each group. A 0 is no figure."""
+    return rows | {f"Geometric mean, {group}": list(map(_mean, zip(*found)))
                    for group, names in _GROUPS.items()
                    if (found := [rows[name] for name in names if name in rows])}
 
 
 def table_with_means(header: list[str], rows: dict[str, list[float]]) -> str:
     return report.table(["Library", *header], (
-        [name, *(f"{each:.2f}" for each in row)] for name, row in with_means(rows).items()))
+        [name, *(f"{each:.2f}" if each else "" for each in row)]
+        for name, row in with_means(rows).items()))

@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from math import inf
 from pathlib import Path
 
 from benchmarks import chart, report
@@ -51,14 +52,19 @@ class _Bench:
     def speed(self) -> Iterator[str]:
         rows, peers = {}, self._options.peers
         for application, built in self._builds():
-            seconds = application.best_seconds(built, self._options.rounds)
+            # A peer's own mathematical library may round otherwise.
+            written = {name: application.execute([program, *application.workload])[1]
+                       for name, program in built.items()}
+            seconds = application.best_seconds(
+                {name: program for name, program in built.items()
+                 if name not in peers or written[name] == written[_STOCK]}, self._options.rounds)
             rows[application.name] = [seconds[_STOCK] / seconds[OURS],
                                       text_size(built[OURS]) / text_size(built[_STOCK]),
-                                      *(seconds[_STOCK] / seconds[peer] for peer in peers)]
+                                      *(seconds[_STOCK] / seconds.get(peer, inf) for peer in peers)]
         yield table_with_means(["Our speed", "Our code size", *peers], rows)
         if self._options.chart:
             write_text(self._options.chart, chart.of_speeds(
-                {name: (ours, max(others, default=None))
+                {name: (ours, max(others, default=0))
                  for name, (ours, _, *others) in with_means(rows).items()}, peers))
 
     def instructions(self) -> Iterator[str]:

@@ -31,6 +31,15 @@ void *rowsOf(int, void *, ptrdiff_t, int);
 static inline int32_t to_int(double x) {{ return fabs(x) < 1e6 ? x : 0; }}
 """
 
+# On 32-bit Arm the result for a NaN depends on its sign, which arithmetic need not keep.
+_NO_ROUNDING_OF_NAN = """\
+#ifdef __arm__
+static double number(double x) { if (x != x) __builtin_trap(); return x; }
+#define __builtin_llrint(x) __builtin_llrint(number(x))
+#define __builtin_llrintf(x) __builtin_llrintf(number(x))
+#endif
+"""
+
 _PLAIN = str.maketrans({LOAD: "", STORE: "", END: "", ITERATION: ""})
 _TRACED = str.maketrans({LOAD: "LOAD(", STORE: "STORE(", END: ")",
                          ITERATION: "traceIteration();"})
@@ -155,6 +164,6 @@ def tested_file(loops: list[Loop]) -> tuple[str, list[int]]:
 
 def traced_file(loops: list[Loop], has_strict_aliasing: bool) -> str:
     table = "".join(f"&Loop{loop.number}, " for loop in loops)
-    return ('#include "Loop.h"\n' + _PRELUDE
+    return ('#include "Loop.h"\n' + _PRELUDE + _NO_ROUNDING_OF_NAN
             + "".join(_traced(loop, has_strict_aliasing) for loop in loops)
             + f"\nconst Loop *const Loops[] = {{{table}0}};\n")
