@@ -10,7 +10,7 @@ bisheng_add_layer(LoopUtils Support Target Analysis)
 set(core Support Target Analysis LoopUtils)
 set(families
   Loop/Dispatch Loop/Nest Loop/PackBits Loop/Prefetch Loop/RareCalls Loop/SumsAhead
-  Loop/Unswitch Loop/Vectorize
+  Loop/UnitScale Loop/Unswitch Loop/Vectorize
   Idioms Profile
   Scalar/BlockPlacement Scalar/BranchPredict Scalar/CharClass Scalar/CommonStep Scalar/IfConvert
   Scalar/ScalarPairs Scalar/StateThreading Scalar/TlsLookup

@@ -9,6 +9,7 @@
 #include "bisheng-passes/Loop/Prefetch/Passes.h"
 #include "bisheng-passes/Loop/RareCalls/RareCalls.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"
+#include "bisheng-passes/Loop/UnitScale/UnitScale.h"
 #include "bisheng-passes/Loop/Unswitch/Unswitch.h"
 #include "bisheng-passes/Loop/Vectorize/VectorizePass.h"
 #include "bisheng-passes/Scalar/CharClass/CharClass.h"

@@ -63,7 +63,8 @@ static std::optional<uint64_t> tripsOfShortLoop(const Loop &L,
   uint64_t Bound = likelyTripBound(L, SE);
   if (Bound > Short || SE.getSmallConstantTripCount(&L) || ignoresCosts())
     return std::nullopt;
-  return std::max<uint64_t>((Bound - 1) / 2, 1);
+  return std::max<uint64_t>((Bound - 1) / 2,
+                            SE.getSmallConstantTripMultiple(&L));
 }
 
 // LLVM's estimate goes by the latch alone, which a search seldom leaves by.

@@ -63,10 +63,11 @@ double bisheng::kernelWeightOf(const Loop &L) {
   for (const BasicBlock *BB : L.blocks())
     Operations += double(count_if(*BB, [](const Instruction &I) {
       // Addresses and counters have 64 bits.
+      Type *Ty = I.getType();
       return isa<BinaryOperator, IntrinsicInst>(I) &&
-             I.getType()->isIntegerTy() &&
-             I.getType()->getIntegerBitWidth() >= 8 &&
-             I.getType()->getIntegerBitWidth() <= 32;
+             (Ty->isFloatTy() ||
+              (Ty->isIntegerTy() && Ty->getIntegerBitWidth() >= 8 &&
+               Ty->getIntegerBitWidth() <= 32));
     }));
   return std::clamp(Operations / PlainOperations, 1.0, Most);
 }

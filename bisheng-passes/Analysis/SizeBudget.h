@@ -53,7 +53,7 @@ struct RecordSharesPass : llvm::PassInfoMixin<RecordSharesPass> {
                                      llvm::FunctionAnalysisManager &FAM);
 };
 
-/// From 1 to 4: what the time of \p L counts for. Much integer arithmetic in a
+/// From 1 to 4: what the time of \p L counts for. Much narrow arithmetic in a
 /// loop marks a kernel, such as a codec's, where a loop that fills or copies is
 /// seldom hot.
 double kernelWeightOf(const llvm::Loop &L);

@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Profile/Sites.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/LoopUtils/Versioning.h"
 #include "bisheng-passes/Profile/Passes.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -13,15 +14,6 @@ using namespace bisheng;
 using namespace bisheng::probes;
 
 static constexpr unsigned Version = 1;
-static constexpr size_t MostInLoop = 600;
-
-Loop *probes::loopToVersion(Loop *Inner, const Value &V) {
-  Loop *Chosen = nullptr;
-  for (Loop *L = Inner; L && L->isLoopInvariant(&V) && sizeOf(*L) <= MostInLoop;
-       L = L->getParentLoop())
-    Chosen = L;
-  return Chosen;
-}
 
 static bool isChoice(const Instruction &I, const LoopInfo &Loops) {
   if (const auto *Select = dyn_cast<SelectInst>(&I))

@@ -56,10 +56,6 @@ struct Sites {
   unsigned counters() const { return firstCounterOfValue(Values.size()); }
 };
 
-/// The outermost loop around \p Inner in which \p V is invariant, and which is
-/// small enough to copy. Null if there is none.
-llvm::Loop *loopToVersion(llvm::Loop *Inner, const llvm::Value &V);
-
 } // namespace bisheng::probes
 
 #endif // BISHENG_PASSES_PROFILE_SITES_H

@@ -11,8 +11,8 @@
 
 #include "bisheng-passes/Analysis/Predictability.h"
 #include "bisheng-passes/Analysis/PublicValues.h"
-#include "bisheng-passes/LoopUtils/Cloning.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/LoopUtils/Versioning.h"
 #include "bisheng-passes/Profile/Passes.h"
 #include "bisheng-passes/Profile/Sites.h"
 #include "bisheng-passes/Support/Remarks.h"
@@ -21,7 +21,6 @@
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/ProfileData/InstrProfReader.h"
 #include <numeric>
 
@@ -31,9 +30,6 @@ using namespace bisheng::probes;
 
 /// A value is usual if a loop is entered with it this often.
 static constexpr double UsualShare = 0.9;
-/// The other version keeps this weight, against 1 for each. By the profile it
-/// would be cold and built for size, and other input may well need it.
-static constexpr uint32_t WeightOfUsual = 7;
 
 /// The misses, for each run of a branch, above and below which it counts as
 /// unpredictable and as predictable. A coin gives about 0.3.
@@ -117,10 +113,9 @@ static void markChoices(Function &F, FunctionAnalysisManager &FAM) {
   }
 }
 
-using Constants = MapVector<Value *, uint64_t>;
-
-static MapVector<Loop *, Constants> usualValues(Function &F, LoopInfo &Loops) {
-  MapVector<Loop *, Constants> Found;
+static MapVector<Loop *, KnownValues> usualValues(Function &F,
+                                                  LoopInfo &Loops) {
+  MapVector<Loop *, KnownValues> Found;
   for (Instruction &I : instructions(F))
     if (SmallVector<uint64_t, 2> Tag = takeTag(I, UsualTag); !Tag.empty()) {
       // A phi may have changed since it was tagged. That only spoils the guess.
@@ -134,13 +129,13 @@ static MapVector<Loop *, Constants> usualValues(Function &F, LoopInfo &Loops) {
 }
 
 /// Drops from \p Usual what may not be tested.
-static Error checkVersion(Loop &L, Constants &Usual,
+static Error checkVersion(Loop &L, KnownValues &Usual,
                           const ProfileSummaryInfo &Profile,
                           FunctionAnalysisManager &FAM) {
   Function &F = *L.getHeader()->getParent();
   if (Error Refusal = checkScalarLoop(L, FAM))
     return Refusal;
-  if (!L.isLoopSimplifyForm() || !canCopyBlocks(L))
+  if (!canVersion(L))
     return refuse(Reason::ControlFlow);
   auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(F);
   if (!ignoresCosts() && none_of(L.blocks(), [&](BasicBlock *BB) {
@@ -154,34 +149,11 @@ static Error checkVersion(Loop &L, Constants &Usual,
   return Usual.empty() ? refuse(Reason::MayBeSecret) : Error::success();
 }
 
-static void version(Loop &L, const Constants &Usual) {
-  BasicBlock *Guard = L.getLoopPreheader();
-  BasicBlock *Entry = Guard->splitBasicBlock(Guard->getTerminator(), "usual");
-  SmallVector<BasicBlock *> Blocks = {Entry};
-  append_range(Blocks, L.blocks());
-  ValueToValueMapTy Copies;
-  BasicBlock *Other = cloneLoop(Blocks, Blocks.back(), Copies).front();
-
-  IRBuilder<> B(Guard->getTerminator());
-  SmallVector<Value *> Tests;
-  for (auto [V, Number] : Usual) {
-    Constant *Known = ConstantInt::get(V->getType(), Number);
-    V->replaceUsesWithIf(Known, [&](Use &U) {
-      return L.contains(cast<Instruction>(U.getUser()));
-    });
-    Tests.push_back(B.CreateICmpEQ(B.CreateFreeze(V), Known));
-  }
-  enterCopyUnless(B.CreateAnd(Tests), *Guard, *Other);
-  Guard->getTerminator()->setMetadata(
-      LLVMContext::MD_prof,
-      MDBuilder(B.getContext()).createBranchWeights(WeightOfUsual, 1));
-}
-
 static void versionLoops(Function &F, const ProfileSummaryInfo &Profile,
                          FunctionAnalysisManager &FAM) {
   canonicalizeLoops(F, FAM);
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
-  MapVector<Loop *, Constants> Usual = usualValues(F, Loops);
+  MapVector<Loop *, KnownValues> Usual = usualValues(F, Loops);
   // The chosen loops are disjoint, so one rewrite leaves the others as planned.
   SmallVector<Loop *> Chosen;
   for (Loop *L : Loops.getLoopsInPreorder()) {
@@ -198,7 +170,7 @@ static void versionLoops(Function &F, const ProfileSummaryInfo &Profile,
     Remark(Transformation::LoopVersion, *L, "UsualValue")
         << "made a version of the loop for its usual count or stride, "
         << ore::NV("Value", Usual[L].front().second);
-    version(*L, Usual[L]);
+    versionForValues(*L, Usual[L]);
   }
   FAM.invalidate(F, PreservedAnalyses::none());
 }

@@ -18,12 +18,13 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ScalarEvolutionPatternMatch.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
-
+using namespace llvm::SCEVPatternMatch;
 using namespace bisheng;
 
 /// A scope may have this many instructions besides its candidates, or as many
@@ -59,6 +60,38 @@ static bool looksVectorizable(const Loop &L, ScalarEvolution &SE) {
   return (WalksArray || SE.hasLoopInvariantBackedgeTakenCount(&L) ||
           (Outer && SE.hasLoopInvariantBackedgeTakenCount(Outer))) &&
          !isVectorizedByHand(L);
+}
+
+/// Whether \p L reads what it stored some unknown number of iterations before,
+/// as a delay line does. A wider load would more often straddle two stores that
+/// are still on their way, and wait for them.
+static bool readsDelayed(const Loop &L, ScalarEvolution &SE) {
+  SmallVector<const SCEV *> Loads, Stores;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB)
+      if (Value *Address = getLoadStorePointerOperand(&I))
+        (isa<LoadInst>(I) ? Loads : Stores).push_back(SE.getSCEV(Address));
+  // What is updated in place is another part of the array.
+  erase_if(Loads, [&](const SCEV *Load) { return is_contained(Stores, Load); });
+  const SCEV *Last = SE.getBackedgeTakenCount(&L);
+  auto IsDelay = [&](const SCEV *Elements) {
+    return SE.isLoopInvariant(Elements, &L) && !isa<SCEVAddRecExpr>(Elements) &&
+           (isa<SCEVCouldNotCompute>(Last) ||
+            !SE.computeConstantDifference(
+                Elements,
+                SE.getTruncateOrZeroExtend(Last, Elements->getType())));
+  };
+  return any_of(Stores, [&](const SCEV *Store) {
+    const SCEV *Step = nullptr, *Elements = nullptr;
+    return match(Store, m_scev_AffineAddRec(m_SCEV(), m_SCEV(Step),
+                                            m_SpecificLoop(&L))) &&
+           isa<SCEVConstant>(Step) && any_of(Loads, [&](const SCEV *Load) {
+             return match(
+                        SE.getMinusSCEV(Store, Load),
+                        m_scev_Mul(m_scev_Specific(Step), m_SCEV(Elements))) &&
+                    IsDelay(Elements);
+           });
+  });
 }
 
 static bool mayGain(const CpuLevel &Level, const Loop &L) {
@@ -106,6 +139,9 @@ Error ScopeFinder::checkCandidate(const Loop &L, const TimeShares &Shares) {
     return Refusal;
   if (Error Refusal = checkScalarLoop(L, FAM))
     return Refusal;
+  if (Levels.front()->IsUsual && !ignoresCosts() &&
+      readsDelayed(L, FAM.getResult<ScalarEvolutionAnalysis>(F)))
+    return refuse(Reason::NoGainFromExtensions);
   return checkWorthPlanning(
       L, kernelWeightOf(L) *
              (L.isOutermost()

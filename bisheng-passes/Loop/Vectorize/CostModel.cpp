@@ -90,9 +90,8 @@ Timing bisheng::scalarTiming(Plan &P) {
   // The fastest cores take two branches in a cycle, and a search takes one in
   // each of its few instructions.
   double Floor = P.hasExits() ? 1 : L.getNumBlocks() > 1 ? 0.5 : 0;
-  Timing T = timingFor(Usual, Idle,
-                       std::max(recurrenceLatency(P, nullptr),
-                                cacheLatency(P, /*InSourceOrder=*/true)));
+  Timing T = timingFor(
+      Usual, Idle, std::max(recurrenceLatency(P, nullptr), cacheLatency(P, 1)));
   T.Large = std::max(T.Large, Floor);
   T.Idle = std::max(T.Idle, Floor);
   return T;
@@ -126,6 +125,16 @@ Cost CostModel::asScalar(const Node &N, Occupancy Masks) const {
   return Lane * Lanes;
 }
 
+/// Whether \p N multiplies 16-bit values into 32 bits, which every vector unit
+/// does without widening them first.
+static bool isWideningProduct(const Node *N) {
+  return N->isOperation(Instruction::Mul) && N->Ty->isIntegerTy(32) &&
+         all_of(N->Operands, [](const Node *Factor) {
+           return Factor->isOperation(Instruction::SExt) &&
+                  Factor->Operands[0]->Ty->isIntegerTy(16);
+         });
+}
+
 Cost CostModel::operationCost(const Node &N, unsigned Count) const {
   const TargetTransformInfo &TTI = P.Cx.TTI;
   auto Widen = [&](Type *Ty) { return FixedVectorType::get(Ty, Count); };
@@ -139,8 +148,10 @@ Cost CostModel::operationCost(const Node &N, unsigned Count) const {
     return Vector * divideCeil(Count, 16) *
            (P.Cx.Target.HasLongTables ? Tables : 3 * Tables - 2);
   }
-  if (N.operation().OfHalves)
+  if (N.operation().OfHalves || isWideningProduct(&N))
     return Vector * registersFor(N);
+  if (!N.Users.empty() && all_of(N.Users, isWideningProduct))
+    return {};
   if (N.Ty->isIntegerTy(1) && OperandTy->isIntegerTy(1))
     return Vector * registersFor(N);
   // A mask is as wide as what was compared, and must be resized for other
@@ -220,6 +231,9 @@ Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
       return MaskToBits + (Transfer + StoreCost + Plain * 2) * Lanes;
     Cost Realigning =
         readsPastMask(P.Cx, N) ? Plain * 6 + Transfer + Vector : Cost();
+    // A masked load is tested for an empty mask, which it takes from the table.
+    if (IsLoad && !readsPastMask(P.Cx, N))
+      Realigning += MaskToBits + Plain * 2 + Vector * 3;
     return MaskToBits + (Plain * 5 + Vector * 2 + StoreCost + Realigning) *
                             divideCeil(Lanes, lanesPerPermute(P.Cx, N));
   }
@@ -378,8 +392,7 @@ Timing CostModel::timingOf(const BitVector &Scalar) const {
     Idle += Crossing;
   }
   double Latency = std::max({recurrenceLatency(P, &Scalar),
-                             cacheLatency(P, /*InSourceOrder=*/false),
-                             chunkLatency(P) / Lanes});
+                             cacheLatency(P, Lanes), chunkLatency(P) / Lanes});
   Timing T = timingFor(Usual * (1.0 / Lanes), Idle * (1.0 / Lanes), Latency);
   T.Mixed = std::max(cyclesOn(LargeCore, Usual + IfMixed) / Lanes, Latency);
   return T;

@@ -90,6 +90,12 @@ Value *ChunkEmitter::combine(const Node &Scan, Value *Earlier, Value *Later,
                        Earlier, Later);
 }
 
+/// Whether the value from before the loop is taken in after it. The next row of
+/// a nest then need not wait for the total of this one.
+static bool takesStartLast(const Node &Reduction) {
+  return Reduction.Ty->isIntegerTy() && Reduction.Operands.size() == 1;
+}
+
 Value *ChunkEmitter::emitScan(const Node &N) {
   Value *Identity = splat(identityOf(N.scan().Combine, N.Ty));
   Value *Start = startOf(*N.members().front());
@@ -97,7 +103,7 @@ Value *ChunkEmitter::emitScan(const Node &N) {
   SmallVector<int, 16> WholeChunk(Lanes, Lanes);
   if (N.isReduction()) {
     Variable &Partial = addVariable(&N, inSetUp([&] {
-      return N.isNarrowCount()
+      return takesStartLast(N)
                  ? Identity
                  : B.CreateInsertElement(Identity, Start, Lanes - 1);
     }));
@@ -130,7 +136,10 @@ Value *ChunkEmitter::finishReduction(const Node &N) {
   FastMathFlags InAnyOrder;
   InAnyOrder.setAllowReassoc();
   B.setFastMathFlags(InAnyOrder);
-  return createSimpleReduction(B, Partial, N.scan().Combine);
+  Value *Total = createSimpleReduction(B, Partial, N.scan().Combine);
+  return takesStartLast(N)
+             ? combine(N, startOf(*N.members().front()), Total, {})
+             : Total;
 }
 
 Value *ChunkEmitter::emitLatest(const Node &N) {

@@ -169,6 +169,14 @@ static bool fillsRegisters(const Plan &P, unsigned Lanes) {
                    }));
 }
 
+/// The longest chunk that is known to leave no iteration over.
+static unsigned exactLanes(const Plan &P) {
+  if (!P.MayFinishLoop || P.NeedsSpareIteration || P.Forms.splitsRanges())
+    return 1;
+  unsigned Multiple = P.Cx.SE.getSmallConstantTripMultiple(&P.Cx.L);
+  return std::min<unsigned>(MaxLanes, 1U << countr_zero(Multiple));
+}
+
 /// The cycles for a usual loop, by which to compare lengths of chunk.
 static double usualCycles(const Plan &P, unsigned Lanes, const Timing &T) {
   double LeftOver = P.MayOverrun || P.FixedTrips ? 0 : Lanes / 2.0;
@@ -268,6 +276,8 @@ Error bisheng::chooseLanes(Plan &P) {
     MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
   if (P.FixedTrips)
     MostLanes = std::min<uint64_t>(MaxLanes, 1U << countr_zero(P.FixedTrips));
+  else if (!P.Cx.SE.getSmallConstantTripCount(&P.Cx.L))
+    MostLanes = std::max<uint64_t>(MostLanes, exactLanes(P));
   if (MostLanes < 4 || parsesNumber(P))
     return refuse(Reason::FewIterations);
 

@@ -25,6 +25,9 @@ static constexpr double VectorForwarding = 9;
 /// A walk down a column brings in a cache line for each element.
 static constexpr int64_t FarStride = 256;
 
+/// The lines of this many lanes stay in the cache, whatever their stride.
+static constexpr unsigned CacheWays = 8;
+
 static constexpr double LineLatency = 1.5;
 
 static double latencyOf(const Node &N) {
@@ -93,7 +96,7 @@ double bisheng::recurrenceLatency(const Plan &P, const BitVector *Scalar) {
   return (Finished.back() - Finished[Half - 1]) / Half;
 }
 
-double bisheng::cacheLatency(const Plan &P, bool InSourceOrder) {
+double bisheng::cacheLatency(const Plan &P, unsigned Lanes) {
   // A fixed-trip loop's few lines are in the cache, or were fetched for its
   // neighbour.
   if (P.FixedTrips)
@@ -101,7 +104,7 @@ double bisheng::cacheLatency(const Plan &P, bool InSourceOrder) {
   SmallVector<const Node *> Walks;
   for (const Node *N : P.G.Effects) {
     auto SharesLine = [&](const Node *Other) {
-      return InSourceOrder && N->Kind == Other->Kind &&
+      return Lanes <= CacheWays && N->Kind == Other->Kind &&
              N->form().Step == Other->form().Step &&
              std::abs(
                  constantDistance(P.Cx.SE, N->form().Start, Other->form().Start)

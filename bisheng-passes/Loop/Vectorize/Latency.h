@@ -13,8 +13,8 @@ namespace bisheng {
 double recurrenceLatency(const Plan &P, const llvm::BitVector *Scalar);
 
 /// The cycles for each iteration that accesses far apart impose.
-/// In the source's order, the accesses to one line of a row count once.
-double cacheLatency(const Plan &P, bool InSourceOrder);
+/// With few \p Lanes, the accesses to one line of a row count once.
+double cacheLatency(const Plan &P, unsigned Lanes);
 
 /// The cycles for each chunk that its vector recurrences impose.
 double chunkLatency(const Plan &P);

@@ -46,8 +46,13 @@ ArrayRef<Node *> Node::members() const {
 }
 
 bool Node::isReduction() const {
-  return Kind == Scan && !keepsOrder() && ArrayRef(Users) == members() &&
-         members().front()->Users.empty();
+  // A promoted store keeps only the last value, and only if an iteration ran.
+  return Kind == Scan && !keepsOrder() &&
+         is_contained(Users, members().front()) &&
+         all_of(Users, [&](const Node *U) {
+           return (U == members().front() || U->carried().Written) &&
+                  U->Users.empty();
+         });
 }
 
 bool Node::mayFault() const {

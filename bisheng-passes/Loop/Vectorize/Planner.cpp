@@ -141,7 +141,8 @@ static Error rewriteGraph(Plan &P, Tactics Allowed) {
   narrowLanes(P);
   if (Allowed.WideAccesses)
     groupAccesses(P);
-  P.SuitsSlp = !ignoresCosts() && onlySumsRows(P);
+  // The SLP vectorizer cannot pass a store that only a check would remove.
+  P.SuitsSlp = !ignoresCosts() && P.G.Hazards.empty() && onlySumsRows(P);
   if (P.SuitsSlp)
     return refuse(Reason::LeftToLLVM);
   if (Shuffles)
@@ -260,13 +261,16 @@ static Value *runTimeStride(const Node &Access) {
   return Stride ? Stride->getValue() : nullptr;
 }
 
-/// Whether two neighbours are stored at \p Step, which is then a row's length.
-static bool storesRow(const Plan &P, const SCEV *Step) {
-  auto Stores = make_filter_range(P.G.Effects, [&](const Node *N) {
-    return N->Kind == Node::Store && N->form().Step == Step;
+/// Whether \p Step is a row's length: two neighbours are stored at it, or are
+/// loaded at it in a block of a fixed height.
+static bool walksRows(const Plan &P, const SCEV *Step) {
+  bool IsBlock = P.Cx.SE.getSmallConstantTripCount(&P.Cx.L);
+  auto Accesses = make_filter_range(P.G.Effects, [&](const Node *N) {
+    return (N->Kind == Node::Store || (IsBlock && N->Kind == Node::Load)) &&
+           N->form().Step == Step;
   });
-  return any_of(Stores, [&](const Node *A) {
-    return any_of(Stores, [&](const Node *B) {
+  return any_of(Accesses, [&](const Node *A) {
+    return any_of(Accesses, [&](const Node *B) {
       return constantDistance(P.Cx.SE, B->form().Start, A->form().Start) ==
              bytesOf(*A);
     });
@@ -285,7 +289,7 @@ Expected<Plans> Planner::planVersions(std::unique_ptr<Plan> General) {
   Assumptions Unit = General->Assumed;
   for (const Node *N : General->G.Effects)
     if (Value *Stride = N->isAccess() ? runTimeStride(*N) : nullptr;
-        Stride && !storesRow(*General, N->form().Step))
+        Stride && !walksRows(*General, N->form().Step))
       Unit.UnitStrides.insert(Stride);
 
   Plans All;

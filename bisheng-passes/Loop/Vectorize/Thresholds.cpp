@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loop/Vectorize/Thresholds.h"
+#include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Loop/Vectorize/Accesses.h"
 #include "bisheng-passes/Loop/Vectorize/Lowering.h"
 #include "bisheng-passes/Support/Refusal.h"
@@ -20,6 +21,8 @@ using namespace bisheng;
 /// What no caller would notice: this much, and this share of the loop's time.
 static constexpr double FreeCycles = 6;
 static constexpr double Tolerance = 0.03;
+/// The share of its time that a loop may lose to checks that fail.
+static constexpr double MostRisked = 0.18;
 
 static constexpr double EnteringSegment = 4;
 static constexpr double PerPredicate = 1.2;
@@ -86,12 +89,15 @@ uint64_t bisheng::iterationsToRepay(const Plan &P) {
   double AtRisk = (P.Checks.empty() ? 0 : checkingCycles(P)) +
                   (P.HasPrivateTables ? SamplingKeys : 0);
   double Fallback = P.HasPrivateTables ? P.After.Large : P.Before.Large;
+  // Dense arithmetic is often given only a few iterations, and seldom overlaps.
+  double Weight = P.HasPrivateTables ? 1 : kernelWeightOf(P.Cx.L);
+  double Risked = std::min(Tolerance * Weight * Weight, MostRisked);
   return std::max<double>(
       {double(P.HasPrivateTables ? FewestSampledIterations : P.Lanes),
        iterationsToSave(setupCycles(P), P.Before.Large, P.After.Large),
        iterationsToSave(setupCycles(P), fastestIteration(P), P.After.Idle,
                         MostSlowdown - 1),
-       iterationsToSave(AtRisk, Fallback, Fallback)});
+       iterationsToSave(AtRisk, Fallback, Fallback, Risked)});
 }
 
 /// Whether each run of the fixed-trip loop may find that single elements of \p

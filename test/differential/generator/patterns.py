@@ -298,9 +298,63 @@ KEPT float f(Pair *speed, const Pair *arms, int n) {{
   noteReal(f((Pair *)speed, (Pair *)array<float>(0, 2 * n, 9), n)), noteAll(speed, 2);""")
 
 
+def polyphase(random: Random) -> _Case:
+    bits, taps = random.choice([2, 4, 4, 6]), random.choice([2, 4, 8])
+    number = random.choice(["int", "int", "long", "unsigned"])
+    rows, columns = "for (int y = 0; y < 3; y++)", "for (int x = 0; x < n; x++)"
+    outer, inner, step, sample = random.choice([
+        (rows, columns, "1", f"in[y * 200 + (at >> {bits}) + k]"),
+        (columns, rows, "200", f"in[((at >> {bits}) + k) * 200 + x]")])
+    return (f"""
+KEPT {number} f(const uint8_t *in, const int16_t *bank, uint8_t *out, {number} first,
+                {number} step, int n) {{
+  {number} at = first;
+  {outer} {{
+    {random.choice(['at = first;', 'at = first;', 'at = first + (at & 1);'])}
+    {inner} {{
+      int sum = 0;
+      for (int k = 0; k < {taps}; k++) sum += {sample} * bank[(at & {2**bits - 1}) * {taps} + k];
+      out[y * 200 + x] = sum > 32767 ? 255 : sum >> 7;
+      at += step;
+    }}
+  }}
+  return {random.choice(['0', 'at'])};
+}}""", f"""
+  uint8_t *in = array<uint8_t>(0, 4000, 256), *out = shift % 4 ? array<uint8_t>(1, 600, 9) : in + shift;
+  int first = draw() % {3 * 2**bits} - {0 if number == 'unsigned' else 2**bits};
+  note(f(in + {step}, array<int16_t>(2, {taps * 2**bits}, 60), out, first,
+         shift < 6 ? {2**bits} : draw() % {2 * 2**bits}, n));
+  noteAll(out, 600);""")
+
+
+def block_totals(random: Random) -> _Case:
+    kind = random.choice(["uint8_t", "uint8_t", "int16_t", "uint32_t"])
+    width = random.choice(["4", "8", "16", "8 * (1 + (n & 1))", "4 * (n % 5)", "n % 17"])
+    update = random.choice(["*total += d * d", "*total += d * d", "*total += d == 0", "*total ^= d",
+                            "*total = *total > d ? *total : d", "*total = sum",
+                            "if (d & 1) *total += d"])
+    return (f"""
+KEPT uint32_t f(const {kind} *a, const {kind} *b, int pitch, int n, uint32_t *total) {{
+  uint32_t sum = n;
+  for (int y = 0; y < {random.choice(['8', '16', 'n % 9'])}; y++, a += pitch, b += pitch)
+    for (int x = 0; x < {width}; x++) {{
+      uint32_t d = a[x] - b[x];
+      sum += d;
+      {update};
+      {random.choice(['', '', 'if (d == 77) return sum;'])}
+    }}
+  return sum;
+}}""", f"""
+  {kind} *a = array<{kind}>(0, 400, 250), *b = array<{kind}>(1, 400, 250);
+  uint32_t own = 5, *total = shift % 3 || {int(kind == 'int16_t')} ? &own : (uint32_t *)a + n % 40;
+  int pitch = shift == 4 ? -20 : shift == 5 ? 1 : 20, first = pitch < 0 ? 340 : 0;
+  note(f(a + first, b + first, pitch, n, total)), note(*total);""")
+
+
 _KINDS: dict[Callable[[Random], _Case], int] = {
     stepped_sums: 5, called_sums: 2, pixels: 5, counts: 2, appends: 3, complex_products: 1,
-    state_machine: 4, scanner: 1, characters: 1, packed_bits: 2, pairs: 1}
+    state_machine: 4, scanner: 1, characters: 1, packed_bits: 2, pairs: 1, polyphase: 2,
+    block_totals: 3}
 
 
 def generate(random: Random) -> tuple[str, list[str]]:
