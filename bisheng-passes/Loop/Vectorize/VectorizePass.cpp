@@ -83,8 +83,9 @@ static Error admit(Loop &L, Function &F, FunctionAnalysisManager &FAM,
   return checkEligibility(L, FAM, Allowed);
 }
 
-/// What is left to the source's loop is short, and a new extreme is then too
-/// frequent for a branch.
+/// Keeps the conditional moves that stock's code has for a floating-point key.
+/// For an integer key it has branches, which are faster where they are
+/// predicted.
 static void keepChoicesBranchless(Loop &L, ScalarEvolution &SE) {
   // A branch lets the load of the best element so far start early.
   for (BasicBlock *BB : L.blocks())
@@ -95,7 +96,8 @@ static void keepChoicesBranchless(Loop &L, ScalarEvolution &SE) {
           return;
   for (BasicBlock *BB : L.blocks())
     for (Instruction &I : *BB)
-      if (isa<SelectInst>(I) && I.getType()->isIntOrPtrTy())
+      if (isa<SelectInst>(I) && I.getType()->isIntOrPtrTy() &&
+          isa<FCmpInst>(I.getOperand(0)))
         keepBranchless(I);
 }
 
