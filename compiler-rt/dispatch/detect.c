@@ -9,10 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+// NOLINTBEGIN(readability-identifier-naming): these names are fixed.
 extern unsigned char __bisheng_cpu_level __attribute__((visibility("hidden")));
 
 // Weak, for a program that is linked without a C library.
 extern char **environ __attribute__((weak));
+// NOLINTEND(readability-identifier-naming)
 
 static int hasAll(unsigned long Found, unsigned long Wanted) {
   return (Found & Wanted) == Wanted;

@@ -35,8 +35,8 @@ SVE2 = Target("sve2", "aarch64", (*AARCH64.flags, "-march=armv9-a"), _aarch64("m
 # QEMU 7 faults on the unused lanes of AVX's masked moves, so this stays at SSE2.
 I686 = Target("i686", "x86",
               ("--target=i686-linux-gnu", "-msse2", "-mfpmath=sse"), ("qemu-i386",))
-ARM32 = Target("arm32", "arm",
-               ("--target=armv7a-linux-gnueabihf", "-mfpu=neon"), ("qemu-arm", "-L", "/usr/arm-linux-gnueabihf"))
+ARM32 = Target("arm32", "arm", ("--target=armv7a-linux-gnueabihf", "-mfpu=neon"),
+               ("qemu-arm", "-L", "/usr/arm-linux-gnueabihf"))
 
 # Code for these is built and not run.
 AVX512 = Target("avx512", "x86-64", ("-march=x86-64-v4",))

@@ -320,7 +320,8 @@ KEPT {number} f(const uint8_t *in, const int16_t *bank, uint8_t *out, {number} f
   }}
   return {random.choice(['0', 'at'])};
 }}""", f"""
-  uint8_t *in = array<uint8_t>(0, 4000, 256), *out = shift % 4 ? array<uint8_t>(1, 600, 9) : in + shift;
+  uint8_t *in = array<uint8_t>(0, 4000, 256);
+  uint8_t *out = shift % 4 ? array<uint8_t>(1, 600, 9) : in + shift;
   int first = draw() % {3 * 2**bits} - {0 if number == 'unsigned' else 2**bits};
   note(f(in + {step}, array<int16_t>(2, {taps * 2**bits}, 60), out, first,
          shift < 6 ? {2**bits} : draw() % {2 * 2**bits}, n));
