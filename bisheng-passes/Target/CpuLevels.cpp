@@ -53,7 +53,6 @@ static bool isSummed(const Instruction &Term, const Loop &L) {
 }
 
 static bool sumsBytes(const Instruction &I, const Loop &L) {
-
   bool TakesBytes = isa<BinaryOperator>(I)
                         ? any_of(I.operand_values(), widenedByteOf)
                         : widenedByteOf(&I) != nullptr;
@@ -61,7 +60,6 @@ static bool sumsBytes(const Instruction &I, const Loop &L) {
 }
 
 static bool mixesSigns(const Instruction &I, const Loop &L) {
-
   if (I.getOpcode() != Instruction::Mul)
     return false;
   const CastInst *Left = widenedByteOf(I.getOperand(0));

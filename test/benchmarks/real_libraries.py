@@ -4,7 +4,7 @@ import argparse
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from math import inf
 from pathlib import Path
 
@@ -41,10 +41,11 @@ class _Bench:
                          [*flags, *compiler.link_flags, *["-static"] * emulated], program)
         return program
 
-    def _builds(self, emulated: bool = False) -> list[tuple[Application, dict[str, Path]]]:
+    def _builds(self, emulated: bool = False,
+                without: Container[str] = ()) -> list[tuple[Application, dict[str, Path]]]:
         """Builds all before anything is timed."""
         applications = [job_of(name, EMULATED if emulated else TIMED)
-                        for name in self._options.programs]
+                        for name in self._options.programs if name not in without]
         return [(each, {compiler.name: self._build(each, compiler, emulated)
                         for compiler in self._compilers if not (emulated and compiler.only_for)})
                 for each in applications]
@@ -76,9 +77,8 @@ class _Bench:
 
     def functions(self) -> Iterator[str]:
         rows, others = [], [OURS, *self._options.peers]
-        for (application, built), (shorter, emulated) in zip(self._builds(), self._builds(True)):
-            if application.name in HELD_OUT:
-                continue
+        for (application, built), (shorter, emulated) in zip(self._builds(False, HELD_OUT),
+                                                             self._builds(True, HELD_OUT)):
             samples = {name: _samples(application, program) for name, program in built.items()}
             counts = {name: _by_function(each.items())
                       for name, each in shorter.instructions_by_symbol(emulated).items()}

@@ -229,11 +229,12 @@ Cost CostModel::accessCost(const Node &N, Occupancy Masks) const {
   if (N.access().Packed) {
     if (permuteFor(P.Cx, N) == Permute::None)
       return MaskToBits + (Transfer + StoreCost + Plain * 2) * Lanes;
-    Cost Realigning =
-        readsPastMask(P.Cx, N) ? Plain * 6 + Transfer + Vector : Cost();
-    // A masked load is tested for an empty mask, which it takes from the table.
-    if (IsLoad && !readsPastMask(P.Cx, N))
-      Realigning += MaskToBits + Plain * 2 + Vector * 3;
+    Cost Realigning;
+    if (readsPastMask(P.Cx, N))
+      Realigning = Plain * 6 + Transfer + Vector;
+    else if (IsLoad)
+      // A masked load is tested for an empty mask, which is from the table.
+      Realigning = MaskToBits + Plain * 2 + Vector * 3;
     return MaskToBits + (Plain * 5 + Vector * 2 + StoreCost + Realigning) *
                             divideCeil(Lanes, lanesPerPermute(P.Cx, N));
   }

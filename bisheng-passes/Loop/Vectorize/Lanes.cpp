@@ -169,12 +169,15 @@ static bool fillsRegisters(const Plan &P, unsigned Lanes) {
                    }));
 }
 
+static unsigned lanesDividing(unsigned Trips) {
+  return std::min<unsigned>(MaxLanes, 1U << countr_zero(Trips));
+}
+
 /// The longest chunk that is known to leave no iteration over.
 static unsigned exactLanes(const Plan &P) {
   if (!P.MayFinishLoop || P.NeedsSpareIteration || P.Forms.splitsRanges())
     return 1;
-  unsigned Multiple = P.Cx.SE.getSmallConstantTripMultiple(&P.Cx.L);
-  return std::min<unsigned>(MaxLanes, 1U << countr_zero(Multiple));
+  return lanesDividing(P.Cx.SE.getSmallConstantTripMultiple(&P.Cx.L));
 }
 
 /// The cycles for a usual loop, by which to compare lengths of chunk.
@@ -275,7 +278,7 @@ Error bisheng::chooseLanes(Plan &P) {
   if (std::optional<uint64_t> Usual = P.Cx.usualTripsOf(P.Cx.L))
     MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
   if (P.FixedTrips)
-    MostLanes = std::min<uint64_t>(MaxLanes, 1U << countr_zero(P.FixedTrips));
+    MostLanes = lanesDividing(P.FixedTrips);
   else if (!P.Cx.SE.getSmallConstantTripCount(&P.Cx.L))
     MostLanes = std::max<uint64_t>(MostLanes, exactLanes(P));
   if (MostLanes < 4 || parsesNumber(P))
