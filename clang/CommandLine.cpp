@@ -90,3 +90,9 @@ std::string bisheng::ownExecutable() {
   return sys::fs::getMainExecutable("clang",
                                     reinterpret_cast<void *>(&ownExecutable));
 }
+
+StringRef bisheng::programName(StringRef Path) {
+  StringRef Name = sys::path::filename(Path);
+  Name.consume_back_insensitive(".exe");
+  return Name;
+}

@@ -30,6 +30,9 @@ Options &configuredOptions();
 /// The path of this program, with links resolved.
 std::string ownExecutable();
 
+/// The name in \p Path, without its folder and Windows's ".exe".
+llvm::StringRef programName(llvm::StringRef Path);
+
 } // namespace bisheng
 
 #endif // BISHENG_CLANG_COMMANDLINE_H

@@ -1,6 +1,7 @@
 //===- Compiler.cpp - The entry point of clang -cc1 -----------------------===//
 
 #include "bisheng-passes/IPO/Inline/Import.h"
+#include "host/Host.h"
 #include "iclang/IClang.h"
 #include "clang/AppLibrary.h"
 #include "clang/Basic/DiagnosticDriver.h"
@@ -31,29 +32,17 @@
 #include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/Timer.h"
 #include "llvm/Support/WithColor.h"
-#include <sys/resource.h>
-#include <sysexits.h>
 
 using namespace llvm;
 using namespace bisheng;
 using clang::CompilerInstance;
-
-/// Clang's guards against deep recursion assume a stack of this size.
-static void raiseStackLimit() {
-  rlimit Limit{};
-  if (getrlimit(RLIMIT_STACK, &Limit) != 0 ||
-      Limit.rlim_cur >= clang::DesiredStackSize)
-    return;
-  Limit.rlim_cur = std::min<rlim_t>(clang::DesiredStackSize, Limit.rlim_max);
-  setrlimit(RLIMIT_STACK, &Limit);
-}
 
 static void reportBackendError(void *Diags, const char *Message, bool IsBug) {
   static_cast<clang::DiagnosticsEngine *>(Diags)->Report(
       clang::diag::err_fe_error_backend)
       << Message;
   sys::RunInterruptHandlers(); // Removes half-written outputs.
-  sys::Process::Exit(IsBug ? EX_SOFTWARE : 1);
+  sys::Process::Exit(IsBug ? InternalErrorCode : 1);
 }
 
 static std::unique_ptr<CompilerInstance> createCompiler() {
@@ -161,7 +150,8 @@ static void writeTimeTrace(CompilerInstance &Compiler) {
 }
 
 int bisheng::runCompiler(ArrayRef<const char *> Argv) {
-  raiseStackLimit();
+  // Clang's guards against deep recursion assume a stack of this size.
+  host::raiseStackLimit(clang::DesiredStackSize);
   InitializeAllTargetMCs();
   InitializeAllAsmPrinters();
   InitializeAllAsmParsers();

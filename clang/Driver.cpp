@@ -30,7 +30,6 @@
 #include "llvm/Support/Timer.h"
 #include "llvm/Support/WithColor.h"
 #include "llvm/TargetParser/Host.h"
-#include <sysexits.h>
 
 using namespace llvm;
 using namespace bisheng;
@@ -134,7 +133,7 @@ static Expected<Driver::ReproLevel> reproducerLevel(const opt::ArgList &Args) {
 /// number from a job in this one.
 static bool isCrash(int ExitCode) {
   constexpr int SignalBase = 128;
-  return ExitCode < 0 || ExitCode == EX_SOFTWARE || ExitCode > SignalBase;
+  return ExitCode < 0 || ExitCode == InternalErrorCode || ExitCode > SignalBase;
 }
 
 /// Runs the jobs of \p C, and writes a reproducer if one is due.

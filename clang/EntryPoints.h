@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include <optional>
 
 namespace clang::driver {
 class Compilation;
@@ -17,6 +18,9 @@ class Driver;
 } // namespace clang::driver
 
 namespace bisheng {
+
+/// The exit code that makes the driver write a reproducer: EX_SOFTWARE.
+inline constexpr int InternalErrorCode = 70;
 
 /// clang
 int runDriver(llvm::ArrayRef<const char *> Argv);
@@ -29,6 +33,12 @@ int planJobs(llvm::ArrayRef<const char *> Argv,
 
 /// clang-scan-deps
 int runScanDeps(llvm::ArrayRef<const char *> Argv);
+
+/// Makes this process clangd or clang-tidy, whose commands our driver plans.
+void becomeTool();
+
+/// Runs clangd or clang-tidy if \p Argv names one that this program holds.
+std::optional<int> runLinkedInTool(int Argc, const char **Argv);
 
 /// clangd
 int runClangd(int Argc, const char **Argv);

@@ -34,8 +34,8 @@ void bisheng::editFromEnvironment(CommandLine &Line, bool IsCL,
     Line.append(argumentsIn("_CL_", Strings));
   }
   constexpr const char *Override = "CCC_OVERRIDE_OPTIONS";
-  if (const char *Edits = std::getenv(Override))
-    clang::driver::applyOverrideOptions(Line, Edits, Strings, Override,
+  if (std::optional<std::string> Edits = sys::Process::GetEnv(Override))
+    clang::driver::applyOverrideOptions(Line, Edits->c_str(), Strings, Override,
                                         &errs());
 }
 
@@ -44,7 +44,8 @@ Error bisheng::addFlagsFromEnvironment(CommandLine &Line,
   StringSaver Saver(Strings);
   for (const char *Variable : {FirstFlagsVariable, LastFlagsVariable}) {
     CommandLine Words;
-    cl::TokenizeGNUCommandLine(std::getenv(Variable), Saver, Words);
+    cl::TokenizeGNUCommandLine(sys::Process::GetEnv(Variable).value_or(""),
+                               Saver, Words);
     if (Words.empty())
       continue;
     if (Error E = cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)

@@ -6,6 +6,7 @@
 #include "clang/BlockOptions.h"
 #include "clang/CommandLine.h"
 
+#include "host/Host.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Tool.h"
@@ -27,12 +28,13 @@ bool bisheng::isCompile(const Command &Job) {
 /// into when the toolchain is copied without its links.
 static bool runsOurLinker(const Command &Job) {
   SmallString<128> Linker;
-  if (sys::fs::real_path(Job.getExecutable(), Linker))
+  if (sys::fs::real_path(Job.getExecutable(), Linker) &&
+      sys::fs::real_path(host::programFile(Job.getExecutable()), Linker))
     return false;
   std::string Self = ownExecutable();
-  return Linker == Self ||
-         (sys::path::parent_path(Linker) == sys::path::parent_path(Self) &&
-          sys::path::filename(Linker).contains("lld"));
+  return Linker == Self || (sys::fs::equivalent(sys::path::parent_path(Linker),
+                                                sys::path::parent_path(Self)) &&
+                            sys::path::filename(Linker).contains("lld"));
 }
 
 /// "on" is upstream's default. Whatever else it chose, the user asked for.
@@ -135,6 +137,9 @@ void bisheng::editJobs(Compilation &C, const Options &Ours) {
       if (Ours.Ipo.StopsAt && !C.getArgs().hasArgNoClaim(OPT_o))
         Args.append({"-o", Ours.Ipo.defaultOutput()});
       if (runsOurLinker(Job)) {
+        // Upstream writes a long command in the code page that GNU ld reads.
+        const_cast<ResponseFileSupport &>(Job.getResponseFileSupport())
+            .ResponseEncoding = sys::WEM_UTF8;
         nameGnuLd(TC, C.getArgs(), Args);
         Args.append(Ours.forwardedTo(Program::Linker));
         ShareReport(Args);

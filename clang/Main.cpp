@@ -1,8 +1,10 @@
 //===- Main.cpp - One program for the compiler and the linker -------------===//
 
+#include "host/Host.h"
 #include "lld/Linker.h"
 #include "lld/Remote/Distributor.h"
 #include "lld/Remote/Job.h"
+#include "clang/CommandLine.h"
 #include "clang/EntryPoints.h"
 #include "llvm/CodeGenPipeline.h"
 #include "llvm/Support/InitLLVM.h"
@@ -22,18 +24,21 @@ extern "C" void __cxa_pure_virtual() {
   reportFatalInternalError("a pure virtual function was called");
 }
 
-static bool namesLinker(StringRef Program) {
-  StringRef Name = sys::path::filename(Program);
+static bool namesLinker(StringRef Name) {
   return Name == "ld" || Name.ends_with("-ld") || Name.contains("lld");
 }
 
 int main(int Argc, const char **Argv) {
-  // These two set LLVM up themselves.
-  if (sys::path::filename(Argv[0]).starts_with("clangd"))
-    return bisheng::runClangd(Argc, Argv);
-  if (sys::path::filename(Argv[0]).starts_with("clang-tidy"))
-    return bisheng::runClangTidy(Argc, Argv);
+  // They set LLVM up themselves.
+  if constexpr (!bisheng::host::IsWindows)
+    if (std::optional<int> ExitCode = bisheng::runLinkedInTool(Argc, Argv))
+      return *ExitCode;
+  // On Windows, LLVM would put the name of this file in an alias's place.
+  std::string Invoked = bisheng::host::arguments(1, Argv).front();
   InitLLVM Init(Argc, Argv);
+  if (bisheng::programName(Invoked) != "clang")
+    Argv[0] = Invoked.c_str();
+  StringRef Name = bisheng::programName(Invoked);
   setBugReportMsg("PLEASE report this crash to the Open BiSheng project, with "
                   "the backtrace and any reproducer files named below. If it "
                   "also happens with stock LLVM 22, report it to LLVM.\n");
@@ -43,11 +48,10 @@ int main(int Argc, const char **Argv) {
     return bisheng::remote::distribute(Args.drop_front(2));
   if (Argc > 1 && Args[1] == bisheng::remote::WorkerMode)
     return bisheng::remote::serve();
-  if (sys::path::filename(Args[0]).contains("scan-deps"))
+  if (Name.contains("scan-deps"))
     return bisheng::runScanDeps(Args);
-  bool IsXild = sys::path::filename(Args[0]) == "xild";
-  if (sys::path::filename(Args[0]) == "xiar" ||
-      (IsXild && is_contained(Args, StringRef("-lib"))))
+  bool IsXild = Name == "xild";
+  if (Name == "xiar" || (IsXild && is_contained(Args, StringRef("-lib"))))
     return bisheng::runArchiver(Args);
   if (IsXild) {
     // Intel's runs GNU ld, and lld would not know what its name stands for.
@@ -55,7 +59,7 @@ int main(int Argc, const char **Argv) {
     append_range(Line, Args.drop_front());
     bisheng::runLinker(Line);
   }
-  if (namesLinker(Args[0]))
+  if (namesLinker(Name))
     bisheng::runLinker(Args);
   return bisheng::runDriver(Args);
 }

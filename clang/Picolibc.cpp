@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "clang/Picolibc.h"
+#include "clang/CommandLine.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Tool.h"
@@ -35,9 +36,7 @@ struct Installation {
 
 } // namespace
 
-bool bisheng::isZcc(StringRef Program) {
-  return sys::path::filename(Program) == "zcc";
-}
+bool bisheng::isZcc(StringRef Program) { return programName(Program) == "zcc"; }
 
 void bisheng::addZccDefaults(CommandLine &Line) {
   // RAM mostly starts at 0x80000000, which rv64's default code model cannot

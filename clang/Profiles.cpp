@@ -27,7 +27,8 @@ static Path absolute(StringRef Name) {
 
 /// The source folder of the CMake build in \p Folder, if there is one.
 static std::optional<Path> sourceOfBuild(const Path &Folder) {
-  auto Cache = MemoryBuffer::getFile((Folder / "CMakeCache.txt").native());
+  auto Cache =
+      MemoryBuffer::getFile((Folder / "CMakeCache.txt").generic_string());
   if (Cache)
     for (StringRef Line : split((*Cache)->getBuffer(), '\n'))
       if (Line.consume_front("CMAKE_HOME_DIRECTORY:INTERNAL="))
@@ -49,14 +50,15 @@ static std::optional<Path> findInProject(StringRef Name, StringRef Output) {
   for (const Path &Folder : Folders)
     for (const Path &Place :
          {*Source / Folder.lexically_relative(Folders.back()), Folder})
-      if (Path File = Place / Name.str(); sys::fs::exists(File.native()))
+      if (Path File = Place / Name.str();
+          sys::fs::exists(File.generic_string()))
         return File.lexically_normal();
   return std::nullopt;
 }
 
 /// CMake tries the compiler before it has written down where the source is.
 static bool isCMakeProbe() {
-  std::string Here = absolute("probe");
+  std::string Here = absolute("probe").generic_string();
   return StringRef(Here).contains("/CMakeFiles/CMakeScratch/") ||
          StringRef(Here).contains("/CMakeFiles/CMakeTmp/") ||
          (StringRef(Here).contains("/CMakeFiles/") &&
@@ -78,8 +80,8 @@ void bisheng::findProfilesUnderCMake(CommandLine &Line, StringSet<> &Strings) {
     else if (std::optional<Path> File =
                  findInProject(Name, parseQuietly(Line, Program::Driver)
                                          .getLastArgValue(OPT_o, "a.out")))
-      Line[I] =
-          Strings.insert(Option->str() + File->native()).first->getKeyData();
+      Line[I] = Strings.insert(Option->str() + File->generic_string())
+                    .first->getKeyData();
   }
 }
 
@@ -129,7 +131,7 @@ struct RenameModulePass : PassInfoMixin<RenameModulePass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     Path Name = absolute(M.getSourceFileName()).lexically_relative(Root);
     if (!Name.empty() && *Name.begin() != "..")
-      M.setSourceFileName(Name.native());
+      M.setSourceFileName(Name.generic_string());
     return PreservedAnalyses::all();
   }
 };

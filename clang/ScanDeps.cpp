@@ -13,15 +13,15 @@
 #include "clang/Tooling/JSONCompilationDatabase.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/Program.h"
+#include "llvm/Support/LLVMDriver.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace bisheng;
 using clang::tooling::CompileCommand;
 
-static std::string besideUs(StringRef Path) {
-  return (sys::path::parent_path(ownExecutable()) + "/" + Path).str();
-}
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
+int clang_scan_deps_main(int Argc, char **Argv, const ToolContext &);
 
 /// Removes the arguments that say what to scan, and returns the commands.
 static Expected<std::vector<CompileCommand>>
@@ -53,7 +53,7 @@ takeCommands(SmallVectorImpl<StringRef> &Args) {
 static json::Object databaseEntry(const CompileCommand &Command,
                                   const clang::driver::Command &Job) {
   // For a name such as clang++, the scanner would put an option before -cc1.
-  std::string Compiler = besideUs("clang");
+  std::string Compiler = ownExecutable();
   CommandLine Line = {Compiler.c_str()};
   Line.append(Job.getArguments());
   takeOurOptions(Line, Program::Compiler);
@@ -105,7 +105,8 @@ int bisheng::runScanDeps(ArrayRef<const char *> Argv) {
 
   SmallString<128> Path;
   OrExit(errorCodeToError(sys::fs::createTemporaryFile("scan", "json", Path)));
-  FileRemover Remover(Path);
+  // The scanner may call exit().
+  static FileRemover Remover(Path);
   OrExit(writeToOutput(Path, [&](raw_ostream &OS) {
     OS << json::Value(std::move(Database));
     return Error::success();
@@ -113,11 +114,12 @@ int bisheng::runScanDeps(ArrayRef<const char *> Argv) {
   if (Args.size() != Argv.size())
     Args.append({"-compilation-database", Path});
 
-  std::string Scanner = besideUs("../libexec/bisheng/clang-scan-deps");
-  std::string Problem;
-  int ExitCode =
-      sys::ExecuteAndWait(Scanner, Args, std::nullopt, {}, 0, 0, &Problem);
-  if (ExitCode < 0)
-    errs() << "clang-scan-deps: error: " << Scanner << ": " << Problem << '\n';
+  BumpPtrAllocator Strings;
+  SmallVector<char *> Words;
+  for (StringRef Word : Args)
+    Words.push_back(const_cast<char *>(StringSaver(Strings).save(Word).data()));
+  Words.push_back(nullptr);
+  int ExitCode = clang_scan_deps_main(Args.size(), Words.data(),
+                                      {Argv[0], nullptr, false});
   return ExitCode == 0 && AllPlanned ? 0 : 1;
 }

@@ -28,9 +28,16 @@ target_compile_options(bisheng-flags INTERFACE
 if(NOT BISHENG_ASSERTIONS)
   target_compile_definitions(bisheng-flags INTERFACE BISHENG_ASSERTIONS=0)
 endif()
-target_link_options(bisheng-flags INTERFACE
-  "--ld-path=${LLVM_TOOLS_BINARY_DIR}/ld.lld"
-  LINKER:--as-needed,--gc-sections,--build-id=fast)
+if(NOT BISHENG_LIBRARIES)
+  target_link_options(bisheng-flags INTERFACE "--ld-path=${LLVM_TOOLS_BINARY_DIR}/ld.lld")
+endif()
+target_link_options(bisheng-flags INTERFACE LINKER:--gc-sections)
+if(WIN32)
+  # Clang's guards against deep recursion assume 8 MB.
+  target_link_options(bisheng-flags INTERFACE LINKER:--stack,16777216,-Xlink=-Brepro)
+else()
+  target_link_options(bisheng-flags INTERFACE LINKER:--as-needed,--build-id=fast)
+endif()
 
 # LLVM's headers take ten seconds to parse, so all our code shares one
 # precompiled header.
@@ -84,7 +91,7 @@ target_precompile_headers(bisheng-pch PRIVATE ${precompiled_headers})
 
 # Set after bisheng-pch, which holds absolute paths and so is never cached.
 find_program(BISHENG_CCACHE_PROGRAM ccache)
-if(BISHENG_CCACHE AND BISHENG_CCACHE_PROGRAM)
+if(BISHENG_CCACHE AND BISHENG_CCACHE_PROGRAM AND NOT BISHENG_LIBRARIES)
   # ccache hashes this file in place of the precompiled header, so that
   # checkouts share hits. It finds the headers themselves in the depfile.
   file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/CMakeFiles/bisheng-pch.dir/cmake_pch.hxx.pch.sum"
@@ -111,6 +118,6 @@ function(bisheng_add_executable name)
   add_executable(${name} ${ARGN})
   bisheng_compile_as_ours(${name})
   # Relocating LLVM's tables would take longer than compiling a small file.
-  target_link_options(${name} PRIVATE -no-pie)
+  target_link_options(${name} PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:-no-pie>)
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:bisheng-sanitizer-options>)
 endfunction()

@@ -32,10 +32,8 @@ endforeach()
 foreach(name IN LISTS BISHENG_UPSTREAM_TOOLS)
   bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "bin/${name}")
 endforeach()
-# Our programs of these names run upstream's.
-foreach(name IN ITEMS clang-scan-deps llvm-profdata)
-  bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/${name}" "libexec/bisheng/${name}")
-endforeach()
+# Our program of this name runs upstream's.
+bisheng_link_file("${LLVM_TOOLS_BINARY_DIR}/llvm-profdata" libexec/bisheng/llvm-profdata)
 # libomp.so is there once Debian's libomp-22-dev is installed.
 foreach(path IN ITEMS lib/LLVMgold.so lib/libomp.so "${BISHENG_RESOURCE_DIR}/bin"
     "${BISHENG_RESOURCE_DIR}/include" "${BISHENG_RESOURCE_DIR}/lib"

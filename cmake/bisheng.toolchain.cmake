@@ -8,7 +8,11 @@
 # -DOHOS_STL_LATEST=ON selects the headers of libc++ 22.
 
 get_filename_component(_bisheng_bin "${CMAKE_CURRENT_LIST_DIR}/../../bin" ABSOLUTE)
-if(NOT EXISTS "${_bisheng_bin}/bisheng")
+set(_bisheng_exe "")
+if(CMAKE_HOST_WIN32)
+  set(_bisheng_exe .exe)
+endif()
+if(NOT EXISTS "${_bisheng_bin}/bisheng${_bisheng_exe}")
   message(FATAL_ERROR
     "There is no toolchain in ${_bisheng_bin}. Use the copy of this file in "
     "share/bisheng/ of a package or of the build folder.")
@@ -53,12 +57,12 @@ if(OHOS_STL_LATEST)
   set(OHOS_STL_MODULES_DIR "${_bisheng_libcxx}/modules")
 endif()
 
-set(CMAKE_C_COMPILER "${_bisheng_bin}/clang")
-set(CMAKE_CXX_COMPILER "${_bisheng_bin}/clang++")
-set(CMAKE_ASM_COMPILER "${_bisheng_bin}/clang")
+set(CMAKE_C_COMPILER "${_bisheng_bin}/clang${_bisheng_exe}")
+set(CMAKE_CXX_COMPILER "${_bisheng_bin}/clang++${_bisheng_exe}")
+set(CMAKE_ASM_COMPILER "${_bisheng_bin}/clang${_bisheng_exe}")
 # The SDK's archiver cannot index our bitcode.
-set(OHOS_AR "${_bisheng_bin}/llvm-ar")
-set(OHOS_RANLIB "${_bisheng_bin}/llvm-ranlib")
+set(OHOS_AR "${_bisheng_bin}/llvm-ar${_bisheng_exe}")
+set(OHOS_RANLIB "${_bisheng_bin}/llvm-ranlib${_bisheng_exe}")
 set(CMAKE_AR "${OHOS_AR}" CACHE FILEPATH "Archiver" FORCE)
 set(CMAKE_RANLIB "${OHOS_RANLIB}" CACHE FILEPATH "Ranlib" FORCE)
 

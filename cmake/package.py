@@ -79,11 +79,14 @@ class Package:
         path.unlink(missing_ok=True)
         return path
 
+    def add_link(self, name: Path, target: Path) -> None:
+        self.claim(name).symlink_to(target)
+
     def add_file(self, source: Path, name: Path) -> None:
         if name.is_relative_to(TARGET_RUNTIMES) or not is_elf(source):
             shutil.copy(source, self.claim(name))
         elif first := self.copies.get(source.resolve()):
-            self.claim(name).symlink_to(os.path.relpath(first, name.parent))
+            self.add_link(name, Path(os.path.relpath(first, name.parent)))
         else:
             self.copies[source.resolve()] = name
             self.add_host_binary(source, name)
@@ -105,7 +108,7 @@ class Package:
             if str(name) in DEVELOPER_TOOLS:
                 continue
             if stays_inside(build, name):
-                self.claim(name).symlink_to((build / name).readlink())
+                self.add_link(name, (build / name).readlink())
             else:
                 self.add_file(build / name, name)
         for soname, library in list(self.libraries.items()):

@@ -1,5 +1,5 @@
-/* The static constructors of clangd and clang-tidy, which clang/Tools.cpp runs
-   when it starts one of them. A compile neither waits for them nor sees their
+/* The static constructors of clangd and clang-tidy, which clang/Tools/LinkedIn.cpp
+   runs when it starts one of them. A compile neither waits for them nor sees their
    options. A constructor in a group may be shared with the compiler, and stays. */
 SECTIONS {
   .tool_initializers : ALIGN(8) {

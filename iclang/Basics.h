@@ -108,7 +108,8 @@ inline void forEachLineIn(llvm::StringRef Name, llvm::StringRef FileName,
   for (size_t At = Name.find(FileName); At != llvm::StringRef::npos;
        At = Name.find(FileName, At + 1)) {
     llvm::StringRef Rest = Name.substr(At + FileName.size());
-    if (At && (Name[At - 1] == '/' || Name[At - 1] == ' ') &&
+    if (At &&
+        (llvm::sys::path::is_separator(Name[At - 1]) || Name[At - 1] == ' ') &&
         Rest.consume_front(":") && !Rest.empty() && llvm::isDigit(Rest[0]))
       Visit(Rest.take_while(llvm::isDigit));
   }

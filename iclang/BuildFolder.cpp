@@ -2,9 +2,9 @@
 
 #include "iclang/BuildFolder.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "host/Host.h"
 #include "iclang/Cache.h"
-#include <sys/file.h>
-#include <unistd.h>
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -23,13 +23,13 @@ public:
                                             sys::fs::all_all);
     if (!sys::fs::openFileForReadWrite(Path, File, sys::fs::CD_OpenAlways,
                                        sys::fs::OF_None))
-      flock(File, LOCK_EX);
+      host::lockFile(File, host::IfLocked::Wait);
   }
   LockedRecord(const LockedRecord &) = delete;
   LockedRecord &operator=(const LockedRecord &) = delete;
   ~LockedRecord() {
     if (File >= 0)
-      close(File);
+      sys::Process::SafelyCloseFileDescriptor(File);
   }
 
   template <typename T> std::optional<T> read() const {
@@ -37,7 +37,8 @@ public:
     sys::fs::file_status Status;
     T Value;
     if (sys::fs::status(File, Status) || !sys::fs::is_regular_file(Status) ||
-        errorToBool(sys::fs::readNativeFileToEOF(File, Bytes)) ||
+        errorToBool(sys::fs::readNativeFileToEOF(
+            sys::fs::convertFDToNativeFile(File), Bytes)) ||
         Bytes.size() < sizeof(Hash) ||
         unpack<Hash>(Bytes) != hashOf(Bytes.substr(sizeof(Hash))) ||
         !unpackInto(Value, Bytes.substr(sizeof(Hash))))
@@ -48,9 +49,16 @@ public:
     std::string Rest = pack(Value);
     Hash Check = hashOf(Rest);
     std::string Bytes = pack(Check) + Rest;
-    FileSizeLimitGuard Guard;
-    if (pwrite(File, Bytes.data(), Bytes.size(), 0) > 0)
+    if (File < 0)
+      return;
+    raw_fd_ostream OS(File, /*shouldClose=*/false, /*unbuffered=*/true);
+    if (!OS.supportsSeeking())
+      return;
+    OS.seek(0);
+    host::survivingFileSizeLimit([&] { OS << Bytes; });
+    if (!OS.has_error())
       std::ignore = sys::fs::resize_file(File, Bytes.size());
+    OS.clear_error();
   }
 
 private:

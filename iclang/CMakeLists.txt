@@ -46,4 +46,4 @@ bisheng_add_library(bisheng-iclang
   Recompile.cpp
   Snapshot.cpp
   Steps.cpp)
-target_link_libraries(bisheng-iclang PUBLIC clangCodeGen)
+target_link_libraries(bisheng-iclang PUBLIC bisheng-host clangCodeGen)

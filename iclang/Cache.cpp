@@ -2,13 +2,14 @@
 
 #include "iclang/Cache.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "host/Host.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include <sys/file.h>
-#include <unistd.h>
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
+using namespace bisheng;
 using namespace bisheng::iclang;
 
 static constexpr StringLiteral StateFile = "state", DraftFile = "draft";
@@ -19,21 +20,11 @@ struct StateHeader {
 };
 } // namespace
 
-FileSizeLimitGuard::FileSizeLimitGuard() {
-  struct sigaction Ignore = {};
-  Ignore.sa_handler = SIG_IGN;
-  sigaction(SIGXFSZ, &Ignore, &Before);
-}
-
-FileSizeLimitGuard::~FileSizeLimitGuard() {
-  sigaction(SIGXFSZ, &Before, nullptr);
-}
-
 Cache::~Cache() { unlock(); }
 
 void Cache::unlock() {
   if (Lock >= 0)
-    close(std::exchange(Lock, -1));
+    sys::Process::SafelyCloseFileDescriptor(std::exchange(Lock, -1));
 }
 
 Error Cache::lock() {
@@ -44,8 +35,7 @@ Error Cache::lock() {
         path("lock"), Lock, sys::fs::CD_OpenAlways, sys::fs::OF_None);
   if (Failure)
     return refuse("cannot write " + Folder + ": " + Failure.message());
-  // Unlike the locks of LLVM's library, this one passes to a child.
-  if (flock(Lock, LOCK_EX | LOCK_NB))
+  if (host::lockFile(Lock, host::IfLocked::Fail))
     return refuse("another compile is using " + Folder);
   return Error::success();
 }
@@ -156,19 +146,22 @@ Error Cache::replace(const Twine &Path,
                      function_ref<Error(raw_ostream &)> Fill) const {
   // The lock lets drafts share a name, so an interrupt leaves at most one.
   std::string Draft = path(DraftFile);
-  FileSizeLimitGuard Guard;
+
   scope_exit CleanUp([&] { remove(DraftFile); });
 
   // What is left there may be a pipe, or a link to another file.
-  unlink(Draft.c_str());
+  host::removeFile(Draft);
   std::error_code Failure;
   raw_fd_ostream OS(Draft, Failure);
   if (Failure)
     return createFileError(Draft, Failure);
   constexpr size_t BufferSize = 1 << 18;
   OS.SetBufferSize(BufferSize);
-  Error Refusal = Fill(OS);
-  OS.close();
+  Error Refusal = Error::success();
+  host::survivingFileSizeLimit([&] {
+    Refusal = joinErrors(std::move(Refusal), Fill(OS));
+    OS.close();
+  });
   Failure = OS.error();
   OS.clear_error();
   if (Refusal)

@@ -10,7 +10,6 @@
 #define BISHENG_ICLANG_CACHE_H
 
 #include "iclang/Frontend/Frontend.h"
-#include <csignal>
 
 namespace bisheng::iclang {
 
@@ -41,18 +40,6 @@ inline auto copying(llvm::StringRef Bytes) {
     return llvm::Error::success();
   };
 }
-
-/// While it exists, a write past the limit on a file's size only fails.
-class FileSizeLimitGuard {
-public:
-  FileSizeLimitGuard();
-  FileSizeLimitGuard(const FileSizeLimitGuard &) = delete;
-  FileSizeLimitGuard &operator=(const FileSizeLimitGuard &) = delete;
-  ~FileSizeLimitGuard();
-
-private:
-  struct sigaction Before = {};
-};
 
 class Cache {
 public:

@@ -1,64 +1,118 @@
 //===- Child.cpp - Runs work where a crash does no harm -------------------===//
 
 #include "iclang/Child.h"
+#include "host/Host.h"
+#include "iclang/IClang.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/Errno.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
-#include <csignal>
-#include <sys/prctl.h>
-#include <sys/time.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 using namespace llvm;
+using namespace bisheng;
 using namespace bisheng::iclang;
 
 /// The exit status after one of LLVM's fatal errors. Some are the user's, such
 /// as an instruction that the target lacks, so the plain compile is the judge.
 static constexpr int GaveUp = 1;
+/// Those of a process that was run again and has crashed, or has replied. The
+/// compiler by itself exits with neither.
+static constexpr int Crashed = 77, Replied = 78;
 
-void bisheng::iclang::leaveChild() { _exit(GaveUp); }
+/// Names the folder of the files by which the two processes talk.
+static constexpr const char *ExchangeVariable = "ICLANG_EXCHANGE";
+static constexpr const char *CommandFile = "/command", *OrdersFile = "/orders",
+                            *ReplyFile = "/reply";
 
-[[noreturn]] static void serve(function_ref<std::string()> Work, pid_t Parent,
-                               int Pipe) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != Parent)
-    leaveChild();
-  // The handlers would return into the driver, or delete the parent's files.
-  CrashRecoveryContext::Disable();
-  sys::unregisterHandlers();
-  remove_fatal_error_handler();
-  install_fatal_error_handler([](void *, const char *, bool) { leaveChild(); });
-  raw_fd_ostream Reply(Pipe, /*shouldClose=*/false, /*unbuffered=*/true);
-  Reply << Work();
-  _exit(Reply.has_error() ? GaveUp : 0);
+bool iclang::forksChildren() {
+  return host::CanFork && !isSet("ICLANG_NO_FORK");
 }
 
-ChildResult bisheng::iclang::runInChild(function_ref<std::string()> Work,
-                                        unsigned Seconds) {
-  int Pipe[2];
-  if (pipe(Pipe))
+void iclang::leaveChild() { std::_Exit(GaveUp); }
+
+static void giveUpOnFatalErrors() {
+  remove_fatal_error_handler();
+  install_fatal_error_handler([](void *, const char *, bool) { leaveChild(); });
+}
+
+ChildResult iclang::runInChild(function_ref<std::string()> Work,
+                               unsigned Seconds) {
+  auto Serve = [&](int Pipe) {
+    // The handlers would return into the driver, or delete the parent's files.
+    CrashRecoveryContext::Disable();
+    sys::unregisterHandlers();
+    giveUpOnFatalErrors();
+    raw_fd_ostream Reply(Pipe, /*shouldClose=*/false, /*unbuffered=*/true);
+    Reply << Work();
+    std::_Exit(Reply.has_error() ? GaveUp : 0);
+  };
+  std::optional<host::Ending> End =
+      expectedToOptional(host::runForked(Serve, Seconds));
+  if (!End)
     return {};
-  outs().flush();
-  pid_t Parent = getpid(), Child = fork();
-  if (!Child) {
-    itimerval Limit = {{}, {Seconds, 0}};
-    setitimer(ITIMER_PROF, &Limit, nullptr);
-    serve(Work, Parent, Pipe[1]);
-  }
-  close(Pipe[1]);
-  SmallString<0> Reply;
-  bool IsLost = errorToBool(sys::fs::readNativeFileToEOF(Pipe[0], Reply));
-  close(Pipe[0]);
-  int Status = 0;
-  if (Child < 0 || sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0) < 0)
+  if (End->ExitCode == 0)
+    return {std::move(End->Output), ""};
+  return {std::nullopt, End->Crash, End->RanOutOfTime};
+}
+
+static bool writeWhole(const Twine &Path, StringRef Bytes) {
+  return !errorToBool(writeToOutput(Path.str(), [&](raw_ostream &OS) {
+    OS << Bytes;
+    return Error::success();
+  }));
+}
+
+static std::optional<std::string> readWhole(const Twine &Path) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
+  return File ? std::optional((*File)->getBuffer().str()) : std::nullopt;
+}
+
+ChildResult iclang::runAgain(StringRef Program, ArrayRef<const char *> Line,
+                             StringRef Orders, unsigned Seconds) {
+  SmallString<128> Folder;
+  if (sys::fs::createUniqueDirectory("iclang", Folder))
     return {};
-  if (WIFSIGNALED(Status) &&
-      is_contained({SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP},
-                   WTERMSIG(Status)))
-    return {std::nullopt, strsignal(WTERMSIG(Status))};
-  if (Status || IsLost)
-    return {std::nullopt, "",
-            WIFSIGNALED(Status) && WTERMSIG(Status) == SIGPROF};
-  return {std::string(Reply), ""};
+  host::setVariable(ExchangeVariable, Folder.str().str());
+  scope_exit CleanUp([&] {
+    host::setVariable(ExchangeVariable, std::nullopt);
+    for (const char *Name : {CommandFile, OrdersFile, ReplyFile, ""})
+      std::ignore = sys::fs::remove(Folder + Name);
+  });
+  // The line may be too long for the system.
+  std::string Command;
+  raw_string_ostream OS(Command);
+  for (StringRef Word : Line.drop_front())
+    sys::printArg(OS << ' ', Word, /*Quote=*/true);
+  if (!writeWhole(Folder + CommandFile, Command) ||
+      !writeWhole(Folder + OrdersFile, Orders))
+    return {};
+
+  host::endChildrenWithUs();
+  auto Start = std::chrono::steady_clock::now();
+  // It would repeat our warnings about the options. The reply has the others.
+  int Status = sys::ExecuteAndWait(
+      Program, {Program, ("@" + Folder + CommandFile).str()}, std::nullopt,
+      {std::nullopt, std::nullopt, StringRef()}, Seconds);
+  if (Status == Replied)
+    return {readWhole(Folder + ReplyFile), ""};
+  auto Time = std::chrono::steady_clock::now() - Start;
+  return {std::nullopt, Status == Crashed ? "a crash" : "",
+          Seconds && Time >= std::chrono::seconds(Seconds)};
+}
+
+void iclang::serveParent(function_ref<std::string(StringRef)> Work) {
+  std::optional<std::string> Folder = sys::Process::GetEnv(ExchangeVariable);
+  if (!Folder)
+    return;
+  std::optional<std::string> Orders = readWhole(*Folder + OrdersFile);
+  if (!Orders)
+    leaveChild();
+  giveUpOnFatalErrors();
+  CrashRecoveryContext::Enable();
+  CrashRecoveryContext Guard;
+  std::string Reply;
+  if (!Guard.RunSafely([&] { Reply = Work(*Orders); }))
+    std::_Exit(Crashed);
+  std::_Exit(writeWhole(*Folder + ReplyFile, Reply) ? Replied : GaveUp);
 }

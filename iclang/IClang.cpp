@@ -60,7 +60,7 @@ static Hash identifyFiles(const clang::CompilerInvocation &Invocation,
 static Hash identifyOptions(ArrayRef<const char *> Line, StringRef Source) {
   Hash All = hashOf(currentFolder());
   bool IsPath = false;
-  for (StringRef Argument : Line) {
+  for (StringRef Argument : Line.drop_front()) {
     if (!IsPath && Argument != Source)
       All = mix(All, hashOf(Argument));
     IsPath = is_contained({"-o", "-MT", "-dependency-file", "-main-file-name",
@@ -72,6 +72,19 @@ static Hash identifyOptions(ArrayRef<const char *> Line, StringRef Source) {
 
 namespace {
 
+enum class Step : uint8_t { Whole, Changes };
+
+/// What a child that is no copy of its parent has to be told.
+struct Orders {
+  Step Work = Step::Whole;
+  Report Last;
+  /// The parent's decisions rest on the source and the files as it read them.
+  Hash Source = 0;
+  std::vector<Input> Seen;
+
+  auto fields() { return std::tie(Work, Last, Source, Seen); }
+};
+
 class Session {
 public:
   explicit Session(const Request &Command)
@@ -82,14 +95,16 @@ public:
   void explain() const;
 
 private:
-  using Step = void(const Task &, Report &);
+  bool readSource();
+  std::string take(Step Work);
+  std::string obey(Orders Given);
 
   bool plainly(StringRef NewMode, std::string Why);
   bool plainly(Error Why) { return plainly("plain", toString(std::move(Why))); }
   Error loadState();
   void dropPrecompiled();
   bool isPrecompiledCurrent();
-  std::optional<Report::Outcomes> attempt(Step *Work);
+  std::optional<Report::Outcomes> attempt(Step Work);
   bool initially(Error Why);
   bool wholly();
   bool update();
@@ -170,34 +185,61 @@ void Session::notify(StringRef Topic, StringRef Why) const {
            << ". This is said once for a build folder\n";
 }
 
+bool Session::readSource() {
+  SourcePath = Command.Clang.getFrontendOpts().Inputs[0].getFile();
+  std::optional<StringRef> Text = Files->readSource(SourcePath);
+  if (!Text)
+    return false;
+  Source = *Text;
+  Leading = findPreamble(Source, Command.Clang.getLangOpts());
+  return true;
+}
+
+/// Runs in the child, and returns its report.
+std::string Session::take(Step Work) {
+  if (isSet("ICLANG_FORCE_CRASH"))
+    std::abort();
+  Preamble Headers = Last.Next.Headers;
+  Job J = {Command.Clang.getInvocation(),
+           Command.SetUpDiagnostics,
+           Files,
+           SourcePath,
+           Source,
+           Output,
+           Leading,
+           Last.Next.Precompiled ? &Headers : nullptr,
+           Store.path(Cache::PrecompiledFile)};
+  Last.Outcome = Report::Done;
+  Last.Reason.clear();
+  (Work == Step::Whole ? compileWhole : compileChanges)(
+      {J, Store, Build,
+       mix(Compiler, identifyOptions(Command.Line, SourcePath))},
+      Last);
+  return pack(Last);
+}
+
+std::string Session::obey(Orders Given) {
+  if (!readSource() || hashOf(Source) != Given.Source ||
+      Files->findChange(Given.Seen))
+    leaveChild();
+  Last = std::move(Given.Last);
+  return take(Given.Work);
+}
+
 /// Returns nothing if the step did not finish.
-std::optional<Report::Outcomes> Session::attempt(Step *Work) {
-  auto Run = [&] {
-    if (isSet("ICLANG_FORCE_CRASH"))
-      std::abort();
-    Preamble Headers = Last.Next.Headers;
-    Job J = {Command.Clang.getInvocation(),
-             Command.SetUpDiagnostics,
-             Files,
-             SourcePath,
-             Source,
-             Output,
-             Leading,
-             Last.Next.Precompiled ? &Headers : nullptr,
-             Store.path(Cache::PrecompiledFile)};
-    Last.Outcome = Report::Done;
-    Last.Reason.clear();
-    Work({J, Store, Build,
-          mix(Compiler, identifyOptions(Command.Line, SourcePath))},
-         Last);
-    return pack(Last);
-  };
+std::optional<Report::Outcomes> Session::attempt(Step Work) {
   // No check of a cache that has the right hashes can rule out an endless loop
   // in Clang's reader, or in ours. Stopping a sound step costs only time.
   constexpr unsigned LeastSeconds = 10, Slack = 4;
-  unsigned Seconds = Last.Next.Seconds;
-  ChildResult Result =
-      runInChild(Run, Seconds ? LeastSeconds + Slack * Seconds : 0);
+  unsigned Seconds =
+      Last.Next.Seconds ? LeastSeconds + Slack * Last.Next.Seconds : 0;
+  ChildResult Result;
+  if (forksChildren()) {
+    Result = runInChild([&] { return take(Work); }, Seconds);
+  } else {
+    Orders Given = {Work, Last, hashOf(Source), Files->inputs()};
+    Result = runAgain(Command.Executable, Command.Line, pack(Given), Seconds);
+  }
   RanOutOfTime = Result.RanOutOfTime;
   Crash = Result.Crash;
   if (!Result.Reply)
@@ -215,7 +257,6 @@ bool Session::finish() {
 }
 
 bool Session::recover() {
-  std::ignore = sys::fs::create_directory(RecoveryFolder);
   std::string Text;
   raw_string_ostream OS(Text);
   OS << "Fault: " << Crash << "\nMode: " << Mode << " (" << Reason
@@ -226,8 +267,12 @@ bool Session::recover() {
   OS << '\n';
   Store.write("report.txt", Text);
   Store.write(("source" + sys::path::extension(SourcePath)).str(), Source);
-  if (sys::fs::rename(Store.Folder, RecoveryFolder))
+  // Windows renames no folder while a file in it is open.
+  Store.unlock();
+  if (sys::fs::rename(Store.Folder, RecoveryFolder)) {
+    std::ignore = sys::fs::create_directory(RecoveryFolder);
     Store.clear();
+  }
   errs() << "[IClang Warning] Internal error (" << Crash << ") in "
          << SourcePath << "; compiling as plain Clang. Please report it with "
          << RecoveryFolder << ", and delete that folder to use IClang again\n";
@@ -272,7 +317,7 @@ bool Session::wholly() {
   if (!S.Precompiled)
     S.Seconds = 0;
   auto Start = std::chrono::steady_clock::now();
-  std::optional<Report::Outcomes> Outcome = attempt(compileWhole);
+  std::optional<Report::Outcomes> Outcome = attempt(Step::Whole);
   if (Outcome != Report::Done)
     return fallBack(Outcome);
   if (!Last.Reason.empty()) {
@@ -299,11 +344,11 @@ bool Session::update() {
   // does not wait for that.
   bool HadPrecompiled = S.Precompiled;
   if (S.Summary)
-    Outcome = attempt(compileChanges);
+    Outcome = attempt(Step::Changes);
   if (Outcome != Report::Done && HadPrecompiled && !isPrecompiledCurrent()) {
     dropPrecompiled();
     if (S.Summary)
-      Outcome = attempt(compileChanges);
+      Outcome = attempt(Step::Changes);
   }
   Reason = Last.Reason;
   if (Outcome == Report::Done)
@@ -318,6 +363,7 @@ bool Session::update() {
 }
 
 bool Session::run() {
+  serveParent([&](StringRef Bytes) { return obey(unpack<Orders>(Bytes)); });
   if (Error E = checkCommand(Command.Clang, Command.Line)) {
     std::string Why = toString(std::move(E));
     if (writesObjectFile(Command.Clang))
@@ -330,12 +376,8 @@ bool Session::run() {
   }
   if (Error E = Store.lock())
     return plainly(std::move(E));
-  SourcePath = Command.Clang.getFrontendOpts().Inputs[0].getFile();
-  std::optional<StringRef> Text = Files->readSource(SourcePath);
-  if (!Text)
+  if (!readSource())
     return plainly(refuse("cannot read the source"));
-  Source = *Text;
-  Leading = findPreamble(Source, Command.Clang.getLangOpts());
   CommandKey = mix(identifyCommand(Command.Line),
                    identifyFiles(Command.Clang.getInvocation(), *Files));
   bool Succeeded = update();

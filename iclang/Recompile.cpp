@@ -177,20 +177,20 @@ bool Recompile::shouldPrecompile(const HeaderChanges &Edit) const {
 }
 
 void Recompile::precompileHeaders() {
+  auto Precompile = [&] {
+    SmallString<0> Image;
+    State Made;
+    Made.Headers = precompile(J, Image);
+    if (Made.Headers.IsUsable)
+      Made.Precompiled = T.Store.write(Cache::PrecompiledFile, Image);
+    Made.Inputs = J.Files->inputs();
+    return pack(Made);
+  };
   // A process of its own gives the memory back.
-  ChildResult Result = runInChild(
-      [&] {
-        SmallString<0> Image;
-        State Made;
-        Made.Headers = precompile(J, Image);
-        if (Made.Headers.IsUsable)
-          Made.Precompiled = T.Store.write(Cache::PrecompiledFile, Image);
-        Made.Inputs = J.Files->inputs();
-        return pack(Made);
-      },
-      /*Seconds=*/0);
+  State Made = unpack<State>(
+      forksChildren() ? runInChild(Precompile, /*Seconds=*/0).Reply.value_or("")
+                      : Precompile());
   R.Clock.lap("headers");
-  State Made = unpack<State>(Result.Reply.value_or(""));
   if (Made.Headers.IsUsable && !Made.Precompiled)
     return;
   R.Next.Headers = Made.Headers;

@@ -7,6 +7,7 @@
 #include "clang/Frontend/CompilerInvocation.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -83,7 +84,7 @@ void iclang::storeOutline(const Cache &Store, HeaderOutline &Headers,
 }
 
 void iclang::audit(const Task &T, const Facts &Merged) {
-  const char *Path = std::getenv("ICLANG_AUDIT");
+  std::optional<std::string> Path = sys::Process::GetEnv("ICLANG_AUDIT");
   if (!Path)
     return;
   Job J = T.Compile;
@@ -97,7 +98,7 @@ void iclang::audit(const Task &T, const Facts &Merged) {
   if (none_of(Whole.Found.Symbols, [&](const Symbol &S) {
         return Trusted.contains(S.Is.Key) && !S.Is.NoUnwind;
       }))
-    consumeError(T.Store.replace(Path, copying(Whole.Object)));
+    consumeError(T.Store.replace(*Path, copying(Whole.Object)));
 }
 
 void iclang::compileWhole(const Task &T, Report &R) {

@@ -1,15 +1,10 @@
 //===- Attempt.cpp - A link whose outcome can be set aside ----------------===//
 
 #include "lld/Attempt.h"
+#include "host/Host.h"
 #include "lld/Common/ErrorHandler.h"
-#include "llvm/Support/Errno.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 #include <csignal>
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 using namespace llvm;
 using namespace bisheng;
@@ -29,26 +24,12 @@ void Attempt::adopt() const {
 }
 
 Attempt bisheng::attempt(function_ref<int()> Link) {
-  // A parent that ignores this signal would leave us no status to wait for.
-  std::signal(SIGCHLD, SIG_DFL);
-  outs().flush();
-  int Pipe[2];
-  pid_t Child = pipe2(Pipe, O_CLOEXEC) ? -1 : fork();
-  if (Child < 0)
-    lld::exitLld(failLink(
-        createStringError("cannot start the link: " + sys::StrError())));
-  if (Child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    dup2(Pipe[1], STDERR_FILENO);
+  Expected<host::Ending> End = host::runForked([&](int Pipe) {
+    host::sendErrorsTo(Pipe);
     lld::exitLld(Link());
-  }
-  close(Pipe[1]);
-  SmallString<0> Messages;
-  consumeError(sys::fs::readNativeFileToEOF(Pipe[0], Messages));
-  close(Pipe[0]);
-  int Status = 0;
-  sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
-  if (WIFSIGNALED(Status))
-    return {std::nullopt, WTERMSIG(Status), Messages.str().str()};
-  return {WEXITSTATUS(Status), 0, Messages.str().str()};
+  });
+  if (!End)
+    lld::exitLld(failLink(createStringError("cannot start the link: " +
+                                            toString(End.takeError()))));
+  return {End->ExitCode, End->Signal, std::move(End->Output)};
 }

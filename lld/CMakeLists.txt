@@ -16,10 +16,13 @@ bisheng_add_library(bisheng-lld
   NativeInputs.cpp
   Objects.cpp
   ProfileRuntime.cpp
-  Remote/Distributor.cpp
-  Remote/Job.cpp
   Scripts.cpp
   Survey.cpp)
+if(WIN32)
+  target_sources(bisheng-lld PRIVATE Remote/Unavailable.cpp)
+else()
+  target_sources(bisheng-lld PRIVATE Remote/Distributor.cpp Remote/Job.cpp)
+endif()
 target_link_libraries(bisheng-lld PUBLIC
   bisheng-elf-edits bisheng-llvm lldCOFF lldELF lldMachO lldMinGW lldWasm
   INTERFACE patched-lld)

@@ -1,6 +1,7 @@
 //===- LinkInputs.cpp - What a link's command line names ------------------===//
 
 #include "lld/LinkInputs.h"
+#include "host/Host.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"
@@ -21,8 +22,19 @@ bool bisheng::isSystemFile(StringRef Path) {
 
 bool bisheng::expandResponseFiles(SmallVectorImpl<const char *> &Args,
                                   BumpPtrAllocator &Strings) {
-  return !errorToBool(cl::ExpansionContext(Strings, cl::TokenizeGNUCommandLine)
-                          .expandResponseFiles(Args));
+  // As lld chooses.
+  bool QuotesAsWindows = host::IsWindows;
+  for (size_t I = 1; I < Args.size(); ++I)
+    if (auto [Name, Style] = withoutDashes(Args[I]).split('=');
+        Name == "rsp-quoting")
+      QuotesAsWindows =
+          (Style.empty() && I + 1 < Args.size() ? Args[I + 1] : Style) ==
+          "windows";
+  return !errorToBool(
+      cl::ExpansionContext(Strings, QuotesAsWindows
+                                        ? cl::TokenizeWindowsCommandLine
+                                        : cl::TokenizeGNUCommandLine)
+          .expandResponseFiles(Args));
 }
 
 StringRef bisheng::withoutDashes(StringRef Argument) {

@@ -2,6 +2,7 @@
 
 #include "lld/Linker.h"
 #include "bisheng-passes/Support/Variables.h"
+#include "host/Host.h"
 #include "lld/AppLibrary/AppLibrary.h"
 #include "lld/Common/Driver.h"
 #include "lld/Common/ErrorHandler.h"
@@ -235,7 +236,7 @@ static int linkWithLld(SmallVector<const char *> Args, const Options &Ours,
   bool NeedsLld = Ours.AppLibrary || Ours.CodeSign ||
                   !Ours.WeakLibraries.empty() ||
                   !Ours.PropellerLayout.empty() || Ours.Ipo.StopsAt;
-  if (NeedsLld)
+  if (NeedsLld || !host::CanFork)
     lld::exitLld(Lld());
   Attempt ByLld = attempt(Lld);
   if (!gnu::isNeededAfter(ByLld))

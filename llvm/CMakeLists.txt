@@ -21,7 +21,8 @@ bisheng_add_library(bisheng-llvm
   Propeller/Annotate.cpp
   Propeller/Arrange.cpp
   Propeller/Propeller.cpp)
-target_link_libraries(bisheng-llvm PUBLIC bisheng-layout bisheng-passes INTERFACE patched-llvm)
+target_link_libraries(bisheng-llvm
+  PUBLIC bisheng-host bisheng-layout bisheng-passes INTERFACE patched-llvm)
 
 add_subdirectory(tools/bisheng)
 add_subdirectory(tools/llvm-profdata)

@@ -11,6 +11,7 @@
 #include "bisheng-passes/Scalar/IfConvert/IfConvert.h"
 #include "bisheng-passes/Support/ChangeLog.h"
 #include "bisheng-passes/Support/Phases.h"
+#include "host/Host.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Hooks.h"
 #include "llvm/IR/Verifier.h"
@@ -19,6 +20,7 @@
 #include "llvm/LinkPipeline.h"
 #include "llvm/LoopPipeline.h"
 #include "llvm/Object/BuildID.h"
+#include "llvm/Object/COFF.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/PassNames.h"
 #include "llvm/PointerChecks.h"
@@ -72,7 +74,11 @@ bool bisheng::runsOurPasses(const OptimizationLevel &Level) {
 
 std::string bisheng::buildId() {
   ExitOnError OrExit("cannot read the toolchain's build ID: ");
-  auto Self = OrExit(object::ObjectFile::createObjectFile("/proc/self/exe"));
+  auto Self =
+      OrExit(object::ObjectFile::createObjectFile(host::runningProgram()));
+  // There the link puts a hash of the output in place of the time.
+  if (const auto *Image = dyn_cast<object::COFFObjectFile>(Self.getBinary()))
+    return utohexstr(Image->getTimeDateStamp());
   return toHex(object::getBuildID(Self.getBinary()));
 }
 

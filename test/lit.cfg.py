@@ -31,8 +31,10 @@ config.test_source_root = os.path.join(config.source_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
 
 upstream_bin = os.path.join(config.upstream_root, "bin")
+# --param=toolchain=FOLDER tests a package. The developers' tools stay the build's.
+toolchains = [globals()["lit_config"].params.get("toolchain"), config.build_root]
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(config.build_root, "bin"), upstream_bin, os.environ["PATH"]]
+    [*(os.path.join(each, "bin") for each in toolchains if each), upstream_bin, os.environ["PATH"]]
 )
 
 if "XDG_CACHE_HOME" in os.environ:

@@ -2,18 +2,20 @@
 
 #include "bisheng-passes/Support/ChangeLog.h"
 #include "bisheng-passes/Support/Variables.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
 /// One write for each line, as other threads and processes append too.
 void bisheng::logChange(StringRef Transformation, StringRef Symbol) {
-  static const char *const Path = std::getenv(ChangeLogVariable);
+  static const std::optional<std::string> Path =
+      sys::Process::GetEnv(ChangeLogVariable);
   if (!Path)
     return;
   std::error_code EC;
-  raw_fd_ostream Log(Path, EC, sys::fs::OF_Append);
+  raw_fd_ostream Log(*Path, EC, sys::fs::OF_Append);
   if (EC)
-    reportFatalUsageError(Twine("cannot write ") + Path + ": " + EC.message());
+    reportFatalUsageError(Twine("cannot write ") + *Path + ": " + EC.message());
   Log.SetUnbuffered();
   Log << (Transformation + " " + Symbol + "\n").str();
 }

@@ -4,6 +4,7 @@
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/ToolChain.h"
 #include "clang/Options/Options.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -32,9 +33,8 @@ std::string ohos::findSysroot(const Driver &D, const opt::ArgList &Args) {
       if (sys::fs::exists(Toolchain + Way + "/usr/include/stdio.h"))
         return Toolchain + Way;
   // For build systems that cannot pass a path with a space in a flag.
-  if (const char *Native = std::getenv("OHOS_SDK_NATIVE"); Native && *Native)
-    return Native + std::string("/sysroot");
-  return "";
+  std::string Native = sys::Process::GetEnv("OHOS_SDK_NATIVE").value_or("");
+  return Native.empty() ? "" : Native + "/sysroot";
 }
 
 static std::string findToolchain(const Driver &D, const opt::ArgList &Args,

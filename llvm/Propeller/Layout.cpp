@@ -36,8 +36,9 @@ std::string bisheng::propeller::stableName(StringRef Symbol) {
 
 /// "a/b.c" gives "b.c" and "a/b.c".
 static SmallVector<std::string> endsOf(StringRef Path) {
-  SmallString<128> Plain(Path);
-  sys::path::remove_dots(Plain, /*remove_dot_dot=*/true);
+  SmallString<128> Plain(sys::path::convert_to_slash(Path));
+  sys::path::remove_dots(Plain, /*remove_dot_dot=*/true,
+                         sys::path::Style::posix);
   SmallVector<std::string> Ends;
   for (size_t At = Plain.size(); At-- > 1;)
     if (Plain[At - 1] == '/')

@@ -10,9 +10,11 @@ from harness.tools import HarnessError, note, run
 from patching.patches import PARTS
 
 VERSION_FILE = "cmake/Modules/LLVMVersion.cmake"
+# Upstream keeps this entry point out of its libraries, so it is compiled with the patched files.
+SCANNER = "clang/tools/clang-scan-deps/ClangScanDeps.cpp"
 # libc++'s support library also uses parts of LLVM's libc.
 KEPT = [*(folder for folder in PARTS.values() if not folder.startswith("libcxx")),
-        "libcxx", "libcxxabi/include", "libc", VERSION_FILE]
+        "libcxx", "libcxxabi/include", "libc", str(Path(SCANNER).parent), VERSION_FILE]
 LIBRARIES = ["libLLVMSupport.a", "libclangBasic.a", "liblldELF.a"]
 ELSEWHERE = "name a folder with their source in -DBISHENG_UPSTREAM_SOURCE="
 
@@ -34,7 +36,7 @@ def _source_package(upstream: Path) -> tuple[str, str]:
     return name, version
 
 
-def _unpack(package: str, version: str, into: Path) -> None:
+def _unpack(package: str, version: str, into: Path, folders: list[str]) -> None:
     note(f"Fetching Debian's source of {package} {version}")
     with tempfile.TemporaryDirectory(dir=into.parent) as name:
         work = Path(name)
@@ -46,9 +48,16 @@ def _unpack(package: str, version: str, into: Path) -> None:
                                f"network, {ELSEWHERE}") from error
         # This applies Debian's own patches.
         run(["dpkg-source", "--extract", "--no-copy", *work.glob("*.dsc"), "tree"], work)
-        for kept in KEPT:
+        for kept in folders:
             (into / kept).parent.mkdir(parents=True, exist_ok=True)
             (work / "tree" / kept).rename(into / kept)
+
+
+def debian_source(upstream: Path, name: str, folders: list[str]) -> Path:
+    """Returns a folder of the cache with those parts of the libraries' source."""
+    package, version = _source_package(upstream)
+    return installed(f"{name}{package}-{version.rpartition(':')[2]}",
+                     lambda into: _unpack(package, version, into, folders), holds=folders)
 
 
 def _version(file: Path, pattern: str) -> str:
@@ -62,11 +71,7 @@ def _version(file: Path, pattern: str) -> str:
 
 def find_source(upstream: Path, given: Path | None) -> Path:
     """Returns `given`, or else Debian's source, once it is known to fit the libraries."""
-    source = given
-    if source is None:
-        package, version = _source_package(upstream)
-        source = installed(f"{package}-{version.rpartition(':')[2]}",
-                           lambda into: _unpack(package, version, into), holds=KEPT)
+    source = given or debian_source(upstream, "", KEPT)
     of_source = _version(source / VERSION_FILE, r"set\({} (\d+)\)")
     of_libraries = _version(upstream / "include/llvm/Config/llvm-config.h", r"#define {} (\d+)")
     if of_source != of_libraries:

@@ -28,7 +28,8 @@ bisheng_add_library(bisheng-commands
   Slot.cpp
   TreePlan.cpp)
 target_link_libraries(bisheng-commands PUBLIC
-  bisheng-elf-edits bisheng-layout ZLIB::ZLIB zstd::libzstd_shared)
+  bisheng-elf-edits bisheng-host bisheng-layout ZLIB::ZLIB
+  $<IF:$<BOOL:${BISHENG_LIBRARIES}>,zstd::libzstd_static,zstd::libzstd_shared>)
 
 bisheng_add_executable(bisheng Main.cpp)
 target_link_libraries(bisheng PRIVATE bisheng-commands)

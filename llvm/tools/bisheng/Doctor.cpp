@@ -98,25 +98,25 @@ Error Doctor::build(const Path &Toolchain, const Path &Runtimes,
                     StringRef Triple, const Probe &P) {
   Path Compiler = Toolchain / "bin" / P.Compiler;
   Path Log = Scratch / "log";
-  std::vector<std::string> Arguments{Compiler,
+  std::vector<std::string> Arguments{Compiler.string(),
                                      "--target=" + Triple.str(),
                                      "--sysroot=" +
-                                         (S.Native / "sysroot").native(),
-                                     "--gcc-toolchain=" + Runtimes.native(),
+                                         (S.Native / "sysroot").string(),
+                                     "--gcc-toolchain=" + Runtimes.string(),
                                      "-O2",
                                      "-fPIC",
                                      "-shared",
                                      "-Wl,--no-undefined,--fatal-warnings",
-                                     Scratch / P.FileName,
+                                     (Scratch / P.FileName).string(),
                                      "-o",
-                                     Scratch / "libprobe.so"};
+                                     (Scratch / "libprobe.so").string()};
   if (Triple.starts_with("arm"))
     Arguments.emplace_back("-march=armv7a");
   if (Error E = removeTree(Log))
     return E;
   std::string Output;
-  StringRef LogName = Log.native();
-  if (sys::ExecuteAndWait(Compiler.native(), to_vector_of<StringRef>(Arguments),
+  std::string LogName = Log.string();
+  if (sys::ExecuteAndWait(Compiler.string(), to_vector_of<StringRef>(Arguments),
                           std::nullopt, {StringRef(), LogName, LogName},
                           /*SecondsToWait=*/0, /*MemoryLimit=*/0, &Output) == 0)
     return Error::success();

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Program.h"
 #include "llvm/tools/bisheng/Commands.h"
 #include "llvm/tools/bisheng/Process.h"
 #include "llvm/tools/bisheng/Sdk.h"
@@ -30,19 +31,22 @@ constexpr Architecture Architectures[] = {{"arm64-v8a", "aarch64", "aarch64"},
                                           {"x86_64", "x86_64", "x86_64"}};
 
 struct Setup {
-  Path Bin;
-  Path Native;
+  std::string Bin;
+  std::string Native;
   Architecture Arch;
 
   std::string triple() const { return Arch.Cpu.str() + "-unknown-linux-ohos"; }
-  Path compiler(StringRef Name) const {
-    return Bin / (triple() + "-" + Name.str());
+  std::string compiler(StringRef Name) const {
+    return Bin + "/" + triple() + "-" + Name.str();
   }
-  Path sysroot() const { return Native / "sysroot"; }
+  std::string sysroot() const { return Native + "/sysroot"; }
   std::vector<std::string> packageFolders() const {
-    Path Usr = sysroot() / "usr";
-    return {Usr / "lib" / (Arch.Family.str() + "-linux-ohos") / "pkgconfig",
-            Usr / "lib/pkgconfig", Usr / "share/pkgconfig"};
+    std::string Usr = sysroot() + "/usr";
+    return {Usr + "/lib/" + Arch.Family.str() + "-linux-ohos/pkgconfig",
+            Usr + "/lib/pkgconfig", Usr + "/share/pkgconfig"};
+  }
+  std::string packagePath() const {
+    return join(packageFolders(), std::string(1, sys::EnvPathSeparator));
   }
 };
 
@@ -53,7 +57,7 @@ static void exportVariable(const Twine &Name, const std::string &Value) {
 }
 
 static void printPkgConfig(const Setup &S) {
-  exportVariable("PKG_CONFIG_LIBDIR", join(S.packageFolders(), ":"));
+  exportVariable("PKG_CONFIG_LIBDIR", S.packagePath());
   exportVariable("PKG_CONFIG_SYSROOT_DIR", S.sysroot());
 }
 
@@ -63,19 +67,19 @@ static void printAutotools(const Setup &S) {
   exportVariable("host_alias", S.Arch.Family.str() + "-unknown-linux-musl" +
                                    (S.Arch.Family == "arm" ? "eabi" : ""));
   // Makefiles do not quote $(CC), so an awkward folder goes on PATH instead.
-  bool IsPlain = all_of(S.Bin.native(), [](char C) {
+  bool IsPlain = all_of(S.Bin, [](char C) {
     return isAlnum(C) || !isASCII(C) || StringRef("/._+-").contains(C);
   });
   if (!IsPlain)
-    outs() << "export PATH=" << shellWord(S.Bin.native()) << ":\"$PATH\"\n";
-  auto Program = [&](StringRef Name, const Path &File) {
-    exportVariable(Name, IsPlain ? File : File.filename());
+    outs() << "export PATH=" << shellWord(S.Bin) << ":\"$PATH\"\n";
+  auto Program = [&](StringRef Name, const std::string &File) {
+    exportVariable(Name, IsPlain ? File : sys::path::filename(File).str());
   };
   Program("CC", S.compiler("clang"));
   Program("CXX", S.compiler("clang++"));
-  Program("LD", S.Bin / "ld.lld");
+  Program("LD", S.Bin + "/ld.lld");
   for (StringRef Tool : {"ar", "nm", "objcopy", "objdump", "ranlib", "strip"})
-    Program(Tool.upper(), S.Bin / ("llvm-" + Tool.str()));
+    Program(Tool.upper(), S.Bin + "/llvm-" + Tool.str());
   printPkgConfig(S);
 }
 
@@ -88,8 +92,8 @@ static void printCargo(const Setup &S) {
                  S.compiler("clang"));
   exportVariable("CC_" + Target, S.compiler("clang"));
   exportVariable("CXX_" + Target, S.compiler("clang++"));
-  exportVariable("AR_" + Target, S.Bin / "llvm-ar");
-  exportVariable("PKG_CONFIG_LIBDIR_" + Target, join(S.packageFolders(), ":"));
+  exportVariable("AR_" + Target, S.Bin + "/llvm-ar");
+  exportVariable("PKG_CONFIG_LIBDIR_" + Target, S.packagePath());
   exportVariable("PKG_CONFIG_SYSROOT_DIR_" + Target, S.sysroot());
 }
 
@@ -101,7 +105,7 @@ static std::string mesonString(const std::string &Text) {
 }
 
 static void printMeson(const Setup &S) {
-  std::string Sysroot = mesonString("--sysroot=" + S.sysroot().native());
+  std::string Sysroot = mesonString("--sysroot=" + S.sysroot());
   outs() << formatv(
       R"([binaries]
 c = [{0}, {2}]
@@ -123,8 +127,8 @@ cpu = '{8}'
 endian = 'little'
 )",
       mesonString(S.compiler("clang")), mesonString(S.compiler("clang++")),
-      Sysroot, mesonString(S.Bin / "llvm-ar"),
-      mesonString(S.Bin / "llvm-strip"), mesonString(S.sysroot()),
+      Sysroot, mesonString(S.Bin + "/llvm-ar"),
+      mesonString(S.Bin + "/llvm-strip"), mesonString(S.sysroot()),
       join(to_vector(map_range(S.packageFolders(), mesonString)), ", "),
       S.Arch.Family, S.Arch.Cpu);
 }
@@ -151,7 +155,7 @@ Error printEnvironment(const Path &Home, const Path &SdkFolder,
     return S.takeError();
   if (Error E = S->toolchain().takeError())
     return E;
-  Print({Home / "bin", S->Native, *Chosen});
+  Print({(Home / "bin").generic_string(), S->Native.generic_string(), *Chosen});
   return Error::success();
 }
 

@@ -1,21 +1,33 @@
 //===- Files.cpp - File operations whose errors name the file -------------===//
 
 #include "llvm/tools/bisheng/Files.h"
+#include "host/Host.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"
 #include <algorithm>
-#include <unistd.h>
 
 using namespace llvm;
 namespace stdfs = std::filesystem;
 
 namespace bisheng {
 
+/// Windows denies a change to a file that is in use, and to the folders above
+/// it.
+static const char *adviceOn(std::error_code EC) {
+  return host::IsWindows && (EC == std::errc::permission_denied ||
+                             EC == std::errc::device_or_resource_busy)
+             ? ". Close the programs that use it, such as DevEco Studio and "
+               "its builds, and try again, as an administrator if it is under "
+               "Program Files"
+             : "";
+}
+
 Error checked(std::error_code EC, StringRef Action, const Path &File) {
   if (!EC)
     return Error::success();
-  return failure("cannot {0} {1}: {2}", Action, File, EC.message());
+  return failure("cannot {0} {1}: {2}{3}", Action, File, EC.message(),
+                 adviceOn(EC));
 }
 
 bool isPresent(const Path &P) {
@@ -23,9 +35,9 @@ bool isPresent(const Path &P) {
   return stdfs::exists(stdfs::symlink_status(P, Ignored));
 }
 
-bool isLink(const Path &P) { return sys::fs::is_symlink_file(P.native()); }
-bool isFolder(const Path &P) { return sys::fs::is_directory(P.native()); }
-bool isFile(const Path &P) { return sys::fs::is_regular_file(P.native()); }
+bool isLink(const Path &P) { return sys::fs::is_symlink_file(P.string()); }
+bool isFolder(const Path &P) { return sys::fs::is_directory(P.string()); }
+bool isFile(const Path &P) { return sys::fs::is_regular_file(P.string()); }
 
 static Path numbered(const Path &Name, unsigned Number) {
   return Number == 1 ? Name : Path(formatv("{0}-{1}", Name, Number).str());
@@ -64,7 +76,7 @@ Expected<std::vector<Path>> listTree(const Path &Root) {
 }
 
 Expected<std::unique_ptr<MemoryBuffer>> readFile(const Path &File) {
-  auto Buffer = MemoryBuffer::getFile(File.native(), /*IsText=*/false,
+  auto Buffer = MemoryBuffer::getFile(File.string(), /*IsText=*/false,
                                       /*RequiresNullTerminator=*/false);
   if (!Buffer)
     return checked(Buffer.getError(), "read", File);
@@ -73,7 +85,7 @@ Expected<std::unique_ptr<MemoryBuffer>> readFile(const Path &File) {
 
 Error writeNewFile(const Path &File, StringRef Contents, unsigned Mode) {
   int Descriptor = -1;
-  if (std::error_code EC = sys::fs::openFileForWrite(File.native(), Descriptor,
+  if (std::error_code EC = sys::fs::openFileForWrite(File.string(), Descriptor,
                                                      sys::fs::CD_CreateNew,
                                                      sys::fs::OF_None, Mode))
     return checked(EC, "create", File);
@@ -90,18 +102,18 @@ Error replaceFile(const Path &File, StringRef Contents,
   if (Error E = File.has_parent_path() ? makeFolder(File.parent_path())
                                        : Error::success())
     return E;
-  Path Draft = unusedName(File.native() + ".draft");
+  Path Draft = unusedName(File.string() + ".draft");
   Error E = writeNewFile(Draft, Contents,
                          PermissionsOf.empty() ? 0666 : sys::fs::owner_read);
   if (!E && !PermissionsOf.empty()) {
     ErrorOr<sys::fs::perms> Mode =
-        sys::fs::getPermissions(PermissionsOf.native());
-    E = checked(Mode ? sys::fs::setPermissions(Draft.native(), *Mode)
+        sys::fs::getPermissions(PermissionsOf.string());
+    E = checked(Mode ? sys::fs::setPermissions(Draft.string(), *Mode)
                      : Mode.getError(),
                 "write", File);
   }
   if (!E)
-    E = checked(sys::fs::rename(Draft.native(), File.native()), "write", File);
+    E = checked(sys::fs::rename(Draft.string(), File.string()), "write", File);
   return E ? joinErrors(std::move(E), removeTree(Draft)) : std::move(E);
 }
 
@@ -112,7 +124,7 @@ Error replaceWithCopy(const Path &File, const Path &Original) {
 }
 
 Error makeFolder(const Path &Folder) {
-  return checked(sys::fs::create_directories(Folder.native()), "create",
+  return checked(sys::fs::create_directories(Folder.string()), "create",
                  Folder);
 }
 
@@ -128,9 +140,9 @@ Error withScratchFolder(function_ref<Error(const Path &)> Work) {
 Error renameToNew(const Path &From, const Path &To) {
   // Not every file system has RENAME_NOREPLACE. We move only folders and links
   // to folders, and a plain rename cannot put those over a folder's contents.
-  std::error_code EC = isPresent(To)
-                           ? std::make_error_code(std::errc::file_exists)
-                           : sys::fs::rename(From.native(), To.native());
+  std::error_code EC = std::make_error_code(std::errc::file_exists);
+  if (!isPresent(To))
+    stdfs::rename(From, To, EC);
   if (!EC)
     return Error::success();
   return failure("cannot rename {0} to {1}: {2}{3}", From, To.filename(),
@@ -138,7 +150,7 @@ Error renameToNew(const Path &From, const Path &To) {
                  EC == std::errc::cross_device_link
                      ? ". In a container, install in the same layer that "
                        "unpacks the SDK, or work on a copy of it"
-                     : "");
+                     : adviceOn(EC));
 }
 
 Error removeTree(const Path &Root) {
@@ -148,20 +160,14 @@ Error removeTree(const Path &Root) {
 }
 
 Error removeIfEmpty(const Path &P) {
-  if (rmdir(P.c_str()) == 0 || errno == ENOTEMPTY || errno == ENOTDIR)
-    return Error::success();
-  return checked(errnoAsErrorCode(), "remove", P);
+  std::error_code EC;
+  if (!isLink(P) && isFolder(P) && stdfs::is_empty(P, EC))
+    stdfs::remove(P, EC);
+  return checked(EC, "remove", P);
 }
 
 Error flushFileSystem(const Path &Folder) {
-  int Descriptor = -1;
-  std::error_code EC = sys::fs::openFileForRead(Folder.native(), Descriptor);
-  if (!EC) {
-    if (syncfs(Descriptor) != 0)
-      EC = errnoAsErrorCode();
-    close(Descriptor);
-  }
-  return checked(EC, "write", Folder);
+  return checked(host::flushTree(Folder.string()), "write", Folder);
 }
 
 std::string fingerprintOfContents(StringRef Contents) {
@@ -169,7 +175,7 @@ std::string fingerprintOfContents(StringRef Contents) {
 }
 
 std::string fingerprintOfLink(const Path &Target) {
-  return "link " + Target.native();
+  return "link " + Target.string();
 }
 
 std::string fingerprint(const Path &P) {

@@ -15,7 +15,7 @@
 template <> struct llvm::format_provider<std::filesystem::path> {
   static void format(const std::filesystem::path &P, raw_ostream &OS,
                      StringRef /*Style*/) {
-    OS << P.native();
+    OS << P.string();
   }
 };
 
@@ -67,7 +67,7 @@ llvm::Error removeTree(const Path &Root);
 /// Leaves anything but an empty folder as it is.
 llvm::Error removeIfEmpty(const Path &P);
 
-/// Waits until all that was written to Folder's file system is on the disk.
+/// Waits until all that was written under Folder is on the disk.
 llvm::Error flushFileSystem(const Path &Folder);
 
 /// Fingerprints tell whether a file or link is still the one that we wrote.

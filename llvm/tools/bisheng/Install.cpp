@@ -1,11 +1,11 @@
 //===- Install.cpp - `bisheng sdk install` and `restore` ------------------===//
 
+#include "host/Host.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Program.h"
 #include "llvm/tools/bisheng/Commands.h"
 #include "llvm/tools/bisheng/Sdk.h"
 #include "llvm/tools/bisheng/TreePlan.h"
-#include <cstdlib>
 
 using namespace llvm;
 
@@ -58,10 +58,10 @@ static Expected<Path> package(const Path &Home, const Sdk &S) {
     return failure("installing from the build tree {0} needs cmake", Home);
   errs() << formatv("Packaging {0}\n", Home);
   Path Package = packagingFolder(S);
-  unsetenv("DESTDIR");
+  host::setVariable("DESTDIR", std::nullopt);
   if (sys::ExecuteAndWait(
           *CMake,
-          {*CMake, "--install", Home.native(), "--prefix", Package.native()},
+          {*CMake, "--install", Home.string(), "--prefix", Package.string()},
           std::nullopt, {std::nullopt, StringRef(), std::nullopt}) != 0)
     return failure("cannot package {0}: `cmake --install` failed", Home);
   return Package;

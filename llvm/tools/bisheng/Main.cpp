@@ -1,11 +1,12 @@
 //===- Main.cpp - The command line of bisheng -----------------------------===//
 
+#include "host/Host.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/WithColor.h"
 #include "llvm/tools/bisheng/Commands.h"
 #include <array>
-#include <csignal>
 #include <cstdlib>
 
 using namespace llvm;
@@ -34,7 +35,8 @@ static Expected<Path> sdkFolder(Arguments Args) {
     return home().parent_path();
   for (const char *Variable :
        {"OHOS_SDK_NATIVE", "OHOS_NDK_HOME", "OHOS_SDK", "DEVECO_SDK_HOME"})
-    if (const char *Value = std::getenv(Variable); Value && *Value)
+    if (std::string Value = sys::Process::GetEnv(Variable).value_or("");
+        !Value.empty())
       return Path(Value);
   return failure("name the SDK's folder, or set OHOS_SDK_NATIVE");
 }
@@ -153,14 +155,17 @@ static Error dispatch(Arguments Args) {
 }
 
 int main(int Argc, char **Argv) {
-  // A file size limit is then an error that we clean up after, like a full
-  // disk.
-  std::signal(SIGXFSZ, SIG_IGN);
   outs().SetUnbuffered();
-  Error E = dispatch(std::vector<StringRef>(Argv + 1, Argv + Argc));
-  int Status = E ? EXIT_FAILURE : EXIT_SUCCESS;
-  handleAllErrors(std::move(E), [](const ErrorInfoBase &Info) {
-    WithColor::error(errs(), "bisheng") << Info.message() << '\n';
+  std::vector<std::string> Words = host::arguments(Argc, Argv);
+  int Status = EXIT_SUCCESS;
+  // The limit is then an error that we clean up after, like a full disk.
+  host::survivingFileSizeLimit([&] {
+    handleAllErrors(dispatch(to_vector_of<StringRef>(drop_begin(Words))),
+                    [&](const ErrorInfoBase &Info) {
+                      WithColor::error(errs(), "bisheng")
+                          << Info.message() << '\n';
+                      Status = EXIT_FAILURE;
+                    });
   });
   return Status;
 }

@@ -4,7 +4,6 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include <future>
-#include <unistd.h>
 
 using namespace llvm;
 using namespace std::chrono_literals;
@@ -17,31 +16,15 @@ std::string shellWord(StringRef Text) {
 
 Process Process::shell(const std::string &Command, const Path &Folder,
                        const Variables &Environment) {
-  return {{"/bin/sh", "-c", Command}, Folder, Environment};
+  return {host::shellCommand(Command), Folder, Environment};
 }
 
 Expected<int> Process::status(const Path &Log) const {
-  std::vector<std::string> Settings;
-  for (char **Each = environ; *Each; ++Each)
-    if (!Environment.count(StringRef(*Each).split('=').first.str()))
-      Settings.emplace_back(*Each);
-  for (const auto &[Name, Value] : Environment)
-    Settings.push_back((Twine(Name) + "=" + Value).str());
-
-  // LLVM can neither change a child's folder nor truncate its log, and takes
-  // the statuses 126 and 127 for failures of its own.
-  constexpr StringLiteral Script = R"sh(
-    exec > "$1" 2>&1 && cd "$2" && shift 2 && "$@"
-    exit $(($? == 126 || $? == 127 ? 125 : $?)))sh";
-  SmallVector<StringRef> Line = {"sh",      "-c",         Script,
-                                 "bisheng", Log.native(), Folder.native()};
-  append_range(Line, Words);
-  std::string Problem;
-  int Status = sys::ExecuteAndWait(
-      "/bin/sh", Line, to_vector_of<StringRef>(Settings),
-      {StringRef(), std::nullopt, std::nullopt}, 0, 0, &Problem);
-  if (Status < 0)
-    return failure("cannot run {0}: {1}", Words.front(), Problem);
+  Expected<int> Status =
+      host::runLogged(Words, Folder.string(), Environment, Log.string());
+  if (!Status)
+    return failure("cannot run {0}: {1}", Words.front(),
+                   toString(Status.takeError()));
   return Status;
 }
 
@@ -61,7 +44,8 @@ Error Process::run(const Path &Log) const {
     return Status.takeError();
   std::string End = lastLines(Log, ShownLines);
   return failure("`{0}` failed{1}{2}",
-                 Words.front() == "/bin/sh" ? Words.back() : join(Words, " "),
+                 Words == host::shellCommand(Words.back()) ? Words.back()
+                                                           : join(Words, " "),
                  End.empty() ? " with status " + itostr(*Status) : ":\n", End);
 }
 

@@ -3,12 +3,12 @@
 #ifndef BISHENG_LLVM_TOOLS_BISHENG_PROCESS_H
 #define BISHENG_LLVM_TOOLS_BISHENG_PROCESS_H
 
+#include "host/Host.h"
 #include "llvm/tools/bisheng/Files.h"
-#include <map>
 
 namespace bisheng {
 
-using Variables = std::map<std::string, std::string>;
+using host::Variables;
 
 /// A program to run, with no input.
 struct Process {

@@ -11,7 +11,7 @@ namespace bisheng {
 static constexpr int64_t Format = 1;
 
 static bool isPlainName(StringRef Name) {
-  return !Name.contains('/') && Name != "." && Name != "..";
+  return sys::path::filename(Name) == Name && Name != "." && Name != "..";
 }
 
 static Expected<Record> parse(StringRef Text) {
@@ -77,7 +77,7 @@ Record::Fingerprints Record::allFiles() const {
 }
 
 bool Record::isOurs(const Path &Tree, const Path &File) const {
-  auto Found = OurFiles.find(File.native());
+  auto Found = OurFiles.find(File.generic_string());
   return Found != OurFiles.end() && Found->second == fingerprint(Tree / File);
 }
 

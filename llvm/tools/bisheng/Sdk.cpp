@@ -1,13 +1,13 @@
 //===- Sdk.cpp - The layout of an SDK -------------------------------------===//
 
 #include "llvm/tools/bisheng/Sdk.h"
+#include "host/Host.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/VersionTuple.h"
-#include <sys/file.h>
 
 using namespace llvm;
 
@@ -40,7 +40,7 @@ static std::string newestIn(const Path &Parent,
   std::error_code EC;
   for (std::filesystem::directory_iterator Entry(Parent, EC), End;
        !EC && Entry != End; Entry.increment(EC)) {
-    std::string Name = Entry->path().filename();
+    std::string Name = Entry->path().filename().string();
     if (VersionTuple Version;
         !Version.tryParse(Name) && Version > Newest && Wanted(Entry->path())) {
       Newest = Version;
@@ -56,16 +56,18 @@ Expected<Sdk> Sdk::find(const Path &Folder) {
   if (EC)
     return checked(EC, "open the SDK", Folder);
   // OpenHarmony's Sdk/ has a folder for each API level.
-  Path NewestLevel =
-      Path(newestIn(Start,
-                    [](const Path &Level) {
-                      return isFile(Level / "native" / PackageFile);
-                    })) /
-      "native";
+  std::string NewestLevel =
+      "./" +
+      newestIn(Start,
+               [](const Path &Level) {
+                 return isFile(Level / "native" / PackageFile);
+               }) +
+      "/native";
   for (const char *Way :
        {".", "native", "openharmony/native", "default/openharmony/native",
-        "sdk/default/openharmony/native", "linux/native", NewestLevel.c_str(),
-        "../openharmony/native", "../../openharmony/native"}) {
+        "sdk/default/openharmony/native", "linux/native", "windows/native",
+        NewestLevel.c_str(), "../openharmony/native",
+        "../../openharmony/native"}) {
     Path Native = (Start / Way / PackageFile).lexically_normal().parent_path();
     if (!isFile(Native / PackageFile) || !isFolder(Native / "sysroot"))
       continue;
@@ -106,17 +108,17 @@ static std::optional<std::string> elfMachine(const Path &File) {
 /// The system that the tools in Bin are for, if it is not this one.
 static std::optional<StringRef> foreignHost(const Path &Bin) {
   if (isFile(Bin / "clang.exe"))
-    return "Windows";
+    return host::IsWindows ? std::nullopt : std::optional<StringRef>("Windows");
   for (const char *Name : {"clang", "ld.lld"}) {
     file_magic Magic;
-    if (identify_magic((Bin / Name).native(), Magic))
+    if (identify_magic((Bin / Name).string(), Magic))
       continue;
     if (Magic == file_magic::macho_executable ||
         Magic == file_magic::macho_universal_binary)
       return "macOS";
     auto Machine = elfMachine(Bin / Name);
-    if (Machine && Machine != elfMachine("/proc/self/exe"))
-      return "another processor";
+    if (Machine && Machine != elfMachine(host::runningProgram()))
+      return host::IsWindows ? "Linux" : "another processor";
   }
   return std::nullopt;
 }
@@ -129,8 +131,8 @@ Expected<Path> Sdk::toolchain() const {
     return failure("the SDK has no compiler in {0}: install the SDK again",
                    Llvm.path());
   if (std::optional<StringRef> Host = foreignHost(Folder / "bin"))
-    return failure("{0} is an SDK for {1}: use the SDK for this Linux host",
-                   Native, *Host);
+    return failure("{0} is an SDK for {1}: use the SDK for this {2} host",
+                   Native, *Host, host::Name);
   // Our own lib/clang/<version> has no such runtimes.
   std::string Release = newestIn(Folder / "lib/clang", [](const Path &Each) {
     return isFolder(Each / "lib/aarch64-linux-ohos");
@@ -144,13 +146,7 @@ Expected<Path> Sdk::toolchain() const {
 }
 
 Error Sdk::lock() const {
-  // Locking the folder itself leaves no file behind, and no stale lock. Our
-  // children inherit it, as they may outlive us and still be writing.
-  int Descriptor = -1;
-  std::error_code EC = sys::fs::openFileForRead(Native.native(), Descriptor,
-                                                sys::fs::OF_ChildInherit);
-  if (!EC && flock(Descriptor, LOCK_EX | LOCK_NB) != 0)
-    EC = errnoAsErrorCode();
+  std::error_code EC = host::lockFolder(Native.string());
   if (EC == std::errc::operation_would_block)
     return failure("another bisheng is working on {0}: wait for it to finish",
                    Native);

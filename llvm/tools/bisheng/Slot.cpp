@@ -1,8 +1,8 @@
 //===- Slot.cpp - A folder of the SDK that we can occupy ------------------===//
 
 #include "llvm/tools/bisheng/Slot.h"
+#include "host/Host.h"
 #include "llvm/ADT/STLExtras.h"
-#include <csignal>
 
 using namespace llvm;
 
@@ -20,18 +20,18 @@ Path Slot::hidden(StringRef Stage) const {
 /// Ctrl-C waits, so only a SIGKILL or a crash can leave the slot empty.
 static Error handOver(const Path &Folder, const Path &Away,
                       const Path &Successor) {
-  sigset_t All;
-  sigset_t Previous;
-  sigfillset(&All);
-  sigprocmask(SIG_BLOCK, &All, &Previous);
-  Error E = renameToNew(Folder, Away);
-  if (!E) {
-    E = renameToNew(Successor, Folder);
-    if (E)
-      E = joinErrors(std::move(E), renameToNew(Away, Folder));
-  }
-  sigprocmask(SIG_SETMASK, &Previous, nullptr);
-  return E;
+  Error Failures = Error::success();
+  auto Move = [&](const Path &From, const Path &To) {
+    Error E = renameToNew(From, To);
+    bool Moved = !E;
+    Failures = joinErrors(std::move(Failures), std::move(E));
+    return Moved;
+  };
+  host::runUninterrupted([&] {
+    if (Move(Folder, Away) && !Move(Successor, Folder))
+      Move(Away, Folder);
+  });
+  return Failures;
 }
 
 Expected<std::optional<Record>> Slot::installed() const {
@@ -42,7 +42,8 @@ Expected<std::optional<Record>> Slot::installed() const {
     return Found;
   // An update may write through links, so follow them to the compiler itself.
   std::error_code EC;
-  Path Compiler = std::filesystem::relative(Folder / "bin/clang", Folder, EC);
+  Path Compiler = std::filesystem::relative(
+      Folder / host::programFile("bin/clang"), Folder, EC);
   const Record &R = **Found;
   if (R.SdkVersion != SdkVersion && !R.isOurs(Folder, Compiler))
     return std::nullopt;
@@ -51,7 +52,7 @@ Expected<std::optional<Record>> Slot::installed() const {
 
 std::string Slot::backupOf(const Record &Installed) const {
   bool CopiedByHand = Installed.Folder != Folder.filename();
-  return CopiedByHand ? usualBackup().filename().native() : Installed.Backup;
+  return CopiedByHand ? usualBackup().filename().string() : Installed.Backup;
 }
 
 bool Slot::wasInterrupted() const {
@@ -71,7 +72,7 @@ static Error deleteRecordedFiles(const Path &Tree) {
   Record::Fingerprints Written = Found->value_or(Record()).allFiles();
   for (const Path &Entry : reverse(*Entries)) {
     Path File = Tree / Entry;
-    auto It = Written.find(Entry.native());
+    auto It = Written.find(Entry.generic_string());
     bool AsWritten = It != Written.end() && It->second == fingerprint(File);
     if (Error E = AsWritten ? removeTree(File) : removeIfEmpty(File))
       return E;
@@ -89,7 +90,7 @@ Error Slot::deleteRetired() const {
     return E;
   if (!isPresent(Tree))
     return Error::success();
-  Path Kept = unusedName(Folder.native() + "-changes");
+  Path Kept = unusedName(Folder.string() + "-changes");
   if (Error E = renameToNew(Tree, Kept))
     return E;
   outs() << formatv("Files that were added or changed after the install are "
@@ -133,13 +134,13 @@ Error Slot::occupy(function_ref<Expected<Record>(const Path &)> Fill) const {
 
     Path Away = *Old ? hidden(Outgoing) : unusedName(usualBackup());
     bool Occupied = isPresent(Folder);
-    New->Folder = Folder.filename();
+    New->Folder = Folder.filename().string();
     if (*Old)
       New->Backup = backupOf(**Old);
     else if (Occupied)
-      New->Backup = Away.filename();
+      New->Backup = Away.filename().string();
     else
-      New->Backup = latestBackup().value_or("").filename();
+      New->Backup = latestBackup().value_or("").filename().string();
     if (Error E = New->write(hidden(Scratch)))
       return E;
     if (Error E = flushFileSystem(hidden(Scratch)))

@@ -42,7 +42,7 @@ public:
   llvm::Error vacate(const Record &Installed) const;
 
 private:
-  Path usualBackup() const { return Folder.native() + "-bak"; }
+  Path usualBackup() const { return Folder.string() + "-bak"; }
   Path hidden(llvm::StringRef Stage) const;
   std::string backupOf(const Record &Installed) const;
   llvm::Error retire(const Path &Tree) const;

@@ -27,7 +27,7 @@ Error TreePlan::add(const Path &Root, const Path &Name, bool Ours) {
     // A link that goes by way of the tree's name or place would not move with
     // it. Aim it within the tree, or else take what it leads to.
     if (!EC && !isInside(Name.parent_path() / New.Source) &&
-        sys::fs::exists(Source.native())) {
+        sys::fs::exists(Source.string())) {
       Path Target = stdfs::canonical(Source, EC);
       if (isInside(Target.lexically_relative(Root)))
         New.Source = Target.lexically_relative(Source.parent_path());
@@ -141,7 +141,7 @@ Expected<Record> TreePlan::write(const Path &Tree) const {
   for (const auto &[Name, E] : Entries)
     Total += E.Size;
   // Some file systems report no size at all.
-  auto Space = sys::fs::disk_space(Tree.parent_path().native());
+  auto Space = sys::fs::disk_space(Tree.parent_path().string());
   if (Space && Space->capacity != 0 && Space->free < Total)
     return failure("{0} has {1} MB free, and the install needs {2} MB",
                    Tree.parent_path(), megabytes(Space->free),
@@ -163,7 +163,8 @@ Expected<Record> TreePlan::write(const Path &Tree) const {
       continue;
     }
     auto &Files = E.Ours ? Written.OurFiles : Written.SdkFiles;
-    if (Error Err = write(E, Tree / Name).moveInto(Files[Name.native()]))
+    if (Error Err =
+            write(E, Tree / Name).moveInto(Files[Name.generic_string()]))
       return Err;
     showProgress(Done, Done + E.Size, Total);
     Done += E.Size;

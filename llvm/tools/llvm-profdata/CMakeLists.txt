@@ -3,7 +3,7 @@ target_link_libraries(bisheng-profile-text PUBLIC LLVMProfileData)
 
 # The name "llvm-profdata" is taken by upstream's imported target.
 bisheng_add_executable(bisheng-profdata Main.cpp)
-target_link_libraries(bisheng-profdata PRIVATE bisheng-profile-text)
+target_link_libraries(bisheng-profdata PRIVATE bisheng-host bisheng-profile-text)
 set_target_properties(bisheng-profdata PROPERTIES OUTPUT_NAME llvm-profdata)
 
 # An older build folder has a link to upstream's here, which must not be written

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "compiler-rt/profile/baremetal/text.h"
+#include "host/Host.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -12,7 +13,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 #include "llvm/tools/llvm-profdata/Dump.h"
-#include <unistd.h>
 
 using namespace llvm;
 using namespace bisheng;
@@ -77,12 +77,13 @@ static int runTranslate() {
   return 0;
 }
 
-static int runUpstream(const char **Argv) {
+static int runUpstream(int Argc, const char **Argv) {
   std::string Self = sys::fs::getMainExecutable(Argv[0], nullptr);
   std::string Upstream =
       sys::path::parent_path(Self).str() + "/../libexec/bisheng/llvm-profdata";
-  execv(Upstream.c_str(), const_cast<char **>(Argv));
-  return fail("cannot run " + Upstream + ": " + errnoAsErrorCode().message());
+  return fail(
+      "cannot run " + Upstream + ": " +
+      toString(host::replaceProcess(Upstream, host::arguments(Argc, Argv))));
 }
 
 int main(int Argc, const char **Argv) {
@@ -92,7 +93,7 @@ int main(int Argc, const char **Argv) {
             << "\n\n")
         .flush();
   if (Command != "translate")
-    return runUpstream(Argv);
+    return runUpstream(Argc, Argv);
 
   InitLLVM Init(Argc, Argv);
   cl::HideUnrelatedOptions(Category);

@@ -76,7 +76,7 @@ Expected<bool> Bisector::passes(const std::string &Title, const Names &Flags,
   Path FlagsFile = Work / "flags", Log = Work / "log";
   if (Error E = replaceFile(FlagsFile, quoteFlags(Flags)))
     return E;
-  Variables Set = buildEnvironment(Home, {}, {"@" + FlagsFile.native()});
+  Variables Set = buildEnvironment(Home, {}, {"@" + FlagsFile.string()});
   Set.insert(More.begin(), More.end());
 
   int Status = 0;
@@ -163,7 +163,7 @@ Error Bisector::findFunctions(const Names &Transformations) {
 
 Error Bisector::run() {
   Expected<bool> Passes =
-      passes("as it is", {}, {{ChangeLogVariable, changeLog()}});
+      passes("as it is", {}, {{ChangeLogVariable, changeLog().string()}});
   if (!Passes)
     return Passes.takeError();
   if (*Passes)
@@ -195,7 +195,7 @@ Error Bisector::run() {
 Error runBisect(const Path &Home, ArrayRef<StringRef> Args) {
   Bisector Search;
   Search.Home = Home;
-  Search.Clean = "true";
+  Search.Clean = "exit 0";
   auto Rest = parseArguments(Args, {{"--build", &Search.Build},
                                     {"--clean", &Search.Clean},
                                     {"--test", &Search.Test}});

@@ -23,7 +23,8 @@ Variables buildEnvironment(const Path &Home, ArrayRef<std::string> FirstFlags,
     return sys::Process::GetEnv(Name).value_or("");
   };
   Variables Set = {
-      {"PATH", (Home / "bin").native() + ":" + Inherited("PATH")},
+      {"PATH",
+       (Home / "bin").string() + sys::EnvPathSeparator + Inherited("PATH")},
       {FirstFlagsVariable,
        Inherited(FirstFlagsVariable) + quoteFlags(FirstFlags)},
       {LastFlagsVariable, Inherited(LastFlagsVariable) + quoteFlags(LastFlags)},

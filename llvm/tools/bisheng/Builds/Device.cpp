@@ -181,7 +181,7 @@ Error App::fetch(const std::string &Name, const Path &To) const {
   std::vector<std::string> Words = {"file", "recv"};
   if (UsesSandbox)
     append_values(Words, "-b", Bundle);
-  append_values(Words, Folder + "/" + Name, To.native());
+  append_values(Words, Folder + "/" + Name, To.string());
   Expected<std::string> Text = hdc(Words);
   if (!Text || (StringRef(*Text).contains("FileTransfer finish") && isFile(To)))
     return Text.takeError();

@@ -111,7 +111,7 @@ Error Optimizer::train() {
   Expected<Process> Run = P.prepare(Variant::Instrumented, Asked.Train);
   if (!Run)
     return Run.takeError();
-  Run->Environment["LLVM_PROFILE_FILE"] = Raw / "default_%m.profraw";
+  Run->Environment["LLVM_PROFILE_FILE"] = (Raw / "default_%m.profraw").string();
   if (Error E = Run->run(P.log()))
     return E;
   std::error_code EC;
@@ -142,15 +142,15 @@ Error Optimizer::makeLayouts() {
   for (const Path &Name : *Binaries) {
     Path Binary = P.tree() / Name;
     // One that is stripped, or was made by another compiler, has no labels.
-    if (Counts->OfBinary[Binary] < propeller::FewestSamples ||
-        errorToBool(propeller::Binary::open(Binary.native()).takeError()))
+    if (Counts->OfBinary[Binary.string()] < propeller::FewestSamples ||
+        errorToBool(propeller::Binary::open(Binary.string()).takeError()))
       continue;
     Path Layout = P.profiles() / Name.filename();
     Layout += propeller::LayoutExtension.str();
-    if (Error E = Process{
-            {P.Home / "bin/bisheng", "propeller", "--binary", Binary,
-             "--profile", samplesFile(), "-o",
-             Layout}}.run(P.log()))
+    if (Error E = Process{{(P.Home / "bin/bisheng").string(), "propeller",
+                           "--binary", Binary.string(), "--profile",
+                           samplesFile().string(), "-o", Layout.string()}}
+                      .run(P.log()))
       return E;
   }
   return Error::success();
@@ -268,9 +268,9 @@ static void printAdvice(const Request &Asked) {
   }
   outs() << "give these to every compile and link, with the paths from the "
             "folder that it runs in:\n  -flto=thin -fprofile-root=. "
-         << shellWord("-fprofile-use=" + Folder.native());
+         << shellWord("-fprofile-use=" + Folder.string());
   if (!layoutsIn(P.profiles()).empty())
-    outs() << ' ' << shellWord("-fpropeller-optimize=" + Folder.native());
+    outs() << ' ' << shellWord("-fpropeller-optimize=" + Folder.string());
   outs() << '\n';
 }
 
@@ -374,7 +374,7 @@ static Expected<Request> parseRequest(const Path &Home,
   P.CMakeSource = Source.empty() ? Path() : resolved(Source);
   Asked.ProfileFolder = resolved(
       Profiles.empty() ? Path(Source) / DefaultProfileFolder : Path(Profiles));
-  if (StringRef(P.Output.native()).contains('%'))
+  if (StringRef(P.Output.string()).contains('%'))
     return failure("the profile runtime cannot write to {0}, which has a '%'; "
                    "choose another folder with -o",
                    P.Output);
@@ -382,6 +382,10 @@ static Expected<Request> parseRequest(const Path &Home,
 }
 
 Error runOptimize(const Path &Home, ArrayRef<StringRef> Args) {
+  if (host::IsWindows)
+    return failure("optimize runs what it builds, which {0} cannot. Take a "
+                   "device's profile with `bisheng profile start`",
+                   host::Name);
   Expected<Request> Asked = parseRequest(Home, Args);
   if (!Asked)
     return Asked.takeError();
@@ -391,7 +395,7 @@ Error runOptimize(const Path &Home, ArrayRef<StringRef> Args) {
   // The lock lasts until we exit.
   int Lock = -1;
   if (std::error_code EC =
-          sys::fs::openFileForWrite((Work / "lock").native(), Lock))
+          sys::fs::openFileForWrite((Work / "lock").string(), Lock))
     return checked(EC, "write in", Work);
   if (sys::fs::tryLockFile(Lock) == std::errc::no_lock_available)
     return failure("another `bisheng optimize` is at work in {0}",

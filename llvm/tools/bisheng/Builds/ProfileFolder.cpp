@@ -10,10 +10,10 @@ namespace bisheng {
 
 Error mergeProfiles(const Path &Home, const Path &Raw, const Path &Profile,
                     const Path &Log) {
-  Path Draft = Raw.native() + ".merged";
-  if (Error E =
-          Process{{Home / "bin/llvm-profdata", "merge", "-o", Draft, Raw}}.run(
-              Log))
+  Path Draft = Raw.string() + ".merged";
+  if (Error E = Process{{(Home / "bin/llvm-profdata").string(), "merge", "-o",
+                         Draft.string(), Raw.string()}}
+                    .run(Log))
     return E;
   return replaceWithCopy(Profile, Draft);
 }
@@ -21,7 +21,7 @@ Error mergeProfiles(const Path &Home, const Path &Raw, const Path &Profile,
 std::vector<Path> layoutsIn(const Path &Folder) {
   std::vector<Path> Layouts;
   std::error_code EC;
-  for (sys::fs::directory_iterator It(Folder.native(), EC), End;
+  for (sys::fs::directory_iterator It(Folder.string(), EC), End;
        !EC && It != End; It.increment(EC))
     if (sys::path::extension(It->path()) == propeller::LayoutExtension &&
         !errorToBool(propeller::readLayoutFile(It->path()).takeError()))

@@ -29,36 +29,38 @@ Variables Project::environment(Variant Which) const {
   std::vector<std::string> Last = {"-fno-profile-use", "-fno-propeller"};
   if (Which == Variant::Plain)
     return buildEnvironment(Home, {}, Last);
-  Last.push_back("-fprofile-root=" + Here.native());
+  Last.push_back("-fprofile-root=" + Here.string());
   if (Which == Variant::Instrumented) {
     append_values(Last, "-fprofile-generate", "-fprofile-probes");
     return buildEnvironment(Home, {}, Last);
   }
-  Last.push_back("-fprofile-use=" + profiles().native());
+  Last.push_back("-fprofile-use=" + profiles().string());
   if (Which == Variant::Labelled)
     Last.emplace_back("-fpropeller-label");
   else if (!layoutsIn(profiles()).empty())
-    Last.push_back("-fpropeller-optimize=" + profiles().native());
+    Last.push_back("-fpropeller-optimize=" + profiles().string());
   return buildEnvironment(Home, {"-flto=thin"}, Last);
 }
 
 Error Project::configure(Variant Which) const {
-  Process CMake{
-      {"cmake", "-S", CMakeSource, "-B", Output}, Here, environment(Which)};
+  Process CMake{{"cmake", "-S", CMakeSource.string(), "-B", Output.string()},
+                Here,
+                environment(Which)};
   auto Cache = expectedToOptional(readFile(Output / "CMakeCache.txt"));
   if (!Cache || (*Cache)->getBuffer().contains("CMAKE_BUILD_TYPE:STRING=\n"))
     CMake.Words.emplace_back("-DCMAKE_BUILD_TYPE=Release");
   append_range(CMake.Words, CMakeArguments);
   CMake.Words.push_back("-DCMAKE_PROJECT_INCLUDE=" +
-                        (Home / "share/bisheng/Optimize.cmake").native());
+                        (Home / "share/bisheng/Optimize.cmake").string());
   CMake.Words.push_back(std::string("-DBISHENG_PROFILE=") + nameOf(Which));
   return CMake.run(log());
 }
 
 Error Project::clean(bool MayFail) const {
   Process Cleaning =
-      usesCMake() ? Process{{"cmake", "--build", Output, "--target", "clean"}}
-                  : Process::shell(CleanCommand, Here);
+      usesCMake()
+          ? Process{{"cmake", "--build", Output.string(), "--target", "clean"}}
+          : Process::shell(CleanCommand, Here);
   Cleaning.Environment = environment(Variant::Plain);
   return MayFail ? Cleaning.status(log()).takeError() : Cleaning.run(log());
 }
@@ -82,7 +84,7 @@ Error Project::build(Variant Which, const std::string &Key) const {
   }
   Process Building = Process::shell(BuildCommand, Here, environment(Which));
   if (usesCMake())
-    Building.Words = {"cmake", "--build", Output, "--parallel",
+    Building.Words = {"cmake", "--build", Output.string(), "--parallel",
                       utostr(hardware_concurrency().compute_thread_count())};
   if (Error E = Building.run(log()))
     return E;
@@ -91,14 +93,14 @@ Error Project::build(Variant Which, const std::string &Key) const {
 
 static bool isBinary(const Path &File) {
   file_magic Magic;
-  return !identify_magic(File.native(), Magic) &&
+  return !identify_magic(File.string(), Magic) &&
          (Magic == file_magic::elf_executable ||
           Magic == file_magic::elf_shared_object);
 }
 
 static bool hasCounters(const Path &Binary) {
   auto File =
-      expectedToOptional(object::ObjectFile::createObjectFile(Binary.native()));
+      expectedToOptional(object::ObjectFile::createObjectFile(Binary.string()));
   return File &&
          any_of(File->getBinary()->sections(), [](object::SectionRef Section) {
            return expectedToOptional(Section.getName()) == "__llvm_prf_cnts";

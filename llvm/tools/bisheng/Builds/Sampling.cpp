@@ -16,7 +16,7 @@ static Process underPerf(Process Command, const Path &Data) {
   Command.Words.insert(
       Command.Words.begin(),
       {"perf", "record", "--no-buildid-cache", "-e", "cpu-clock:u", "-c",
-       utostr(Millisecond / SamplesPerMillisecond), "-o", Data, "--"});
+       utostr(Millisecond / SamplesPerMillisecond), "-o", Data.string(), "--"});
   return Command;
 }
 
@@ -35,7 +35,7 @@ static Expected<SampleCounts> sampleRuns(Process Command, unsigned Runs,
     return E;
   if (Error E = underPerf(std::move(Command), Data).run(Log))
     return E;
-  Expected<std::string> Text = Process{{"perf", "script", "-i", Data,
+  Expected<std::string> Text = Process{{"perf", "script", "-i", Data.string(),
                                         "--no-demangle", "-F", "ip,sym,dso"}}
                                    .output(Log);
   if (!Text)

@@ -1,20 +1,28 @@
 //===- Input.cpp - A profile's bytes, a window at a time ------------------===//
 
 #include "llvm/tools/bisheng/Propeller/Input.h"
-#include <fcntl.h>
-#include <unistd.h>
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace bisheng::propeller;
 
 Expected<Input> Input::open(StringRef Path) {
-  int Descriptor =
-      Path == "-" ? dup(STDIN_FILENO) : ::open(Path.str().c_str(), O_RDONLY);
+  int Descriptor = 0;
+  if (std::error_code EC = Path == "-"
+                               ? sys::ChangeStdinToBinary()
+                               : sys::fs::openFileForRead(Path, Descriptor))
+    return errorCodeToError(EC);
   Input Opened;
   Opened.File = {gzdopen(Descriptor, "rb"), gzclose};
   if (!Opened.File)
     return errorCodeToError(errnoAsErrorCode());
-  Opened.IsPipe = lseek(Descriptor, 0, SEEK_CUR) < 0;
+  sys::fs::file_status Status;
+  Opened.IsPipe = !sys::fs::status(Descriptor, Status) &&
+                  is_contained({sys::fs::file_type::fifo_file,
+                                sys::fs::file_type::socket_file,
+                                sys::fs::file_type::character_file},
+                               Status.type());
   return Opened;
 }
 

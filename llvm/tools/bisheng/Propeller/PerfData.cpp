@@ -20,12 +20,11 @@
 #include "llvm/Support/Endian.h"
 #include "llvm/tools/bisheng/Files.h"
 #include "llvm/tools/bisheng/Propeller/Package.h"
+#include "llvm/tools/bisheng/Propeller/PerfEvents.h"
 #include "llvm/tools/bisheng/Propeller/Samples.h"
 #include "llvm/tools/bisheng/Propeller/Spe.h"
 #include <bitset>
-#include <linux/perf_event.h>
 #include <map>
-#include <sys/mman.h>
 #include <unordered_map>
 #include <zstd.h>
 
@@ -120,13 +119,13 @@ private:
   Error unpack(Record &Packed, ZSTD_DStream *Stream, Visitor Visit);
   Error visit(StringRef Bytes, Visitor Visit);
 
-  const perf_event_attr &eventOf(const Record &R) const;
+  const EventAttributes &eventOf(const Record &R) const;
   bool hasTimes() const;
   uint64_t timeOf(const Record &R) const;
   void noteChange(Record &R);
   void replayChanges();
   void readSample(Record &R);
-  void readBranches(Fields &Body, const perf_event_attr &Event,
+  void readBranches(Fields &Body, const EventAttributes &Event,
                     ArrayRef<Mapping> Space);
 
   Input &File;
@@ -137,7 +136,7 @@ private:
   std::optional<uint64_t> DataEnd;
   std::bitset<FeatureCount> Features;
   bool IsHiperf = false, AllHaveTimes = true;
-  std::vector<perf_event_attr> Events;
+  std::vector<EventAttributes> Events;
   std::unordered_map<uint64_t, size_t> EventByID;
 
   /// The records visited in this pass.
@@ -165,7 +164,7 @@ static Error damaged(StringRef Part) { return failure("{0} is damaged", Part); }
 /// say.
 static size_t recordSize(StringRef Bytes) {
   Fields Header{Bytes};
-  Header.bytes(offsetof(perf_event_header, size));
+  Header.bytes(RecordSizeOffset);
   return Header.next<uint16_t>();
 }
 
@@ -205,15 +204,16 @@ Error Reader::readHeader() {
 }
 
 void Reader::addAttributes(StringRef Bytes, StringRef IDs) {
-  perf_event_attr &Event = Events.emplace_back();
+  EventAttributes &Event = Events.emplace_back();
   std::memcpy(&Event, Bytes.data(), std::min(Bytes.size(), sizeof(Event)));
-  AllHaveTimes &= Event.sample_id_all && (Event.sample_type & PERF_SAMPLE_TIME);
+  AllHaveTimes &=
+      Event.identifiesAllRecords() && (Event.SampleType & PERF_SAMPLE_TIME);
   for (Fields List{IDs}; List.Rest.size() >= Word;)
     EventByID[List.u64()] = Events.size() - 1;
 }
 
 Error Reader::readAttributes(uint64_t Offset, uint64_t Size, uint64_t Each) {
-  if (Each < PERF_ATTR_SIZE_VER0 + 2 * Word || !Size || Size % Each ||
+  if (Each < SmallestAttributes + 2 * Word || !Size || Size % Each ||
       Size > Input::Window)
     return damaged("its list of events");
   if (!File.seek(Offset) || File.peek(Size).size() != Size)
@@ -401,10 +401,10 @@ static unsigned countOf(uint64_t Present, uint64_t Wanted) {
 }
 
 /// perf sees to it that the ID is at the same place for all events.
-const perf_event_attr &Reader::eventOf(const Record &R) const {
+const EventAttributes &Reader::eventOf(const Record &R) const {
   if (Events.size() == 1)
     return Events.front();
-  uint64_t Type = Events.front().sample_type;
+  uint64_t Type = Events.front().SampleType;
   bool IsSample = R.Type == PERF_RECORD_SAMPLE;
   Fields Body = R.Body;
   if (Type & PERF_SAMPLE_IDENTIFIER)
@@ -425,7 +425,7 @@ bool Reader::hasTimes() const { return AllHaveTimes && !IsHiperf; }
 uint64_t Reader::timeOf(const Record &R) const {
   if (!hasTimes())
     return Visited;
-  unsigned After = countOf(eventOf(R).sample_type,
+  unsigned After = countOf(eventOf(R).SampleType,
                            PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
   return Fields{R.Body.Rest.take_back((After + 1) * Word)}.u64();
@@ -468,7 +468,7 @@ void Reader::noteChange(Record &R) {
     if (R.Misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
       New.BuildID = Saver.save(toHex(ID, /*LowerCase=*/true));
     // Its protection, and above that its flags.
-    New.IsCode = Body.u64() & PROT_EXEC;
+    New.IsCode = Body.u64() & ExecutableProtection;
   }
   New.Path = Saver.save(Body.path());
 }
@@ -505,12 +505,12 @@ void Reader::replayChanges() {
 }
 
 /// A page fault or a context switch says little of how often code runs.
-static bool samplesWork(const perf_event_attr &Event) {
-  if (Event.type == PERF_TYPE_SOFTWARE)
-    return Event.config == PERF_COUNT_SW_CPU_CLOCK ||
-           Event.config == PERF_COUNT_SW_TASK_CLOCK;
-  return Event.type != PERF_TYPE_TRACEPOINT &&
-         Event.type != PERF_TYPE_BREAKPOINT;
+static bool samplesWork(const EventAttributes &Event) {
+  if (Event.Type == PERF_TYPE_SOFTWARE)
+    return Event.Config == PERF_COUNT_SW_CPU_CLOCK ||
+           Event.Config == PERF_COUNT_SW_TASK_CLOCK;
+  return Event.Type != PERF_TYPE_TRACEPOINT &&
+         Event.Type != PERF_TYPE_BREAKPOINT;
 }
 
 static void skipCounterValues(Fields &Body, uint64_t Format) {
@@ -522,20 +522,20 @@ static void skipCounterValues(Fields &Body, uint64_t Format) {
              (1 + countOf(Format, PERF_FORMAT_ID | PERF_FORMAT_LOST)) * Word);
 }
 
-void Reader::readBranches(Fields &Body, const perf_event_attr &Event,
+void Reader::readBranches(Fields &Body, const EventAttributes &Event,
                           ArrayRef<Mapping> Space) {
-  uint64_t Type = Event.sample_type;
+  uint64_t Type = Event.SampleType;
   if (Type & PERF_SAMPLE_READ)
-    skipCounterValues(Body, Event.read_format);
+    skipCounterValues(Body, Event.ReadFormat);
   if (Type & PERF_SAMPLE_CALLCHAIN)
     if (uint64_t Frames = Body.u64(); !Features[HiperfStackTable])
       Body.bytes(Frames, Word);
   if (Type & PERF_SAMPLE_RAW)
     Body.bytes(Body.u32());
   uint64_t Count = Body.u64();
-  if (Event.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+  if (Event.BranchSampleType & PERF_SAMPLE_BRANCH_HW_INDEX)
     Body.u64();
-  for (Fields Entries{Body.bytes(Count, sizeof(perf_branch_entry))};
+  for (Fields Entries{Body.bytes(Count, BranchEntrySize)};
        !Entries.Rest.empty(); Entries.u64())
     Stack.push_back({Into.placeOf(Entries.u64(), Space),
                      Into.placeOf(Entries.u64(), Space)});
@@ -544,10 +544,10 @@ void Reader::readBranches(Fields &Body, const perf_event_attr &Event,
 void Reader::readSample(Record &R) {
   if (R.Type != PERF_RECORD_SAMPLE)
     return;
-  const perf_event_attr &Event = eventOf(R);
+  const EventAttributes &Event = eventOf(R);
   if (!samplesWork(Event))
     return;
-  uint64_t Type = Event.sample_type;
+  uint64_t Type = Event.SampleType;
   auto Field = [&](uint64_t Which) { return Type & Which ? R.Body.u64() : 0; };
   Field(PERF_SAMPLE_IDENTIFIER);
   uint64_t Address = Field(PERF_SAMPLE_IP);
@@ -558,7 +558,7 @@ void Reader::readSample(Record &R) {
   Stack.clear();
   // A stack that leaves out some kinds of branch shows no straight runs.
   if ((Type & PERF_SAMPLE_BRANCH_STACK) &&
-      (Event.branch_sample_type & PERF_SAMPLE_BRANCH_ANY)) {
+      (Event.BranchSampleType & PERF_SAMPLE_BRANCH_ANY)) {
     R.Body.bytes(countOf(Type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
                                    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
                                    PERF_SAMPLE_PERIOD),

@@ -1,4 +1,4 @@
-//===- Tools.cpp - The entry points of clangd and clang-tidy --------------===//
+//===- Commands.cpp - What clangd and clang-tidy have of ours -------------===//
 //
 // Both are upstream's, linked with our patched front end. They differ from it
 // in two steps, so that they see what the compiler sees: our driver plans their
@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "clang-tidy/tool/ClangTidyMain.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
@@ -18,33 +17,10 @@
 #include "clang/Jobs.h"
 #include "clang/OHOS/Defaults.h"
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace bisheng;
 using namespace clang::driver;
-
-// clangd installs no headers.
-// NOLINTBEGIN(misc-use-internal-linkage)
-namespace clang::clangd {
-int clangdMain(int Argc, char **Argv);
-
-namespace remote {
-/// Stands in for the client of a remote index. Every null unique_ptr is
-/// returned in the same way.
-std::unique_ptr<char> getClient(StringRef Address, StringRef) {
-  WithColor::error(errs(), "clangd")
-      << "cannot use " << Address << ": remote indexes are not supported\n";
-  return nullptr;
-}
-} // namespace remote
-} // namespace clang::clangd
-// NOLINTEND(misc-use-internal-linkage)
-
-// From cmake/tool-initializers.ld.
-using Initializer = void (*)();
-extern "C" const Initializer SharedInitializers[], TidyInitializers[],
-    ClangdInitializers[], EndOfInitializers[];
 
 namespace {
 
@@ -98,26 +74,8 @@ Compilation *bisheng::planForTool(Driver &D, ArrayRef<const char *> Args) {
   return C;
 }
 
-static void initialize(const Initializer *First, const Initializer *End) {
-  for (Initializer Run : ArrayRef(First, End))
-    Run();
-}
-
-static void becomeTool() {
+void bisheng::becomeTool() {
   IsTool = true;
-  initialize(SharedInitializers, TidyInitializers);
   static clang::FrontendPluginRegistry::Add<WarningDefaults> Registered(
       "bisheng-warnings", "The warnings of the SDK's clang 15");
-}
-
-int bisheng::runClangd(int Argc, const char **Argv) {
-  becomeTool();
-  initialize(ClangdInitializers, EndOfInitializers);
-  return clang::clangd::clangdMain(Argc, const_cast<char **>(Argv));
-}
-
-int bisheng::runClangTidy(int Argc, const char **Argv) {
-  becomeTool();
-  initialize(TidyInitializers, ClangdInitializers);
-  return clang::tidy::clangTidyMain(Argc, Argv);
 }

@@ -1,0 +1,1 @@
+"""The steps of utils/release. docs/development/release.md describes them."""
