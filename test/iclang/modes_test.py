@@ -116,6 +116,13 @@ class Modes(unittest.TestCase):
         shutil.rmtree(kept)
         self.warm_up()
 
+    def test_recovery_without_fork(self):
+        self.warm_up()
+        self.expect("incremental", variables={"ICLANG_NO_FORK": "1"})
+        printed = self.expect("recovery",
+                              variables={"ICLANG_FORCE_CRASH": "1", "ICLANG_NO_FORK": "1"})
+        self.assertIn("[IClang Warning] Internal error (a crash) in a.c", printed)
+
     def test_damage(self):
         self.warm_up()
         for name, mode in (("headers.pch", "incremental"), ("summary", "warm-up"),
