@@ -129,9 +129,10 @@ struct RenameModulePass : PassInfoMixin<RenameModulePass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
-    Path Name = absolute(M.getSourceFileName()).lexically_relative(Root);
-    if (!Name.empty() && *Name.begin() != "..")
-      M.setSourceFileName(Name.generic_string());
+    SmallString<128> Name(absolute(M.getSourceFileName()).generic_string());
+    // Unlike the standard library, LLVM ignores case where the host does.
+    if (sys::path::replace_path_prefix(Name, (Root / "").generic_string(), ""))
+      M.setSourceFileName(Name);
     return PreservedAnalyses::all();
   }
 };

@@ -134,7 +134,12 @@ if(BISHENG_ICLANG)
   # A launcher is left out of compile_commands.json, whose readers may reject -iclang.
   # Unlike CMAKE_<LANG>_COMPILER_LAUNCHER, this one leaves room for the project's own.
   get_property(_bisheng_launcher GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
-  set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "env BISHENG_ICLANG=1 ${_bisheng_launcher}")
+  set(_bisheng_env env)
+  if(CMAKE_HOST_WIN32)
+    set(_bisheng_env "\"${CMAKE_COMMAND}\" -E env")
+  endif()
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE
+    "${_bisheng_env} BISHENG_ICLANG=1 ${_bisheng_launcher}")
 endif()
 
 # Sets `out` to the targets that have code, in `folder` and below it.

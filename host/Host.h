@@ -67,11 +67,13 @@ struct Ending {
   std::string Output;
 };
 
+/// What becomes of a child when its parent ends.
+enum class Orphan : bool { IsKilled, MayCleanUp };
+
 /// Needs CanFork. Runs \p Work, which must not return, in a copy of this
-/// process that ends with this one. The copy gets \p Seconds of processor time,
-/// unless that is zero.
+/// process. The copy gets \p Seconds of processor time, unless that is zero.
 llvm::Expected<Ending> runForked(llvm::function_ref<void(int Pipe)> Work,
-                                 unsigned Seconds = 0);
+                                 Orphan Fate, unsigned Seconds = 0);
 
 /// Makes \p File the standard error of this process.
 void sendErrorsTo(int File);
@@ -105,6 +107,13 @@ std::error_code lockFile(int File, IfLocked Then);
 /// The lock lasts as long as this process and leaves nothing behind. Another's
 /// lock gives operation_would_block.
 std::error_code lockFolder(const std::string &Folder);
+
+/// Whether the path is a symbolic link, or one of Windows's junctions.
+bool isLink(const std::string &Path);
+
+/// LLVM cannot rename a folder on Windows. There this waits a little for a
+/// virus scanner to let go.
+std::error_code renameFolder(const std::string &From, const std::string &To);
 
 /// Removes anything but a folder. LLVM refuses to remove a pipe.
 void removeFile(const std::string &Path);

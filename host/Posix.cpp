@@ -72,7 +72,7 @@ static host::Ending endingOf(int Status) {
 }
 
 Expected<host::Ending> host::runForked(function_ref<void(int)> Work,
-                                       unsigned Seconds) {
+                                       Orphan Fate, unsigned Seconds) {
   // A parent that ignores this signal would leave us no status to wait for.
   std::signal(SIGCHLD, SIG_DFL);
   outs().flush();
@@ -81,7 +81,7 @@ Expected<host::Ending> host::runForked(function_ref<void(int)> Work,
   if (Child < 0)
     return errorCodeToError(errnoAsErrorCode());
   if (Child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    prctl(PR_SET_PDEATHSIG, Fate == Orphan::IsKilled ? SIGKILL : SIGTERM);
     itimerval Limit = {{}, {Seconds, 0}};
     setitimer(ITIMER_PROF, &Limit, nullptr);
     if (getppid() == Parent)
@@ -159,6 +159,15 @@ std::error_code host::lockFolder(const std::string &Folder) {
   std::error_code EC =
       sys::fs::openFileForRead(Folder, File, sys::fs::OF_ChildInherit);
   return EC ? EC : lockFile(File, IfLocked::Fail);
+}
+
+bool host::isLink(const std::string &Path) {
+  return sys::fs::is_symlink_file(Path);
+}
+
+std::error_code host::renameFolder(const std::string &From,
+                                   const std::string &To) {
+  return sys::fs::rename(From, To);
 }
 
 void host::removeFile(const std::string &Path) { unlink(Path.c_str()); }

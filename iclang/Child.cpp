@@ -47,8 +47,8 @@ ChildResult iclang::runInChild(function_ref<std::string()> Work,
     Reply << Work();
     std::_Exit(Reply.has_error() ? GaveUp : 0);
   };
-  std::optional<host::Ending> End =
-      expectedToOptional(host::runForked(Serve, Seconds));
+  std::optional<host::Ending> End = expectedToOptional(
+      host::runForked(Serve, host::Orphan::IsKilled, Seconds));
   if (!End)
     return {};
   if (End->ExitCode == 0)

@@ -7,6 +7,7 @@
 
 #include "iclang/IClang.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "host/Host.h"
 #include "iclang/Child.h"
 #include "iclang/Eligibility.h"
 #include "iclang/Steps.h"
@@ -268,8 +269,9 @@ bool Session::recover() {
   Store.write("report.txt", Text);
   Store.write(("source" + sys::path::extension(SourcePath)).str(), Source);
   // Windows renames no folder while a file in it is open.
-  Store.unlock();
-  if (sys::fs::rename(Store.Folder, RecoveryFolder)) {
+  if (host::IsWindows)
+    Store.unlock();
+  if (host::renameFolder(Store.Folder, RecoveryFolder)) {
     std::ignore = sys::fs::create_directory(RecoveryFolder);
     Store.clear();
   }
@@ -370,6 +372,9 @@ bool Session::run() {
       notify(Why, Why);
     return plainly("plain", Why);
   }
+  // A response file cannot pass one to the child.
+  if (!forksChildren() && is_contained(Command.Line, StringRef()))
+    return plainly(refuse("the command has an empty argument"));
   if (sys::fs::exists(RecoveryFolder)) {
     Store.clear();
     return plainly("recovery", RecoveryFolder + " exists");

@@ -24,10 +24,11 @@ void Attempt::adopt() const {
 }
 
 Attempt bisheng::attempt(function_ref<int()> Link) {
-  Expected<host::Ending> End = host::runForked([&](int Pipe) {
+  auto Serve = [&](int Pipe) {
     host::sendErrorsTo(Pipe);
     lld::exitLld(Link());
-  });
+  };
+  Expected<host::Ending> End = host::runForked(Serve, host::Orphan::MayCleanUp);
   if (!End)
     lld::exitLld(failLink(createStringError("cannot start the link: " +
                                             toString(End.takeError()))));

@@ -17,5 +17,7 @@ void bisheng::logChange(StringRef Transformation, StringRef Symbol) {
   if (EC)
     reportFatalUsageError(Twine("cannot write ") + *Path + ": " + EC.message());
   Log.SetUnbuffered();
+  // On Windows an append is a seek and then a write.
+  auto Lock = expectedToOptional(Log.lock());
   Log << (Transformation + " " + Symbol + "\n").str();
 }

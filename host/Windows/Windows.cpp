@@ -57,7 +57,8 @@ void host::runUninterrupted(function_ref<void()> Work) {
 
 void host::survivingFileSizeLimit(function_ref<void()> Work) { Work(); }
 
-Expected<host::Ending> host::runForked(function_ref<void(int)>, unsigned) {
+Expected<host::Ending> host::runForked(function_ref<void(int)>, Orphan,
+                                       unsigned) {
   return createStringError("Windows cannot copy a process");
 }
 
@@ -142,6 +143,30 @@ std::error_code host::lockFolder(const std::string &Folder) {
   return GetLastError() == ERROR_SHARING_VIOLATION
              ? std::make_error_code(std::errc::operation_would_block)
              : mapLastWindowsError();
+}
+
+bool host::isLink(const std::string &Path) {
+  WIN32_FIND_DATAW Found;
+  HANDLE Search = FindFirstFileW(wide(Path).c_str(), &Found);
+  if (Search == INVALID_HANDLE_VALUE)
+    return false;
+  FindClose(Search);
+  // Other reparse points, such as OneDrive's, are the file itself.
+  return (Found.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
+         IsReparseTagNameSurrogate(Found.dwReserved0);
+}
+
+std::error_code host::renameFolder(const std::string &From,
+                                   const std::string &To) {
+  constexpr unsigned Tries = 50, Milliseconds = 100;
+  for (unsigned Try = 1; !MoveFileW(wide(From).c_str(), wide(To).c_str());
+       ++Try) {
+    std::error_code EC = mapLastWindowsError();
+    if (EC != std::errc::permission_denied || Try == Tries)
+      return EC;
+    Sleep(Milliseconds);
+  }
+  return {};
 }
 
 void host::removeFile(const std::string &Path) {

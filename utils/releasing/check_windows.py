@@ -132,6 +132,8 @@ class Tests:
         slot = machine.sdk / "default/hms/native/BiSheng"
         before = _contents(machine.sdk)
         self.says("Installed", "bisheng", "sdk", "install", machine.spelled(machine.sdk.parent))
+        inside = machine.attempt([*machine.program("bisheng", slot), "sdk", "restore"], self.here)
+        expect("use the bisheng of the package" in inside.stdout, inside.stdout)
         self.says("No problems found", "bisheng", "doctor", sdk)
         self.says("Restored", "bisheng", "sdk", "restore", sdk)
         expect(_contents(machine.sdk) == before, "the SDK is not as it was")

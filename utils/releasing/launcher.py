@@ -45,8 +45,12 @@ PRECOMPILED = [
     (r"llvm/lib/(Analysis|Bitcode|Frontend|IR|LTO|Passes|SandboxIR|Transforms)/", IR),
     (r"clang/lib/(Sema|Parse)/", [*AST, "clang/Sema/Lookup.h", "clang/Sema/ScopeInfo.h"]),
     (r"clang/lib/CodeGen/", [*AST, *IR]),
+    (r"clang/lib/Driver/", [*SUPPORT, "clang/Driver/Compilation.h", "clang/Driver/Driver.h",
+                            "clang/Driver/ToolChain.h", "clang/Options/Options.h"]),
     (r"clang/lib/StaticAnalyzer/",
      [*MATCHERS, "clang/StaticAnalyzer/Core/PathSensitive/CheckerContext.h"]),
+    (r"clangd/(?!support)", [*MATCHERS, "ParsedAST.h", "Selection.h", "SourceCode.h",
+                             "index/Index.h", "support/Logger.h"]),
     (r"clang-tools-extra/", [*MATCHERS, "clang/Frontend/CompilerInstance.h"]),
     (r"clang/lib/(AST|ASTMatchers|Analysis|ExtractAPI|Frontend|Index|Serialization|Tooling)/", AST),
     (r"", SUPPORT)]

@@ -68,10 +68,15 @@ static void printAutotools(const Setup &S) {
                                    (S.Arch.Family == "arm" ? "eabi" : ""));
   // Makefiles do not quote $(CC), so an awkward folder goes on PATH instead.
   bool IsPlain = all_of(S.Bin, [](char C) {
-    return isAlnum(C) || !isASCII(C) || StringRef("/._+-").contains(C);
+    return isAlnum(C) || !isASCII(C) || StringRef("/._+-").contains(C) ||
+           (host::IsWindows && C == ':');
   });
+  // A drive's colon would end the folder's name.
   if (!IsPlain)
-    outs() << "export PATH=" << shellWord(S.Bin) << ":\"$PATH\"\n";
+    outs() << "export PATH="
+           << (host::IsWindows ? "\"$(cygpath " + shellWord(S.Bin) + ")\""
+                               : shellWord(S.Bin))
+           << ":\"$PATH\"\n";
   auto Program = [&](StringRef Name, const std::string &File) {
     exportVariable(Name, IsPlain ? File : sys::path::filename(File).str());
   };

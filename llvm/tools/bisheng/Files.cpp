@@ -15,8 +15,7 @@ namespace bisheng {
 /// Windows denies a change to a file that is in use, and to the folders above
 /// it.
 static const char *adviceOn(std::error_code EC) {
-  return host::IsWindows && (EC == std::errc::permission_denied ||
-                             EC == std::errc::device_or_resource_busy)
+  return host::IsWindows && EC == std::errc::permission_denied
              ? ". Close the programs that use it, such as DevEco Studio and "
                "its builds, and try again, as an administrator if it is under "
                "Program Files"
@@ -35,7 +34,7 @@ bool isPresent(const Path &P) {
   return stdfs::exists(stdfs::symlink_status(P, Ignored));
 }
 
-bool isLink(const Path &P) { return sys::fs::is_symlink_file(P.string()); }
+bool isLink(const Path &P) { return host::isLink(P.string()); }
 bool isFolder(const Path &P) { return sys::fs::is_directory(P.string()); }
 bool isFile(const Path &P) { return sys::fs::is_regular_file(P.string()); }
 
@@ -67,6 +66,9 @@ Expected<std::vector<Path>> listTree(const Path &Root) {
   for (stdfs::recursive_directory_iterator It(Root, EC), End; !EC && It != End;
        It.increment(EC)) {
     Last = It->path();
+    // MinGW's library takes a link to a folder for the folder.
+    if (host::IsWindows && isLink(Last))
+      It.disable_recursion_pending();
     Entries.push_back(Last.lexically_relative(Root));
   }
   if (EC)
@@ -140,9 +142,9 @@ Error withScratchFolder(function_ref<Error(const Path &)> Work) {
 Error renameToNew(const Path &From, const Path &To) {
   // Not every file system has RENAME_NOREPLACE. We move only folders and links
   // to folders, and a plain rename cannot put those over a folder's contents.
-  std::error_code EC = std::make_error_code(std::errc::file_exists);
-  if (!isPresent(To))
-    stdfs::rename(From, To, EC);
+  std::error_code EC = isPresent(To)
+                           ? std::make_error_code(std::errc::file_exists)
+                           : host::renameFolder(From.string(), To.string());
   if (!EC)
     return Error::success();
   return failure("cannot rename {0} to {1}: {2}{3}", From, To.filename(),
@@ -155,7 +157,10 @@ Error renameToNew(const Path &From, const Path &To) {
 
 Error removeTree(const Path &Root) {
   std::error_code EC;
-  stdfs::remove_all(Root, EC);
+  if (isLink(Root))
+    stdfs::remove(Root, EC);
+  else
+    stdfs::remove_all(Root, EC);
   return checked(EC, "remove", Root);
 }
 

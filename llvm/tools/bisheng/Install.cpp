@@ -21,6 +21,14 @@ static Expected<Sdk> acquire(const Path &Folder) {
   Expected<Sdk> S = Sdk::find(Folder);
   if (!S)
     return S;
+  for (const Slot &Place : S->slots())
+    if (host::IsWindows &&
+        sys::fs::equivalent(
+            Place.path().string(),
+            Path(host::runningProgram()).parent_path().parent_path().string()))
+      return failure("Windows cannot replace a program that is running: use "
+                     "the bisheng of the package, not the one in {0}",
+                     Place.path());
   if (Error E = S->lock())
     return E;
   for (const Slot &Place : S->slots())

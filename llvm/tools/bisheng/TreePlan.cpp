@@ -1,6 +1,7 @@
 //===- TreePlan.cpp - The SDK's toolchain with ours laid over it ----------===//
 
 #include "llvm/tools/bisheng/TreePlan.h"
+#include "host/Host.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -21,7 +22,10 @@ Error TreePlan::add(const Path &Root, const Path &Name, bool Ours) {
   Path Source = Root / Name;
   Entry New{Entry::Kind::Folder, Source, 0, Ours};
   std::error_code EC;
-  if (isLink(Source)) {
+  if (host::IsWindows && isLink(Source) && !isFile(Source))
+    return failure("{0} is a link to a folder, which cannot be copied here",
+                   Source);
+  if (!host::IsWindows && isLink(Source)) {
     New.What = Entry::Kind::Link;
     New.Source = stdfs::read_symlink(Source, EC);
     // A link that goes by way of the tree's name or place would not move with

@@ -84,7 +84,7 @@ bool Recorder::hasBuildID(StringRef Path, StringRef BuildID) {
   auto AsPerf = [](StringRef ID) { return ID.take_front(40).rtrim('0'); };
   if (AsPerf(BuildID) == AsPerf(Labelled.BuildID))
     return true;
-  if (nameOf(Path) == nameOf(Labelled.Path))
+  if (nameOf(Path) == nameOf(sys::path::filename(Labelled.Path)))
     Namesake = formatv("'{0}' has build ID {1}, and '{2}' has {3}", Path,
                        BuildID, Labelled.Path,
                        Labelled.BuildID.empty() ? "none" : Labelled.BuildID);
@@ -99,8 +99,10 @@ bool Recorder::isBinary(StringRef Path, StringRef BuildID) {
   auto [Verdict, IsNew] = Verdicts.try_emplace(Path);
   if (IsNew) {
     std::string OnDisk = buildIDOfFile(Path);
-    Verdict->second = OnDisk.empty() ? nameOf(Path) == nameOf(Labelled.Path)
-                                     : hasBuildID(Path, OnDisk);
+    Verdict->second =
+        OnDisk.empty()
+            ? nameOf(Path) == nameOf(sys::path::filename(Labelled.Path))
+            : hasBuildID(Path, OnDisk);
     IsUnverified |= Verdict->second;
   }
   return Verdict->second;
