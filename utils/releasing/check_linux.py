@@ -7,6 +7,7 @@ from harness.tools import ROOT, note, run
 from releasing.checks import compare_objects, expect, needed_libraries, unpacked
 from releasing.hosts import OLDEST_GLIBC, old_gcc, old_sysroot
 from releasing.steps import show
+from releasing.upstream import DEBIAN
 
 LARGEST_ARCHIVE = 150_000_000
 GLIBC_PARTS = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|rt))\.so\.\d")
@@ -18,6 +19,8 @@ def _check_programs(top: Path) -> None:
     for program in [*top.glob("bin/*"), *top.glob("libexec/*/*")]:
         others = [name for name in needed_libraries(program) if not GLIBC_PARTS.fullmatch(name)]
         expect(not others, f"{program.name} needs {', '.join(others)}")
+        expect("PATH" not in run([DEBIAN / "bin/llvm-readelf", "--dynamic", program]),
+               f"{program.name} has a search path for libraries")
         # The loader refuses a program that names a later version of a symbol.
         run([libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, "--list", program])
     for name in ("clang", "clangd", "clang-tidy", "ld.lld", "bisheng"):

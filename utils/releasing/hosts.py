@@ -51,7 +51,7 @@ class Host:
         """What every CMake project that is built for the host is told."""
         tools = self.compiler.parent
         return {
-            "CMAKE_BUILD_TYPE": "Release", **self.system_settings,
+            "CMAKE_BUILD_TYPE": "Release", "CMAKE_SKIP_RPATH": "ON", **self.system_settings,
             "CMAKE_C_COMPILER": self.compiler, "CMAKE_CXX_COMPILER": tools / "clang++",
             "CMAKE_AR": tools / "llvm-ar", "CMAKE_RANLIB": tools / "llvm-ranlib",
             **{f"CMAKE_{language}_FLAGS": quote(self.flags) for language in ("C", "CXX", "ASM")},
