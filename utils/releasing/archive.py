@@ -63,7 +63,7 @@ def _checksum_line(file: Path, name: Path) -> str:
 
 
 def archive_of(host_name: str, folder: Path) -> Path:
-    version = re.search(r"project\(OpenBiSheng VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+    version = re.search(r"OpenBiSheng VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
     assert version
     kind = "zip" if host_name == "windows" else "tar.xz"
     return folder / f"bisheng-{version[1]}-x86_64-{host_name}.{kind}"

@@ -61,7 +61,7 @@ class Tests:
     def cmake(self) -> None:
         front = self.machine.front()
         for arch, *options in (
-                ("arm64-v8a", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF", "-DOHOS_STL_LATEST=ON"),
+                ("arm64-v8a", "-DOHOS_STL_LATEST=ON"),
                 ("armeabi-v7a", "-DCMAKE_C_FLAGS=-flto", "-DCMAKE_CXX_FLAGS=-flto"),
                 ("x86_64", "-DCMAKE_C_FLAGS=-flto=thin", "-DCMAKE_CXX_FLAGS=-flto=thin")):
             for folder, toolchain in ((self.here, front), (self.on_linux, self.everyday)):
@@ -78,7 +78,8 @@ class Tests:
 
     def profiles(self) -> None:
         root = "-fprofile-root=."
-        counting = self.on_both("clang", [*self.ohos, root, "-fprofile-generate", "busy.c"], "count")
+        counting = self.on_both("clang", [*self.ohos, root, "-fprofile-generate", "busy.c"],
+                                "count")
         raw = self.machine.drive / "busy.profraw"
         _run_on_device(counting, f"LLVM_PROFILE_FILE={raw}")
         self.on_both("llvm-profdata", ["merge", raw], "busy.profdata")
@@ -111,8 +112,8 @@ class Tests:
     def other_tools(self) -> None:
         command = ["clang", *self.ohos, "-c", "busy.c"]
         self.says("stdio.h", "clang-scan-deps", "--", *command)
-        self.says("readability-magic-numbers", "clang-tidy", "--checks=-*,readability-magic-numbers",
-                  "busy.c", "--", *self.ohos)
+        rule = "readability-magic-numbers"
+        self.says(rule, "clang-tidy", f"--checks=-*,{rule}", "busy.c", "--", *self.ohos)
         (self.here / "compile_flags.txt").write_text("\n".join(self.ohos))
         self.says("0 errors", "clangd", "--check=busy.c", "--check-locations=false")
         self.says("", "clang", *self.ohos, "-g", "busy.c", "-o", "full")

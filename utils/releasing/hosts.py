@@ -68,7 +68,8 @@ class Host:
             unpack_source("libzstd", prefix / "source")
             configure(prefix / "source/build/cmake", prefix / "build", {
                 **self.toolchain(), "CMAKE_INSTALL_PREFIX": prefix, "CMAKE_INSTALL_LIBDIR": "lib",
-                "ZSTD_LEGACY_SUPPORT": "OFF", "ZSTD_BUILD_SHARED": "OFF", "ZSTD_BUILD_PROGRAMS": "OFF"})
+                **{f"ZSTD_{part}": "OFF"
+                   for part in ("BUILD_PROGRAMS", "BUILD_SHARED", "LEGACY_SUPPORT")}})
             ninja(prefix / "build", "install")
 
         installed(f"release/{self.name}/zstd", build_zstd)

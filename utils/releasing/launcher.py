@@ -39,7 +39,7 @@ MATCHERS = [*AST, "clang/ASTMatchers/ASTMatchFinder.h"]
 
 # Parsing headers is most of a build. The first row that matches a file's path gives the headers
 # that are precompiled for it.
-PRECOMPILED = [
+PRECOMPILED: list[tuple[str, list[str]]] = [
     (r"llvm/lib/(Support|Demangle|TableGen)/|/MCTargetDesc/", []),
     (r"llvm/lib/(CodeGen|Target)/", CODEGEN),
     (r"llvm/lib/(Analysis|Bitcode|Frontend|IR|LTO|Passes|SandboxIR|Transforms)/", IR),

@@ -40,11 +40,12 @@ def _common_flags() -> list[str]:
 
     def prepare(folder: Path) -> None:
         (folder / config).parent.mkdir(parents=True)
-        (folder / config).write_text(LINUX_SETTINGS.sub("", (DEBIAN / "include" / config).read_text()))
+        for_linux = (DEBIAN / "include" / config).read_text()
+        (folder / config).write_text(LINUX_SETTINGS.sub("", for_linux))
         shutil.copy("/usr/include/zstd.h", folder)
         (folder / "common.h").write_text("".join(f"#include {header}\n" for header in headers))
-        run([COMPILER, *flags(folder), "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp",
-             "-xc++-header", folder / "common.h", "-o", folder / "common.pch"])
+        run([COMPILER, *flags(folder), "-fpch-instantiate-templates", "-xc++-header",
+             folder / "common.h", "-Xclang", "-fno-pch-timestamp", "-o", folder / "common.pch"])
 
     key = digest(headers, language, identity(find_program(COMPILER)),
                  identity(find_program("x86_64-w64-mingw32-g++-posix")))

@@ -91,8 +91,8 @@ def finish(host: Host, links: dict[str, Link], builds: list[Path], everyday: Pat
         _take_profile(bitcode, compiler, everyday, profile)
 
     steps = Steps(host.folder / "plain")
-    plain: Command = ["-Wl,--start-lib", *bitcode.compile(steps, bitcode.of_other_programs(), [], []),
-                      "-Wl,--end-lib"]
+    native = bitcode.compile(steps, bitcode.of_other_programs(), [], [])
+    plain: Command = ["-Wl,--start-lib", *native, "-Wl,--end-lib"]
     for name, link in links.items():
         if link is not compiler:
             steps.link(host.programs / name, link.edited(plain, set()))

@@ -14,7 +14,6 @@ OURS = ["clang", "bisheng", "llvm-profdata"]
 OURS_ON_WINDOWS = ["bisheng-alias", "clangd", "clang-tidy"]
 
 
-
 def _upstream_tools(everyday: Path) -> list[str]:
     return sorted({file.resolve().name for file in (everyday / "bin").iterdir()
                    if file.resolve().is_relative_to(upstream.DEBIAN)})
@@ -29,7 +28,7 @@ def _replaced_objects(host: Host, everyday: Path) -> list[str]:
                   for library in folder.glob("CMakeFiles/LLVM*.dir"))
 
 
-def configure_ours(host: Host, libraries: Path) -> Path:
+def _configure_ours(host: Host, libraries: Path) -> Path:
     build = host.folder / "ours"
     configure(ROOT, build, {**host.toolchain(), **host.libraries(), **host.launcher(),
                             "BISHENG_LIBRARIES": libraries, "BISHENG_TESTS": "OFF",
@@ -44,7 +43,7 @@ def build(host: Host, everyday: Path) -> None:
         names = (_replaced_objects(host, everyday) if host.is_windows
                  else profiled.hot_objects(everyday))
         update_text(host.folder / HOT_LIST, "\n".join(names))
-    ours = configure_ours(host, theirs)
+    ours = _configure_ours(host, theirs)
 
     links = {name: Link.of(ours, name + host.suffix)
              for name in OURS + OURS_ON_WINDOWS * host.is_windows}

@@ -1,4 +1,4 @@
-"""Builds upstream's libraries and tools for a host, unpatched, as Debian does for the everyday build."""
+"""Builds upstream's libraries and tools for a host, with none of our patches."""
 
 import re
 from pathlib import Path
@@ -10,8 +10,7 @@ from releasing.steps import Settings, configure, ninja
 
 DEBIAN = Path("/usr/lib/llvm-22")
 TARGETS = "AArch64;ARM;RISCV;X86"
-FOLDERS = ["llvm", "clang", "clang-tools-extra", "lld", "cmake", "third-party", "libc", "libcxx",
-           "libcxxabi", "libunwind", "compiler-rt", "openmp", "runtimes"]
+FOLDERS = ["llvm", "clang", "clang-tools-extra", "lld", "cmake", "third-party", "libc", "libunwind"]
 
 
 def source() -> Path:
