@@ -56,9 +56,9 @@ def build(host: Host, everyday: Path) -> None:
         profiled.finish(host, links, [theirs, ours], everyday)
         return
     steps = Steps(host.folder / "links")
-    source = ROOT / "host/Windows/CallOnce.cpp"
-    call_once = steps.add(steps.folder / "CallOnce.obj", [source],
-                          [host.compiler, *host.flags, "-O2", "-c", source])
+    source = ROOT / "host/Windows/Libstdcxx.cpp"
+    mended = steps.add(steps.folder / "Libstdcxx.obj", [source],
+                       [host.compiler, *host.flags, "-O2", "-c", source])
     for name, link in links.items():
-        steps.link(host.programs / (name + host.suffix), link.edited([call_once], set()))
+        steps.link(host.programs / (name + host.suffix), link.edited([mended], set()))
     steps.run()
