@@ -33,7 +33,9 @@ class Machine:
         return "D:\\" + str(path.relative_to(self.drive)).replace("/", "\\")
 
     def program(self, name: str, toolchain: Path | None = None) -> list[str]:
-        return ["wine", self.spelled((toolchain or self.package) / f"bin/{name}.exe")]
+        # Debian's Wine has no preloader, so a randomized heap may take an address that it needs.
+        return ["setarch", "--addr-no-randomize", "wine",
+                self.spelled((toolchain or self.package) / f"bin/{name}.exe")]
 
     def attempt(self, command: Command, folder: Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, text=True,
@@ -73,7 +75,8 @@ def machine_with(package: Path) -> Iterator[Machine]:
     def set_up(prefix: Path) -> None:
         run(["env", f"WINEPREFIX={prefix}", "wine", "wineboot", "--init"])
 
-    os.environ.update(WINEDEBUG="-all", LC_ALL="C.UTF-8", WINEDLLOVERRIDES="mscoree,mshtml=")
+    os.environ.update(WINEDEBUG="-all,err+virtual", WINEDLLOVERRIDES="mscoree,mshtml=",
+                      LC_ALL="C.UTF-8")
     prefix = installed("release/wine", set_up)
     os.environ["WINEPREFIX"] = str(prefix)
     machine = Machine(package.parent, package)
