@@ -19,6 +19,10 @@ if(BISHENG_LIBRARIES)
 endif()
 if(NOT WIN32)
   find_library(BISHENG_JEMALLOC libjemalloc_pic.a REQUIRED)
+else()
+  # CMake would use --push-state, which lld has only for ELF.
+  set(CMAKE_LINK_LIBRARY_USING_WHOLE_ARCHIVE
+    LINKER:--whole-archive <LINK_ITEM> LINKER:--no-whole-archive)
 endif()
 
 # Debian's static Clang and lld libraries name the shared libLLVM, whose calls

@@ -31,6 +31,8 @@ def configure(source: Path, build: Path, settings: Settings) -> None:
     if not record.exists() or record.read_text() != quote(command):
         run(command)
         write_text(record, quote(command))
+    # The commands are read from it before anything is built.
+    run(["ninja", "build.ninja"], build)
 
 
 def ninja(build: Path, *targets: str) -> None:
