@@ -110,16 +110,17 @@ class Tests:
         expect(_run_on_device(self.here / "程 序").strip().isdecimal(), "the program did not run")
 
     def other_tools(self) -> None:
-        command = ["clang", *self.ohos, "-c", "busy.c"]
+        ohos = [*OHOS_TARGETS[0], *sdk_flags(self.machine.spelled(self.machine.native)), "-O2"]
+        command = ["clang", *ohos, "-c", "busy.c"]
         self.says("stdio.h", "clang-scan-deps", "--", *command)
         rule = "readability-magic-numbers"
-        self.says(rule, "clang-tidy", f"--checks=-*,{rule}", "busy.c", "--", *self.ohos)
-        (self.here / "compile_flags.txt").write_text("\n".join(self.ohos))
+        self.says(rule, "clang-tidy", f"--checks=-*,{rule}", "busy.c", "--", *ohos)
+        (self.here / "compile_flags.txt").write_text("\n".join(ohos))
         self.says("0 errors", "clangd", "--check=busy.c", "--check-locations=false")
-        self.says("", "clang", *self.ohos, "-g", "busy.c", "-o", "full")
+        self.says("", "clang", *ohos, "-g", "busy.c", "-o", "full")
         shutil.copy(self.here / "full", self.on_linux)
         self.on_both("llvm-strip", ["full"], "stripped")
-        self.says("not available on Windows", "clang", *self.ohos, "-flto=thin",
+        self.says("not available on Windows", "clang", *ohos, "-flto=thin",
                   "-flto-hosts=other", "busy.c", "-o", "local")
         self.says("which Windows cannot", "bisheng", "optimize", status=1)
         build = subprocess.list2cmdline([*command, "-o", "suspect.o"])
