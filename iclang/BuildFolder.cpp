@@ -23,13 +23,13 @@ public:
                                             sys::fs::all_all);
     if (!sys::fs::openFileForReadWrite(Path, File, sys::fs::CD_OpenAlways,
                                        sys::fs::OF_None))
-      host::lockFile(File, host::IfLocked::Wait);
+      std::ignore = host::lockFile(File, host::IfLocked::Wait);
   }
   LockedRecord(const LockedRecord &) = delete;
   LockedRecord &operator=(const LockedRecord &) = delete;
   ~LockedRecord() {
     if (File >= 0)
-      sys::Process::SafelyCloseFileDescriptor(File);
+      std::ignore = sys::Process::SafelyCloseFileDescriptor(File);
   }
 
   template <typename T> std::optional<T> read() const {

@@ -24,7 +24,8 @@ Cache::~Cache() { unlock(); }
 
 void Cache::unlock() {
   if (Lock >= 0)
-    sys::Process::SafelyCloseFileDescriptor(std::exchange(Lock, -1));
+    std::ignore =
+        sys::Process::SafelyCloseFileDescriptor(std::exchange(Lock, -1));
 }
 
 Error Cache::lock() {

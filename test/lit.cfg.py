@@ -7,6 +7,7 @@ split-file, llc) next. These words are replaced:
     %aarch64                       the flags that build for %run_aarch64
     %run_aarch64                   runs the program that follows under QEMU
     %src_root, %build_root         the checkout and the build folder
+    %toolchain                     the build folder, or the release that is under test
     %test_sdk                      the folder that test/harness/sdk.py describes
     %ohos_native                   its openharmony/native, with llvm/ and sysroot/
     %run_ohos                      runs the OHOS program that follows under QEMU
@@ -32,7 +33,10 @@ config.test_exec_root = os.path.join(config.build_root, "test")
 
 upstream_bin = os.path.join(config.upstream_root, "bin")
 # --param=toolchain=FOLDER tests a package. The developers' tools stay the build's.
-toolchains = [globals()["lit_config"].params.get("toolchain"), config.build_root]
+release = globals()["lit_config"].params.get("toolchain")
+toolchains = [release, config.build_root]
+if not release:
+    config.available_features.add("all-of-upstream")
 config.environment["PATH"] = os.pathsep.join(
     [*(os.path.join(each, "bin") for each in toolchains if each), upstream_bin, os.environ["PATH"]]
 )
@@ -49,6 +53,7 @@ config.substitutions += [
     ("%aarch64", "--target=aarch64-linux-gnu -static"),
     ("%run_aarch64", "qemu-aarch64"),
     ("%src_root", shlex.quote(config.source_root)),
+    ("%toolchain", shlex.quote(release or config.build_root)),
     ("%build_root", shlex.quote(config.build_root)),
     ("%python", shlex.quote(sys.executable)),
 ]

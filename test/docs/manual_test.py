@@ -27,6 +27,7 @@ NOT_RUN = {
     "utils/lint": "CI runs it next to the tests",
     "utils/patch": "it edits the checkout; test/utils/patch_test.py gives it another",
     "utils/build": "it builds the checkout",
+    "utils/release": "it takes hours",
     "utils/demo": "it builds the checkout; test/llvm/example.test has its example",
     "utils/bench": "it takes minutes and fetches peers; test/utils/bench.test runs a small part",
     "build/differential/": "the folder exists only after a failure, as in differential.test",

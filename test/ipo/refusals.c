@@ -15,8 +15,8 @@
 // OFF: 'rows' keeps its layout: the transformation is off
 // RUN: clang -ip -w -c -opt-report-phase=ipo -fsanitize=address %s 2>&1 | grep 'a sanitizer is on'
 // RUN: clang -ip -w -c -opt-report-phase=ipo -fsanitize=leak %s 2>&1 | grep 'a sanitizer is on'
-// RUN: echo 'void f(void) {}' | clang -ip --target=wasm32 -xc -c - -opt-report 2>&1 \
-// RUN:   | grep 'the target is not supported'
+// RUN: %if all-of-upstream %{ echo 'void f(void) {}' | clang -ip --target=wasm32 -xc -c - -opt-report 2>&1 \
+// RUN:   | grep 'the target is not supported' %}
 
 #ifdef NATIVE
 extern int shared[];

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from harness.tools import ROOT, note, run
 from releasing.checks import compare_objects, expect, needed_libraries, unpacked
@@ -44,5 +45,8 @@ def check(archive: Path, everyday: Path) -> None:
         _check_programs(top)
         _check_runtimes(top)
         compare_objects([top / "bin/clang"], everyday, top.parent)
-        show([everyday / "bin/lit", "-sv", f"--param=toolchain={top}", ROOT / "test"])
-        show([ROOT / "test/differential/run", "--compiler", top / "bin/clang"])
+        # Some tests read paths in what the tools print, and expect plain ones.
+        with TemporaryDirectory() as folder:
+            top = top.rename(Path(folder) / top.name)
+            show([everyday / "bin/lit", "-sv", f"--param=toolchain={top}", ROOT / "test"])
+            show([ROOT / "test/differential/run", "--compiler", top / "bin/clang"])
