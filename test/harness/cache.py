@@ -35,6 +35,12 @@ def write_text(path: Path, text: str) -> Path:
     return path
 
 
+def update_text(path: Path, text: str) -> None:
+    """Writes the file unless it has that text, so that nothing made from it is remade."""
+    if not path.exists() or path.read_text() != text:
+        write_text(path, text)
+
+
 def stored_text(name: str, text: str) -> Path:
     """Returns a file of that name and content."""
     path = cache_folder() / "generated" / digest(text) / name

@@ -57,12 +57,15 @@ def sqlite() -> Path:
     return installed(SQLITE_PACKAGE, download)
 
 
+def install_from_conda(packages: list[str], folder: Path) -> None:
+    _require("micromamba", "the Mamba project publishes it")
+    note(f"Installing {' '.join(packages)} from conda-forge in {folder}")
+    run(["micromamba", "create", "--yes", "--quiet", "--prefix", folder,
+         "--channel", "conda-forge", *packages])
+
+
 def conda_program(name: str, packages: list[str], environment: str = "") -> Path:
     """Returns a program from its own environment of conda-forge packages."""
-    def create(folder: Path) -> None:
-        _require("micromamba", "the Mamba project publishes it")
-        note(f"Installing {' '.join(packages)} from conda-forge in {folder}")
-        run(["micromamba", "create", "--yes", "--quiet", "--prefix", folder,
-             "--channel", "conda-forge", *packages])
-
-    return find_program(installed(f"peers/{environment or name}", create) / "bin" / name)
+    prefix = installed(f"peers/{environment or name}",
+                       lambda folder: install_from_conda(packages, folder))
+    return find_program(prefix / "bin" / name)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from harness.cache import cache_folder, installed
 from harness.debian import unpack_source
-from harness.tools import HarnessError, quote, run
+from harness.packages import install_from_conda
+from harness.tools import quote
 from releasing.steps import Settings, configure, ninja
 
 OLDEST_GLIBC = "2.28"
@@ -80,12 +81,8 @@ class Host:
 
 
 def _fetch_old_linux(prefix: Path) -> None:
-    if not shutil.which("micromamba"):
-        raise HarnessError(f"a release for Linux takes glibc {OLDEST_GLIBC} from conda-forge, "
-                           "and needs micromamba on PATH to fetch it")
-    run(["micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge",
-         f"sysroot_linux-64={OLDEST_GLIBC}", "libstdcxx-devel_linux-64=12",
-         "libgcc-devel_linux-64=12"])
+    install_from_conda([f"sysroot_linux-64={OLDEST_GLIBC}", "libstdcxx-devel_linux-64=12",
+                        "libgcc-devel_linux-64=12"], prefix)
     # Debian's build of zlib asks for nothing new. Its headers must not bring /usr/include along.
     (prefix / "include").mkdir()
     for header in ("zlib.h", "zconf.h"):

@@ -4,8 +4,9 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.cache import update_text
 from harness.tools import Command, quote, run
-from releasing.steps import ninja, update_text
+from releasing.steps import ninja
 
 
 @dataclass(frozen=True)

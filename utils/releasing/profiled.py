@@ -101,7 +101,7 @@ def finish(host: Host, links: dict[str, Link], builds: list[Path], everyday: Pat
     steps = Steps(host.folder / "optimized")
     flags = ["-flto=thin", f"-fprofile-use={profile}", "-fsplit-machine-functions"]
     objects = bitcode.compile(steps, bitcode.of_compiler(), flags, [profile])
-    # The profile orders the functions, and parts their hot blocks from the cold.
+    # The profile parts hot blocks from cold, and orders what function-order.txt does not.
     link = compiler.edited(["-O2", *flags, f"-Wl,--thinlto-cache-dir={steps.folder}/cache",
                             "-Wl,-z,keep-text-section-prefix", *objects], set(bitcode.sources))
     steps.link(host.programs / "clang", link)

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from harness.cache import update_text
 from harness.tools import ROOT
 from releasing import profiled, upstream
 from releasing.hosts import DEBIAN_LIBRARIES, Host
 from releasing.launcher import HOT_LIST, object_name
 from releasing.links import Link, Steps, build_inputs
-from releasing.steps import configure, update_text
+from releasing.steps import configure
 
 OURS = ["clang", "bisheng", "llvm-profdata"]
 # What is part of bin/clang, or a link to it, on Linux.

@@ -10,17 +10,9 @@ from harness.tools import Command, HarnessError, find_program, quote, run
 Settings = Mapping[str, object]
 
 
-def show(command: Command, folder: Path | None = None) -> None:
-    if subprocess.run([find_program(command[0]), *command[1:]], cwd=folder).returncode:
+def show(command: Command) -> None:
+    if subprocess.run([find_program(command[0]), *command[1:]]).returncode:
         raise HarnessError(f"this command failed:\n{quote(command)}")
-
-
-def update_text(path: Path, text: str) -> bool:
-    """Writes the file unless it has that text, so that nothing made from it is remade."""
-    changed = not path.exists() or path.read_text() != text
-    if changed:
-        write_text(path, text)
-    return changed
 
 
 def configure(source: Path, build: Path, settings: Settings) -> None:
