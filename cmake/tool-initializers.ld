@@ -1,4 +1,4 @@
-/* The static constructors of clangd and clang-tidy, which clang/Tools/LinkedIn.cpp
+/* The static constructors of clangd and clang-tidy, which clang/bisheng/Tools/LinkedIn.cpp
    runs when it starts one of them. A compile neither waits for them nor sees their
    options. A constructor in a group may be shared with the compiler, and stays. */
 SECTIONS {

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "lld/Scripts.h"
+#include "lld/bisheng/Scripts.h"
 #include "llvm/Support/Format.h"
 #include "llvm/tools/bisheng/Propeller/Plan.h"
 #include "llvm/tools/bisheng/Record.h"

@@ -1,4 +1,4 @@
-"""Reads what -fpropeller-label puts in a binary; llvm/Propeller/Labels.h has the format."""
+"""Reads what -fpropeller-label puts in a binary; llvm/bisheng/Propeller/Labels.h has the format."""
 
 import io
 from dataclasses import dataclass

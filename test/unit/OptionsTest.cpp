@@ -1,6 +1,6 @@
 //===- OptionsTest.cpp - Tests of the option table ------------------------===//
 
-#include "llvm/Options.h"
+#include "llvm/bisheng/Options.h"
 #include "gtest/gtest.h"
 
 using namespace bisheng;

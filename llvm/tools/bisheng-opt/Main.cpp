@@ -1,7 +1,7 @@
 //===- Main.cpp - Upstream's opt, with our passes -------------------------===//
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/Hooks.h"
+#include "llvm/bisheng/Hooks.h"
 #include <functional>
 
 // Defined by libLLVMOptDriver, which has no header.

@@ -1,8 +1,8 @@
 //===- Sign.cpp - `bisheng sign` ------------------------------------------===//
 
 #include "llvm/BinaryFormat/Magic.h"
-#include "llvm/ElfEdits.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/bisheng/ElfEdits.h"
 #include "llvm/tools/bisheng/Commands.h"
 
 using namespace llvm;

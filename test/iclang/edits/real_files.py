@@ -22,7 +22,7 @@ FILES = {
     "gmock": (f"{GOOGLETEST}/googlemock/src/gmock-spec-builders.cc", GOOGLE_FLAGS),
     "gtest-test": (f"{GOOGLETEST}/googletest/test/googletest-port-test.cc", GOOGLE_FLAGS),
     "gmock-test": (f"{GOOGLETEST}/googlemock/test/gmock-nice-strict_test.cc", GOOGLE_FLAGS),
-    "pipeline": (f"{ROOT}/llvm/Pipeline.cpp", OUR_FLAGS),
+    "pipeline": (f"{ROOT}/llvm/bisheng/Pipeline.cpp", OUR_FLAGS),
     "planner": (f"{ROOT}/bisheng-passes/Loop/Vectorize/Planner.cpp", OUR_FLAGS),
     "merge": (f"{ROOT}/iclang/Merge/Merge.cpp", OUR_FLAGS),
     "sqlite": ("sqlite3.c", ()),

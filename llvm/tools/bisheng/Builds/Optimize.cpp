@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "llvm/Propeller/Layout.h"
 #include "llvm/Support/xxhash.h"
+#include "llvm/bisheng/Propeller/Layout.h"
 #include "llvm/tools/bisheng/Arguments.h"
 #include "llvm/tools/bisheng/Builds/ProfileFolder.h"
 #include "llvm/tools/bisheng/Builds/Project.h"

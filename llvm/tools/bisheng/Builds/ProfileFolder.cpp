@@ -1,7 +1,7 @@
 //===- ProfileFolder.cpp - The folder that bisheng_use_profile() reads ----===//
 
 #include "llvm/tools/bisheng/Builds/ProfileFolder.h"
-#include "llvm/Propeller/Layout.h"
+#include "llvm/bisheng/Propeller/Layout.h"
 #include "llvm/tools/bisheng/Process.h"
 
 using namespace llvm;

@@ -4,8 +4,8 @@
 #define BISHENG_LLVM_TOOLS_BISHENG_PROPELLER_BINARY_H
 
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Propeller/Labels.h"
 #include "llvm/Support/DataExtractor.h"
+#include "llvm/bisheng/Propeller/Labels.h"
 
 namespace bisheng::propeller {
 

@@ -3,7 +3,7 @@
 #ifndef BISHENG_LLVM_TOOLS_BISHENG_PROPELLER_PLAN_H
 #define BISHENG_LLVM_TOOLS_BISHENG_PROPELLER_PLAN_H
 
-#include "llvm/Propeller/Layout.h"
+#include "llvm/bisheng/Propeller/Layout.h"
 #include "llvm/tools/bisheng/Propeller/Flow.h"
 
 namespace bisheng::propeller {

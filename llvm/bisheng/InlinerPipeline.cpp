@@ -1,0 +1,96 @@
+//===- InlinerPipeline.cpp - Our passes around LLVM's inliner -------------===//
+//
+//                         predict  specialize  advisor     early paths
+//   Compile for LTO       yes                  by benefit
+//   LTO link                       yes         by benefit  yes
+//   Compile with -ip      yes      yes         by benefit  yes
+//   Any other compile                          limits only
+//
+// The inliner that runs before a profile is applied stays as LLVM has it, so
+// that one profile fits all these builds.
+//
+//===----------------------------------------------------------------------===//
+
+#include "llvm/bisheng/InlinerPipeline.h"
+#include "bisheng-passes/IPO/Inline/Passes.h"
+#include "bisheng-passes/Profile/Passes.h"
+#include "bisheng-passes/Scalar/BranchPredict/BranchPredict.h"
+#include "bisheng-passes/Support/Phases.h"
+#include "llvm/Transforms/IPO/Inliner.h"
+#include "llvm/bisheng/PassNames.h"
+#include "llvm/bisheng/Pipeline.h"
+#include "llvm/bisheng/ProfileMatch.h"
+
+using namespace llvm;
+using namespace bisheng;
+
+namespace {
+
+struct InstallAdvisorPass : PassInfoMixin<InstallAdvisorPass> {
+  InlineParams Params = getInlineParams();
+  InlineContext Context{};
+  bool ByBenefit = false;
+
+  static StringRef name() { return "bisheng-inline-advisor"; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) const {
+    installInlineAdvisor(M, MAM, Params, Context, ByBenefit);
+    return PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+static bool inlinesByBenefit(ThinOrFullLTOPhase Phase) {
+  return Phase != ThinOrFullLTOPhase::None ||
+         pipelineSettings().InlinesByBenefit;
+}
+
+/// LLVM counts, or applies its counts, between these two inliners.
+static void addProfilePasses(ModuleInlinerWrapperPass &Inliner,
+                             InlinePass Which) {
+  const std::string &Profile = pipelineSettings().ProfilePath;
+  if (Which == InlinePass::EarlyInliner && pipelineSettings().AddsProbes)
+    Inliner.addLateModulePass(Verified<AddProbesPass>());
+  if (Profile.empty())
+    return;
+  if (Which == InlinePass::EarlyInliner) {
+    Inliner.addLateModulePass(ReadProbesPass{{}, Profile});
+  } else if (Which == InlinePass::CGSCCInliner) {
+    Inliner.addModulePass(RecordProfileMatchPass{{}, Profile});
+    Inliner.addModulePass(Verified<UseProbesPass>());
+  }
+}
+
+void bisheng::extendInliner(ModuleInlinerWrapperPass &Inliner,
+                            const InlineParams &Params, InlineContext Context) {
+  ThinOrFullLTOPhase Phase = Context.LTOPhase;
+  if (!isLink(Phase))
+    addProfilePasses(Inliner, Context.Pass);
+  if (Context.Pass != InlinePass::CGSCCInliner)
+    return;
+  bool ByBenefit = inlinesByBenefit(Phase);
+  if (ByBenefit && (isLink(Phase) || Phase == ThinOrFullLTOPhase::None)) {
+    Inliner.addModulePass(Verified<SpecializePass>());
+    Inliner.addLateModulePass(Verified<InlineEarlyPathsPass>());
+  }
+  Inliner.addModulePass(InstallAdvisorPass{{}, Params, Context, ByBenefit});
+}
+
+void bisheng::addInlinerCallbacks(PassBuilder &PB) {
+  auto Predicts = std::make_shared<bool>(false);
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [Predicts](ModulePassManager &, OptimizationLevel,
+                 ThinOrFullLTOPhase Phase) {
+        *Predicts = inlinesByBenefit(Phase) && !isLink(Phase);
+      });
+  // Here a function has its small callees inlined, and still its own returns.
+  PB.registerScalarOptimizerLateEPCallback(
+      [Predicts](FunctionPassManager &FPM, OptimizationLevel) {
+        if (*Predicts)
+          FPM.addPass(PredictBranchesPass());
+      });
+  registerByName<Function, PredictBranchesPass>(PB);
+  registerByName<Module, SpecializePass, InstallAdvisorPass,
+                 InlineEarlyPathsPass>(PB);
+}
