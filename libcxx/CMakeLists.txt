@@ -2,7 +2,7 @@
 #
 #   libc++/include/c++/v1     upstream's headers, with patches/ applied
 #   libc++/modules            the sources of `import std`
-#   <target>/libc++latest.a   what those headers call and the SDK's runtime lacks
+#   <target>/libc++latest.a   what those headers call and the SDK's runtime lacks or gets wrong
 
 set(upstream "${BISHENG_SOURCE_TREE}/libcxx")
 set(ohos_runtimes "${PROJECT_BINARY_DIR}/${BISHENG_RESOURCE_DIR}/ohos")
@@ -74,16 +74,40 @@ endforeach()
 set(LIBCXX_MODULE_RELATIVE_PATH modules)
 configure_file("${upstream}/modules/modules.json.in" "${library}/libc++.modules.json" @ONLY)
 
-# Upstream's charconv.cpp would also define the runtime's to_chars.
-set(from_chars "${CMAKE_CURRENT_BINARY_DIR}/from_chars.cpp")
-configure_file(from_chars.cpp.in "${from_chars}" COPYONLY)
+set(sources "${upstream}/src/memory_resource.cpp" "${upstream}/src/ostream.cpp"
+  "${upstream}/src/print.cpp")
+# from_chars stands for upstream's charconv.cpp, which would also define the runtime's to_chars.
+foreach(stem IN ITEMS from_chars notify_at_exit unbuffer)
+  configure_file(${stem}.cpp.in ${stem}.cpp COPYONLY)
+  list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp")
+endforeach()
+
+# cut(variable from to): removes the text that starts at `from` and ends before `to`.
+function(cut variable from to)
+  string(FIND "${${variable}}" "${from}" start)
+  string(FIND "${${variable}}" "${to}" end)
+  if(start EQUAL -1 OR end LESS start)
+    message(FATAL_ERROR "Upstream's source no longer has `${from}` before `${to}`.")
+  endif()
+  string(SUBSTRING "${${variable}}" 0 ${start} before)
+  string(SUBSTRING "${${variable}}" ${end} -1 after)
+  set(${variable} "${before}${after}" PARENT_SCOPE)
+endfunction()
+
+# Of the file system's operations, only copy and copy_file. They do without copy_file_range,
+# which the SDK's runtime never calls, so an app's sandbox is not known to allow it.
+file(READ "${upstream}/src/filesystem/operations.cpp" operations)
+cut(operations "// since Linux 4.5" "#if __has_include(<sys/sendfile.h>)")
+cut(operations "static path __do_absolute(" "void __copy(")
+cut(operations "void __copy_symlink(" "_LIBCPP_END_NAMESPACE_FILESYSTEM")
+file(CONFIGURE OUTPUT copy_file.cpp CONTENT "@operations@" @ONLY)
+list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/copy_file.cpp")
 
 # support_library(name musl-folder flags...)
 function(support_library name musl_folder)
   set(archive "${ohos_runtimes}/${name}/libc++latest.a")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}")
-  foreach(source IN ITEMS "${from_chars}" "${upstream}/src/memory_resource.cpp"
-      "${upstream}/src/ostream.cpp" "${upstream}/src/print.cpp")
+  foreach(source IN LISTS sources)
     cmake_path(GET source STEM stem)
     set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}/${stem}.o")
     list(APPEND members "${object}")
@@ -94,7 +118,8 @@ function(support_library name musl_folder)
         -ffunction-sections -fdata-sections -fvisibility=hidden
         -D_LIBCPP_BUILDING_LIBRARY -DLIBC_NAMESPACE=__llvm_libc_common_utils
         -nostdlibinc -isystem "${headers}" -idirafter "${musl}/${musl_folder}"
-        "-I${upstream}/src" "-I${BISHENG_SOURCE_TREE}/libc" -c "${source}" -o "${object}")
+        "-I${upstream}/src" "-iquote${upstream}/src/filesystem" "-I${BISHENG_SOURCE_TREE}/libc"
+        -c "${source}" -o "${object}")
   endforeach()
   add_custom_command(OUTPUT "${archive}" DEPENDS ${members} VERBATIM
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"
