@@ -20,6 +20,10 @@ double costs::cyclesOn(const Cost &Core, const Cost &Work) {
                    Work.Transfers / Core.Transfers});
 }
 
+double costs::instructionsIn(const Cost &Work) {
+  return InstructionsPerCycle * cyclesOn(LargeCore, Work);
+}
+
 Cost costs::scalarCost(unsigned Opcode, Type *Ty, Type *OperandTy,
                        Intrinsic::ID ID, bool ByConstant) {
   if (Instruction::isIntDivRem(Opcode))

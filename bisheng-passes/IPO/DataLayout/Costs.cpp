@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Target/Costs.h"
 #include "bisheng-passes/IPO/DataLayout/Plan.h"
 #include "bisheng-passes/Support/SortBy.h"
 
@@ -25,11 +26,9 @@ static cl::opt<bool> IgnoreCosts("bisheng-ignore-layout-costs", cl::Hidden,
 
 bool ipo::ignoresLayoutCosts() { return IgnoreCosts; }
 
-static constexpr double CostOfRandomLine = 32, HighestCostOfStride = 256;
+static constexpr double HighestCostOfStride = 256;
 /// Interleaved fields have to be shuffled apart for vector code.
 static constexpr double InterleavingFactor = 1.25;
-/// Past this many field arrays at once, prefetchers and registers run out.
-static constexpr unsigned MostStreams = 8;
 static constexpr double CostOfExtraStream = 8;
 static constexpr double CostOfFindingFieldArray = 4, CostOfTaggedHandle = 16;
 /// A layout must save this share of the cost, and this multiple of what it
@@ -50,7 +49,8 @@ struct Visit {
 
   double heaviest() const { return *max_element(Weights); }
   bool isWide() const {
-    return count_if(Weights, [](double W) { return W > 0; }) > MostStreams;
+    return count_if(Weights, [](double W) { return W > 0; }) >
+           costs::PrefetchedStreams;
   }
 };
 
@@ -126,7 +126,7 @@ static std::vector<Group> groupAtoms(const AliasClass &F, const Layout &L,
   SmallVector<bool> IsWide(map_range(Visits, std::mem_fn(&Visit::isWide)));
   auto CostOf = [&](size_t V, int64_t Size, bool IsAlone) {
     if (!Visits[V].IsSequential)
-      return CostOfRandomLine + double(Size);
+      return costs::RandomLineBytes + double(Size);
     if (IsWide[V])
       return CostOfExtraStream + double(Size);
     return double(Size) * (IsAlone ? 1 : InterleavingFactor);
@@ -209,8 +209,8 @@ static double costOf(const Visit &V, const Layout &L) {
       if (A.FieldArray != FieldArray)
         continue;
       Heaviest = std::max(Heaviest, Weight);
-      for (int64_t Line = A.Offset / LineSize;
-           Line * LineSize < A.Offset + A.size(); ++Line)
+      for (int64_t Line = A.Offset / costs::LineBytes;
+           Line * costs::LineBytes < A.Offset + A.size(); ++Line)
         Lines[Line] = std::max(Lines[Line], Weight);
     }
     for (double Weight : make_second_range(Lines))
@@ -218,11 +218,12 @@ static double costOf(const Visit &V, const Layout &L) {
     double Finding = L.How == Scheme::Tagged ? CostOfTaggedHandle
                      : FieldArray            ? CostOfFindingFieldArray
                                              : 0;
-    Cost += V.IsSequential
-                ? std::min(Heaviest * double(Stride), AllLines * LineSize)
-                : AllLines * CostOfRandomLine +
-                      Heaviest * (Finding + std::min(double(Stride),
-                                                     HighestCostOfStride));
+    Cost +=
+        V.IsSequential
+            ? std::min(Heaviest * double(Stride), AllLines * costs::LineBytes)
+            : AllLines * costs::RandomLineBytes +
+                  Heaviest *
+                      (Finding + std::min(double(Stride), HighestCostOfStride));
   }
   return Cost;
 }
@@ -256,8 +257,6 @@ bool ipo::arrangeFields(const AliasClass &F, Layout &L,
 }
 
 int64_t ipo::paddingFor(const AliasClass &F, PlanningContext Context) {
-  // A second-level cache's sets repeat after about this many bytes.
-  constexpr int64_t SetSpan = 64 * 1024;
   constexpr int64_t LeastPadding = 8, LargestShareOfRow = 8;
   constexpr unsigned RowsThatShareOneSet = 4;
   // How often a loop's next access is this many rows on.
@@ -297,13 +296,12 @@ int64_t ipo::paddingFor(const AliasClass &F, PlanningContext Context) {
   auto Conflicts = [&](int64_t Padding) {
     double Sum = 0;
     for (auto [Rows, Weight] : Walks)
-      Sum +=
-          Weight *
-          double(std::max(LineSize,
-                          std::gcd(Rows * (F.ElementSize + Padding), SetSpan)));
+      Sum += Weight * double(std::max(costs::LineBytes,
+                                      std::gcd(Rows * (F.ElementSize + Padding),
+                                               costs::SetSpanBytes)));
     return Sum;
   };
-  int64_t Best = std::min(LineSize, F.ElementSize / LargestShareOfRow);
+  int64_t Best = std::min(costs::LineBytes, F.ElementSize / LargestShareOfRow);
   for (int64_t Padding = Best / 2; Padding >= LeastPadding; Padding /= 2)
     if (Conflicts(Padding) < Conflicts(Best))
       Best = Padding;

@@ -1,6 +1,7 @@
 //===- Footprint.cpp - Layouts that would take more memory ----------------===//
 
 #include "bisheng-passes/IPO/DataLayout/Footprint.h"
+#include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
@@ -14,7 +15,8 @@ using namespace bisheng::ipo;
 static constexpr int64_t MostStaticData = 1 << 30;
 /// Less than the pages of an empty program.
 static constexpr int64_t LargeVariable = 1 << 20;
-static constexpr int64_t LargeBlock = 32 * 1024, LargestTableOfFew = 256;
+static constexpr int64_t LargeBlock = costs::FirstLevelBytes,
+                         LargestTableOfFew = 256;
 
 Footprint::Footprint(Module &M, const PointsTo &Pointers, Calls &Graph,
                      FunctionAnalysisManager &FAM, Surroundings *Around)

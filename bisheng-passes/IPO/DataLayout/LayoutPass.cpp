@@ -4,6 +4,7 @@
 #include "bisheng-passes/Analysis/WholeProgram/Census.h"
 #include "bisheng-passes/IPO/DataLayout/Plan.h"
 #include "bisheng-passes/Support/SortBy.h"
+#include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
@@ -335,7 +336,7 @@ static bool hasPrivateTable(Module &M, const PointsTo &Pointers,
 
 bool ipo::changeLayouts(Module &M, const PointsTo &Pointers,
                         FunctionAnalysisManager &FAM, Surroundings *Around) {
-  int64_t SmallestTable = ignoresLayoutCosts() ? 1 : SmallestWorthChanging;
+  int64_t SmallestTable = ignoresLayoutCosts() ? 1 : costs::FirstLevelBytes;
   bool HasTables = hasPrivateTable(M, Pointers, SmallestTable);
   LayoutChanger Changer(M, FAM, Around);
   bool Changed = Changer.change(Pointers, /*OnlyEmbedded=*/false);

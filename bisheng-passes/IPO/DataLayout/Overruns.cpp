@@ -14,6 +14,7 @@
 
 #include "bisheng-passes/IPO/DataLayout/Storage.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
+#include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -148,7 +149,8 @@ double ipo::costOfOverrun(const Edits::Overrun &O, int64_t RowSize,
                           FunctionAnalysisManager &FAM) {
   // A detour keeps its loop from the vectorizer. One that a test before the
   // loop can bypass counts too, since a program may fail that test every time.
-  constexpr double InEachIteration = 16 * LineSize, AfterTest = 2 * LineSize;
+  constexpr double InEachIteration = 16 * costs::LineBytes,
+                   AfterTest = 2 * costs::LineBytes;
   constexpr double ForEachByte = 4;
   auto &Access = *cast<Instruction>(O.Pointer->getUser());
   if (isa<MemIntrinsic>(Access))

@@ -3,6 +3,7 @@
 
 #include "bisheng-passes/IPO/DataLayout/Plan.h"
 #include "bisheng-passes/IPO/DataLayout/Growth.h"
+#include "bisheng-passes/Target/Costs.h"
 #include "bisheng-passes/Target/TargetModel.h"
 
 #include "llvm/Analysis/MemoryBuiltins.h"
@@ -164,7 +165,7 @@ std::optional<Obstacle> SchemeChooser::reasonToLeave() const {
     return Obstacle::StaticData;
   if (ignoresLayoutCosts())
     return std::nullopt;
-  if (!IsNodes && TotalSize < SmallestWorthChanging)
+  if (!IsNodes && TotalSize < costs::FirstLevelBytes)
     return Obstacle::Small;
   // An array with an element for each thread may be padded on purpose.
   bool MayBeFew = TotalSize == Unbounded ||
@@ -242,7 +243,7 @@ bool SchemeChooser::canGrowByFieldArray() const {
 /// many short ones, for each link that is followed, or for each step of a walk.
 bool SchemeChooser::takesHandlesApartOften() const {
   // In LLVM's estimate, that is one loop around each use, or more than one.
-  double UsesThatRepayOne = F.ElementSize >= LineSize ? 8 : 64;
+  double UsesThatRepayOne = F.ElementSize >= costs::LineBytes ? 8 : 64;
   double Heaviest = heaviestUse();
   auto VariesOften = [&](Instruction &At, Value *Address, bool OnlyInOrder) {
     Function &Code = *At.getFunction();

@@ -73,10 +73,6 @@ struct PlanningContext {
   const Footprint &Memory;
 };
 
-inline constexpr int64_t LineSize = 64;
-/// A first-level cache.
-inline constexpr int64_t SmallestWorthChanging = 32 * 1024;
-
 using PlanList = llvm::ArrayRef<std::pair<AliasClass *, Layout>>;
 
 /// Whether the bytes of \p C are known before the link.

@@ -3,6 +3,7 @@
 
 #include "bisheng-passes/IPO/DataLayout/Storage.h"
 #include "bisheng-passes/Support/SortBy.h"
+#include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -10,7 +11,7 @@ using namespace llvm;
 using namespace bisheng;
 using namespace bisheng::ipo;
 
-static constexpr Align LineAlignment = Align::Constant<LineSize>();
+static constexpr Align LineAlignment = Align::Constant<costs::LineBytes>();
 
 namespace {
 

@@ -21,11 +21,7 @@ static constexpr unsigned MostSavedRegisters = 6;
 static constexpr unsigned MostExamined = 200;
 
 // Times, in instructions.
-static constexpr double CallAndReturn = 5;
-static constexpr double BranchTime = 2;
-static constexpr double SwitchTime = 8;
 static constexpr double DivisionTime = 15;
-static constexpr double IndirectCallTime = 20;
 
 double bisheng::affordableGrowth(double Time, double Heat) {
   // Heat is too rough a guess to be taken in proportion.
@@ -42,15 +38,15 @@ static double repeatsOf(const Instruction &I, FunctionAnalysisManager &FAM) {
 static double savingAt(const Use &Operand) {
   auto *I = cast<Instruction>(Operand.getUser());
   if (isa<BranchInst>(I))
-    return BranchTime;
+    return costs::BranchTime;
   if (isa<SwitchInst>(I))
-    return SwitchTime;
+    return costs::SwitchTime;
   if (I->isIntDivRem())
     return Operand.getOperandNo() == 1 ? DivisionTime : 0;
   if (auto *Memory = dyn_cast<MemIntrinsic>(I))
     return &Operand == &Memory->getLengthUse() ? costs::TypicalCallTime : 0;
   if (isa<SelectInst>(I))
-    return Operand.getOperandNo() == 0 ? BranchTime : 0;
+    return Operand.getOperandNo() == 0 ? costs::BranchTime : 0;
   return I->isShift() || I->getOpcode() == Instruction::Mul ? 0.5 : 0;
 }
 
@@ -85,7 +81,7 @@ static double savingIfFunction(Argument &Known, FunctionAnalysisManager &FAM,
       continue;
     Function *Callee = definedCallee(*Call);
     if (Call->isCallee(&Operand))
-      Saving += repeatsOf(*Call, FAM) * IndirectCallTime;
+      Saving += repeatsOf(*Call, FAM) * costs::IndirectCallTime;
     else if (FollowsCalls && Callee &&
              Operand.getOperandNo() < Callee->arg_size())
       Saving +=
@@ -147,7 +143,7 @@ Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
   // Larger functions need more registers, above all across their own calls.
   unsigned SavedRegisters =
       std::min(R.Size / (MakesCalls ? 16 : 48), MostSavedRegisters);
-  R.Overhead = CallAndReturn + F.arg_size() + 2 * SavedRegisters;
+  R.Overhead = costs::CallAndReturn + F.arg_size() + 2 * SavedRegisters;
 
   for (Argument &Each : F.args()) {
     Routine::Knowledge &If = R.Arguments.emplace_back();

@@ -12,11 +12,8 @@ using namespace llvm;
 
 namespace bisheng::nests {
 
-static constexpr double InstructionsPerCycle = 3.5;
-static constexpr double BytesPerCycle = 24;
-
 /// What the lines that hold a row of bytes add to it, on average.
-static constexpr double LineSlack = 48;
+static constexpr double LineSlack = 0.75 * costs::LineBytes;
 
 static constexpr double UnknownTrips = 200;
 static constexpr double LoopInstructions = 1.5;
@@ -27,7 +24,6 @@ static constexpr double VectorEntryCycles = 8;
 // In instructions.
 static constexpr double CallCost = 40;
 static constexpr double DivisionCost = 16;
-static constexpr double EmulatedMaskCost = 6;
 /// To keep and to count the lanes that are still in a loop.
 static constexpr double ActiveMaskInstructions = 10;
 static constexpr double HandOverInstructions = 30;
@@ -48,11 +44,11 @@ double tripsOf(const Nest &N, const NestLoop &L) {
 
 static double latencyOf(const Node &Item) {
   if (Item.Kind == Node::Load)
-    return 4;
+    return costs::LoadLatency;
   if (Item.Kind == Node::Select)
     return 1;
   if (Item.Kind == Node::ErrnoCall)
-    return 15;
+    return costs::CallLatency;
   if (Item.Kind != Node::Operation || Item.Operands.empty())
     return 0;
   return costs::operationLatency(Item.Origin->getOpcode(), Item.Ty,
@@ -172,7 +168,7 @@ double Estimate::instructionsForAccess(const Node &Access) const {
     bool IsNative = Where != Layout::GatherScatter &&
                     N.Cx.TTI.isLegalMaskedStore(Ty, Align(1), 0);
     return IsNative ? Registers * (Access.writes() ? 6 : 2)
-                    : EmulatedMaskCost * S.Lanes;
+                    : costs::EmulatedMaskTime * S.Lanes;
   }
   if (S.Transposed.contains(&Access)) {
     unsigned Side = blockSideOf(Access);
@@ -275,7 +271,7 @@ double Estimate::throughputOf(const NestLoop &L) const {
     for (const Node *Kept : L.Results)
       Instructions += 4 * registersFor(*Kept);
   }
-  return Instructions / InstructionsPerCycle;
+  return Instructions / costs::InstructionsPerCycle;
 }
 
 double Estimate::trafficOf(const NestLoop &L) const {
@@ -324,7 +320,7 @@ double Estimate::trafficOf(const NestLoop &L) const {
                     ? double(std::abs(*Step.asConstant())) * Advance
                     : std::max<double>(costs::LineBytes, Width + LineSlack));
   }
-  return Bytes / BytesPerCycle;
+  return Bytes / costs::SecondLevelBytesPerCycle;
 }
 
 double Estimate::stepTime(const NestLoop &L) const {

@@ -4,6 +4,7 @@
 #include "bisheng-passes/Loop/Nest/Plan.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Target/Costs.h"
 
 using namespace llvm;
 
@@ -22,9 +23,6 @@ static constexpr unsigned RecurrenceDepth = 5;
 static constexpr int64_t StripIterations = 512;
 static constexpr int64_t StripIterationsInTests = 7;
 
-/// Less data than this stays in the second-level cache anyway.
-static constexpr int64_t CacheBytes = 1 << 20;
-static constexpr double MemoryBytesPerCycle = 10;
 static constexpr double StageCycles = 1.5;
 
 namespace {
@@ -212,14 +210,15 @@ Error WavefrontPlanner::priceForCache() {
       Together += SeenByAny.insert(Access->base()).second ? Bytes : 0;
     }
   }
-  double Before = Busy + double(Apart) / MemoryBytesPerCycle;
-  double After = Busy + double(Together) / W.Depth / MemoryBytesPerCycle;
+  double Before = Busy + double(Apart) / costs::MemoryBytesPerCycle;
+  double After = Busy + double(Together) / W.Depth / costs::MemoryBytesPerCycle;
   P.After = P.Before * After / Before;
   P.Size *= 4;
   NestLoop &Largest = hottestLoopIn(N, *W.Outer);
   NestLoop &Sweep = hottestChildOf(N, *W.Outer);
   if (!ignoresCosts())
-    P.Thresholds.push_back(workOf(N, Largest, Sweep) * Together - CacheBytes);
+    P.Thresholds.push_back(workOf(N, Largest, Sweep) * Together -
+                           costs::SecondLevelBytes);
   return Error::success();
 }
 

@@ -15,6 +15,7 @@
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Target/Costs.h"
 #include "bisheng-passes/Target/TargetModel.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -24,7 +25,6 @@
 using namespace llvm;
 using namespace bisheng;
 
-static constexpr uint64_t InstructionCacheBytes = 64 << 10;
 /// The code that one of a profile's counters stands for.
 static constexpr uint64_t CounterBytes = 32;
 /// In instructions before the call: what hides a part of a miss, and all of it.
@@ -77,7 +77,7 @@ static Expected<Instruction *> planFor(CallBase &Call, uint64_t Count,
   const Function &Callee = *Call.getCalledFunction();
   if (Callee.hasProfileData())
     Count = std::max(Count, Callee.getEntryCount()->getCount());
-  if (codeBetweenRuns(Count, Summary) < InstructionCacheBytes ||
+  if (codeBetweenRuns(Count, Summary) < costs::InstructionCacheBytes ||
       &Callee == Call.getCaller())
     return refuse(Reason::StaysInCache);
   if (Instruction *Place = placeBefore(Call, FAM))

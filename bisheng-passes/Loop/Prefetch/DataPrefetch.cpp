@@ -25,6 +25,7 @@
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
@@ -125,7 +126,8 @@ Value *Rewriter::isWorthEntering() {
           Intrinsic::umax, Stride,
           B.CreateBinaryIntrinsic(Intrinsic::abs, Step, B.getFalse()));
     }
-    Worth = B.CreateAnd(Worth, B.CreateICmpUGE(Stride, number(LargeStride)));
+    Worth = B.CreateAnd(
+        Worth, B.CreateICmpUGE(Stride, number(costs::UnprefetchedStride)));
   }
   // Tagged memory faults in granules, and not only in pages.
   if (!Plan.RunsToEnd &&
@@ -225,7 +227,8 @@ Value *Rewriter::areAddressesFarApart() {
         B.CreateBinaryIntrinsic(Intrinsic::umax, Bounds.consume_front(), Place);
     Next.append({Low, High});
     IsFar = B.CreateOr(
-        B.CreateICmpUGE(B.CreateSub(High, Low), number(CacheBytes)), IsFar);
+        B.CreateICmpUGE(B.CreateSub(High, Low), number(costs::LastLevelBytes)),
+        IsFar);
   }
   Head.enterIf(
       B, B.CreateICmpULE(Next.front(), number(DecidingIteration + Samples)),

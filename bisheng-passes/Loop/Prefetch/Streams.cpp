@@ -21,8 +21,6 @@ static constexpr unsigned MaxStreams = 4;
 
 /// Of the iterations, for an access to be worth a prefetch in every one.
 static constexpr double LeastShare = 0.25;
-/// About the instructions that run while memory answers.
-static constexpr unsigned Latency = 1000;
 static constexpr unsigned MinDistance = 8;
 static constexpr unsigned MaxDistance = 64;
 
@@ -155,9 +153,9 @@ bool StreamFinder::isInSmallTable(Value *Address) const {
   uint64_t Bytes = 0;
   if (getObjectSize(getUnderlyingObject(Address), Bytes, F.getDataLayout(),
                     &FAM.getResult<TargetLibraryAnalysis>(F)))
-    return Bytes < CacheBytes;
+    return Bytes < costs::LastLevelBytes;
   return !SE.getSignedRange(SE.removePointerBase(SE.getSCEV(Address)))
-              .isSizeLargerThan(CacheBytes);
+              .isSizeLargerThan(costs::LastLevelBytes);
 }
 
 /// Whether we could take an address from an element that the source skips,
@@ -200,7 +198,7 @@ void StreamFinder::consider(const Instruction &Access, Value *Address,
     return;
   if (const SCEVAddRecExpr *Walk = asCounter(Address)) {
     ConstantRange Stride = SE.getSignedRange(Walk->getOperand(1)).abs();
-    if (Stride.getUnsignedMax().uge(LargeStride) &&
+    if (Stride.getUnsignedMax().uge(costs::UnprefetchedStride) &&
         !joinsOneOf(Address, IsWritten, Strided) && !isInSmallTable(Address) &&
         Strided.size() < MaxStreams)
       Strided.push_back({Stream::Strided, Address, IsWritten});
@@ -221,7 +219,8 @@ void StreamFinder::consider(const Instruction &Access, Value *Address,
       any_of(make_second_range(Own.Counters),
              [](const SCEVAddRecExpr *Counter) {
                auto *Step = dyn_cast<SCEVConstant>(Counter->getOperand(1));
-               return Step && Step->getAPInt().abs().uge(LargeStride);
+               return Step &&
+                      Step->getAPInt().abs().uge(costs::UnprefetchedStride);
              });
   if (!IsScattered)
     return;
@@ -351,8 +350,9 @@ Expected<PrefetchPlan> bisheng::planPrefetch(Loop &L,
     Time += Share * (Block->size() +
                      costs::TypicalCallTime * count_if(*Block, isRealCall));
   }
-  Plan.Distance = std::clamp(unsigned(Latency / std::max(Time, 1.0)),
-                             MinDistance, MaxDistance);
+  Plan.Distance =
+      std::clamp(unsigned(costs::MemoryWaitTime / std::max(Time, 1.0)),
+                 MinDistance, MaxDistance);
 
   StreamFinder Finder(Plan, FAM);
   findStreams(Finder, L, FAM);

@@ -72,12 +72,6 @@ struct PrefetchPlan {
 llvm::Expected<PrefetchPlan> planPrefetch(llvm::Loop &L,
                                           llvm::FunctionAnalysisManager &FAM);
 
-/// A table smaller than this is taken to be in the cache.
-constexpr uint64_t CacheBytes = 4 << 20;
-
-/// Processors follow shorter strides by themselves.
-constexpr uint64_t LargeStride = 512;
-
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_LOOP_PREFETCH_STREAMS_H

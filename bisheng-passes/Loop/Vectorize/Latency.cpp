@@ -18,17 +18,8 @@ using namespace bisheng::costs;
 static constexpr int64_t MaxDistance = 12;
 static constexpr unsigned Iterations = 4 * MaxDistance;
 
-/// From a store to a load of it. Large cores rename integers in memory.
-static constexpr double IntegerForwarding = 1;
-static constexpr double VectorForwarding = 9;
-
 /// A walk down a column brings in a cache line for each element.
-static constexpr int64_t FarStride = 256;
-
-/// The lines of this many lanes stay in the cache, whatever their stride.
-static constexpr unsigned CacheWays = 8;
-
-static constexpr double LineLatency = 1.5;
+static constexpr int64_t FarStride = 4 * LineBytes;
 
 static double latencyOf(const Node &N) {
   const Node &Last = N.Operands.empty() ? N : *N.Operands.back();

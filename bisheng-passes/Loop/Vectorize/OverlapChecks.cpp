@@ -26,10 +26,6 @@ using namespace bisheng;
 /// Refusals.def quotes this.
 static constexpr unsigned MaxChecks = 48;
 
-/// A vector load from bytes stored this few iterations earlier waits for the
-/// store to retire, which costs more than the scalar loop does.
-static constexpr int64_t StallingDistance = 32;
-
 namespace {
 
 /// The bytes from Base + Low to Base + High, exclusive, moving by Step.
@@ -366,9 +362,10 @@ Error bisheng::buildOverlapChecks(Plan &P) {
     int64_t Last = P.Lanes - 1;
     int64_t Least = StepOf[A] < StepOf[B] ? -Last : 0;
     int64_t Most = StepOf[A] < StepOf[B] ? -1 : Last;
-    int64_t Stalling =
-        P.FixedTrips ? std::min<int64_t>(P.FixedTrips - 1, StallingDistance)
-                     : StallingDistance;
+    // A vector load that waits for a store is slower than the scalar loop.
+    int64_t Stalling = P.FixedTrips ? std::min<int64_t>(P.FixedTrips - 1,
+                                                        costs::StallingDistance)
+                                    : costs::StallingDistance;
     if (A->Kind == Node::Load && !P.isScalar(A) && Least < 0)
       Least = std::min(Least, -Stalling);
     if (B->Kind == Node::Load && !P.isScalar(B) && Most > 0)

@@ -19,6 +19,7 @@
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
+#include "bisheng-passes/Target/Costs.h"
 #include "bisheng-passes/Target/TargetModel.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
@@ -60,7 +61,7 @@ static bool isTight(const Loop &L) {
 }
 
 static void alignTightLoops(const LoopInfo &Loops) {
-  constexpr unsigned HalfLine = 32;
+  constexpr unsigned HalfLine = costs::LineBytes / 2;
   for (Loop *L : Loops.getLoopsInPreorder())
     if (isTight(*L) && !findOptionMDForLoop(L, "llvm.loop.align"))
       addStringMetadataToLoop(L, "llvm.loop.align", HalfLine);
