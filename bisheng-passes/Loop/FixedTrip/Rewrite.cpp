@@ -16,8 +16,8 @@
 #include "bisheng-passes/Loop/Vectorize/Chunk.h"
 #include "bisheng-passes/Loop/Vectorize/Rows.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
+#include "bisheng-passes/LoopUtils/Overlap.h"
 
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -28,79 +28,10 @@ using namespace bisheng;
 static constexpr size_t MostBesideLoop = 40;
 
 /// What must hold through the fixed-trip loop, but for its own count.
-static SmallVector<RuntimePredicate> demandsOf(const Plan &P) {
+static SmallVector<RuntimePredicate> predicatesOf(const Plan &P) {
   SmallVector<RuntimePredicate> All(P.Checks);
   copy_if(P.Forms.predicates(), std::back_inserter(All),
           [](const RuntimePredicate &C) { return !C.CountsToExit; });
-  return All;
-}
-
-/// Predicates from before \p Rows under which \p C holds in each of them, or
-/// none if that cannot be told.
-static SmallVector<RuntimePredicate, 3>
-inEveryRow(const Plan &P, RuntimePredicate C, Loop &Rows) {
-  ScalarEvolution &SE = P.Cx.SE;
-  auto Number = [&](int64_t N) {
-    return SE.getConstant(P.Cx.IndexTy, N, true);
-  };
-  C.Start = P.Symbols.after(Number(0), C.Start);
-  C.Bound = P.Symbols.after(Number(0), C.Bound);
-  if (C.Step)
-    return {};
-  const auto *Gap = dyn_cast<SCEVAddRecExpr>(C.Start);
-  if (!Gap || Gap->getLoop() != &Rows)
-    return {C};
-
-  // A gap that changes must stay above its bound, without wrapping round.
-  const SCEV *Last = SE.getBackedgeTakenCount(&Rows);
-  if (!Gap->isAffine() || !(ICmpInst::isGT(C.Pred) || ICmpInst::isGE(C.Pred)) ||
-      ICmpInst::isSigned(C.Pred) || Gap->getType() != P.Cx.IndexTy ||
-      !P.Cx.IndexTy->isIntegerTy(64) || isa<SCEVCouldNotCompute>(Last) ||
-      SE.getUnsignedRangeMax(Last).ugt(UINT32_MAX))
-    return {};
-  const SCEV *Step = Gap->getStepRecurrence(SE);
-  const SCEV *Travel =
-      SE.getMulExpr(SE.getTruncateOrZeroExtend(Last, P.Cx.IndexTy), Step);
-  const SCEV *End = SE.getAddExpr(Gap->getStart(), Travel);
-  constexpr int64_t LongestStep = int64_t(1) << 30;
-  C.Start = SE.getUMinExpr(Gap->getStart(), End);
-  // With short steps the ends are close, unless zero lies between them.
-  return {C,
-          {RuntimePredicate::Final, CmpInst::ICMP_ULT,
-           SE.getAddExpr(Step, Number(LongestStep)), 0,
-           Number(2 * LongestStep)},
-          {RuntimePredicate::Final, CmpInst::ICMP_SGE,
-           SE.getMinusSCEV(SE.getUMaxExpr(Gap->getStart(), End), C.Start), 0,
-           Number(0)}};
-}
-
-/// Emits a test of whether each run of the fixed-trip loop in \p Rows passes
-/// the plan's checks. Returns null if that cannot be known before them.
-static Value *testForAllRows(const Plan &P, Loop &Rows) {
-  ScalarEvolution &SE = P.Cx.SE;
-  Instruction *Before = Rows.getLoopPreheader()->getTerminator();
-  SCEVExpander Expander(SE, "rows", /*PreserveLCSSA=*/false);
-  auto IsKnownBefore = [&](const SCEV *S) {
-    return !P.Symbols.occurIn(S) && SE.isLoopInvariant(S, &Rows) &&
-           Expander.isSafeToExpandAt(S, Before);
-  };
-  SmallVector<RuntimePredicate> Tests;
-  for (const RuntimePredicate &Predicate : demandsOf(P)) {
-    SmallVector<RuntimePredicate, 3> Parts = inEveryRow(P, Predicate, Rows);
-    if (Parts.empty() || !all_of(Parts, [&](const RuntimePredicate &C) {
-          return IsKnownBefore(C.Start) && IsKnownBefore(C.Bound);
-        }))
-      return nullptr;
-    Tests.append(Parts);
-  }
-  VectorBuilder B(Before);
-  Value *All = B.getTrue();
-  for (const RuntimePredicate &C : Tests) {
-    Value *Start = Expander.expandCodeFor(C.Start, nullptr, Before);
-    Value *Bound = Expander.expandCodeFor(C.Bound, nullptr, Before);
-    // With no row that is entered, the source never looks at the addresses.
-    All = B.CreateAnd(B.CreateFreeze(B.CreateICmp(C.Pred, Start, Bound)), All);
-  }
   return All;
 }
 
@@ -175,14 +106,15 @@ static void emitFixedTrip(const Plan &P,
 
 void bisheng::rewriteFixedTrip(const Plan &P, FunctionAnalysisManager &FAM) {
   Loop &L = P.Cx.L;
-  SmallVector<RuntimePredicate> Predicates = demandsOf(P);
+  SmallVector<RuntimePredicate> Predicates = predicatesOf(P);
   Loop *Rows = Predicates.empty()
                    ? nullptr
                    : rowsAround(L, FAM, MostBesideLoop + sizeOf(L));
   // Where arrays overlap no vector loop can run, but after a wrong guess LLVM's
   // can.
   addStringMetadataToLoop(&L, P.GuessedBits ? RewrittenTag : VectorizedTag, 1);
-  Value *Apart = Rows ? testForAllRows(P, *Rows) : nullptr;
+  Value *Apart =
+      Rows ? emitTestForAllRows(P.Cx, P.Symbols, Predicates, *Rows) : nullptr;
   if (!Apart)
     return emitFixedTrip(P, Predicates);
   rewriteRowsIf(Apart, *Rows, FAM, [&] { emitFixedTrip(P, {}); });

@@ -3,6 +3,7 @@
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Loop/Nest/Scope.h"
 #include "bisheng-passes/LoopUtils/Leaves.h"
+#include "bisheng-passes/LoopUtils/Overlap.h"
 
 #include "llvm/IR/MDBuilder.h"
 
@@ -80,12 +81,11 @@ Value *Scope::wrapped(Value *Address) {
 
 Value *Scope::overlap(const Extent &A, Value *Start, const Extent &Other,
                       Value *OtherStart) {
-  Value *Distance = B.CreateSub(OtherStart, Start);
-  Value *Least = B.CreateSub(leastOf(A.Begins), greatestOf(Other.Ends));
-  Value *Most = B.CreateSub(greatestOf(A.Ends), leastOf(Other.Begins));
-  return B.CreateICmpULT(
-      wrapped(B.CreateSub(B.CreateSub(Distance, Least), B.getInt64(1))),
-      B.CreateSub(B.CreateSub(Most, Least), B.getInt64(1)));
+  // anyTooLarge() has bounded every offset.
+  return emitOverlapTest(
+      B, N.Cx.IndexTy, {Start, leastOf(A.Begins), greatestOf(A.Ends)},
+      {OtherStart, leastOf(Other.Begins), greatestOf(Other.Ends)},
+      Lengths::Short);
 }
 
 void Scope::declareScopes() {

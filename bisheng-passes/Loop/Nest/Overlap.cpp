@@ -1,5 +1,6 @@
 //===- Overlap.cpp - Keeping different pointers apart ---------------------===//
 
+#include "bisheng-passes/LoopUtils/Overlap.h"
 #include "bisheng-passes/Loop/Nest/Dependences.h"
 #include "bisheng-passes/Support/Refusal.h"
 
@@ -10,9 +11,6 @@
 using namespace llvm;
 
 namespace bisheng::nests {
-
-/// Refusals.def quotes this.
-static constexpr size_t MaxChecks = 48;
 
 /// The bytes between the table entries that \p Base is loaded from, or zero.
 /// The checks read the table, so the nest must be sure to read both its ends.
@@ -146,8 +144,8 @@ Error CheckPlanner::keepApart(Node &Store, Node &Other) {
       !is_contained(Checks.Pairs, std::pair(*First, *Second)) &&
       !is_contained(Checks.Pairs, std::pair(*Second, *First)))
     Checks.Pairs.emplace_back(*First, *Second);
-  return Checks.Pairs.size() > MaxChecks ? refuse(Reason::TooManyChecks)
-                                         : Error::success();
+  return Checks.Pairs.size() > MaxOverlapChecks ? refuse(Reason::TooManyChecks)
+                                                : Error::success();
 }
 
 static bool mayTouchErrno(ArrayRef<Node *> Accesses, const CallInst &Call,

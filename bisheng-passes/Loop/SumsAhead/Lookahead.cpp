@@ -10,6 +10,7 @@
 #include "bisheng-passes/Loop/SumsAhead/Lookahead.h"
 #include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/LoopUtils/Overlap.h"
 #include "bisheng-passes/Support/Assert.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
@@ -213,13 +214,11 @@ public:
   SumArguments run();
 
 private:
-  /// Bytes from the first address up to the second, exclusive.
-  using Extent = std::pair<Value *, Value *>;
-
   Value *valueIn(unsigned Lane, Value *V);
   void require(Value *Test, bool Outcome);
   void beginSum(unsigned Lane);
-  Extent extentOf(ArrayRef<Value *> Addresses, Value *Low, Value *High);
+  ByteRange<Value> extentOf(ArrayRef<Value *> Addresses, Value *Low,
+                            Value *High);
   void checkOverlap(const StoreInst &Store, ArrayRef<Value *> Addresses);
   Value *number(int64_t N) const {
     return ConstantInt::getSigned(Plan.Cx.IndexTy, N);
@@ -290,9 +289,8 @@ void Lookahead::Emitter::beginSum(unsigned Lane) {
   }
 }
 
-Lookahead::Emitter::Extent
-Lookahead::Emitter::extentOf(ArrayRef<Value *> Addresses, Value *Low,
-                             Value *High) {
+ByteRange<Value> Lookahead::Emitter::extentOf(ArrayRef<Value *> Addresses,
+                                              Value *Low, Value *High) {
   Value *Least = nullptr;
   Value *Most = nullptr;
   for (Value *Address :
@@ -304,7 +302,7 @@ Lookahead::Emitter::extentOf(ArrayRef<Value *> Addresses, Value *Low,
     Most =
         Most ? B.CreateBinaryIntrinsic(Intrinsic::umax, Most, Number) : Number;
   }
-  return {B.CreateAdd(Least, Low),
+  return {number(0), B.CreateAdd(Least, Low),
           B.CreateBinaryIntrinsic(Intrinsic::uadd_sat, Most, High)};
 }
 
@@ -312,7 +310,7 @@ void Lookahead::Emitter::checkOverlap(const StoreInst &Store,
                                       ArrayRef<Value *> Addresses) {
   auto Bytes =
       int64_t(Plan.Cx.DL.getTypeStoreSize(Store.getValueOperand()->getType()));
-  Extent Written = extentOf(Addresses, number(0), number(Bytes));
+  ByteRange<Value> Written = extentOf(Addresses, number(0), number(Bytes));
   for (auto [Stream, Starts] : zip(Plan.Sum.Streams, Arguments.Starts)) {
     if (none_of(Stream.Loads,
                 [&](LoadInst *Load) { return Plan.Cx.mayFlow(Store, *Load); }))
@@ -321,10 +319,9 @@ void Lookahead::Emitter::checkOverlap(const StoreInst &Store,
     Value *High = number(Stream.High);
     Value *&Moving = Stream.Step < 0 ? Low : High;
     Moving = B.CreateAdd(Moving, B.CreateMul(Last, number(Stream.Step)));
-    Extent Read = extentOf(Starts, Low, High);
-    Value *Below = B.CreateICmpULE(Written.second, Read.first);
-    require(B.CreateOr(Below, B.CreateICmpULE(Read.second, Written.first)),
-            true);
+    require(emitOverlapTest(B, Plan.Cx.IndexTy, Written,
+                            extentOf(Starts, Low, High), Lengths::Any),
+            false);
   }
 }
 

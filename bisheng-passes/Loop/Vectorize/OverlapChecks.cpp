@@ -8,23 +8,21 @@
 //   a[i], a[n - i]    The segment ends before they meet.
 //   a[i], t[k[i]]     Each chunk tests that k[i] stops short of a.
 //
-// All are differences modulo the size of the address space, so they hold for
-// any stride and any address. Only an extent's length could overflow, and the
-// segment is kept short enough that it cannot.
+// The tests of LoopUtils/Overlap.h hold for any stride and any address. Only an
+// extent's length could overflow, and the segment is kept short enough that it
+// cannot.
 //
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loop/Vectorize/Accesses.h"
 #include "bisheng-passes/Loop/Vectorize/DependenceGraph.h"
+#include "bisheng-passes/LoopUtils/Overlap.h"
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 
 using namespace llvm;
 using namespace bisheng;
-
-/// Refusals.def quotes this.
-static constexpr unsigned MaxChecks = 48;
 
 namespace {
 
@@ -78,7 +76,7 @@ private:
   std::pair<const SCEV *, int64_t> splitConstant(const SCEV *S) const;
   void forbidGaps(const SCEV *Gap, int64_t Least, int64_t Most);
   void endBeforeMeeting(const Stream &Lower, const Stream &Upper);
-  void check(const SCEV *A, CmpInst::Predicate Pred, const SCEV *B);
+  void check(const RuntimePredicate &C);
 
   Plan &P;
   ScalarEvolution &SE;
@@ -129,8 +127,8 @@ Extent CheckBuilder::extentOf(const Stream &S) {
   } else {
     int64_t Limit = int64_t(1) << (Bits / 2 - 1);
     limitSegmentLength(P, Limit, RuntimePredicate::Final);
-    check(SE.getAddExpr(S.Step, constant(Limit)), CmpInst::ICMP_ULT,
-          constant(2 * Limit));
+    check({RuntimePredicate::Final, CmpInst::ICMP_ULT,
+           SE.getAddExpr(S.Step, constant(Limit)), 0, constant(2 * Limit)});
     Down = SE.getSMinExpr(Travel, Down);
     Up = SE.getSMaxExpr(Travel, Up);
   }
@@ -138,11 +136,9 @@ Extent CheckBuilder::extentOf(const Stream &S) {
           SE.getAddExpr(SE.getMinusSCEV(Up, Down), constant(S.High - S.Low))};
 }
 
-void CheckBuilder::check(const SCEV *A, CmpInst::Predicate Pred,
-                         const SCEV *B) {
-  RuntimePredicate C = {RuntimePredicate::Final, Pred, A, 0, B};
-  if (isa<SCEVConstant>(A) && isa<SCEVConstant>(B))
-    AlwaysFails |= !SE.isKnownPredicate(Pred, A, B);
+void CheckBuilder::check(const RuntimePredicate &C) {
+  if (isa<SCEVConstant>(C.Start) && isa<SCEVConstant>(C.Bound))
+    AlwaysFails |= !SE.isKnownPredicate(C.Pred, C.Start, C.Bound);
   else if (!is_contained(P.Checks, C))
     P.Checks.push_back(C);
 }
@@ -183,9 +179,8 @@ void CheckBuilder::keepApart(const Node &A, const Node &B, int64_t Least,
 }
 
 void CheckBuilder::keepBehind(const Node &Input, const Node &Output) {
-  check(SE.getMinusSCEV(gapBetween(Input, Output), constant(1)),
-        CmpInst::ICMP_UGE,
-        SE.getMinusSCEV(extentOf(streamOf(Input)).Length, constant(1)));
+  const SCEV *Gap = gapBetween(Input, Output);
+  check(gapIsOutside(SE, Gap, constant(0), extentOf(streamOf(Input)).Length));
 }
 
 /// Ends segments before \p Lower, going up, can reach \p Upper, going down.
@@ -214,8 +209,8 @@ static bool mayCross(ScalarEvolution &SE, const Stream &A, const Stream &B) {
 
 Error CheckBuilder::finish() {
   for (auto [Gap, Hull] : Gaps)
-    check(SE.getMinusSCEV(Gap, constant(Hull.first)), CmpInst::ICMP_UGT,
-          constant(Hull.second - Hull.first));
+    check(gapIsOutside(SE, Gap, constant(Hull.first - 1),
+                       constant(Hull.second + 1)));
   for (const auto &[A, B] : Disjoint) {
     if (P.Assumed.SplitRanges && mayCross(SE, A, B) &&
         P.use(Transformation::RangeSplit)) {
@@ -226,17 +221,15 @@ Error CheckBuilder::finish() {
     }
     Extent X = extentOf(A);
     Extent Y = extentOf(B);
-    // Known lengths make the forbidden gaps one range.
-    if (isa<SCEVConstant>(X.Length) && isa<SCEVConstant>(Y.Length)) {
-      const SCEV *Below = SE.getMinusSCEV(Y.Length, constant(1));
-      check(SE.getAddExpr(SE.getMinusSCEV(Y.First, X.First), Below),
-            CmpInst::ICMP_UGE, SE.getAddExpr(X.Length, Below));
-      continue;
-    }
-    check(SE.getMinusSCEV(Y.First, X.First), CmpInst::ICMP_UGE, X.Length);
-    check(SE.getMinusSCEV(X.First, Y.First), CmpInst::ICMP_UGE, Y.Length);
+    bool AreConstant =
+        isa<SCEVConstant>(X.Length) && isa<SCEVConstant>(Y.Length);
+    for (const RuntimePredicate &C :
+         areDisjoint(SE, {X.First, constant(0), X.Length},
+                     {Y.First, constant(0), Y.Length},
+                     AreConstant ? Lengths::Short : Lengths::Any))
+      check(C);
   }
-  if (Gaps.size() + Disjoint.size() > MaxChecks)
+  if (Gaps.size() + Disjoint.size() > MaxOverlapChecks)
     return refuse(Reason::TooManyChecks);
   return AlwaysFails ? refuse(Reason::AllInCycles) : Error::success();
 }

@@ -8,7 +8,7 @@
 ; CHECK-NEXT: [[OUT:%.+]] = ptrtoint ptr %out to i64
 ; CHECK-NEXT: [[GAP:%.+]] = add i64 [[OUT]], [[MINUS]]
 ; CHECK-NEXT: [[LESS:%.+]] = add i64 [[GAP]], -1
-; CHECK-NEXT: [[APART:%.+]] = icmp ugt i64 [[LESS]], 130
+; CHECK-NEXT: [[APART:%.+]] = icmp uge i64 [[LESS]], 131
 ; CHECK-NEXT: [[FROZEN:%.+]] = freeze i1 [[APART]]
 ; CHECK-NEXT: [[NEAR:%.+]] = xor i1 [[FROZEN]], true
 ; CHECK-NEXT: br i1 [[NEAR]], label %scalar,
