@@ -1,6 +1,7 @@
 //===- Child.cpp - Runs work where a crash does no harm -------------------===//
 
 #include "iclang/Child.h"
+#include "bisheng-passes/Support/Files.h"
 #include "host/Host.h"
 #include "iclang/IClang.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -56,18 +57,6 @@ ChildResult iclang::runInChild(function_ref<std::string()> Work,
   return {std::nullopt, End->Crash, End->RanOutOfTime};
 }
 
-static bool writeWhole(const Twine &Path, StringRef Bytes) {
-  return !errorToBool(writeToOutput(Path.str(), [&](raw_ostream &OS) {
-    OS << Bytes;
-    return Error::success();
-  }));
-}
-
-static std::optional<std::string> readWhole(const Twine &Path) {
-  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
-  return File ? std::optional((*File)->getBuffer().str()) : std::nullopt;
-}
-
 ChildResult iclang::runAgain(StringRef Program, ArrayRef<const char *> Line,
                              StringRef Orders, unsigned Seconds) {
   SmallString<128> Folder;
@@ -84,8 +73,8 @@ ChildResult iclang::runAgain(StringRef Program, ArrayRef<const char *> Line,
   raw_string_ostream OS(Command);
   for (StringRef Word : Line.drop_front())
     sys::printArg(OS << ' ', Word, /*Quote=*/true);
-  if (!writeWhole(Folder + CommandFile, Command) ||
-      !writeWhole(Folder + OrdersFile, Orders))
+  if (errorToBool(writeBytes(Folder + CommandFile, Command)) ||
+      errorToBool(writeBytes(Folder + OrdersFile, Orders)))
     return {};
 
   host::endChildrenWithUs();
@@ -95,7 +84,7 @@ ChildResult iclang::runAgain(StringRef Program, ArrayRef<const char *> Line,
       Program, {Program, ("@" + Folder + CommandFile).str()}, std::nullopt,
       {std::nullopt, std::nullopt, StringRef()}, Seconds);
   if (Status == Replied)
-    return {readWhole(Folder + ReplyFile), ""};
+    return {expectedToOptional(readBytes(Folder + ReplyFile)), ""};
   auto Time = std::chrono::steady_clock::now() - Start;
   return {std::nullopt, Status == Crashed ? "a crash" : "",
           Seconds && Time >= std::chrono::seconds(Seconds)};
@@ -105,7 +94,8 @@ void iclang::serveParent(function_ref<std::string(StringRef)> Work) {
   std::optional<std::string> Folder = sys::Process::GetEnv(ExchangeVariable);
   if (!Folder)
     return;
-  std::optional<std::string> Orders = readWhole(*Folder + OrdersFile);
+  std::optional<std::string> Orders =
+      expectedToOptional(readBytes(*Folder + OrdersFile));
   if (!Orders)
     leaveChild();
   giveUpOnFatalErrors();
@@ -114,5 +104,6 @@ void iclang::serveParent(function_ref<std::string(StringRef)> Work) {
   std::string Reply;
   if (!Guard.RunSafely([&] { Reply = Work(*Orders); }))
     std::_Exit(Crashed);
-  std::_Exit(writeWhole(*Folder + ReplyFile, Reply) ? Replied : GaveUp);
+  std::_Exit(errorToBool(writeBytes(*Folder + ReplyFile, Reply)) ? GaveUp
+                                                                 : Replied);
 }

@@ -1,8 +1,12 @@
 //===- CallGraph.cpp - What a function calls ------------------------------===//
 
 #include "bisheng-passes/Analysis/CallGraph.h"
+#include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -43,4 +47,31 @@ bool bisheng::mayRecurse(const Function &F) {
         Reached.insert(Callee);
     }
   return false;
+}
+
+Error bisheng::checkInlinable(CallBase &Call, Function &Callee,
+                              Transformation Pass,
+                              FunctionAnalysisManager &FAM) {
+  if (Call.isNoInline() || Callee.hasFnAttribute(Attribute::NoInline) ||
+      Callee.hasOptNone())
+    return refuse(Reason::NoInline);
+  if (Callee.isInterposable())
+    return refuse(Reason::Interposable);
+  if (Call.getCaller()->hasOptSize() || Callee.hasOptSize())
+    return refuse(Reason::BuiltForSize);
+  std::optional<InlineResult> Verdict = getAttributeBasedInliningDecision(
+      Call, &Callee, FAM.getResult<TargetIRAnalysis>(Callee),
+      [&](Function &F) -> const TargetLibraryInfo & {
+        return FAM.getResult<TargetLibraryAnalysis>(F);
+      });
+  if ((Verdict && !Verdict->isSuccess()) || !isEnabled(Callee, Pass) ||
+      Call.getCaller()->hasOptNone())
+    return refuse(Reason::DifferentOptions);
+  if (Callee.isVarArg() || Callee.hasFnAttribute(Attribute::Naked) ||
+      Callee.hasFnAttribute(Attribute::ReturnsTwice) ||
+      Call.cannotDuplicate() || Call.isConvergent() || Call.isMustTailCall() ||
+      Call.hasOperandBundles() ||
+      Call.getCallingConv() != Callee.getCallingConv())
+    return refuse(Reason::UnusualCall);
+  return Error::success();
 }

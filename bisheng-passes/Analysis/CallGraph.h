@@ -3,7 +3,9 @@
 #ifndef BISHENG_PASSES_ANALYSIS_CALLGRAPH_H
 #define BISHENG_PASSES_ANALYSIS_CALLGRAPH_H
 
-#include "llvm/IR/Function.h"
+#include "bisheng-passes/Support/Switches.h"
+
+#include "llvm/IR/PassManager.h"
 
 namespace bisheng {
 
@@ -15,6 +17,12 @@ bool isRealCall(const llvm::Instruction &I);
 
 /// False only if no chain of calls can lead from \p F to itself.
 bool mayRecurse(const llvm::Function &F);
+
+/// Refuses to let \p Pass put the code of \p Callee in place of \p Call, if the
+/// attributes of either forbid it.
+llvm::Error checkInlinable(llvm::CallBase &Call, llvm::Function &Callee,
+                           Transformation Pass,
+                           llvm::FunctionAnalysisManager &FAM);
 
 } // namespace bisheng
 

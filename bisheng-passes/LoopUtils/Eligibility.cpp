@@ -94,8 +94,15 @@ Error bisheng::checkScalarLoop(const Loop &L, FunctionAnalysisManager &FAM) {
   return isColdLoop(L, FAM) ? refuse(Reason::ColdLoop) : Error::success();
 }
 
+PreservedAnalyses bisheng::simplifyLoops(Function &F,
+                                         FunctionAnalysisManager &FAM) {
+  PreservedAnalyses Preserved = LoopSimplifyPass().run(F, FAM);
+  FAM.invalidate(F, Preserved);
+  return Preserved;
+}
+
 void bisheng::canonicalizeLoops(Function &F, FunctionAnalysisManager &FAM) {
-  FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+  simplifyLoops(F, FAM);
   FAM.invalidate(F, LCSSAPass().run(F, FAM));
 }
 

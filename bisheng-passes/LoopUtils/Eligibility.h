@@ -38,7 +38,12 @@ llvm::Error checkFunction(const llvm::Function &F,
 llvm::Error checkScalarLoop(const llvm::Loop &L,
                             llvm::FunctionAnalysisManager &FAM);
 
-/// Puts every loop of \p F in simplified and LCSSA form, as far as it can be.
+/// Puts every loop of \p F in simplified form, as far as it can be. Returns the
+/// analyses that have stayed valid.
+llvm::PreservedAnalyses simplifyLoops(llvm::Function &F,
+                                      llvm::FunctionAnalysisManager &FAM);
+
+/// Likewise in LCSSA form too.
 void canonicalizeLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 /// Whether a pragma says how \p L, or a loop in it, is to be optimized.

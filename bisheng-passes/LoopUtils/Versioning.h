@@ -16,6 +16,15 @@ llvm::Loop *loopToVersion(llvm::Loop *Inner, const llvm::Value &V);
 
 bool canVersion(const llvm::Loop &L);
 
+/// Whether \p L shares no block with \p Chosen, so that a version of one leaves
+/// the plans for the others as they are.
+template <typename Loops>
+bool isDisjointFrom(const llvm::Loop &L, const Loops &Chosen) {
+  return llvm::none_of(Chosen, [&](const llvm::Loop *Other) {
+    return Other->contains(&L) || L.contains(Other);
+  });
+}
+
 /// Puts the constants in place of their invariants in \p L, which is in LCSSA
 /// form. For any other values a copy runs, of which the analyses know nothing.
 void versionForValues(llvm::Loop &L, const KnownValues &Usual);

@@ -154,11 +154,10 @@ static void versionLoops(Function &F, const ProfileSummaryInfo &Profile,
   canonicalizeLoops(F, FAM);
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
   MapVector<Loop *, KnownValues> Usual = usualValues(F, Loops);
-  // The chosen loops are disjoint, so one rewrite leaves the others as planned.
   SmallVector<Loop *> Chosen;
   for (Loop *L : Loops.getLoopsInPreorder()) {
     if (!Usual.contains(L) || !isEnabled(F, Transformation::LoopVersion) ||
-        any_of(Chosen, [&](Loop *Outer) { return Outer->contains(L); }))
+        !isDisjointFrom(*L, Chosen))
       continue;
     if (Error Refusal = checkVersion(*L, Usual[L], Profile, FAM))
       Remark(Transformation::LoopVersion, *L, std::move(Refusal))

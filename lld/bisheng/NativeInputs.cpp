@@ -1,6 +1,7 @@
 //===- NativeInputs.cpp - Compiles a link's bitcode for GNU ld ------------===//
 
 #include "lld/bisheng/NativeInputs.h"
+#include "bisheng-passes/Support/Files.h"
 #include "lld/bisheng/Objects.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/ArchiveWriter.h"
@@ -86,10 +87,7 @@ Expected<std::string> NativeInputs::compileArchive(StringRef Path) {
     Expected<std::string> Bitcode = newPath(Member.MemberName);
     if (!Bitcode)
       return Bitcode;
-    if (Error E = writeToOutput(*Bitcode, [&](raw_ostream &OS) {
-          OS << Member.Buf->getBuffer();
-          return Error::success();
-        }))
+    if (Error E = writeBytes(*Bitcode, Member.Buf->getBuffer()))
       return E;
     Expected<std::string> Object = compileObjects(*Bitcode);
     if (!Object)

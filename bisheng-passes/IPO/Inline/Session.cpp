@@ -1,9 +1,9 @@
 //===- Session.cpp - What the inlining passes share -----------------------===//
 
 #include "bisheng-passes/IPO/Inline/Session.h"
+#include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Support/Remarks.h"
 
-#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -56,28 +56,7 @@ SmallVector<CallBase *> InliningSession::callsOf(Function &F) const {
 }
 
 Error InliningSession::checkAttributes(CallBase &Call) {
-  Function &Callee = *Call.getCalledFunction();
-  if (Call.isNoInline() || Callee.hasOptNone())
-    return refuse(Reason::NoInline);
-  if (Callee.isInterposable())
-    return refuse(Reason::Interposable);
-  if (Call.getCaller()->hasOptSize() || Callee.hasOptSize())
-    return refuse(Reason::BuiltForSize);
-  std::optional<InlineResult> Verdict = getAttributeBasedInliningDecision(
-      Call, &Callee, FAM.getResult<TargetIRAnalysis>(Callee),
-      [&](Function &F) -> const TargetLibraryInfo & {
-        return FAM.getResult<TargetLibraryAnalysis>(F);
-      });
-  if ((Verdict && !Verdict->isSuccess()) || !isEnabled(Callee, Pass) ||
-      Call.getCaller()->hasOptNone())
-    return refuse(Reason::DifferentOptions);
-  if (Callee.isVarArg() || Callee.hasFnAttribute(Attribute::Naked) ||
-      Callee.hasFnAttribute(Attribute::ReturnsTwice) ||
-      Call.cannotDuplicate() || Call.isConvergent() || Call.isMustTailCall() ||
-      Call.hasOperandBundles() ||
-      Call.getCallingConv() != Callee.getCallingConv())
-    return refuse(Reason::UnusualCall);
-  return Error::success();
+  return checkInlinable(Call, *Call.getCalledFunction(), Pass, FAM);
 }
 
 void InliningSession::simplify(Function &F) {

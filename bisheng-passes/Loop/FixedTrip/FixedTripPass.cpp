@@ -27,7 +27,6 @@
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -177,8 +176,7 @@ PreservedAnalyses FixedTripPass::run(Function &F,
   PreservedAnalyses Preserved = PreservedAnalyses::all();
   SmallVector<WeakVH> Headers;
   if (isEnabled(F, Transformation::SmallBlock)) {
-    Preserved = LoopSimplifyPass().run(F, FAM);
-    FAM.invalidate(F, Preserved);
+    Preserved = simplifyLoops(F, FAM);
     for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
       if (L->isInnermost())
         Headers.emplace_back(L->getHeader());

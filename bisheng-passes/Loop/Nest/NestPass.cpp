@@ -4,6 +4,7 @@
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Loop/Nest/Plan.h"
 #include "bisheng-passes/Loop/Nest/Regions.h"
+#include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Kept.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
@@ -14,7 +15,6 @@
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -173,7 +173,7 @@ static StringRef describe(Transformation T) {
 }
 
 bool NestOptimizer::rewrite(const Choice &C) {
-  FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+  simplifyLoops(F, FAM);
   Loop &L = *loops().getLoopFor(C.Header);
   Region Code = regionOf(L, loops());
   while (Code.Loops.size() < C.Loops)
@@ -216,8 +216,7 @@ PreservedAnalyses NestPass::run(Function &F, FunctionAnalysisManager &FAM) {
       (LI.getTopLevelLoops().size() == 1 && (*LI.begin())->isInnermost()))
     return PreservedAnalyses::all();
   // LLVM's vectorizer, which comes next, asks for the same forms.
-  PreservedAnalyses Simplified = LoopSimplifyPass().run(F, FAM);
-  FAM.invalidate(F, Simplified);
+  simplifyLoops(F, FAM);
 
   NestOptimizer Optimizer(F, FAM);
   SmallVector<Choice> Chosen;

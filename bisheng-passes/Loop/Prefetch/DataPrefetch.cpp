@@ -22,6 +22,7 @@
 #include "bisheng-passes/Loop/Prefetch/Passes.h"
 #include "bisheng-passes/Loop/Prefetch/Streams.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
+#include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
@@ -29,7 +30,6 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
 using namespace bisheng;
@@ -144,10 +144,9 @@ Value *Rewriter::isWorthEntering() {
 
 Value *Rewriter::counterAt(Value *Counter, Value *Iteration) {
   auto [Start, Step] = Known.Counters[Counter];
-  Value *Offset =
-      B.CreateMul(B.CreateZExtOrTrunc(Iteration, Step->getType()), Step);
-  return Start->getType()->isPointerTy() ? B.CreatePtrAdd(Start, Offset)
-                                         : B.CreateAdd(Start, Offset);
+  return createAdvance(
+      B, Start,
+      B.CreateMul(B.CreateZExtOrTrunc(Iteration, Step->getType()), Step));
 }
 
 Value *Rewriter::readIndex(LoadInst &Load, Value *Now, Value *Ahead) {
@@ -355,7 +354,6 @@ static Error checkWorthIt(const PrefetchPlan &Plan, ScalarEvolution &SE,
 /// Loops that lie outside each other, inner ones preferred.
 static std::vector<PrefetchPlan> planLoops(Function &F,
                                            FunctionAnalysisManager &FAM) {
-
   std::optional<TimeShares> Shares;
   std::vector<PrefetchPlan> Plans;
   SmallPtrSet<Loop *, 8> Enclosing;
@@ -363,7 +361,7 @@ static std::vector<PrefetchPlan> planLoops(Function &F,
   for (Loop *L : reverse(Loops)) {
     if (Enclosing.contains(L) || !L->isLoopSimplifyForm() ||
         getBooleanLoopAttribute(L, RewrittenTag) ||
-        getBooleanLoopAttribute(L, "llvm.loop.isvectorized"))
+        getBooleanLoopAttribute(L, VectorizedTag))
       continue;
     Expected<PrefetchPlan> Plan = planPrefetch(*L, FAM);
     if (Plan && Plan->Streams.empty())
@@ -392,13 +390,11 @@ static std::vector<PrefetchPlan> planLoops(Function &F,
 
 PreservedAnalyses DataPrefetchPass::run(Function &F,
                                         FunctionAnalysisManager &FAM) {
-
   if (!isEnabled(F, Transformation::Prefetch) ||
       !isTunedFor(F.getParent()->getTargetTriple()) ||
       F.getDataLayout().getPointerSizeInBits() != 64)
     return PreservedAnalyses::all();
-  PreservedAnalyses Simplified = LoopSimplifyPass().run(F, FAM);
-  FAM.invalidate(F, Simplified);
+  PreservedAnalyses Simplified = simplifyLoops(F, FAM);
   std::vector<PrefetchPlan> Plans = planLoops(F, FAM);
   if (Plans.empty())
     return Simplified;

@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Analysis/StrictSums.h"
 #include "bisheng-passes/Loop/SumsAhead/Passes.h"
@@ -18,7 +19,6 @@
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/Analysis/InlineCost.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/TypeMetadataUtils.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -116,21 +116,11 @@ Error SumInliner::checkInlining(CallBase &Call, Function &Helper) {
   auto &TTI = FAM.getResult<TargetIRAnalysis>(Caller);
   if (Error Refusal = checkFunction(Caller, TTI))
     return Refusal;
-  if (Call.isNoInline() || Helper.hasFnAttribute(Attribute::NoInline))
-    return refuse(Reason::NoInline);
-  if (Helper.isInterposable())
-    return refuse(Reason::Interposable);
-  if (Call.hasOperandBundles() || Call.isMustTailCall() || Helper.isVarArg() ||
-      Call.hasByValArgument() ||
-      Call.getCallingConv() != Helper.getCallingConv() ||
-      !isInlineViable(Helper).isSuccess())
+  if (Error Refusal =
+          checkInlinable(Call, Helper, Transformation::SumsAhead, FAM))
+    return Refusal;
+  if (Call.hasByValArgument() || !isInlineViable(Helper).isSuccess())
     return refuse(Reason::UnusualCall);
-  if (!TTI.areInlineCompatible(&Caller, &Helper) ||
-      !AttributeFuncs::areInlineCompatible(Caller, Helper) ||
-      Helper.nullPointerIsDefined() != Caller.nullPointerIsDefined() ||
-      !FAM.getResult<TargetLibraryAnalysis>(Caller).areInlineCompatible(
-          FAM.getResult<TargetLibraryAnalysis>(Helper), true))
-    return refuse(Reason::DifferentOptions);
   std::optional<Reason> Exceeded = InlineLimits::of(Caller).exceededBy(
       {Helper.getInstructionCount(), Caller.getInstructionCount(), 0, 0},
       /*OnlyGiven=*/true);

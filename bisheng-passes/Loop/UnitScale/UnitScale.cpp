@@ -194,16 +194,13 @@ PreservedAnalyses UnitScalePass::run(Function &F,
     return PreservedAnalyses::all();
   canonicalizeLoops(F, FAM);
   TimeShares Shares(F, FAM);
-  // The chosen loops are disjoint, so one rewrite leaves the others as planned.
   SmallVector<std::pair<Position, Loop *>> Chosen;
   for (Loop *L : Loops()) {
     std::optional<Position> At = positionIn(*L);
     if (!At)
       continue;
     Expected<Loop *> Outer = planVersion(*At, Shares, FAM);
-    if (Outer && any_of(make_second_range(Chosen), [&](const Loop *Other) {
-          return Other->contains(*Outer) || (*Outer)->contains(Other);
-        }))
+    if (Outer && !isDisjointFrom(**Outer, make_second_range(Chosen)))
       Outer = refuse(Reason::TooMuchToCopy);
     if (Outer)
       Chosen.emplace_back(*At, *Outer);

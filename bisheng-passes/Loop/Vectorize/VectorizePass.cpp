@@ -13,7 +13,6 @@
 #include "bisheng-passes/Target/Selects.h"
 
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -157,9 +156,7 @@ PreservedAnalyses VectorizePass::run(Function &F,
       innermostHeaders(FAM.getResult<LoopAnalysis>(F)).empty())
     return PreservedAnalyses::all();
 
-  PreservedAnalyses Simplified = LoopSimplifyPass().run(F, FAM);
-  FAM.invalidate(F, Simplified);
-  bool Changed = !Simplified.areAllPreserved();
+  bool Changed = !simplifyLoops(F, FAM).areAllPreserved();
   unsigned Rewrites = 0;
   std::optional<TimeShares> Shares;
   for (BasicBlock *Header : innermostHeaders(FAM.getResult<LoopAnalysis>(F))) {

@@ -176,9 +176,7 @@ static Value *convertByTable(const Expansion &E) {
 static bool mayChangeLocale(const Loop &L) {
   return any_of(L.blocks(), [](const BasicBlock *BB) {
     return any_of(*BB, [](const Instruction &I) {
-      const auto *Call = dyn_cast<CallInst>(&I);
-      return I.isAtomic() || I.isVolatile() ||
-             (isa<CallBase>(I) && !isOnlyAHint(I) && !(Call && isQuiet(*Call)));
+      return I.isAtomic() || I.isVolatile() || isOpaqueCall(I);
     });
   });
 }

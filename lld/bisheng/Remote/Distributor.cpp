@@ -11,6 +11,7 @@
 
 #include "lld/bisheng/Remote/Distributor.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "bisheng-passes/Support/Files.h"
 #include "lld/Common/CommonLinkerContext.h"
 #include "lld/bisheng/Hooks.h"
 #include "lld/bisheng/Remote/Job.h"
@@ -129,10 +130,10 @@ void remote::checkConfig(const lto::Config &Config, lto::ThinBackend &Backend) {
 
 Error Distributor::read(StringRef OrdersPath, StringRef JobsPath) {
   std::string Text;
-  if (Error E = readInto(Text, OrdersPath))
+  if (Error E = readBytes(OrdersPath).moveInto(Text))
     return E;
   Given = unpack<Orders>(Text);
-  if (Error E = readInto(Text, JobsPath))
+  if (Error E = readBytes(JobsPath).moveInto(Text))
     return E;
   Expected<json::Value> Whole = json::parse(Text);
   if (!Whole)
@@ -160,8 +161,8 @@ Expected<Job> Distributor::load(unsigned Number) const {
   for (auto [Position, Path] : enumerate(Tasks[Number].Inputs)) {
     if (Position != 1)
       Work.Modules.push_back({Path, {}});
-    if (Error E = readInto(
-            Position == 1 ? Work.Index : Work.Modules.back().Bytes, Path))
+    if (Error E = readBytes(Path).moveInto(
+            Position == 1 ? Work.Index : Work.Modules.back().Bytes))
       return E;
   }
   return Work;
@@ -173,10 +174,7 @@ Error Distributor::accept(const Answer &Result) {
   Done.Failed = Result.Failed || (Result.Warned && Given.WarningsAreFatal);
   Done.Diagnostics = Result.Diagnostics;
   Done.Remarks = Result.Remarks;
-  return writeToOutput(Done.Output, [&](raw_ostream &OS) {
-    OS << Result.Object;
-    return Error::success();
-  });
+  return writeBytes(Done.Output, Result.Object);
 }
 
 Error Distributor::sendAll(StringRef Parallel, StringRef Hosts,

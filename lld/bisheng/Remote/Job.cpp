@@ -8,6 +8,7 @@
 
 #include "lld/bisheng/Remote/Job.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "bisheng-passes/Support/Files.h"
 #include "lld/Common/TargetOptionsCommandFlags.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -78,14 +79,8 @@ StringRef remote::obstacleIn(const lto::Config &C) {
   return "";
 }
 
-Error remote::readInto(std::string &Bytes, StringRef Path) {
-  if (Path.empty())
-    return Error::success();
-  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
-  if (!File)
-    return createFileError(Path, File.getError());
-  Bytes = (*File)->getBuffer();
-  return Error::success();
+static Error readIfNamed(std::string &Bytes, StringRef Path) {
+  return Path.empty() ? Error::success() : readBytes(Path).moveInto(Bytes);
 }
 
 std::string remote::pathOf(int Descriptor) {
@@ -99,11 +94,11 @@ Expected<std::string> remote::describeLink(const lto::Config &Config) {
   Facts.UniqueSectionNames = Target.UniqueBasicBlockSectionNames;
   if (Target.BBSectionsFuncListBuf)
     Facts.BlockSections = Target.BBSectionsFuncListBuf->getBuffer();
-  if (Error E = readInto(Facts.SampleProfile, Config.SampleProfile))
+  if (Error E = readIfNamed(Facts.SampleProfile, Config.SampleProfile))
     return E;
   // While it instruments, the name is that of the profile to come.
-  if (Error E = readInto(Facts.ContextProfile,
-                         Config.RunCSIRInstr ? "" : Config.CSIRProfile))
+  if (Error E = readIfNamed(Facts.ContextProfile,
+                            Config.RunCSIRInstr ? "" : Config.CSIRProfile))
     return E;
   return pack(Facts);
 }

@@ -32,8 +32,6 @@ std::vector<uint64_t> localSymbolsIn(const llvm::ModuleSummaryIndex &Index);
 /// What in \p Config keeps its jobs on this host, or nothing.
 llvm::StringRef obstacleIn(const llvm::lto::Config &Config);
 
-llvm::Error readInto(std::string &Bytes, llvm::StringRef Path);
-
 /// The path by which this process and its children open \p Descriptor's file.
 std::string pathOf(int Descriptor);
 

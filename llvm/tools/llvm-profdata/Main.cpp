@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Support/Files.h"
 #include "compiler-rt/profile/baremetal/text.h"
 #include "host/Host.h"
 #include "llvm/Support/CommandLine.h"
@@ -69,10 +70,7 @@ static int runTranslate() {
     return fail(Input + ": no line has " PROFILE_TEXT_BEGIN
                         "; the program prints it when main returns or when it "
                         "calls __zcc_baremetal_profile_dump()");
-  if (Error E = writeToOutput(Output, [&](raw_ostream &OS) {
-        OS << *Raw;
-        return Error::success();
-      }))
+  if (Error E = writeBytes(Output, *Raw))
     return fail(toString(std::move(E)));
   return 0;
 }

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "host/Host.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/bisheng/Propeller/Layout.h"
 #include "llvm/tools/bisheng/Arguments.h"
@@ -397,7 +398,7 @@ Error runOptimize(const Path &Home, ArrayRef<StringRef> Args) {
   if (std::error_code EC =
           sys::fs::openFileForWrite((Work / "lock").string(), Lock))
     return checked(EC, "write in", Work);
-  if (sys::fs::tryLockFile(Lock) == std::errc::no_lock_available)
+  if (host::lockFile(Lock, host::IfLocked::Fail))
     return failure("another `bisheng optimize` is at work in {0}",
                    Asked->Builds.Output);
   return Optimizer(*Asked).run();
