@@ -33,7 +33,7 @@ using Position = uint32_t;
 constexpr Position Outside = 0;
 
 /// A line of one of the project's leading headers.
-struct Place {
+struct HeaderLine {
   /// Files of the same name in other folders share it.
   uint32_t File;
   uint32_t Line;
@@ -41,10 +41,10 @@ struct Place {
   static uint32_t keyOf(llvm::StringRef Path) {
     return hashOf(llvm::sys::path::filename(Path)) | 1;
   }
-  bool operator==(Place Other) const {
+  bool operator==(HeaderLine Other) const {
     return File == Other.File && Line == Other.Line;
   }
-  bool operator<(Place Other) const {
+  bool operator<(HeaderLine Other) const {
     return std::tie(File, Line) < std::tie(Other.File, Other.Line);
   }
 };

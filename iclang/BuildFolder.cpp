@@ -66,7 +66,7 @@ private:
 };
 
 /// An object and its cache.
-struct Account {
+struct CacheUsage {
   std::string Output;
   uint64_t Object = 0, Precompiled = 0, Rest = 0;
 
@@ -85,7 +85,7 @@ static void forEachFile(const Twine &Folder,
       Visit(File->path(), Status->getSize());
 }
 
-void Account::measure() {
+void CacheUsage::measure() {
   Object = Precompiled = Rest = 0;
   std::ignore = sys::fs::file_size(Output, Object);
   forEachFile(Cache(Output).Folder, [&](StringRef Path, uint64_t Size) {
@@ -149,8 +149,8 @@ void BuildFolder::limitSize() const {
   LockedRecord File(path("ledger"));
   // The least recently used comes first.
   auto Ledger =
-      File.read<std::vector<Account>>().value_or(std::vector<Account>());
-  erase_if(Ledger, [&](const Account &A) { return A.Output == Output; });
+      File.read<std::vector<CacheUsage>>().value_or(std::vector<CacheUsage>());
+  erase_if(Ledger, [&](const CacheUsage &A) { return A.Output == Output; });
   Ledger.push_back({Output});
   Ledger.back().measure();
 
@@ -160,7 +160,7 @@ void BuildFolder::limitSize() const {
   auto AddUp = [&] {
     Used = Checks;
     Limit = allowance();
-    for (const Account &A : Ledger) {
+    for (const CacheUsage &A : Ledger) {
       Used += A.Precompiled + A.Rest;
       Limit = SaturatingAdd(Limit, 2 * A.Object);
     }
@@ -169,14 +169,14 @@ void BuildFolder::limitSize() const {
   // An object that the build has dropped is among those that are used least.
   constexpr size_t Remeasured = 16;
   if (Used > allowance()) {
-    for (Account &A : MutableArrayRef(Ledger).take_front(Remeasured))
+    for (CacheUsage &A : MutableArrayRef(Ledger).take_front(Remeasured))
       A.measure();
     AddUp();
   }
 
   // A precompiled header is the largest part of a cache and saves the least.
   for (bool Wholly : {false, true}) {
-    for (Account &A : Ledger) {
+    for (CacheUsage &A : Ledger) {
       if (Used <= Limit)
         break;
       Cache Other(A.Output);
@@ -193,6 +193,6 @@ void BuildFolder::limitSize() const {
           Used -= std::min(Used, Size);
       });
   }
-  erase_if(Ledger, [](const Account &A) { return !A.Object && !A.Rest; });
+  erase_if(Ledger, [](const CacheUsage &A) { return !A.Object && !A.Rest; });
   File.write(Ledger);
 }

@@ -1,15 +1,15 @@
 bisheng_add_library(bisheng-iclang
-  Acceptance.cpp
+  Plan/Acceptance.cpp
   BuildFolder.cpp
   Cache.cpp
   Child.cpp
-  Effects.cpp
+  Plan/SideEffects.cpp
   Eligibility.cpp
   Frontend/Arguments.cpp
   Frontend/CheckHeader.cpp
   Frontend/Compile.cpp
   Frontend/Directives.cpp
-  Frontend/HeaderSurvey.cpp
+  Frontend/HeaderScanner.cpp
   Frontend/Hooks.cpp
   Frontend/Initializers.cpp
   Frontend/Locator.cpp
@@ -18,20 +18,20 @@ bisheng_add_library(bisheng-iclang
   Frontend/Precompile.cpp
   Frontend/Preprocess.cpp
   Frontend/QuietClang.cpp
-  Frontend/Recipes.cpp
+  Frontend/DeclPaths.cpp
   Frontend/Record.cpp
   Frontend/Sanitizers.cpp
-  Frontend/Survey.cpp
-  Frontend/Synonyms.cpp
+  Frontend/ASTScanner.cpp
+  Frontend/SymbolClashes.cpp
   Frontend/SystemBodies.cpp
   Frontend/TokenLog.cpp
-  Frontend/Trust.cpp
+  Frontend/NoUnwind.cpp
   Headers/HeaderChanges.cpp
   Headers/Splitter.cpp
   Headers/Unaffected.cpp
   IClang.cpp
-  Inlining.cpp
-  Layers.cpp
+  Plan/Inlining.cpp
+  Plan/Layers.cpp
   Matching.cpp
   Merge/DwarfEntries.cpp
   Merge/DwarfTables.cpp
@@ -42,7 +42,7 @@ bisheng_add_library(bisheng-iclang
   Merge/MergeInput.cpp
   Merge/SanitizerLines.cpp
   Outline.cpp
-  Plan.cpp
+  Plan/Plan.cpp
   Recompile.cpp
   Snapshot.cpp
   Steps.cpp)

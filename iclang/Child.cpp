@@ -23,7 +23,7 @@ static constexpr int Crashed = 77, Replied = 78;
 
 /// Names the folder of the files by which the two processes talk.
 static constexpr const char *ExchangeVariable = "ICLANG_EXCHANGE";
-static constexpr const char *CommandFile = "/command", *OrdersFile = "/orders",
+static constexpr const char *CommandFile = "/command", *MessageFile = "/orders",
                             *ReplyFile = "/reply";
 
 bool iclang::forksChildren() {
@@ -58,14 +58,14 @@ ChildResult iclang::runInChild(function_ref<std::string()> Work,
 }
 
 ChildResult iclang::runAgain(StringRef Program, ArrayRef<const char *> Line,
-                             StringRef Orders, unsigned Seconds) {
+                             StringRef Message, unsigned Seconds) {
   SmallString<128> Folder;
   if (sys::fs::createUniqueDirectory("iclang", Folder))
     return {};
   host::setVariable(ExchangeVariable, Folder.str().str());
   scope_exit CleanUp([&] {
     host::setVariable(ExchangeVariable, std::nullopt);
-    for (const char *Name : {CommandFile, OrdersFile, ReplyFile, ""})
+    for (const char *Name : {CommandFile, MessageFile, ReplyFile, ""})
       std::ignore = sys::fs::remove(Folder + Name);
   });
   // The line may be too long for the system.
@@ -74,7 +74,7 @@ ChildResult iclang::runAgain(StringRef Program, ArrayRef<const char *> Line,
   for (StringRef Word : Line.drop_front())
     sys::printArg(OS << ' ', Word, /*Quote=*/true);
   if (errorToBool(writeBytes(Folder + CommandFile, Command)) ||
-      errorToBool(writeBytes(Folder + OrdersFile, Orders)))
+      errorToBool(writeBytes(Folder + MessageFile, Message)))
     return {};
 
   host::endChildrenWithUs();
@@ -94,15 +94,15 @@ void iclang::serveParent(function_ref<std::string(StringRef)> Work) {
   std::optional<std::string> Folder = sys::Process::GetEnv(ExchangeVariable);
   if (!Folder)
     return;
-  std::optional<std::string> Orders =
-      expectedToOptional(readBytes(*Folder + OrdersFile));
-  if (!Orders)
+  std::optional<std::string> Message =
+      expectedToOptional(readBytes(*Folder + MessageFile));
+  if (!Message)
     leaveChild();
   giveUpOnFatalErrors();
   CrashRecoveryContext::Enable();
   CrashRecoveryContext Guard;
   std::string Reply;
-  if (!Guard.RunSafely([&] { Reply = Work(*Orders); }))
+  if (!Guard.RunSafely([&] { Reply = Work(*Message); }))
     std::_Exit(Crashed);
   std::_Exit(errorToBool(writeBytes(*Folder + ReplyFile, Reply)) ? GaveUp
                                                                  : Replied);

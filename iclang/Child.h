@@ -34,11 +34,11 @@ ChildResult runInChild(llvm::function_ref<std::string()> Work,
 /// Runs \p Program with the words of \p Line after its first. It is stopped
 /// after \p Seconds, unless that is zero.
 ChildResult runAgain(llvm::StringRef Program, llvm::ArrayRef<const char *> Line,
-                     llvm::StringRef Orders, unsigned Seconds);
+                     llvm::StringRef Message, unsigned Seconds);
 
 /// In a process that runAgain() started, replies with what \p Work makes of the
 /// orders, and exits. Does nothing in any other.
-void serveParent(llvm::function_ref<std::string(llvm::StringRef Orders)> Work);
+void serveParent(llvm::function_ref<std::string(llvm::StringRef Message)> Work);
 
 /// Ends the child at once with no reply, from any of its threads.
 [[noreturn]] void leaveChild();

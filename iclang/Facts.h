@@ -37,7 +37,8 @@ struct Symbol {
     Position Body = Outside;
     /// The oldest object whose definition is current.
     LayerId Layer = 0;
-    /// Under AddressSanitizer, the Place::File of a function's debug entry.
+    /// Under AddressSanitizer, the HeaderLine::File of a function's debug
+    /// entry.
     uint32_t FrameFile = 0;
     /// It is a function with a declaration, unlike a thunk or an initializer.
     bool HasCode = false;
@@ -50,7 +51,7 @@ struct Symbol {
     /// Every compile has to emit it, if only for its side effects.
     bool Required = false;
     /// Its old definition never serves.
-    bool Fresh = false;
+    bool NeverReused = false;
     /// It is an instantiated variable with a side effect, or leads to one.
     bool HasEffect = false;
     /// Other functions hold copies of its code.
@@ -62,7 +63,7 @@ struct Symbol {
     /// A function in the section that the initializers of globals share.
     bool InStartup = false;
     /// A variable that every compile emits, and that that section initializes.
-    bool Started = false;
+    bool DynamicInit = false;
     /// A variable whose initializer the rest of the file sees nothing of.
     bool IsOpaque = false;
     /// A vtable, or something that is generated along with one.
@@ -78,14 +79,14 @@ struct Symbol {
   /// The unnamed types among those.
   std::vector<Position> UnnamedTypes;
   /// Likewise those of the project's leading headers.
-  std::vector<Place> HeaderOrigins;
+  std::vector<HeaderLine> HeaderOrigins;
   std::vector<LineArgument> Arguments;
   /// If it has such arguments, its other numbers, with which an equal one might
   /// share an instruction.
   std::vector<uint32_t> Constants;
   /// The keys of the callees that its body or initializer trusts, as Trust.h
   /// puts it.
-  std::vector<Hash> Trusted;
+  std::vector<Hash> AssumedNoUnwind;
   /// The keys of the static functions whose address it takes, where only such
   /// functions start with the instruction that an indirect call must land on.
   std::vector<Hash> Addressed;
@@ -94,7 +95,7 @@ struct Symbol {
 
   auto fields() {
     return std::tie(Is, References, Origins, UnnamedTypes, HeaderOrigins,
-                    Arguments, Constants, Trusted, Addressed, Mentions);
+                    Arguments, Constants, AssumedNoUnwind, Addressed, Mentions);
   }
 };
 
@@ -149,7 +150,7 @@ struct HeaderUse {
 /// the same order, a compile either instantiates all that leads to them, or
 /// *replays* them: it asks for each directly, and checks that the main file's
 /// requests are what they were.
-struct Effects {
+struct SideEffects {
   /// An instantiation that the main file asks for itself.
   struct Request {
     Position At;
@@ -157,7 +158,7 @@ struct Effects {
     bool HasEffect;
   };
   /// How to find a variable again.
-  struct Recipe {
+  struct DeclPath {
     Hash Key;
     std::vector<uint64_t> Steps;
 
@@ -165,7 +166,7 @@ struct Effects {
   };
   /// Both in the order of instantiation.
   std::vector<Request> Requests;
-  std::vector<Recipe> Variables;
+  std::vector<DeclPath> Variables;
   /// The code that leads to them.
   std::vector<Position> Causes;
   /// One has no recipe, or in a replay was reached some other way.
@@ -175,7 +176,7 @@ struct Effects {
 };
 
 /// What decides the order in which functions are inlined. See Inlining.cpp.
-struct Schedule {
+struct EmissionOrder {
   /// What is generated, or only mentioned, before the end of the file.
   struct Step {
     Position At;
@@ -187,7 +188,7 @@ struct Schedule {
     /// How far the parser had come when it was first asked for.
     Position At;
     /// Orders those of one body, and those of the leading headers.
-    uint32_t Turn;
+    uint32_t Rank;
     Hash Key;
   };
   std::vector<Step> Steps;
@@ -203,7 +204,7 @@ struct Facts {
   std::vector<Declaration> Declarations;
   std::vector<Body> Bodies;
   /// Code that must be analysed each time: it leads to a warning, say.
-  std::vector<Position> Watched;
+  std::vector<Position> Reanalyzed;
   /// Code that changes the meaning of later code by being there: it declares
   /// something external, or instantiates a template that a later declaration
   /// would change.
@@ -211,7 +212,7 @@ struct Facts {
   /// Lines whose number became a value other than through __LINE__.
   std::vector<uint32_t> ObservedLines;
   /// Likewise in the leading headers, after they were parsed.
-  std::vector<Place> Observed;
+  std::vector<HeaderLine> Observed;
   /// One for each token.
   std::vector<LineArgument> Arguments;
   /// The largest that an instruction has room for.
@@ -231,13 +232,13 @@ struct Facts {
   std::vector<HeaderUse> UndefinedInHeaders;
   /// The precompiled header asked first for a variable with a side effect.
   bool HeadersHaveEffects = false;
-  Effects Effect;
-  Schedule Order;
+  SideEffects Effect;
+  EmissionOrder Order;
   /// The keys of instantiations that have no code, owe nothing to the main
   /// file, and lead to no message and no side effect.
-  std::vector<Hash> Idle;
+  std::vector<Hash> Codeless;
   /// Those that owe something to the project's headers are here instead.
-  std::vector<Hash> IdleWithHeaders;
+  std::vector<Hash> CodelessWithHeaders;
   /// Those of the system headers, as SystemBodies.h defines them. Sorted.
   std::vector<Hash> UnusedBodies;
   /// One that was skipped is needed, so this compile does not count.
@@ -246,17 +247,17 @@ struct Facts {
   /// the unnamed types before it.
   bool NumbersAcrossFunctions = false;
   /// The name of the function that calls the initializers of globals, if any.
-  std::string Starter;
+  std::string GlobalInit;
   /// Why nothing can be reused, if so.
   std::string Obstacle;
 
   auto fields() {
-    return std::tie(Symbols, Declarations, Bodies, Watched, OrderSensitive,
+    return std::tie(Symbols, Declarations, Bodies, Reanalyzed, OrderSensitive,
                     ObservedLines, Observed, Arguments, MaxArgument, LookedUp,
                     StillUnused, Messages, KnowsPrecompiled, FromHeaders,
-                    UndefinedInHeaders, HeadersHaveEffects, Effect, Order, Idle,
-                    IdleWithHeaders, UnusedBodies, NumbersAcrossFunctions,
-                    Starter);
+                    UndefinedInHeaders, HeadersHaveEffects, Effect, Order,
+                    Codeless, CodelessWithHeaders, UnusedBodies,
+                    NumbersAcrossFunctions, GlobalInit);
   }
 };
 

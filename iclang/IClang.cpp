@@ -76,7 +76,7 @@ namespace {
 enum class Step : uint8_t { Whole, Changes };
 
 /// What a child that is no copy of its parent has to be told.
-struct Orders {
+struct ChildRequest {
   Step Work = Step::Whole;
   Report Last;
   /// The parent's decisions rest on the source and the files as it read them.
@@ -97,17 +97,19 @@ public:
 
 private:
   bool readSource();
-  std::string take(Step Work);
-  std::string obey(Orders Given);
+  std::string runStep(Step Work);
+  std::string serve(ChildRequest Given);
 
-  bool plainly(StringRef NewMode, std::string Why);
-  bool plainly(Error Why) { return plainly("plain", toString(std::move(Why))); }
+  bool compilePlainly(StringRef NewMode, std::string Why);
+  bool compilePlainly(Error Why) {
+    return compilePlainly("plain", toString(std::move(Why)));
+  }
   Error loadState();
   void dropPrecompiled();
   bool isPrecompiledCurrent();
   std::optional<Report::Outcomes> attempt(Step Work);
-  bool initially(Error Why);
-  bool wholly();
+  bool compileInitial(Error Why);
+  bool compileAll();
   bool update();
   void notify(StringRef Topic, StringRef Why) const;
   bool finish();
@@ -133,7 +135,7 @@ private:
 
 } // namespace
 
-bool Session::plainly(StringRef NewMode, std::string Why) {
+bool Session::compilePlainly(StringRef NewMode, std::string Why) {
   Mode = NewMode;
   Reason = std::move(Why);
   Last.Clock.lap("prepare");
@@ -169,14 +171,14 @@ bool Session::isPrecompiledCurrent() {
          Store.read(Cache::PrecompiledFile, S.Precompiled);
 }
 
-bool Session::initially(Error Why) {
+bool Session::compileInitial(Error Why) {
   Store.clear();
   Stored.clear();
   Last.Next = {};
   Last.Next.Command = CommandKey;
   Mode = "initial";
   Reason = toString(std::move(Why));
-  return wholly();
+  return compileAll();
 }
 
 void Session::notify(StringRef Topic, StringRef Why) const {
@@ -197,7 +199,7 @@ bool Session::readSource() {
 }
 
 /// Runs in the child, and returns its report.
-std::string Session::take(Step Work) {
+std::string Session::runStep(Step Work) {
   if (isSet("ICLANG_FORCE_CRASH"))
     std::abort();
   Preamble Headers = Last.Next.Headers;
@@ -219,12 +221,12 @@ std::string Session::take(Step Work) {
   return pack(Last);
 }
 
-std::string Session::obey(Orders Given) {
+std::string Session::serve(ChildRequest Given) {
   if (!readSource() || hashOf(Source) != Given.Source ||
       Files->findChange(Given.Seen))
     leaveChild();
   Last = std::move(Given.Last);
-  return take(Given.Work);
+  return runStep(Given.Work);
 }
 
 /// Returns nothing if the step did not finish.
@@ -236,9 +238,9 @@ std::optional<Report::Outcomes> Session::attempt(Step Work) {
       Last.Next.Seconds ? LeastSeconds + Slack * Last.Next.Seconds : 0;
   ChildResult Result;
   if (forksChildren()) {
-    Result = runInChild([&] { return take(Work); }, Seconds);
+    Result = runInChild([&] { return runStep(Work); }, Seconds);
   } else {
-    Orders Given = {Work, Last, hashOf(Source), Files->inputs()};
+    ChildRequest Given = {Work, Last, hashOf(Source), Files->inputs()};
     Result = runAgain(Command.Executable, Command.Line, pack(Given), Seconds);
   }
   RanOutOfTime = Result.RanOutOfTime;
@@ -278,7 +280,7 @@ bool Session::recover() {
   errs() << "[IClang Warning] Internal error (" << Crash << ") in "
          << SourcePath << "; compiling as plain Clang. Please report it with "
          << RecoveryFolder << ", and delete that folder to use IClang again\n";
-  return plainly("recovery", "an internal error");
+  return compilePlainly("recovery", "an internal error");
 }
 
 /// Only a plain compile is sure to give all the user's errors in their order.
@@ -286,12 +288,13 @@ bool Session::fallBack(std::optional<Report::Outcomes> Outcome) {
   if (!Crash.empty())
     return recover();
   if (RanOutOfTime)
-    return initially(refuse("the compile from the cache took too long"));
+    return compileInitial(refuse("the compile from the cache took too long"));
   State &S = Last.Next;
   bool HadError = Outcome == Report::Failed;
-  bool Succeeded = HadError  ? plainly(Mode, "the source has an error")
-                   : Outcome ? plainly("plain", Last.Reason)
-                             : plainly("plain", "IClang's process was stopped");
+  bool Succeeded =
+      HadError  ? compilePlainly(Mode, "the source has an error")
+      : Outcome ? compilePlainly("plain", Last.Reason)
+                : compilePlainly("plain", "IClang's process was stopped");
   if (Succeeded && HadError) {
     // The error came of leaving something out: next time, leave out less.
     StringRef Message = StringRef(Last.Messages).split("error: ").second;
@@ -311,7 +314,7 @@ bool Session::fallBack(std::optional<Report::Outcomes> Outcome) {
   return Succeeded;
 }
 
-bool Session::wholly() {
+bool Session::compileAll() {
   State &S = Last.Next;
   if (S.Precompiled && S.Headers.Text.Bytes != Leading.Bytes)
     dropPrecompiled();
@@ -334,7 +337,7 @@ bool Session::wholly() {
 
 bool Session::update() {
   if (Error E = loadState())
-    return initially(std::move(E));
+    return compileInitial(std::move(E));
   const State &S = Last.Next;
   if (S.Headers.Text.Meaning != Leading.Meaning)
     dropPrecompiled();
@@ -361,28 +364,29 @@ bool Session::update() {
   // The step may have made one from files that this process has not read yet.
   if (S.Precompiled && !HadPrecompiled && !isPrecompiledCurrent())
     dropPrecompiled();
-  return wholly();
+  return compileAll();
 }
 
 bool Session::run() {
-  serveParent([&](StringRef Bytes) { return obey(unpack<Orders>(Bytes)); });
+  serveParent(
+      [&](StringRef Bytes) { return serve(unpack<ChildRequest>(Bytes)); });
   if (Error E = checkCommand(Command.Clang, Command.Line)) {
     std::string Why = toString(std::move(E));
     if (writesObjectFile(Command.Clang))
       notify(Why, Why);
-    return plainly("plain", Why);
+    return compilePlainly("plain", Why);
   }
   // A response file cannot pass one to the child.
   if (!forksChildren() && is_contained(Command.Line, StringRef()))
-    return plainly(refuse("the command has an empty argument"));
+    return compilePlainly(refuse("the command has an empty argument"));
   if (sys::fs::exists(RecoveryFolder)) {
     Store.clear();
-    return plainly("recovery", RecoveryFolder + " exists");
+    return compilePlainly("recovery", RecoveryFolder + " exists");
   }
   if (Error E = Store.lock())
-    return plainly(std::move(E));
+    return compilePlainly(std::move(E));
   if (!readSource())
-    return plainly(refuse("cannot read the source"));
+    return compilePlainly(refuse("cannot read the source"));
   CommandKey = mix(identifyCommand(Command.Line),
                    identifyFiles(Command.Clang.getInvocation(), *Files));
   bool Succeeded = update();

@@ -75,7 +75,7 @@ Outline::Outline(ArrayRef<Token> Tokens) : Tokens(Tokens) {
     Item I = {
         {Begin, End}, {FirstBlock, uint32_t(Blocks.size())}, Scopes.back()};
     Hash Spelling = Scopes.back();
-    for (Span S : frame(I)) {
+    for (Span S : outsideBlocks(I)) {
       I.Key = mix(I.Key, S.End - S.Begin);
       for (const Token &T : tokens(S)) {
         // These move with the length of a body on their line, and have no code.
@@ -104,7 +104,7 @@ Outline::Outline(ArrayRef<Token> Tokens) : Tokens(Tokens) {
   }
 }
 
-SmallVector<Span> Outline::frame(const Item &I) const {
+SmallVector<Span> Outline::outsideBlocks(const Item &I) const {
   SmallVector<Span> Stretches = {I.Tokens};
   for (uint32_t B : I.Blocks.indices()) {
     Stretches.back().End = Blocks[B].Tokens.Begin;

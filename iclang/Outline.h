@@ -69,7 +69,7 @@ public:
     return Tokens.slice(S.Begin, S.End - S.Begin);
   }
   /// The stretches of \p I that lie between its blocks.
-  llvm::SmallVector<Span> frame(const Item &I) const;
+  llvm::SmallVector<Span> outsideBlocks(const Item &I) const;
   Span itemsIn(Position Begin, Position End) const;
   std::optional<uint32_t> itemAt(Position At) const;
   std::optional<uint32_t> blockAt(Position At) const;

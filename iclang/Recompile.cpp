@@ -6,7 +6,7 @@
 #include "iclang/Eligibility.h"
 #include "iclang/Headers/Unaffected.h"
 #include "iclang/Merge/Merge.h"
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 #include "iclang/Steps.h"
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -161,7 +161,7 @@ Error Recompile::keepCode(const HeaderChanges &Guess) {
     Edit.move(S);
   Old.Found.Observed = Edit.moved(Old.Found.Observed);
   if (Edit.affectsCode())
-    Old.Found.IdleWithHeaders.clear();
+    Old.Found.CodelessWithHeaders.clear();
   R.Next.Summary = T.Store.write(Cache::SummaryFile, pack(Old));
   storeOutline(T.Store, Proof->Headers, R);
   R.Clock.lap("store");
@@ -203,7 +203,7 @@ void Recompile::precompileHeaders() {
 /// Compiles until the plan holds. Each round costs about as much as the first.
 Expected<Compiled> Recompile::compileByPlan(Plan &Reuse) {
   for (int Rounds = J.Headers ? 4 : 3; Rounds; --Rounds) {
-    if (Error E = Reuse.settle())
+    if (Error E = Reuse.propagate())
       return E;
     R.Clock.lap("plan");
     Compiled Changes = compile(J, Reuse, Text.Headers);
@@ -302,7 +302,7 @@ Error Recompile::run() {
   bool Precompiles = !J.Headers && shouldPrecompile(Edit);
   if (!J.Headers)
     Reuse.followHeaders(std::move(Edit));
-  if (Error E = Reuse.settle())
+  if (Error E = Reuse.propagate())
     return E;
   Reuse.foldLayers();
   if (Precompiles)

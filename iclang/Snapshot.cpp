@@ -45,8 +45,8 @@ void Snapshot::load(StringRef Path, Entry &E) {
 Snapshot::Entry &Snapshot::lookUp(StringRef Path, bool Read) {
   if (auto Spelled = Spellings.find(Path); Spelled != Spellings.end())
     Path = Spelled->second;
-  auto [Place, IsNew] = Entries.try_emplace(Path);
-  Entry &E = Place->second;
+  auto [Found, IsNew] = Entries.try_emplace(Path);
+  Entry &E = Found->second;
   if (IsNew)
     E.Status = ProxyFileSystem::status(Path);
   if (auto Index = AssumedIndices.find(Path);

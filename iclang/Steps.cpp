@@ -49,7 +49,7 @@ Error iclang::writeOutputs(const Task &T, const Preprocessed &Text,
 uint32_t iclang::countFunctions(const Facts &Found, LayerId Limit) {
   return count_if(Found.Symbols, [&](const Symbol &S) {
     return S.Is.Defined && S.Is.Layer < Limit &&
-           (S.Is.HasCode || (S.Is.InStartup && !S.Is.Fresh));
+           (S.Is.HasCode || (S.Is.InStartup && !S.Is.NeverReused));
   });
 }
 
@@ -92,11 +92,11 @@ void iclang::audit(const Task &T, const Facts &Merged) {
   J.Audited = &Merged;
   Preprocessed Text;
   Compiled Whole = compile(J, Text);
-  DenseSet<Hash> Trusted;
+  DenseSet<Hash> AssumedNoUnwind;
   for (const Symbol &S : Whole.Found.Symbols)
-    Trusted.insert_range(S.Trusted);
+    AssumedNoUnwind.insert_range(S.AssumedNoUnwind);
   if (none_of(Whole.Found.Symbols, [&](const Symbol &S) {
-        return Trusted.contains(S.Is.Key) && !S.Is.NoUnwind;
+        return AssumedNoUnwind.contains(S.Is.Key) && !S.Is.NoUnwind;
       }))
     consumeError(T.Store.replace(*Path, copying(Whole.Object)));
 }

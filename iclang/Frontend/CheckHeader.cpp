@@ -1,6 +1,6 @@
 //===- CheckHeader.cpp - Parses one header by itself ----------------------===//
 
-#include "iclang/Frontend/HeaderSurvey.h"
+#include "iclang/Frontend/HeaderScanner.h"
 #include "iclang/Frontend/Hooks.h"
 #include "iclang/Frontend/QuietClang.h"
 #include "iclang/Frontend/TokenLog.h"
@@ -57,7 +57,7 @@ private:
   }
 
   Locator Where;
-  HeaderSurvey Headers;
+  HeaderScanner Headers;
   bool &HasEffect;
   Sema *S = nullptr;
 };

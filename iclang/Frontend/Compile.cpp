@@ -6,13 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "iclang/Frontend/DeclPaths.h"
 #include "iclang/Frontend/Initializers.h"
 #include "iclang/Frontend/Observer.h"
 #include "iclang/Frontend/QuietClang.h"
-#include "iclang/Frontend/Recipes.h"
 #include "iclang/Frontend/Sanitizers.h"
 #include "iclang/Frontend/TokenLog.h"
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Sema/MultiplexExternalSemaSource.h"
@@ -47,7 +47,7 @@ public:
   void ReadUnusedFileScopedDecls(
       SmallVectorImpl<const DeclaratorDecl *> &Decls) override {
     MultiplexExternalSemaSource::ReadUnusedFileScopedDecls(Decls);
-    Owner.settleUnused(Decls);
+    Owner.resolveUnused(Decls);
   }
 
 private:
@@ -137,14 +137,14 @@ private:
 
 } // namespace
 
-static TrustLog::Rule trustRule(const Job &J, const Plan *Reuse) {
+static NoUnwindLog::Rule noUnwindRule(const Job &J, const Plan *Reuse) {
   if (!J.Audited)
     return [Reuse](Hash Caller, Hash Callee) {
-      return Reuse ? Reuse->trusts(Caller, Callee) : std::nullopt;
+      return Reuse ? Reuse->assumesNoUnwind(Caller, Callee) : std::nullopt;
     };
   llvm::DenseSet<std::pair<Hash, Hash>> Pairs;
   for (const Symbol &Caller : J.Audited->Symbols)
-    for (Hash Callee : Caller.Trusted)
+    for (Hash Callee : Caller.AssumedNoUnwind)
       Pairs.insert({Caller.Is.Key, Callee});
   return [Pairs](Hash Caller, Hash Callee) {
     return Pairs.contains({Caller, Callee});
@@ -157,11 +157,11 @@ Observer::Observer(const Job &J, const Plan *Reuse, CodeGenerator &Generator,
       Where(Context.getSourceManager(), J.Leading.Size),
       Syntax(Context, Where, Found), Headers(Context, Where, Outline),
       Log(Reuse ? Reuse->layer() : 0), Mentions(Log), Arguments(Where),
-      Trust(trustRule(J, Reuse)), Library(J.UnusedBodies, Found) {
+      NoUnwindCalls(noUnwindRule(J, Reuse)), Library(J.UnusedBodies, Found) {
   if (!Reuse)
     return;
   for (const HeaderInstantiation &Request : Reuse->old().FromHeaders) {
-    HeaderTurns.try_emplace(Request.DeclID, HeaderTurns.size());
+    HeaderRanks.try_emplace(Request.DeclID, HeaderRanks.size());
     if (Request.IsQuiet)
       QuietInHeaders.insert(Request.DeclID);
   }
@@ -232,7 +232,7 @@ void Observer::stubSkipped() {
 
 bool Observer::HandleTopLevelDecl(DeclGroupRef Group) {
   for (const Decl *D : Group) {
-    Synonyms.note(D);
+    Clashes.note(D);
     if (const auto *Function = dyn_cast<FunctionDecl>(D))
       Library.noteUse(*Function);
   }
@@ -240,7 +240,7 @@ bool Observer::HandleTopLevelDecl(DeclGroupRef Group) {
   return true;
 }
 
-bool Observer::withhold(ValueDecl &Requested) {
+bool Observer::skipInstantiation(ValueDecl &Requested) {
   auto *Function = dyn_cast<FunctionDecl>(&Requested);
   if (!Reuse || !Function || Function->isDefined() ||
       Function->getTemplateSpecializationKind() != TSK_ImplicitInstantiation ||
@@ -254,28 +254,28 @@ bool Observer::withhold(ValueDecl &Requested) {
       !Replayed.contains(outermost()))
     Found.Effect.IsIrregular = true;
   const Symbol *Old = Reuse->reusable(Key);
-  if (!Pattern || (Old ? Old->Is.Numbered : !Reuse->isIdle(Key)))
+  if (!Pattern || (Old ? Old->Is.Numbered : !Reuse->isCodeless(Key)))
     return false;
   if (Pattern->isInlined())
     Function->setImplicitlyInline();
   stub(*Function, isa<CXXDestructorDecl>(Pattern) && Pattern->hasTrivialBody());
-  JustWithheld.push_back(Function);
+  JustStubbed.push_back(Function);
   return true;
 }
 
-void Observer::announceWithheld() {
-  while (!JustWithheld.empty())
-    for (FunctionDecl *Function : std::exchange(JustWithheld, {}))
+void Observer::announceStubbed() {
+  while (!JustStubbed.empty())
+    for (FunctionDecl *Function : std::exchange(JustStubbed, {}))
       Generator.HandleTopLevelDecl(DeclGroupRef(Function));
 }
 
 void Observer::HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) {
   Library.noteUse(*Function);
   if (Function->hasAttr<UsedAttr>()) {
-    Watched.insert(Function);
-    WatchesMainFile |= !isForHeaders();
-    Found.Watched.push_back(Syntax.at(Function->getPointOfInstantiation()));
-    watchInstantiations();
+    Reanalyzed.insert(Function);
+    RequestOrderMatters |= !isForHeaders();
+    Found.Reanalyzed.push_back(Syntax.at(Function->getPointOfInstantiation()));
+    reanalyzeInstantiations();
   }
   WithoutCode.insert(Function->getCanonicalDecl());
   if (Phase == Parsing) {
@@ -284,14 +284,15 @@ void Observer::HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) {
     RequestedAt[Function] = Progress;
   }
   if (Phase != Parsing && !S->PendingInstantiations.empty() &&
-      S->PendingInstantiations.back().first == Function && withhold(*Function))
+      S->PendingInstantiations.back().first == Function &&
+      skipInstantiation(*Function))
     S->PendingInstantiations.pop_back();
 }
 
 /// Merely to load the thousands of functions that the headers ask for would
 /// take longer than the rest. Those that are loaded anyway get a stub.
 void Observer::DeclRead(GlobalDeclID ID, const Decl *D) {
-  Synonyms.note(D);
+  Clashes.note(D);
   if (QuietInHeaders.contains(ID.getRawValue()))
     stub(*cast<FunctionDecl>(const_cast<Decl *>(D)));
 }
@@ -312,14 +313,15 @@ void Observer::startInstantiating(Requests &FromHeaders,
   for (auto [D, Location] : FromHeaders)
     if (!isa<FunctionDecl>(D) || !cast<FunctionDecl>(D)->isDefined()) {
       HeaderRequests.insert({D, Location});
-      HeaderTurns.try_emplace(D->getGlobalID().getRawValue(),
-                              HeaderTurns.size());
+      HeaderRanks.try_emplace(D->getGlobalID().getRawValue(),
+                              HeaderRanks.size());
     }
   listRequests();
-  llvm::erase_if(S->PendingInstantiations,
-                 [&](auto &Request) { return withhold(*Request.first); });
+  llvm::erase_if(S->PendingInstantiations, [&](auto &Request) {
+    return skipInstantiation(*Request.first);
+  });
   llvm::erase_if(FromHeaders, [&](auto &Request) {
-    return !knowsPrecompiled() && withhold(*Request.first);
+    return !knowsPrecompiled() && skipInstantiation(*Request.first);
   });
   Phase = Instantiating;
   if (Reuse && Reuse->replays())
@@ -346,11 +348,11 @@ void Observer::listUndefined(Uses &Undefined,
 }
 
 void Observer::replayEffects() {
-  WatchesMainFile = true;
+  RequestOrderMatters = true;
   SmallVector<VarDecl *> Variables;
-  for (const Effects::Recipe &Recipe : Reuse->old().Effect.Variables) {
-    VarDecl *Variable = followRecipe(*S, Recipe.Steps);
-    if (!Variable || Syntax.symbolsOf(*Variable)[0].second != Recipe.Key) {
+  for (const SideEffects::DeclPath &Path : Reuse->old().Effect.Variables) {
+    VarDecl *Variable = resolveDeclPath(*S, Path.Steps);
+    if (!Variable || Syntax.symbolsOf(*Variable)[0].second != Path.Key) {
       Found.Effect.IsIrregular = true;
       return;
     }
@@ -376,7 +378,7 @@ bool Observer::describesVTable(const CXXRecordDecl &Class) {
 
 void Observer::generateCode(llvm::GlobalValue &Owner,
                             llvm::function_ref<void()> Upstream) {
-  Mentions.generate(Owner, [&] { Trust.generate(Owner, Upstream); });
+  Mentions.generate(Owner, [&] { NoUnwindCalls.generate(Owner, Upstream); });
 }
 
 void Observer::generate(GlobalDecl Function, llvm::Function &Code,
@@ -384,7 +386,7 @@ void Observer::generate(GlobalDecl Function, llvm::Function &Code,
   Mentions.step(Code, Syntax.at(Function.getDecl()->getLocation()));
   if (const Symbol *Old = Reuse ? Reuse->reusable(Log.keyOf(Code)) : nullptr) {
     if (Old->Is.NoUnwind)
-      Trust.generate(Code, [&] { Code.setDoesNotThrow(); });
+      NoUnwindCalls.generate(Code, [&] { Code.setDoesNotThrow(); });
     return Log.elide(Code);
   }
   if (FunctionDecl *Stubbed = Stubs.lookup(Function.getDecl()->getBody())) {
@@ -398,7 +400,7 @@ void Observer::generate(GlobalDecl Function, llvm::Function &Code,
                                      /*Recursive=*/true,
                                      /*DefinitionRequired=*/true,
                                      /*AtEndOfTU=*/true);
-    announceWithheld();
+    announceStubbed();
     if (!Code.empty())
       return;
     if (!Stubbed->getBody() || Context.getDiagnostics().hasErrorOccurred()) {

@@ -42,9 +42,9 @@ Expr *iclang::passOverInitializer(const VarDecl &D, Parser &P) {
   // A read of something volatile.
   ASTContext &Context = D.getASTContext();
   QualType Type = D.getType().getUnqualifiedType();
-  auto *Place = new (Context)
+  auto *HeaderLine = new (Context)
       OpaqueValueExpr(D.getLocation(), Type.withVolatile(), VK_LValue);
-  return ImplicitCastExpr::Create(Context, Type, CK_LValueToRValue, Place,
+  return ImplicitCastExpr::Create(Context, Type, CK_LValueToRValue, HeaderLine,
                                   /*BasePath=*/nullptr, VK_PRValue,
                                   FPOptionsOverride());
 }

@@ -13,7 +13,7 @@ Locator::Inclusion Locator::describe(FileID File) const {
   if (Entry && !Described.At &&
       !SrcMgr::isSystem(
           Sources.getSLocEntry(File).getFile().getFileCharacteristic()))
-    Described.Key = Place::keyOf(Entry->getName());
+    Described.Key = HeaderLine::keyOf(Entry->getName());
   return Known[File] = Described;
 }
 
@@ -26,12 +26,12 @@ Position Locator::at(SourceLocation Location) const {
   return Offset < HeadersEnd ? Outside : Offset + 1;
 }
 
-std::optional<Place> Locator::placeOf(SourceLocation Location) const {
+std::optional<HeaderLine> Locator::headerLineOf(SourceLocation Location) const {
   if (Location.isInvalid())
     return std::nullopt;
   auto [File, Offset] = Sources.getDecomposedExpansionLoc(Location);
   uint32_t Key = File == Sources.getMainFileID() ? 0 : describe(File).Key;
   if (!Key)
     return std::nullopt;
-  return Place{Key, Sources.getLineNumber(File, Offset)};
+  return HeaderLine{Key, Sources.getLineNumber(File, Offset)};
 }

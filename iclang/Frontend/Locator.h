@@ -17,7 +17,7 @@ public:
 
   Position at(clang::SourceLocation Location) const;
   /// Nothing unless \p Location is in a project header among the leading ones.
-  std::optional<Place> placeOf(clang::SourceLocation Location) const;
+  std::optional<HeaderLine> headerLineOf(clang::SourceLocation Location) const;
 
   const clang::SourceManager &Sources;
 

@@ -56,12 +56,12 @@ Function *ModuleLog::start(GlobalVariable &Variable,
   Module &M = *Variable.getParent();
   Function *Last = M.empty() ? nullptr : &M.getFunctionList().back();
   Generate();
-  Started.insert(keyOf(Variable));
+  DynamicInit.insert(keyOf(Variable));
   auto Made =
       make_range(Last ? std::next(Last->getIterator()) : M.begin(), M.end());
   for (Function &Code : Made)
     if (isSerial(Code))
-      Started.insert(keyOf(Code));
+      DynamicInit.insert(keyOf(Code));
   return Made.empty() ? nullptr : &*Made.begin();
 }
 
@@ -73,18 +73,18 @@ static Function *addFunction(Module &M, GlobalValue::LinkageTypes Linkage,
       Linkage, Name, M);
 }
 
-static bool isStarter(const GlobalValue &Value) {
+static bool isGlobalInit(const GlobalValue &Value) {
   return Value.hasLocalLinkage() &&
          Value.getName().starts_with("_GLOBAL__sub_I_");
 }
 
-void ModuleLog::elideStarter(Module &M, StringRef Name) {
+void ModuleLog::elideGlobalInit(Module &M, StringRef Name) {
   constexpr int DefaultPriority = 65535;
   if (M.getFunction(Name))
     return; // There is a new initializer, so the plan does not hold.
-  Function *Starter = addFunction(M, GlobalValue::InternalLinkage, Name);
-  elide(*Starter);
-  appendToGlobalCtors(M, Starter, DefaultPriority);
+  Function *GlobalInit = addFunction(M, GlobalValue::InternalLinkage, Name);
+  elide(*GlobalInit);
+  appendToGlobalCtors(M, GlobalInit, DefaultPriority);
 }
 
 bool ModuleLog::isElided(const GlobalValue &Value) const {
@@ -115,21 +115,21 @@ Symbol::Traits ModuleLog::traitsOf(const GlobalValue &Value) const {
   const auto *Variable = dyn_cast<GlobalVariable>(&Value);
   Is.InStartup = Is.Defined && isa<Function>(Value) && !Value.hasComdat() &&
                  Value.getSection() == ".text.startup";
-  Is.Started = Variable && Started.contains(Is.Key);
+  Is.DynamicInit = Variable && DynamicInit.contains(Is.Key);
   bool IsKeptWhole =
-      Is.InStartup && (isStarter(Value) || Started.contains(Is.Key));
-  Is.Fresh = Is.Defined &&
-             ((Value.hasSection() && !IsKeptWhole) ||
-              (Variable && (Variable->hasImplicitSection() ||
-                            (isSerial(Value) && !Variable->isConstant() &&
-                             !Name.starts_with(CheckDataName)))));
+      Is.InStartup && (isGlobalInit(Value) || DynamicInit.contains(Is.Key));
+  Is.NeverReused = Is.Defined &&
+                   ((Value.hasSection() && !IsKeptWhole) ||
+                    (Variable && (Variable->hasImplicitSection() ||
+                                  (isSerial(Value) && !Variable->isConstant() &&
+                                   !Name.starts_with(CheckDataName)))));
   if (const auto *Code =
           dyn_cast_if_present<Function>(Value.getAliaseeObject())) {
     Is.HasCode = Functions.contains(keyOf(*Code));
     Is.NoUnwind = Code->doesNotThrow();
     if (Code->hasFnAttribute(Attribute::SanitizeAddress) &&
         Code->getSubprogram())
-      Is.FrameFile = Place::keyOf(Code->getSubprogram()->getFilename());
+      Is.FrameFile = HeaderLine::keyOf(Code->getSubprogram()->getFilename());
     Is.Inlined = Code->hasFnAttribute(Attribute::AlwaysInline);
   }
   return Is;
@@ -199,12 +199,12 @@ void ModuleLog::read(const Module &M, Facts &Found,
     Symbol &S = Found.Symbols.emplace_back();
     S.Is = traitsOf(Value);
     Describe(Value.getName(), S);
-    if (isStarter(Value) && (S.Is.InStartup || S.Is.Elided))
-      Found.Starter = Value.getName();
+    if (isGlobalInit(Value) && (S.Is.InStartup || S.Is.Elided))
+      Found.GlobalInit = Value.getName();
     // Only generating a function again shows whether it still causes a static
     // to be emitted that it does not refer to, such as an empty object.
-    S.Is.Fresh |= isa<GlobalVariable>(Value) && Value.hasLocalLinkage() &&
-                  Value.use_empty() && !S.Origins.empty();
+    S.Is.NeverReused |= isa<GlobalVariable>(Value) && Value.hasLocalLinkage() &&
+                        Value.use_empty() && !S.Origins.empty();
     Indices[&Value] = IndicesByKey[S.Is.Key] = Values.size();
     Values.push_back(&Value);
   }

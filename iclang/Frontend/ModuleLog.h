@@ -25,7 +25,7 @@ public:
   llvm::Function *start(llvm::GlobalVariable &Variable,
                         llvm::function_ref<void()> Generate);
   /// Has the program start with the old object's function of that name.
-  void elideStarter(llvm::Module &M, llvm::StringRef Name);
+  void elideGlobalInit(llvm::Module &M, llvm::StringRef Name);
 
   /// Lists the symbols of the finished module, which \p Describe completes.
   void read(const llvm::Module &M, Facts &Found,
@@ -46,7 +46,7 @@ private:
   /// What each function caused to be emitted without referring to it.
   llvm::DenseMap<Hash, llvm::SmallVector<Hash, 0>> Functions;
   /// The variables given to start(), and the functions that it made for them.
-  llvm::DenseSet<Hash> Started;
+  llvm::DenseSet<Hash> DynamicInit;
   llvm::DenseSet<const llvm::BasicBlock *> StandIns;
 };
 

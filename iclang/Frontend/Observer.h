@@ -7,16 +7,16 @@
 #ifndef BISHENG_ICLANG_FRONTEND_OBSERVER_H
 #define BISHENG_ICLANG_FRONTEND_OBSERVER_H
 
+#include "iclang/Frontend/ASTScanner.h"
 #include "iclang/Frontend/Arguments.h"
 #include "iclang/Frontend/Frontend.h"
-#include "iclang/Frontend/HeaderSurvey.h"
+#include "iclang/Frontend/HeaderScanner.h"
 #include "iclang/Frontend/Hooks.h"
 #include "iclang/Frontend/Mentions.h"
 #include "iclang/Frontend/ModuleLog.h"
-#include "iclang/Frontend/Survey.h"
-#include "iclang/Frontend/Synonyms.h"
+#include "iclang/Frontend/NoUnwind.h"
+#include "iclang/Frontend/SymbolClashes.h"
 #include "iclang/Frontend/SystemBodies.h"
-#include "iclang/Frontend/Trust.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "clang/Serialization/ASTDeserializationListener.h"
@@ -51,7 +51,7 @@ public:
     return this;
   }
   clang::ASTMutationListener *GetASTMutationListener() override {
-    return &Synonyms;
+    return &Clashes;
   }
   void ReaderInitialized(clang::ASTReader *Initialized) override {
     Reader = Initialized;
@@ -81,27 +81,27 @@ public:
   /// \p ReadHeaders lists what the preamble uses and does not define.
   void listUndefined(Uses &Undefined,
                      llvm::function_ref<void(Uses &)> ReadHeaders);
-  void settleUnused(llvm::ArrayRef<const clang::DeclaratorDecl *> FromHeaders);
+  void resolveUnused(llvm::ArrayRef<const clang::DeclaratorDecl *> FromHeaders);
   /// The back end has written \p Object.
   void finishObject(llvm::StringRef Object) { Arguments.locate(Object, Found); }
 
 private:
   void stub(clang::FunctionDecl &Function, bool IsEmpty = false);
   void stubSkipped();
-  bool withhold(clang::ValueDecl &Requested);
-  void announceWithheld();
+  bool skipInstantiation(clang::ValueDecl &Requested);
+  void announceStubbed();
   bool isParsingHeaders() const;
   clang::SourceLocation causeInHeaders() const;
   /// Whether the old facts list the requests of this precompiled header.
   bool knowsPrecompiled() const;
-  void consult(const void *What);
+  void noteTemplateQuery(const void *What);
   void replayEffects();
   const clang::Decl *outermost(const clang::Decl *Innermost = nullptr) const;
   bool isForHeaders(const clang::Decl *Innermost = nullptr) const;
   void noteEffect(clang::VarDecl &Variable);
   void listRequests();
-  void watchInstantiations();
-  bool settleUse(clang::NamedDecl &D);
+  void reanalyzeInstantiations();
+  bool resolveUse(clang::NamedDecl &D);
   void emitUnused();
   void generateCode(llvm::GlobalValue &Owner,
                     llvm::function_ref<void()> Upstream);
@@ -117,13 +117,13 @@ private:
   clang::Sema *S = nullptr;
   clang::ASTReader *Reader = nullptr;
   Locator Where;
-  Survey Syntax;
-  HeaderSurvey Headers;
+  ASTScanner Syntax;
+  HeaderScanner Headers;
   ModuleLog Log;
   MentionLog Mentions;
   ArgumentLog Arguments;
-  TrustLog Trust;
-  SynonymLog Synonyms;
+  NoUnwindLog NoUnwindCalls;
+  SymbolClashLog Clashes;
   SystemBodies Library;
   llvm::Function *Generating = nullptr;
   /// Those of the initializer under way, whose function is not known yet.
@@ -133,21 +133,21 @@ private:
   Position Progress = Outside;
   llvm::DenseMap<const clang::Decl *, Position> RequestedAt;
   /// By the IDs of the leading headers' requests.
-  llvm::DenseMap<uint64_t, uint32_t> HeaderTurns;
+  llvm::DenseMap<uint64_t, uint32_t> HeaderRanks;
 
   llvm::DenseMap<Position, uint32_t> FunctionsNamedAt;
   std::vector<std::pair<const clang::FunctionDecl *, uint32_t>> Parsed;
-  llvm::SmallVector<clang::FunctionDecl *> JustSkipped, JustWithheld;
+  llvm::SmallVector<clang::FunctionDecl *> JustSkipped, JustStubbed;
   llvm::DenseMap<const clang::Stmt *, clang::FunctionDecl *> Stubs;
   /// Instantiations that every compile has to repeat, for a message, say.
-  llvm::DenseSet<const clang::Decl *> Watched;
+  llvm::DenseSet<const clang::Decl *> Reanalyzed;
   /// Those on the way from the main file to a variable with a side effect.
   llvm::DenseSet<const clang::Decl *> WithEffect;
   /// One for each of Found.Effect.Requests.
   std::vector<const clang::Decl *> Requested;
   llvm::DenseSet<const clang::Decl *> Replayed;
   /// The order of the main file's requests matters to one of them.
-  bool WatchesMainFile = false;
+  bool RequestOrderMatters = false;
   /// Of each instantiated variable that has a side effect, whether the leading
   /// headers were the first to ask for it.
   llvm::DenseMap<const clang::Decl *, bool> HeadersAskedFirst;

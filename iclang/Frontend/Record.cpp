@@ -1,9 +1,9 @@
 //===- Record.cpp - Notes what later compiles have to know ----------------===//
 
+#include "iclang/Frontend/DeclPaths.h"
 #include "iclang/Frontend/Observer.h"
-#include "iclang/Frontend/Recipes.h"
 #include "iclang/Frontend/Sanitizers.h"
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
@@ -29,12 +29,12 @@ SourceLocation Observer::causeInHeaders() const {
 }
 
 /// What templates do at the end of the file sees every declaration.
-void Observer::consult(const void *What) {
+void Observer::noteTemplateQuery(const void *What) {
   if (Phase != Parsing)
     return;
   for (const Sema::CodeSynthesisContext &Step : S->CodeSynthesisContexts)
     if (Position At = Syntax.at(Step.PointOfInstantiation))
-      return Syntax.consulted(What, At);
+      return Syntax.queried(What, At);
 }
 
 void Observer::lookedUpByArguments(DeclarationName Name) {
@@ -43,7 +43,7 @@ void Observer::lookedUpByArguments(DeclarationName Name) {
   Library.noteTrace();
   LookedUp.insert(Name);
   Headers.lookedUp(Name, causeInHeaders());
-  consult(Name.getAsOpaquePtr());
+  noteTemplateQuery(Name.getAsOpaquePtr());
 }
 
 void Observer::foundIncomplete(QualType Type) {
@@ -51,10 +51,10 @@ void Observer::foundIncomplete(QualType Type) {
   if (!Tag)
     return;
   Library.noteTrace();
-  consult(Tag->getCanonicalDecl());
+  noteTemplateQuery(Tag->getCanonicalDecl());
   Headers.foundIncomplete(Type, causeInHeaders());
   if (const auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(Tag))
-    consult(
+    noteTemplateQuery(
         Made->getSpecializedTemplate()->getTemplatedDecl()->getCanonicalDecl());
 }
 
@@ -65,7 +65,7 @@ void Observer::HandleTagDeclDefinition(TagDecl *Tag) {
   if (!Made || Made->isExplicitSpecialization())
     return;
   Library.noteTrace(Made->getPointOfInstantiation());
-  consult(Made->getSpecializedTemplate()->getCanonicalDecl());
+  noteTemplateQuery(Made->getSpecializedTemplate()->getCanonicalDecl());
   Headers.instantiated(*Tag, causeInHeaders());
   // The leading headers are analysed in full, or not at all.
   if (isParsingHeaders())
@@ -84,9 +84,9 @@ void Observer::HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) {
   Position At = Syntax.at(Variable->getPointOfInstantiation());
   if (auto *Made = dyn_cast<VarTemplateSpecializationDecl>(Variable)) {
     const Decl *Template = Made->getSpecializedTemplate()->getCanonicalDecl();
-    consult(Template);
+    noteTemplateQuery(Template);
     if (Phase == Parsing)
-      Syntax.consulted(Template, At);
+      Syntax.queried(Template, At);
   }
   if (Variable->getTemplateSpecializationKind() == TSK_ImplicitInstantiation &&
       !Variable->isInvalidDecl() && Context.DeclMustBeEmitted(Variable))
@@ -101,14 +101,14 @@ void Observer::noteEffect(VarDecl &Variable) {
   if (Known->second) {
     Found.HeadersHaveEffects = true;
     if (IsNew)
-      watchInstantiations();
+      reanalyzeInstantiations();
     return;
   }
-  Effects &Effect = Found.Effect;
+  SideEffects &Effect = Found.Effect;
   Effect.IsIrregular |=
       Phase != Instantiating || isForHeaders(&Variable) ||
       (Reuse && Reuse->replays() && !Replayed.contains(outermost(&Variable)));
-  WatchesMainFile = true;
+  RequestOrderMatters = true;
   WithEffect.insert(&Variable);
   Effect.Causes.push_back(Syntax.at(Variable.getPointOfInstantiation()));
   for (const Sema::CodeSynthesisContext &Step : S->CodeSynthesisContexts) {
@@ -118,7 +118,7 @@ void Observer::noteEffect(VarDecl &Variable) {
   }
   if (!IsNew)
     return;
-  if (std::optional<std::vector<uint64_t>> Steps = writeRecipe(Variable))
+  if (std::optional<std::vector<uint64_t>> Steps = encodeDeclPath(Variable))
     Effect.Variables.push_back({Syntax.symbolsOf(Variable)[0].second, *Steps});
   else
     Effect.IsIrregular = true;
@@ -141,7 +141,7 @@ void Observer::mentioned(llvm::GlobalValue &Value) {
   Mentions.mention(Value);
   auto *Callee = dyn_cast<llvm::Function>(&Value);
   if (Callee && Context.getLangOpts().Exceptions)
-    Trust.mention(*Callee);
+    NoUnwindCalls.mention(*Callee);
 }
 
 void Observer::evaluatedLocation(SourceLocation Location) {
@@ -177,12 +177,12 @@ bool Observer::isForHeaders(const Decl *Innermost) const {
          });
 }
 
-void Observer::watchInstantiations() {
-  WatchesMainFile |= !S->CodeSynthesisContexts.empty() && !isForHeaders();
+void Observer::reanalyzeInstantiations() {
+  RequestOrderMatters |= !S->CodeSynthesisContexts.empty() && !isForHeaders();
   for (const Sema::CodeSynthesisContext &Step : S->CodeSynthesisContexts) {
-    Found.Watched.push_back(Syntax.at(Step.PointOfInstantiation));
+    Found.Reanalyzed.push_back(Syntax.at(Step.PointOfInstantiation));
     if (Step.Entity)
-      Watched.insert(Step.Entity->getCanonicalDecl());
+      Reanalyzed.insert(Step.Entity->getCanonicalDecl());
   }
 }
 
@@ -196,7 +196,7 @@ void Observer::noteMessage(DiagnosticsEngine::Level Level,
   // The AST and its sources may be gone by the time of the back end.
   bool HasAST = S && Phase != Done;
   Position At = HasAST ? Syntax.at(Info.getLocation()) : Outside;
-  Found.Watched.push_back(At);
+  Found.Reanalyzed.push_back(At);
   if (Level == DiagnosticsEngine::Note)
     return;
   if (!HasAST)
@@ -205,7 +205,7 @@ void Observer::noteMessage(DiagnosticsEngine::Level Level,
   if (IsFromInstantiation)
     At = Syntax.at(S->CodeSynthesisContexts.front().PointOfInstantiation);
   if (HasAST)
-    watchInstantiations();
+    reanalyzeInstantiations();
   SmallString<128> Text;
   Info.FormatDiagnostic(Text);
   Found.Messages.push_back(
@@ -227,7 +227,7 @@ static SmallVector<unsigned, 3> warningsIfUnused(const NamedDecl &D) {
 }
 
 /// Returns whether skipped code uses \p D.
-bool Observer::settleUse(NamedDecl &D) {
+bool Observer::resolveUse(NamedDecl &D) {
   // To initialize a field is not to use it.
   if ((D.isUsed() && !isa<FieldDecl>(D)) ||
       llvm::all_of(warningsIfUnused(D), [&](unsigned ID) {
@@ -267,19 +267,19 @@ bool Observer::settleUse(NamedDecl &D) {
   return Use == Plan::Use::Used;
 }
 
-void Observer::settleUnused(ArrayRef<const DeclaratorDecl *> FromHeaders) {
+void Observer::resolveUnused(ArrayRef<const DeclaratorDecl *> FromHeaders) {
   SmallVector<const DeclaratorDecl *> All(FromHeaders);
   All.append(S->UnusedFileScopedDecls.begin(nullptr, /*LocalOnly=*/true),
              S->UnusedFileScopedDecls.end());
   for (const DeclaratorDecl *D : All)
-    settleUse(const_cast<DeclaratorDecl &>(*D));
+    resolveUse(const_cast<DeclaratorDecl &>(*D));
   S->UnusedPrivateFields.remove_if([&](const NamedDecl *Field) {
-    return settleUse(const_cast<NamedDecl &>(*Field));
+    return resolveUse(const_cast<NamedDecl &>(*Field));
   });
 }
 
 void Observer::describe(StringRef Name, Symbol &Described) {
-  Described.Trusted = Trust.trustedBy(Described.Is.Key);
+  Described.AssumedNoUnwind = NoUnwindCalls.assumedBy(Described.Is.Key);
   if (const CXXRecordDecl *Class = ClassesByVTable.lookup(Described.Is.Key)) {
     Symbol OfClass;
     Syntax.describe(*Class, OfClass);
@@ -288,12 +288,13 @@ void Observer::describe(StringRef Name, Symbol &Described) {
   }
   if (const Decl *D = Generator.GetDeclForMangledName(Name)) {
     Syntax.describe(*D, Described);
-    Described.Is.Fresh |= Watched.contains(D->getCanonicalDecl()) &&
-                          !HeadersAskedFirst.lookup(D->getCanonicalDecl());
+    Described.Is.NeverReused |=
+        Reanalyzed.contains(D->getCanonicalDecl()) &&
+        !HeadersAskedFirst.lookup(D->getCanonicalDecl());
     Described.Is.HasEffect = WithEffect.contains(D->getCanonicalDecl());
-    if (auto Turn = HeaderTurns.find(D->getGlobalID().getRawValue());
-        Turn != HeaderTurns.end())
-      Found.Order.Requests.push_back({Outside, Turn->second, Described.Is.Key});
+    if (auto Rank = HeaderRanks.find(D->getGlobalID().getRawValue());
+        Rank != HeaderRanks.end())
+      Found.Order.Requests.push_back({Outside, Rank->second, Described.Is.Key});
     if (Described.Is.Defined || Described.Is.Elided)
       WithoutCode.erase(dyn_cast<FunctionDecl>(D->getCanonicalDecl()));
   } else if (Described.Is.Numbered && !Name.drop_front(2).contains('Z')) {
@@ -327,7 +328,7 @@ void Observer::listInstantiations() {
     return Function && Function->isDefined() && !Function->isConstexpr() &&
            !Function->getDeclaredReturnType()->getContainedDeducedType() &&
            !Context.DeclMustBeEmitted(Function) &&
-           !Watched.contains(Function->getCanonicalDecl()) &&
+           !Reanalyzed.contains(Function->getCanonicalDecl()) &&
            !WithEffect.contains(Function->getCanonicalDecl());
   };
   for (auto [Request, D] : llvm::zip_equal(Found.Effect.Requests, Requested))
@@ -339,20 +340,21 @@ void Observer::listInstantiations() {
     WithoutCode.erase(Function);
   }
   // With no code to show what they ask for, any might ask for a watched one.
-  if (WatchesMainFile)
+  if (RequestOrderMatters)
     return;
   for (const FunctionDecl *Function : WithoutCode)
     if (IsQuiet(Function) && !Stubs.contains(Function->getBody()) &&
-        !Syntax.owesToMainFile(*Function))
-      (Syntax.owesToHeaders(*Function) ? Found.IdleWithHeaders : Found.Idle)
+        !Syntax.dependsOnMainFile(*Function))
+      (Syntax.dependsOnHeaders(*Function) ? Found.CodelessWithHeaders
+                                          : Found.Codeless)
           .push_back(Syntax.symbolsOf(*Function)[0].second);
-  llvm::sort(Found.Idle);
-  llvm::sort(Found.IdleWithHeaders);
+  llvm::sort(Found.Codeless);
+  llvm::sort(Found.CodelessWithHeaders);
 }
 
 void Observer::finishModule(llvm::function_ref<void()> Upstream) {
   Mentions.stopSteps();
-  announceWithheld();
+  announceStubbed();
   Syntax.readDeclarations();
   if (Reuse)
     emitUnused();
@@ -363,14 +365,14 @@ void Observer::finishModule(llvm::function_ref<void()> Upstream) {
     return;
 
   if (Reuse && Reuse->reusesStartup())
-    Log.elideStarter(*Generator.GetModule(), Reuse->old().Starter);
+    Log.elideGlobalInit(*Generator.GetModule(), Reuse->old().GlobalInit);
   for (auto [Function, Ordinal] : Parsed)
     Syntax.readBody(*Function, Ordinal);
   for (const FunctionDecl *Function : Syntax.Functions)
-    Synonyms.note(Function);
+    Clashes.note(Function);
   for (const VarDecl *Variable : Syntax.Variables)
-    Synonyms.note(Variable);
-  if (std::string Clash = Synonyms.findObstacle(); !Clash.empty())
+    Clashes.note(Variable);
+  if (std::string Clash = Clashes.findObstacle(); !Clash.empty())
     Found.Obstacle = Clash;
   const SanitizerSet &Sanitizers = Context.getLangOpts().Sanitize;
   if (!Sanitizers.empty())

@@ -2,7 +2,7 @@
 
 #include "iclang/Frontend/SystemBodies.h"
 #include "bisheng-passes/Support/Assert.h"
-#include "iclang/Frontend/Survey.h"
+#include "iclang/Frontend/ASTScanner.h"
 #include "clang/AST/Attr.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"

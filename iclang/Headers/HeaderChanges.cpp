@@ -98,7 +98,7 @@ bool Comparison::isOpaque(uint32_t Index) const {
   };
   const Unit &Now = New.Units[Index];
   return IsOpaque(Old.Units[*Result.Before[Index]]) &&
-         (New.IsSurveyed ? IsOpaque(Now) : !Now.ActsUnnamed);
+         (New.IsFromAST ? IsOpaque(Now) : !Now.ActsUnnamed);
 }
 
 /// Whether a system header may use what \p D declares at namespace scope,
@@ -139,7 +139,7 @@ bool Comparison::change(const HeaderOutline &Side, const Declared &D) {
 Error Comparison::change(const HeaderOutline &Side, uint32_t Index) {
   const Unit &U = Side.Units[Index];
   ArrayRef<Declared> All = Side.declaredBy(Index);
-  if (U.ActsUnnamed || (Side.IsSurveyed && All.empty() && !U.IsPunctuation) ||
+  if (U.ActsUnnamed || (Side.IsFromAST && All.empty() && !U.IsPunctuation) ||
       !all_of(All, [&](const Declared &D) { return change(Side, D); }))
     return refuseUnit(Side, Index, "may affect code that does not name it");
   return Error::success();
@@ -151,7 +151,7 @@ Error Comparison::changeBoth(uint32_t Index) {
   if (Before)
     if (Error E = change(Old, *Before))
       return E;
-  return New.IsSurveyed || !Before ? change(New, Index) : Error::success();
+  return New.IsFromAST || !Before ? change(New, Index) : Error::success();
 }
 
 bool Comparison::mainFileProvides(Hash Name) const {
@@ -209,7 +209,8 @@ Error Comparison::compareUnits() {
 /// Code that has its own line as a value is affected when it moves.
 Error Comparison::followObservedLines() {
   DenseMap<uint64_t, SmallVector<uint32_t>> Lines;
-  for (Place At : concat<const Place>(Old.Observed, Cached.Found.Observed))
+  for (HeaderLine At :
+       concat<const HeaderLine>(Old.Observed, Cached.Found.Observed))
     Lines[At.File].push_back(At.Line);
   for (auto [Index, U] : enumerate(Old.Units)) {
     if (Lines.empty() || U.File == Unit::System || !After[Index] ||
@@ -217,7 +218,7 @@ Error Comparison::followObservedLines() {
       continue;
     const HeaderFile &File = Old.Files[U.File];
     const Unit &Now = New.Units[*After[Index]];
-    auto Observed = Lines.find(Place::keyOf(File.Path));
+    auto Observed = Lines.find(HeaderLine::keyOf(File.Path));
     if (Observed == Lines.end() || File.Content == New.Files[Now.File].Content)
       continue;
     // Even if its tokens stay, the parenthesis that closes a macro may move.
@@ -261,8 +262,8 @@ void Comparison::noteAffected(const HeaderOutline &Side, uint32_t Index) {
 
 /// Debug information and places tell files apart by their names alone.
 Expected<LineMap *> Comparison::startMoving(const HeaderFile &File) {
-  auto [Known, IsNew] = Result.MovedIndices.try_emplace(Place::keyOf(File.Path),
-                                                        Result.Moved.size());
+  auto [Known, IsNew] = Result.MovedIndices.try_emplace(
+      HeaderLine::keyOf(File.Path), Result.Moved.size());
   StringRef Name = sys::path::filename(File.Path);
   SmallVector<std::string, 1> Paths = Text.Spelling.Paths.lookup(Name);
   if (any_of(Paths, [&](StringRef Path) { return Path != File.Path; }))
@@ -289,7 +290,7 @@ Error Comparison::mapLines() {
     if (U.File == Unit::System)
       return refuseUnit(Old, Index, "");
     Moves[U.File] = Result.AffectsOldCode = true;
-    Result.StaleLines[Place::keyOf(Old.Files[U.File].Path)].push_back(
+    Result.StaleLines[HeaderLine::keyOf(Old.Files[U.File].Path)].push_back(
         {U.FirstLine, U.LastLine});
     noteAffected(Old, Index);
   }
@@ -308,7 +309,7 @@ Error Comparison::mapLines() {
     if (!Index || U.File == Unit::System || !Moves[U.File] ||
         States[*Index] == Changed)
       continue;
-    uint32_t Key = Place::keyOf(Old.Files[U.File].Path);
+    uint32_t Key = HeaderLine::keyOf(Old.Files[U.File].Path);
     LineMap &Lines = Result.Moved[Result.MovedIndices.lookup(Key)].Lines;
     auto Map = [&](Span From, Span To) {
       return Old.lines(From).size() == New.lines(To).size() &&
@@ -356,7 +357,7 @@ bisheng::iclang::compareHeaders(const HeaderOutline &Old, const Summary &Cached,
   return Comparison(Old, Cached, New).run();
 }
 
-bool HeaderChanges::isStale(Place Old) const {
+bool HeaderChanges::isStale(HeaderLine Old) const {
   auto Found = StaleLines.find(Old.File);
   return !Old.Line ||
          (Found != StaleLines.end() && any_of(Found->second, [&](Span Lines) {
@@ -364,23 +365,23 @@ bool HeaderChanges::isStale(Place Old) const {
           }));
 }
 
-Place HeaderChanges::moved(Place Old) const {
+HeaderLine HeaderChanges::moved(HeaderLine Old) const {
   auto Found = MovedIndices.find(Old.File);
   if (Found == MovedIndices.end())
     return Old;
   return {Old.File, Moved[Found->second].Lines[Old.Line]};
 }
 
-std::vector<Place> HeaderChanges::moved(ArrayRef<Place> Old) const {
-  std::vector<Place> Kept;
-  for (Place At : Old)
-    if (Place Now = moved(At); Now.Line)
+std::vector<HeaderLine> HeaderChanges::moved(ArrayRef<HeaderLine> Old) const {
+  std::vector<HeaderLine> Kept;
+  for (HeaderLine At : Old)
+    if (HeaderLine Now = moved(At); Now.Line)
       Kept.push_back(Now);
   return Kept;
 }
 
 void HeaderChanges::move(Symbol &S) const {
-  for (Place &At : S.HeaderOrigins)
+  for (HeaderLine &At : S.HeaderOrigins)
     At = moved(At);
 }
 

@@ -48,19 +48,19 @@ struct HeaderChanges {
 
   bool affectsCode() const { return AffectsOldCode || !Affected.empty(); }
   /// Whether the old unit that has this line is affected.
-  bool isStale(Place Old) const;
+  bool isStale(HeaderLine Old) const;
   /// Has line zero if the text there is affected.
-  Place moved(Place Old) const;
+  HeaderLine moved(HeaderLine Old) const;
   /// Brings the places in \p S up to date.
   void move(Symbol &S) const;
   /// Those of \p Old that are still there.
-  std::vector<Place> moved(llvm::ArrayRef<Place> Old) const;
+  std::vector<HeaderLine> moved(llvm::ArrayRef<HeaderLine> Old) const;
   /// Adds these moves to the earlier ones of \p L.
   void move(Layer &L) const;
 
-  /// The first and last lines of the affected old units, by Place::File.
+  /// The first and last lines of the affected old units, by HeaderLine::File.
   llvm::DenseMap<uint64_t, llvm::SmallVector<Span, 2>> StaleLines;
-  /// Indices into Moved, by Place::File.
+  /// Indices into Moved, by HeaderLine::File.
   llvm::DenseMap<uint64_t, uint32_t> MovedIndices;
 };
 

@@ -49,7 +49,7 @@ struct Unit {
   bool ActsUnnamed = false;
 };
 
-/// \p File is a Place::File.
+/// \p File is a HeaderLine::File.
 inline Hash keyOfBrace(uint32_t File, uint32_t Offset) {
   return mix(mix(1, File), Offset);
 }
@@ -98,10 +98,10 @@ struct HeaderOutline {
   /// Sorted by unit.
   std::vector<Declared> Declarations;
   /// Whether those come from the AST, or are guesses.
-  bool IsSurveyed = false;
+  bool IsFromAST = false;
   std::vector<Query> Queries;
   /// Lines whose number became a value in the compile that surveyed them.
-  std::vector<Place> Observed;
+  std::vector<HeaderLine> Observed;
   /// Names that templates looked up by their arguments in it. Sorted.
   std::vector<Hash> LookedUp;
   /// Why an edit to the headers rules out reuse, if so.
@@ -132,7 +132,7 @@ struct HeaderOutline {
   }
 
   auto fields() {
-    return std::tie(Files, Units, Lines, Declarations, IsSurveyed, Queries,
+    return std::tie(Files, Units, Lines, Declarations, IsFromAST, Queries,
                     Observed, LookedUp, Obstacle);
   }
 };

@@ -101,7 +101,7 @@ void Splitter::endStatement() {
 
 void Splitter::noteBrace(const HeaderToken &T) {
   Out.Units.back().Braces +=
-      keyOfBrace(Place::keyOf(Out.Files[T.File].Path), T.Offset);
+      keyOfBrace(HeaderLine::keyOf(Out.Files[T.File].Path), T.Offset);
 }
 
 bool Splitter::continuesAfterBody(uint16_t Kind) const {

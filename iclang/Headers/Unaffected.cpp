@@ -29,7 +29,7 @@ static Error checkCode(const Summary &Cached, ArrayRef<Token> Tokens,
     return Error::success();
   if (Edit.NeedsCompile)
     return refuse("a template or a definition is affected");
-  if (!Was.Watched.empty() || !Was.Effect.Causes.empty())
+  if (!Was.Reanalyzed.empty() || !Was.Effect.Causes.empty())
     return refuse("an instantiation has a side effect");
   for (auto [Index, T] : enumerate(Tokens)) {
     if (T.Kind != tok::identifier)
@@ -42,7 +42,8 @@ static Error checkCode(const Summary &Cached, ArrayRef<Token> Tokens,
       return refuse("the source may define members of an affected class");
   }
   for (const Symbol &S : Was.Symbols)
-    if (any_of(S.HeaderOrigins, [&](Place At) { return Edit.isStale(At); }))
+    if (any_of(S.HeaderOrigins,
+               [&](HeaderLine At) { return Edit.isStale(At); }))
       return refuse("the object has affected code");
   return Error::success();
 }
@@ -117,14 +118,14 @@ Expected<Unaffected> bisheng::iclang::proveUnaffected(
   constexpr size_t MaxChecks = 2;
   DenseSet<uint64_t> ToCheck(from_range, make_first_range(Guess.StaleLines));
   for (uint32_t Index : Guess.Affected)
-    ToCheck.insert(
-        Place::keyOf(New.Headers.Files[New.Headers.Units[Index].File].Path));
+    ToCheck.insert(HeaderLine::keyOf(
+        New.Headers.Files[New.Headers.Units[Index].File].Path));
   std::deque<AlignedCheck> Checks;
   for (const Unit &U : reverse(New.Headers.Units)) {
     if (U.File == Unit::System || ToCheck.empty())
       continue;
     const HeaderFile &File = New.Headers.Files[U.File];
-    if (!ToCheck.contains(Place::keyOf(File.Path)))
+    if (!ToCheck.contains(HeaderLine::keyOf(File.Path)))
       continue;
     if (Checks.size() == MaxChecks)
       return refuse("the edit affects several headers");
@@ -132,7 +133,7 @@ Expected<Unaffected> bisheng::iclang::proveUnaffected(
     if (!Alone.IsClean)
       return refuse(File.Path + " does not compile quietly by itself");
     for (const HeaderFile &Included : Alone.Outline.Files)
-      ToCheck.erase(Place::keyOf(Included.Path));
+      ToCheck.erase(HeaderLine::keyOf(Included.Path));
     Checks.push_back(align(std::move(Alone.Outline), New.Headers));
   }
   if (!ToCheck.empty())
@@ -155,7 +156,7 @@ Expected<Unaffected> bisheng::iclang::proveUnaffected(
     else
       return refuse("a header means something else by itself");
   }
-  Headers.IsSurveyed = true;
+  Headers.IsFromAST = true;
   Expected<HeaderChanges> Edit = compareHeaders(
       Old, Cached, {Headers, New.Spelling, New.Tokens, New.Read});
   if (!Edit)

@@ -16,7 +16,7 @@ using namespace bisheng::iclang;
 
 namespace {
 
-struct Field {
+struct AttributeSpec {
   dwarf::Attribute Name;
   Form Encoding;
   /// If the form has a fixed size.
@@ -26,7 +26,7 @@ struct Field {
   bool isLine() const {
     return Name == DW_AT_decl_line || Name == DW_AT_call_line;
   }
-  bool isPlace() const {
+  bool isAddress() const {
     return Name == DW_AT_low_pc || Name == DW_AT_high_pc ||
            Name == DW_AT_ranges || Name == DW_AT_location ||
            Name == DW_AT_frame_base;
@@ -36,7 +36,7 @@ struct Field {
 struct Abbreviation {
   Tag Kind;
   bool HasChildren;
-  SmallVector<Field, 8> Fields;
+  SmallVector<AttributeSpec, 8> Attributes;
 };
 
 struct Entry {
@@ -65,8 +65,8 @@ public:
 private:
   Error readAbbreviations();
   void writeAbbreviations();
-  uint64_t readValue(const Field &F);
-  void readFields(Entry &E);
+  uint64_t readValue(const AttributeSpec &F);
+  void readAttributes(Entry &E);
   void readEntries();
   void resolveReferences();
   bool comesWithParent(const Entry &Child) const;
@@ -77,14 +77,16 @@ private:
   void dropUnusedStrings();
   void updateIndex(Contents &Index) const;
 
-  const Abbreviation &shape(const Entry &E) const { return Shapes[E.Code - 1]; }
-  Tag kind(const Entry &E) const { return shape(E).Kind; }
+  const Abbreviation &abbrevOf(const Entry &E) const {
+    return Abbrevs[E.Code - 1];
+  }
+  Tag kind(const Entry &E) const { return abbrevOf(E).Kind; }
   bool namesChangedType(const Entry &E);
 
   DebugUnit &Unit;
   Contents &Info;
   DwarfCursor In;
-  std::vector<Abbreviation> Shapes;
+  std::vector<Abbreviation> Abbrevs;
   std::vector<Entry> Entries;
   /// Offsets when read, and then indices of entries.
   std::vector<uint32_t> References;
@@ -106,7 +108,7 @@ static bool isClass(Tag Kind) {
          Kind == DW_TAG_union_type;
 }
 
-static bool isSupported(const Field &F) {
+static bool isSupported(const AttributeSpec &F) {
   switch (F.Encoding) {
   case DW_FORM_ref1:
   case DW_FORM_ref2:
@@ -134,20 +136,21 @@ static bool isSupported(const Field &F) {
 Error EntryUpdater::readAbbreviations() {
   DwarfCursor Table{Unit.Sections[".debug_abbrev"].Bytes};
   while (uint64_t Code = Table.uleb()) {
-    Abbreviation &Shape = Shapes.emplace_back();
-    Shape.Kind = Tag(Table.uleb());
-    Shape.HasChildren = Table.fixed(1);
+    Abbreviation &Abbrev = Abbrevs.emplace_back();
+    Abbrev.Kind = Tag(Table.uleb());
+    Abbrev.HasChildren = Table.fixed(1);
     while (true) {
-      Field F = {dwarf::Attribute(Table.uleb()), Form(Table.uleb()), {}, 0};
+      AttributeSpec F = {
+          dwarf::Attribute(Table.uleb()), Form(Table.uleb()), {}, 0};
       if (unsigned(F.Name) == 0)
         break;
       F.Size = getFixedFormByteSize(F.Encoding,
                                     {5, uint8_t(Unit.AddressSize), DWARF32});
       if (F.Encoding == DW_FORM_implicit_const)
         F.ImplicitValue = Table.sleb();
-      if (!isSupported(F) || Code != Shapes.size())
+      if (!isSupported(F) || Code != Abbrevs.size())
         return refuse("the debug information has an unknown form");
-      Shape.Fields.push_back(F);
+      Abbrev.Attributes.push_back(F);
     }
   }
   return Error::success();
@@ -158,13 +161,13 @@ Error EntryUpdater::readAbbreviations() {
 void EntryUpdater::writeAbbreviations() {
   std::string Table;
   uint64_t Code = 0;
-  for (bool HasPlace : {true, false})
-    for (const Abbreviation &Shape : Shapes) {
+  for (bool HasAddress : {true, false})
+    for (const Abbreviation &Abbrev : Abbrevs) {
       appendUleb(Table, ++Code);
-      appendUleb(Table, Shape.Kind);
-      Table += char(Shape.HasChildren);
-      for (const Field &F : Shape.Fields) {
-        if (F.isPlace() && !HasPlace)
+      appendUleb(Table, Abbrev.Kind);
+      Table += char(Abbrev.HasChildren);
+      for (const AttributeSpec &F : Abbrev.Attributes) {
+        if (F.isAddress() && !HasAddress)
           continue;
         appendUleb(Table, F.Name);
         appendUleb(Table, F.isLine() ? DW_FORM_udata : F.Encoding);
@@ -177,7 +180,7 @@ void EntryUpdater::writeAbbreviations() {
 }
 
 /// The value of a block is the offset of its first byte.
-uint64_t EntryUpdater::readValue(const Field &F) {
+uint64_t EntryUpdater::readValue(const AttributeSpec &F) {
   if (F.Size)
     return F.ImplicitValue + In.fixed(*F.Size);
   switch (F.Encoding) {
@@ -196,11 +199,11 @@ uint64_t EntryUpdater::readValue(const Field &F) {
   }
 }
 
-void EntryUpdater::readFields(Entry &E) {
+void EntryUpdater::readAttributes(Entry &E) {
   auto SetAddress = [&](uint64_t Index) {
     E.Address = Unit.hasAddress(Index) ? Referent::Live : Referent::Gone;
   };
-  for (const Field &F : shape(E).Fields) {
+  for (const AttributeSpec &F : abbrevOf(E).Attributes) {
     uint64_t At = In.Offset, Value = readValue(F);
     if (F.Encoding == DW_FORM_ref4) {
       References.push_back(Value);
@@ -234,14 +237,14 @@ void EntryUpdater::readEntries() {
     }
     E.FirstReference = References.size();
     E.End = Entries.size() + 1;
-    readFields(E);
+    readAttributes(E);
     if (is_contained({DW_TAG_template_type_parameter,
                       DW_TAG_template_value_parameter,
                       DW_TAG_GNU_template_parameter_pack,
                       DW_TAG_GNU_template_template_param},
                      kind(E)))
       Entries[E.Parent].IsTemplate = true;
-    if (shape(E).HasChildren)
+    if (abbrevOf(E).HasChildren)
       Open.push_back(Entries.size());
     Entries.push_back(E);
   } while (!Open.empty());
@@ -254,7 +257,7 @@ bool EntryUpdater::namesChangedType(const Entry &E) {
   constexpr uint64_t HeaderSize = 8;
   In.Offset = E.Offset;
   In.uleb();
-  for (const Field &F : shape(E).Fields) {
+  for (const AttributeSpec &F : abbrevOf(E).Attributes) {
     uint64_t At = In.Offset, Value = readValue(F);
     if (F.Name != DW_AT_name)
       continue;
@@ -363,14 +366,14 @@ void EntryUpdater::mark() {
 }
 
 void EntryUpdater::writeEntry(Entry &E) {
-  bool HasPlace = E.Address != Referent::Gone;
+  bool HasAddress = E.Address != Referent::Gone;
   E.NewOffset = Out.Bytes.size();
-  appendUleb(Out.Bytes, HasPlace ? E.Code : E.Code + Shapes.size());
+  appendUleb(Out.Bytes, HasAddress ? E.Code : E.Code + Abbrevs.size());
   In.Offset = E.Offset;
   In.uleb();
   uint64_t Copied = In.Offset, File = E.File;
   uint32_t Reference = E.FirstReference;
-  for (const Field &F : shape(E).Fields) {
+  for (const AttributeSpec &F : abbrevOf(E).Attributes) {
     uint64_t At = In.Offset, Value = readValue(F);
     if (F.Encoding == DW_FORM_ref4) {
       Fixups.emplace_back(Out.Bytes.size() + At - Copied,
@@ -379,7 +382,7 @@ void EntryUpdater::writeEntry(Entry &E) {
       UsedStrings[Value] = true;
     } else if (F.Name == DW_AT_call_file) {
       File = Value;
-    } else if (F.isLine() || (F.isPlace() && !HasPlace)) {
+    } else if (F.isLine() || (F.isAddress() && !HasAddress)) {
       Out.append(Info, std::exchange(Copied, In.Offset), At);
       if (F.isLine())
         appendUleb(Out.Bytes, Unit.currentLine(File, Value));
@@ -396,7 +399,7 @@ void EntryUpdater::write(uint64_t HeaderSize) {
     Entry &E = Entries[Index];
     if (E.IsKept) {
       writeEntry(E);
-      if (shape(E).HasChildren)
+      if (abbrevOf(E).HasChildren)
         Ends.push_back(E.End);
     }
     Index = E.IsKept ? Index + 1 : E.End;

@@ -250,7 +250,7 @@ Error bisheng::iclang::updateRanges(DebugUnit &Unit) {
 
 Error bisheng::iclang::updateFrames(DebugUnit &Unit) {
   Contents &Frames = Unit.Sections[".debug_frame"], Kept;
-  SmallDenseMap<uint64_t, uint64_t> Commons;
+  SmallDenseMap<uint64_t, uint64_t> CIEs;
   for (DwarfCursor In{Frames.Bytes}; !In.atEnd();) {
     uint64_t Begin = In.Offset, Length = In.fixed(4);
     In.Offset += Length;
@@ -258,15 +258,14 @@ Error bisheng::iclang::updateFrames(DebugUnit &Unit) {
     // code.
     ArrayRef<Relocation> Targets = Frames.relocationsIn(Begin, In.Offset);
     if (Targets.empty())
-      Commons[Begin] = Kept.Bytes.size();
-    else if (Targets.size() != 2 ||
-             !Commons.contains(uint32_t(Targets[0].Addend)))
+      CIEs[Begin] = Kept.Bytes.size();
+    else if (Targets.size() != 2 || !CIEs.contains(uint32_t(Targets[0].Addend)))
       return refuse("a frame description has an unknown form");
     else if (Unit.Classify(Targets[1]) == Referent::Gone)
       continue;
     Kept.append(Frames, Begin, In.Offset);
     if (!Targets.empty())
-      Kept.Relocations.end()[-2].Addend = Commons[uint32_t(Targets[0].Addend)];
+      Kept.Relocations.end()[-2].Addend = CIEs[uint32_t(Targets[0].Addend)];
   }
   Frames = std::move(Kept);
   return Error::success();

@@ -93,8 +93,8 @@ void Merger::bindNames() {
 Target Merger::bind(MergeInput &In, uint32_t Symbol, int64_t Addend) {
   // The assembler refers to a local symbol through its section.
   bool ByOwner = !In.SymbolStates[Symbol].Name;
-  uint32_t Named = ByOwner ? In.home(Symbol).Owner : Symbol;
-  if (!Named || In.home(Named).IsKept)
+  uint32_t Named = ByOwner ? In.sectionOf(Symbol).Owner : Symbol;
+  if (!Named || In.sectionOf(Named).IsKept)
     return {&In, Symbol, Addend};
   const MergeInput::SymbolState &S = In.SymbolStates[Named];
   if (!S.BoundIn || S.BoundIn == &In)
@@ -105,7 +105,7 @@ Target Merger::bind(MergeInput &In, uint32_t Symbol, int64_t Addend) {
 }
 
 void Merger::reach(const Target &T) {
-  MergeInput::SectionState &Home = T.In->home(T.Symbol);
+  MergeInput::SectionState &Home = T.In->sectionOf(T.Symbol);
   if (Home.Is == Role::Atom && !std::exchange(Home.IsKept, true))
     Unvisited.emplace_back(T.In, T.In->Symbols[T.Symbol].Section);
 }
@@ -133,7 +133,7 @@ Error Merger::mark() {
       if (!std::exchange(In->State[Other].IsKept, true))
         Unvisited.emplace_back(In, Other);
     for (const Frame &F : In->State[Index].Frames)
-      for (const Frame &Record : {F, In->frameAt(F.Common)})
+      for (const Frame &Record : {F, In->frameAt(F.CIE)})
         Follow(In->Unwind.relocationsIn(Record.Begin, Record.End));
   }
 
@@ -203,13 +203,13 @@ uint32_t Merger::symbolForSection(uint32_t Output) {
 
 uint32_t Merger::symbolFor(MergeInput &In, uint32_t Symbol) {
   if (In.isSection(Symbol))
-    return symbolForSection(In.home(Symbol).Output);
+    return symbolForSection(In.sectionOf(Symbol).Output);
   if (uint32_t Known = In.SymbolStates[Symbol].Output)
     return Known;
   const InputObject::Symbol &From = In.Symbols[Symbol];
-  OutputObject::Symbol To = {*From.Entry, In.home(Symbol).Output};
+  OutputObject::Symbol To = {*From.Entry, In.sectionOf(Symbol).Output};
   To.Entry.st_name = nameFor(In, From.Entry->st_name);
-  if (In.home(Symbol).Is == Role::Pool) {
+  if (In.sectionOf(Symbol).Is == Role::Pool) {
     To.Entry.st_value = intern(In, From.Section, From.Entry->st_value);
     To.Section = poolFor(In, From.Section).Output;
   }
@@ -223,7 +223,7 @@ uint32_t Merger::signatureFor(MergeInput &In, uint32_t Symbol) {
   if (Known)
     return Known;
   Target T = bind(In, Symbol, 0);
-  if (T.In->home(T.Symbol).IsKept)
+  if (T.In->sectionOf(T.Symbol).IsKept)
     return Known = symbolFor(*T.In, T.Symbol);
   OutputObject::Symbol Own;
   Own.Entry.st_name = nameFor(In, In.Symbols[Symbol].Entry->st_name);
@@ -350,9 +350,9 @@ Error Merger::patchArguments() {
   for (MergeInput &In : oldInputs())
     for (auto [Index, S] : enumerate(In.SymbolStates))
       for (const LineArgument &Passed : Arguments.lookup(S.Key)) {
-        if (!Passed.Offset || !In.home(Index).IsKept)
+        if (!Passed.Offset || !In.sectionOf(Index).IsKept)
           continue;
-        OutputObject::Section &Code = Out.Sections[In.home(Index).Output];
+        OutputObject::Section &Code = Out.Sections[In.sectionOf(Index).Output];
         Code.Own.Bytes.insert(0, std::exchange(Code.Borrowed, {}));
         if (Passed.Offset + sizeof(uint32_t) > Code.Own.Bytes.size())
           return refuse("the cache is damaged");
@@ -383,16 +383,15 @@ void Merger::append(MergeInput &In, uint32_t Index, const Contents &From) {
 
 void Merger::copyUnwindTables(MergeInput &In) {
   Contents Kept;
-  SmallDenseMap<uint64_t, uint64_t> Commons;
+  SmallDenseMap<uint64_t, uint64_t> CIEs;
   for (const MergeInput::SectionState &S : In.State)
     for (const Frame &F : S.IsKept ? ArrayRef(S.Frames) : ArrayRef<Frame>()) {
-      auto [Common, IsNew] = Commons.try_emplace(F.Common, Kept.Bytes.size());
+      auto [CIE, IsNew] = CIEs.try_emplace(F.CIE, Kept.Bytes.size());
       if (IsNew)
-        Kept.append(In.Unwind, F.Common, In.frameAt(F.Common).End);
+        Kept.append(In.Unwind, F.CIE, In.frameAt(F.CIE).End);
       uint64_t Pointer = Kept.Bytes.size() + 4;
       Kept.append(In.Unwind, F.Begin, F.End);
-      support::endian::write32le(&Kept.Bytes[Pointer],
-                                 Pointer - Common->second);
+      support::endian::write32le(&Kept.Bytes[Pointer], Pointer - CIE->second);
     }
   if (!Kept.Bytes.empty()) {
     share(In, In.UnwindSection);
@@ -420,7 +419,7 @@ Referent Merger::classify(MergeInput &In, const Relocation &R) {
     bool IsStatic = Owner.getBinding() == STB_LOCAL &&
                     Owner.getType() != STT_FUNC &&
                     !In.SymbolStates[Home.Owner].IsOutdated;
-    IsLive = IsStatic && (T.In->home(T.Symbol).IsKept ||
+    IsLive = IsStatic && (T.In->sectionOf(T.Symbol).IsKept ||
                           T.In->SymbolStates[T.Symbol].Output);
   }
   return IsLive ? Referent::Live : Referent::Gone;

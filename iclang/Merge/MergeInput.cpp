@@ -105,8 +105,8 @@ MergeInput::MergeInput(InputObject Object, const MergeRequest::Part &Part)
 
   for (uint64_t At = 0; At < Unwind.Bytes.size();) {
     Frame F = frameAt(At);
-    if (F.Common != F.Begin)
-      home(Unwind.relocationsIn(F.Begin, F.End).front().Symbol)
+    if (F.CIE != F.Begin)
+      sectionOf(Unwind.relocationsIn(F.Begin, F.End).front().Symbol)
           .Frames.push_back(F);
     At = F.End;
   }
@@ -114,9 +114,8 @@ MergeInput::MergeInput(InputObject Object, const MergeRequest::Part &Part)
 
 Frame MergeInput::frameAt(uint64_t Offset) const {
   DwarfCursor Record{Unwind.Bytes, Offset};
-  uint64_t Length = Record.fixed(4), ToCommon = Record.fixed(4);
-  return {Offset, Offset + 4 + Length,
-          ToCommon ? Offset + 4 - ToCommon : Offset};
+  uint64_t Length = Record.fixed(4), ToCIE = Record.fixed(4);
+  return {Offset, Offset + 4 + Length, ToCIE ? Offset + 4 - ToCIE : Offset};
 }
 
 StringRef MergeInput::pieceAt(uint32_t Section, uint64_t Offset) const {

@@ -34,7 +34,7 @@ struct Pool {
 
 /// A CIE or an FDE of .eh_frame.
 struct Frame {
-  uint64_t Begin = 0, End = 0, Common = 0;
+  uint64_t Begin = 0, End = 0, CIE = 0;
 };
 
 struct MergeInput : InputObject {
@@ -70,7 +70,9 @@ struct MergeInput : InputObject {
   bool isSection(uint32_t Symbol) const {
     return Symbols[Symbol].Entry->getType() == llvm::ELF::STT_SECTION;
   }
-  SectionState &home(uint32_t Symbol) { return State[Symbols[Symbol].Section]; }
+  SectionState &sectionOf(uint32_t Symbol) {
+    return State[Symbols[Symbol].Section];
+  }
 
   std::vector<SectionState> State;
   std::vector<SymbolState> SymbolStates;

@@ -42,7 +42,7 @@ bool iclang::isFrameDescription(StringRef Text) {
 
 static const LineMap *linesOf(const MergeInput &In, uint32_t FileKey) {
   for (const MovedFile &File : In.Moved)
-    if (Place::keyOf(File.Name) == FileKey)
+    if (HeaderLine::keyOf(File.Name) == FileKey)
       return File.Lines;
   return nullptr;
 }
@@ -56,7 +56,7 @@ static Error moveCheck(MergeInput &In, uint32_t Index) {
     if (Path.empty() && !R.Offset)
       return refuse("a sanitizer's data has an unknown form");
     const LineMap *Lines =
-        Path.empty() ? nullptr : linesOf(In, Place::keyOf(Path));
+        Path.empty() ? nullptr : linesOf(In, HeaderLine::keyOf(Path));
     uint64_t At = R.Offset + addressSize(*In.Header);
     if (!Lines || At + sizeof(uint32_t) > Data.size())
       continue;

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
@@ -104,8 +104,8 @@ std::vector<Symbol> Plan::completeSymbols(const Facts &Found,
                  Was.Symbols[*Index].Is.Defined;
     All.push_back(Holds ? moved(Was.Symbols[*Index]) : S);
     All.back().References = S.References;
-    if (!ReusesStartup || !S.Is.Started) {
-      All.back().Trusted = S.Trusted;
+    if (!ReusesStartup || !S.Is.DynamicInit) {
+      All.back().AssumedNoUnwind = S.AssumedNoUnwind;
       All.back().Mentions = S.Mentions;
     }
     All.back().Addressed = S.Addressed;
@@ -151,7 +151,7 @@ Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
       Observed.push_back(Lines[Line]);
   unite(Found.ObservedLines, Observed);
   unite(Found.LookedUp, Was.LookedUp);
-  unite(Found.Idle, Was.Idle);
+  unite(Found.Codeless, Was.Codeless);
   // The skipped code may use what this compile did not.
   if (Found.KnowsPrecompiled)
     Found.UnusedBodies = Was.UnusedBodies;
@@ -159,7 +159,7 @@ Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
     erase_if(Found.UnusedBodies,
              [&](Hash Key) { return !binary_search(Was.UnusedBodies, Key); });
   if (!Headers.affectsCode())
-    unite(Found.IdleWithHeaders, Was.IdleWithHeaders);
+    unite(Found.CodelessWithHeaders, Was.CodelessWithHeaders);
   unite(Found.Observed, Headers.moved(Was.Observed));
   Found.HeadersHaveEffects |= Was.HeadersHaveEffects;
   if (Was.KnowsPrecompiled) {
@@ -168,7 +168,7 @@ Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
   }
   if (Replays) {
     Found.Effect = {requestsNow(Found.Effect), Was.Effect.Variables, {}};
-    for (const Effects::Request &Request : Found.Effect.Requests)
+    for (const SideEffects::Request &Request : Found.Effect.Requests)
       Found.Effect.Causes.push_back(Request.At);
   }
   Found.NumbersAcrossFunctions |= Was.NumbersAcrossFunctions;

@@ -1,6 +1,6 @@
 //===- Plan.cpp - Decides what an edit leaves unaffected ------------------===//
 
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 #include "bisheng-passes/Support/Assert.h"
 #include "iclang/Matching.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -26,9 +26,9 @@ static Hash keyOf(const Unused &Candidate, const Outline &File) {
 }
 
 /// What is said of a body may point at its parameters or initializers.
-void Plan::watch(Position At) {
+void Plan::reanalyze(Position At) {
   if (std::optional<uint32_t> Item = Old.itemAt(At))
-    Items[*Item].IsWatched = true;
+    Items[*Item].IsReanalyzed = true;
   if (std::optional<uint32_t> First = Old.blockFrom(At))
     for (uint32_t Block :
          seq(*First, Old.Items[Old.Blocks[*First].Item].Blocks.End))
@@ -61,10 +61,10 @@ void Plan::readFacts() {
     // The old object has no code for a function that nothing called.
     Blocks[*Block].IsRegenerated = !IsInlined.contains(B.Begin);
   }
-  for (Position At : Was.Watched)
-    watch(At);
+  for (Position At : Was.Reanalyzed)
+    reanalyze(At);
   for (Position At : Was.OrderSensitive) {
-    watch(At);
+    reanalyze(At);
     if (std::optional<uint32_t> Block = Old.blockAt(At))
       Blocks[*Block].IsOrderSensitive = true;
     if (std::optional<uint32_t> Item = Old.itemAt(At))
@@ -130,8 +130,8 @@ void Plan::compareNumbers() {
   for (auto [State, I] : zip_equal(Items, Old.Items)) {
     if (State.IsChanged)
       continue;
-    for (auto [From, To] :
-         zip_equal(Old.frame(I), New.frame(New.Items[*State.Now])))
+    for (auto [From, To] : zip_equal(Old.outsideBlocks(I),
+                                     New.outsideBlocks(New.Items[*State.Now])))
       State.IsChanged |= Differs(From, To);
     for (uint32_t Block : I.Blocks.indices())
       if (!Blocks[Block].IsEdited &&
@@ -209,7 +209,7 @@ void Plan::followNames() {
   for (auto [State, I] : zip_equal(Items, Old.Items)) {
     if (State.IsChanged)
       continue;
-    if (any_of(Old.frame(I), Mentions))
+    if (any_of(Old.outsideBlocks(I), Mentions))
       set(State.IsChanged);
     for (uint32_t Block : I.Blocks.indices())
       if (!Blocks[Block].IsEdited && Mentions(Old.Blocks[Block].Tokens)) {
@@ -233,8 +233,8 @@ Error Plan::mapLines() {
   for (auto [State, I] : zip_equal(Items, Old.Items)) {
     if (State.IsChanged)
       continue;
-    for (auto [From, To] :
-         zip_equal(Old.frame(I), New.frame(New.Items[*State.Now])))
+    for (auto [From, To] : zip_equal(Old.outsideBlocks(I),
+                                     New.outsideBlocks(New.Items[*State.Now])))
       Map(From, To);
     for (uint32_t Block : I.Blocks.indices())
       if (!Blocks[Block].Function || !Blocks[Block].IsRegenerated)
@@ -255,7 +255,7 @@ void Plan::followLines() {
   };
   auto HasMoved = [&](Span S) { return any_of(Old.tokens(S), Observes); };
   for (auto [State, I] : zip_equal(Items, Old.Items)) {
-    if (any_of(Old.frame(I), HasMoved))
+    if (any_of(Old.outsideBlocks(I), HasMoved))
       set(State.IsChanged);
     for (uint32_t Block : I.Blocks.indices())
       if (HasMoved(Old.Blocks[Block].Tokens))
@@ -268,8 +268,8 @@ void Plan::followLines() {
 bool Plan::isForcible(uint32_t Index) const {
   const Symbol::Traits &Is = Was.Symbols[Index].Is;
   return !Is.Inlined &&
-         (Is.Strong || (Is.Body && !Is.Fresh && !Is.HasEffect && !Is.Numbered &&
-                        !Symbols[Index].IsRemoved));
+         (Is.Strong || (Is.Body && !Is.NeverReused && !Is.HasEffect &&
+                        !Is.Numbered && !Symbols[Index].IsRemoved));
 }
 
 void Plan::markStale(uint32_t Index) {
@@ -300,7 +300,7 @@ void Plan::followSymbols() {
   };
   for (auto [Index, S] : enumerate(Was.Symbols)) {
     SymbolState &State = Symbols[Index];
-    bool IsStale = State.IsStale || S.Is.Fresh ||
+    bool IsStale = State.IsStale || S.Is.NeverReused ||
                    (S.Is.HasEffect && !Replays) || !canPatch(S) ||
                    (S.Is.Numbered && (Was.NumbersAcrossFunctions ||
                                       !all_of(S.UnnamedTypes, IsInBody)));
@@ -312,8 +312,8 @@ void Plan::followSymbols() {
         State.IsRemoved |= Blocks[*Block].IsEdited && At != S.Is.Body;
       }
     }
-    State.IsRemoved |=
-        any_of(S.HeaderOrigins, [&](Place At) { return Headers.isStale(At); });
+    State.IsRemoved |= any_of(
+        S.HeaderOrigins, [&](HeaderLine At) { return Headers.isStale(At); });
     if (S.Is.Defined ? !IsStale && !State.IsRemoved : !State.IsRemoved)
       continue;
     markStale(Index);
@@ -355,7 +355,7 @@ bool Plan::followHeaders(HeaderChanges Edit) {
   return Widened;
 }
 
-Error Plan::settle() {
+Error Plan::propagate() {
   do {
     Widened = false;
     if (Error E = takeNames(
@@ -390,9 +390,10 @@ const Symbol *Plan::reusable(Hash Key) const {
   return S.Is.Defined && !S.Is.Inlined ? &S : nullptr;
 }
 
-bool Plan::isIdle(Hash Key) const {
-  return binary_search(Was.Idle, Key) ||
-         (!Headers.affectsCode() && binary_search(Was.IdleWithHeaders, Key));
+bool Plan::isCodeless(Hash Key) const {
+  return binary_search(Was.Codeless, Key) ||
+         (!Headers.affectsCode() &&
+          binary_search(Was.CodelessWithHeaders, Key));
 }
 
 bool Plan::mustEmit(Hash Key) const {
@@ -409,12 +410,12 @@ bool Plan::wasImported(Hash Key) const {
                 [&](uint32_t User) { return !Symbols[User].IsStale; });
 }
 
-std::optional<bool> Plan::trusts(Hash Caller, Hash Callee) const {
+std::optional<bool> Plan::assumesNoUnwind(Hash Caller, Hash Callee) const {
   std::optional<uint32_t> From = find(Caller), To = find(Callee);
   if (!From || !To || Symbols[*From].IsRemoved || Symbols[*To].IsStale)
     return std::nullopt;
   const Symbol &Before = Was.Symbols[*From];
-  if (is_contained(Before.Trusted, Callee))
+  if (is_contained(Before.AssumedNoUnwind, Callee))
     return Was.Symbols[*To].Is.NoUnwind;
   return is_contained(Before.References, *To) ? std::optional(false)
                                               : std::nullopt;

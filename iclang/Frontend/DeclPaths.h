@@ -1,7 +1,7 @@
-//===- Recipes.h - Finds an instantiated variable again ---------*- C++ -*-===//
+//===- DeclPaths.h - Finds an instantiated variable -------------*- C++ -*-===//
 
-#ifndef BISHENG_ICLANG_FRONTEND_RECIPES_H
-#define BISHENG_ICLANG_FRONTEND_RECIPES_H
+#ifndef BISHENG_ICLANG_FRONTEND_DECLPATHS_H
+#define BISHENG_ICLANG_FRONTEND_DECLPATHS_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include <optional>
@@ -17,11 +17,11 @@ namespace bisheng::iclang {
 /// Returns nothing unless \p Variable is made from the precompiled headers
 /// alone.
 std::optional<std::vector<uint64_t>>
-writeRecipe(const clang::VarDecl &Variable);
+encodeDeclPath(const clang::VarDecl &Variable);
 
 /// Declares the variable, and all that it is made from. Null if that fails.
-clang::VarDecl *followRecipe(clang::Sema &S, llvm::ArrayRef<uint64_t> Steps);
+clang::VarDecl *resolveDeclPath(clang::Sema &S, llvm::ArrayRef<uint64_t> Steps);
 
 } // namespace bisheng::iclang
 
-#endif // BISHENG_ICLANG_FRONTEND_RECIPES_H
+#endif // BISHENG_ICLANG_FRONTEND_DECLPATHS_H

@@ -1,6 +1,6 @@
-//===- Survey.cpp - Reads the facts off the AST ---------------------------===//
+//===- ASTScanner.cpp - Reads the facts off the AST -----------------------===//
 
-#include "iclang/Frontend/Survey.h"
+#include "iclang/Frontend/ASTScanner.h"
 #include "iclang/Frontend/Initializers.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
@@ -11,12 +11,12 @@ using namespace clang;
 using namespace bisheng::iclang;
 namespace iclang = bisheng::iclang;
 
-Survey::Survey(ASTContext &Context, const Locator &Where, Facts &Found)
+ASTScanner::ASTScanner(ASTContext &Context, const Locator &Where, Facts &Found)
     : Context(Context), Where(Where), Found(Found),
       Mangler(Context.createMangleContext()) {}
 
 SmallVector<std::pair<GlobalDecl, Hash>, 3>
-Survey::symbolsOf(const NamedDecl &D) {
+ASTScanner::symbolsOf(const NamedDecl &D) {
   SmallVector<std::pair<GlobalDecl, Hash>, 3> All;
   auto Add = [&](GlobalDecl Variant) {
     SmallString<256> Name;
@@ -41,7 +41,7 @@ Survey::symbolsOf(const NamedDecl &D) {
   return All;
 }
 
-Hash Survey::vtableOf(const CXXRecordDecl &Class) {
+Hash ASTScanner::vtableOf(const CXXRecordDecl &Class) {
   SmallString<256> Name;
   llvm::raw_svector_ostream OS(Name);
   Mangler->mangleCXXVTable(&Class, OS);
@@ -52,7 +52,7 @@ Hash Survey::vtableOf(const CXXRecordDecl &Class) {
 // What a symbol is made from
 //===----------------------------------------------------------------------===//
 
-void Survey::Sources::add(const Sources &Other) {
+void ASTScanner::Sources::add(const Sources &Other) {
   auto Unite = [](auto &To, const auto &From) {
     for (auto At : From)
       if (!llvm::is_contained(To, At))
@@ -64,7 +64,7 @@ void Survey::Sources::add(const Sources &Other) {
   HasGlobalNumber |= Other.HasGlobalNumber;
 }
 
-void Survey::addType(QualType Type, Sources &To) {
+void ASTScanner::addType(QualType Type, Sources &To) {
   const clang::Type *T = Type.getCanonicalType().getTypePtr();
   if (const TagDecl *Tag = T->getAsTagDecl()) {
     To.add(sourcesOf(*Tag));
@@ -84,7 +84,7 @@ void Survey::addType(QualType Type, Sources &To) {
   }
 }
 
-void Survey::addValue(const APValue &Value, Sources &To) {
+void ASTScanner::addValue(const APValue &Value, Sources &To) {
   if (Value.isLValue()) {
     APValue::LValueBase Base = Value.getLValueBase();
     if (const auto *D = Base.dyn_cast<const ValueDecl *>())
@@ -106,7 +106,8 @@ void Survey::addValue(const APValue &Value, Sources &To) {
   }
 }
 
-void Survey::addArguments(ArrayRef<TemplateArgument> Arguments, Sources &To) {
+void ASTScanner::addArguments(ArrayRef<TemplateArgument> Arguments,
+                              Sources &To) {
   for (const TemplateArgument &Argument : Arguments) {
     if (QualType Type = Argument.getNonTypeTemplateArgumentType();
         !Type.isNull())
@@ -135,7 +136,7 @@ static bool isNumbered(const TagDecl &Tag) {
   return !Tag.isExternallyVisible();
 }
 
-const Survey::Sources &Survey::sourcesOf(const Decl &D) {
+const ASTScanner::Sources &ASTScanner::sourcesOf(const Decl &D) {
   auto [Entry, IsNew] = Known.try_emplace(&D);
   Sources &S = Entry->second;
   if (!IsNew || isa<NamespaceDecl, TranslationUnitDecl, LinkageSpecDecl>(D))
@@ -145,7 +146,8 @@ const Survey::Sources &Survey::sourcesOf(const Decl &D) {
       return;
     if (Position At = at(Source->getLocation()))
       S.add({{At}, {}});
-    else if (std::optional<Place> Line = Where.placeOf(Source->getLocation()))
+    else if (std::optional<HeaderLine> Line =
+                 Where.headerLineOf(Source->getLocation()))
       S.add({{}, {}, false, {*Line}});
   };
   AddLocation(&D);
@@ -195,7 +197,7 @@ static bool isInitializedAtStart(const VarDecl &Variable) {
              Definition->getType()->isReferenceType());
 }
 
-void Survey::describe(const Decl &D, Symbol &S) {
+void ASTScanner::describe(const Decl &D, Symbol &S) {
   Sources From = sourcesOf(D);
   if (S.Is.Numbered) {
     if (const FunctionDecl *Function = D.getAsFunction())
@@ -213,7 +215,7 @@ void Survey::describe(const Decl &D, Symbol &S) {
     const VarDecl *Definition = Variable->getDefinition();
     bool MustBeEmitted = Definition && Context.DeclMustBeEmitted(Definition);
     S.Is.Required |= MustBeEmitted;
-    S.Is.Fresh |= !MustBeEmitted && isInitializedAtStart(*Variable);
+    S.Is.NeverReused |= !MustBeEmitted && isInitializedAtStart(*Variable);
     S.Is.IsOpaque = Definition && hasOpaqueInitializer(*Definition);
   } else if (const FunctionDecl *Function =
                  D.getAsFunction() ? D.getAsFunction()->getDefinition()
@@ -239,7 +241,7 @@ static bool hasOwnAttribute(const Decl &D) {
   });
 }
 
-bool iclang::isSeenInto(const FunctionDecl &Function) {
+bool iclang::isBodyVisible(const FunctionDecl &Function) {
   // An enclosing class's destructor is simpler if this one is empty.
   if (isa<CXXDestructorDecl>(Function) && Function.hasTrivialBody())
     return true;
@@ -267,14 +269,15 @@ bool iclang::declaresExternal(const DeclContext &Scope) {
   });
 }
 
-void Survey::readBody(const FunctionDecl &Function, uint32_t Ordinal) {
+void ASTScanner::readBody(const FunctionDecl &Function, uint32_t Ordinal) {
   const auto *Text = dyn_cast_if_present<CompoundStmt>(Function.getBody());
   if (!Text || Function.hasSkippedBody() || !isOrdinary(Function))
     return;
   if (declaresExternal(Function))
     Found.OrderSensitive.push_back(at(Text->getBeginLoc()));
   const SourceManager &Files = Context.getSourceManager();
-  if (!isSeenInto(Function) && Files.isWrittenInMainFile(Text->getBeginLoc()) &&
+  if (!isBodyVisible(Function) &&
+      Files.isWrittenInMainFile(Text->getBeginLoc()) &&
       Files.isWrittenInMainFile(Text->getEndLoc()))
     Found.Bodies.push_back({at(Function.getLocation()), Ordinal,
                             at(Text->getBeginLoc()), at(Text->getEndLoc())});
@@ -340,7 +343,7 @@ static bool isBareDefinition(const Decl &D) {
          Function->doesThisDeclarationHaveABody() &&
          Function->isExternallyVisible() && !Function->isInlined() &&
          Function->getPreviousDecl()->hasPrototype() &&
-         !isSeenInto(*Function) && repeatsType(*Function) &&
+         !isBodyVisible(*Function) && repeatsType(*Function) &&
          llvm::none_of(Function->parameters(), [](const ParmVarDecl *P) {
            return (P->hasDefaultArg() && !P->hasInheritedDefaultArg()) ||
                   hasOwnAttribute(*P);
@@ -367,7 +370,7 @@ static bool definesKnownFriend(const Decl &D) {
 
 /// The declaration at namespace scope whose name leads to \p D, if that is the
 /// only way there.
-const NamedDecl *Survey::gateTo(const Decl &D) const {
+const NamedDecl *ASTScanner::gateTo(const Decl &D) const {
   for (const Decl *Next = &D;; Next = cast<Decl>(Next->getDeclContext())) {
     const Decl *First = Next->getCanonicalDecl();
     if (!isa<FunctionDecl, VarDecl, TypedefNameDecl, TagDecl, TemplateDecl>(
@@ -384,7 +387,7 @@ const NamedDecl *Survey::gateTo(const Decl &D) const {
   }
 }
 
-void Survey::declare(const Decl &D, SourceRange Range) {
+void ASTScanner::declare(const Decl &D, SourceRange Range) {
   auto Add = [&](const NamedDecl *Named, bool ActsUnnamed = false) {
     Hash Name = Named && Named->getIdentifier() ? hashOf(Named->getName()) : 0;
     Found.Declarations.push_back(
@@ -420,17 +423,17 @@ void Survey::declare(const Decl &D, SourceRange Range) {
 // Instantiations that a later declaration would have changed
 //===----------------------------------------------------------------------===//
 
-void Survey::consulted(const void *What, Position At) {
-  SmallVector<Position, 2> &Places = Consulted[What];
+void ASTScanner::queried(const void *What, Position At) {
+  SmallVector<Position, 2> &Places = Queried[What];
   if (Places.empty() || Places.back() != At)
     Places.push_back(At);
 }
 
-void Survey::provide(const void *What, Position From, Position At) {
-  if (auto Places = Consulted.find(What); Places != Consulted.end())
-    for (Position Place : Places->second)
-      if (From < Place && Place < At)
-        Found.OrderSensitive.push_back(Place);
+void ASTScanner::provide(const void *What, Position From, Position At) {
+  if (auto Places = Queried.find(What); Places != Queried.end())
+    for (Position HeaderLine : Places->second)
+      if (From < HeaderLine && HeaderLine < At)
+        Found.OrderSensitive.push_back(HeaderLine);
 }
 
 bool iclang::convertsImplicitly(const TagDecl &Tag) {
@@ -445,7 +448,7 @@ bool iclang::convertsImplicitly(const TagDecl &Tag) {
          });
 }
 
-void Survey::provideOverload(const FunctionDecl &Function) {
+void ASTScanner::provideOverload(const FunctionDecl &Function) {
   // No call can have had an argument of a type that was not declared yet.
   Position From = Outside;
   for (const ParmVarDecl *Parameter : Function.parameters())
@@ -458,7 +461,7 @@ void Survey::provideOverload(const FunctionDecl &Function) {
           at(Function.getLocation()));
 }
 
-void Survey::readMembers(const Decl &D) {
+void ASTScanner::readMembers(const Decl &D) {
   Position At = at(D.getEndLoc());
   const auto *Friend = dyn_cast<FriendDecl>(&D);
   if (Friend && Friend->getFriendDecl())
@@ -488,7 +491,7 @@ void Survey::readMembers(const Decl &D) {
   }
 }
 
-void Survey::listPatterns(const Decl &D) {
+void ASTScanner::listPatterns(const Decl &D) {
   if (const FunctionDecl *Function = D.getAsFunction()) {
     if (Function->isTemplated() && Function->doesThisDeclarationHaveABody())
       Patterns.push_back(Function);
@@ -500,7 +503,7 @@ void Survey::listPatterns(const Decl &D) {
   }
 }
 
-void Survey::readScope(const DeclContext &Scope) {
+void ASTScanner::readScope(const DeclContext &Scope) {
   for (const Decl *D : Scope.noload_decls()) {
     const auto *Variable = dyn_cast<VarDecl>(D);
     if (!at(D->getLocation()) || (D->isImplicit() && !Variable) ||
@@ -520,7 +523,7 @@ void Survey::readScope(const DeclContext &Scope) {
   }
 }
 
-void Survey::readDeclarations() {
+void ASTScanner::readDeclarations() {
   if (Context.getCurrentNamedModule())
     Found.Obstacle = "the file is part of a module";
   readScope(*Context.getTranslationUnitDecl());

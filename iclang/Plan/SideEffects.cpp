@@ -1,4 +1,4 @@
-//===- Effects.cpp - Decides how globals come to be initialized -----------===//
+//===- SideEffects.cpp - Decides how globals are initialized --------------===//
 //
 // Instantiated variables with side effects may be replayed; Effects, in
 // Facts.h, says what that means. The initializers of the other globals share a
@@ -6,26 +6,28 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
 
-using RequestList = std::vector<Effects::Request>;
+using RequestList = std::vector<SideEffects::Request>;
 
-static bool isEarlier(const Effects::Request &A, const Effects::Request &B) {
+static bool isEarlier(const SideEffects::Request &A,
+                      const SideEffects::Request &B) {
   return A.At < B.At;
 }
 
 /// The first request for each of \p Keys.
 static RequestList firstRequests(RequestList All, DenseSet<Hash> Keys) {
-  erase_if(All, [&](const Effects::Request &R) { return !Keys.erase(R.Key); });
+  erase_if(All,
+           [&](const SideEffects::Request &R) { return !Keys.erase(R.Key); });
   return All;
 }
 
 /// Bodies are analysed in the order of the text, but expressions are not.
 static RequestList byBody(RequestList All, const Outline &File) {
-  for (Effects::Request &R : All)
+  for (SideEffects::Request &R : All)
     if (std::optional<uint32_t> Block = File.blockAt(R.At))
       R.At = File.tokens(File.Blocks[*Block].Tokens).front().At;
   return All;
@@ -43,7 +45,7 @@ void Plan::readEffects() {
           !Is.Body && !Is.Serial && !Is.Strong &&
           LeadToEffects.insert(Is.Key).second)
         Pending.push_back(User);
-  for (const Effects::Request &R : Was.Effect.Requests)
+  for (const SideEffects::Request &R : Was.Effect.Requests)
     if (R.HasEffect)
       LeadToEffects.insert(R.Key);
 
@@ -52,7 +54,7 @@ void Plan::readEffects() {
       byBody(firstRequests(Was.Effect.Requests, LeadToEffects), Old);
   Replays = !Requests.empty() && !Was.Effect.IsIrregular &&
             is_sorted(Requests, isEarlier) &&
-            all_of(Requests, [&](const Effects::Request &R) {
+            all_of(Requests, [&](const SideEffects::Request &R) {
               std::optional<uint32_t> Block = Old.blockAt(R.At);
               return Block && Blocks[*Block].Function;
             });
@@ -64,7 +66,7 @@ void Plan::stopReplaying() {
   Replays = false;
   Widened = true;
   for (Position At : Was.Effect.Causes)
-    watch(At);
+    reanalyze(At);
 }
 
 void Plan::followEffects() {
@@ -76,9 +78,9 @@ void Plan::followEffects() {
 }
 
 /// Those of the new compile, and those of the bodies that it skipped.
-RequestList Plan::requestsNow(const Effects &Found) const {
+RequestList Plan::requestsNow(const SideEffects &Found) const {
   RequestList Skipped, All;
-  for (Effects::Request R : Was.Effect.Requests)
+  for (SideEffects::Request R : Was.Effect.Requests)
     if (std::optional<uint32_t> Block = Old.blockAt(R.At);
         Block && Blocks[*Block].Function && !Blocks[*Block].IsRegenerated &&
         (R.At = moved(R.At)))
@@ -88,12 +90,12 @@ RequestList Plan::requestsNow(const Effects &Found) const {
   std::merge(Skipped.begin(), Skipped.end(), Made.begin(), Made.end(),
              std::back_inserter(All), isEarlier);
   All = firstRequests(All, LeadToEffects);
-  for (Effects::Request &R : All)
+  for (SideEffects::Request &R : All)
     R.HasEffect = true;
   return All;
 }
 
-void Plan::acceptEffects(const Effects &Found) {
+void Plan::acceptEffects(const SideEffects &Found) {
   if (!Replays)
     return;
   auto IsSame = [](const auto &A, const auto &B) { return A.Key == B.Key; };
@@ -121,16 +123,16 @@ void Plan::redoStartup() {
 void Plan::followStartup() {
   if (!ReusesStartup)
     return;
-  if (!reusable(symbolKey(Was.Starter)))
+  if (!reusable(symbolKey(Was.GlobalInit)))
     return redoStartup();
   for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
-    if (State.IsStale && (S.Is.InStartup || S.Is.Started))
+    if (State.IsStale && (S.Is.InStartup || S.Is.DynamicInit))
       return redoStartup();
   // A guess, which spares a round: anything new but a function may be a global.
   auto IsSemicolon = [](const Token &T) { return T.Kind == clang::tok::semi; };
   for (auto [Index, I] : enumerate(New.Items))
     if (!keptItem(Index))
-      for (Span Part : New.frame(I))
+      for (Span Part : New.outsideBlocks(I))
         if (any_of(New.tokens(Part), IsSemicolon))
           return redoStartup();
 }
@@ -139,8 +141,8 @@ bool Plan::skipsInitializer(Hash Key, Position NameAt) const {
   const Symbol *Before = ReusesStartup ? reusable(Key) : nullptr;
   std::optional<uint32_t> Item = New.itemAt(NameAt);
   Item = Item ? keptItem(*Item) : std::nullopt;
-  return Before && Before->Is.Started && Before->Is.IsOpaque && Item &&
-         !Items[*Item].IsWatched;
+  return Before && Before->Is.DynamicInit && Before->Is.IsOpaque && Item &&
+         !Items[*Item].IsReanalyzed;
 }
 
 /// The variables are unchanged, so if they are the same, so is their order.
@@ -148,16 +150,18 @@ void Plan::acceptStartup(const Facts &Found) {
   if (!ReusesStartup)
     return;
   for (const Symbol &S : Found.Symbols)
-    if (const Symbol *Before = S.Is.Started ? reusable(S.Is.Key) : nullptr;
+    if (const Symbol *Before = S.Is.DynamicInit ? reusable(S.Is.Key) : nullptr;
         Before && Before->Is.IsOpaque && !S.Is.IsOpaque)
       markStale(*find(S.Is.Key));
-  auto IsStarted = [](const Symbol &S) { return S.Is.Started; };
+  auto HasDynamicInit = [](const Symbol &S) { return S.Is.DynamicInit; };
   auto IsNew = [&](const Symbol &S) {
     const Symbol *Before = reusable(S.Is.Key);
-    return S.Is.InStartup || (S.Is.Started && !(Before && Before->Is.Started));
+    return S.Is.InStartup ||
+           (S.Is.DynamicInit && !(Before && Before->Is.DynamicInit));
   };
   if (any_of(Found.Symbols, IsNew) ||
-      count_if(Found.Symbols, IsStarted) != count_if(Was.Symbols, IsStarted)) {
+      count_if(Found.Symbols, HasDynamicInit) !=
+          count_if(Was.Symbols, HasDynamicInit)) {
     redoStartup();
     Widened = true;
   }

@@ -1,4 +1,4 @@
-//===- Synonyms.h - Declarations that share a symbol ------------*- C++ -*-===//
+//===- SymbolClashes.h - Declarations of one symbol -------------*- C++ -*-===//
 //
 // The plan takes each symbol to come from one function or variable. An
 // assembler name, which "#pragma redefine_extname" also gives, or a weak
@@ -13,15 +13,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef BISHENG_ICLANG_FRONTEND_SYNONYMS_H
-#define BISHENG_ICLANG_FRONTEND_SYNONYMS_H
+#ifndef BISHENG_ICLANG_FRONTEND_SYMBOLCLASHES_H
+#define BISHENG_ICLANG_FRONTEND_SYMBOLCLASHES_H
 
 #include "clang/AST/ASTMutationListener.h"
 #include "clang/AST/Decl.h"
 
 namespace bisheng::iclang {
 
-class SynonymLog : public clang::ASTMutationListener {
+class SymbolClashLog : public clang::ASTMutationListener {
 public:
   /// \p D is in the main file, or has been used or loaded.
   void note(const clang::Decl *D) {
@@ -39,4 +39,4 @@ private:
 
 } // namespace bisheng::iclang
 
-#endif // BISHENG_ICLANG_FRONTEND_SYNONYMS_H
+#endif // BISHENG_ICLANG_FRONTEND_SYMBOLCLASHES_H

@@ -18,8 +18,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef BISHENG_ICLANG_PLAN_H
-#define BISHENG_ICLANG_PLAN_H
+#ifndef BISHENG_ICLANG_PLAN_PLAN_H
+#define BISHENG_ICLANG_PLAN_PLAN_H
 
 #include "iclang/Headers/HeaderChanges.h"
 #include "llvm/ADT/DenseSet.h"
@@ -36,14 +36,14 @@ public:
   const HeaderChanges &headers() const { return Headers; }
 
   /// Draws the conclusions of all that is known so far.
-  llvm::Error settle();
+  llvm::Error propagate();
 
-  /// Follows settle(). If there is no room for another layer, makes the
-  /// youngest ones stale, for settle() to follow again.
+  /// Follows propagate(). If there is no room for another layer, makes the
+  /// youngest ones stale, for propagate() to follow again.
   void foldLayers();
 
   /// Takes in what the compile under this plan found. Returns whether its
-  /// object is good; if not, settle() and compile again.
+  /// object is good; if not, propagate() and compile again.
   llvm::Expected<bool> accept(const Facts &Found);
 
   /// The symbols that a fresh compile would emit.
@@ -68,7 +68,7 @@ public:
   bool wasImported(Hash Key) const;
   /// What the old code of \p Caller did, if it may do so still. Keeping to that
   /// spares the other callers, and makes all inlined copies alike.
-  std::optional<bool> trusts(Hash Caller, Hash Callee) const;
+  std::optional<bool> assumesNoUnwind(Hash Caller, Hash Callee) const;
   /// Whether the function has to allow for indirect calls.
   bool isAddressed(Hash Key) const;
   bool reusesThrowingCode() const;
@@ -78,7 +78,7 @@ public:
   bool skipsInitializer(Hash Key, Position NameAt) const;
   bool replays() const { return Replays; }
   bool leadsToEffect(Hash Key) const { return LeadToEffects.contains(Key); }
-  bool isIdle(Hash Key) const;
+  bool isCodeless(Hash Key) const;
 
   /// Makes Found.Order that of a compile of the whole file.
   void completeOrder(Facts &Found) const;
@@ -90,7 +90,7 @@ public:
 private:
   struct ItemState {
     std::optional<uint32_t> Now;
-    bool IsChanged = false, IsOrderSensitive = false, IsWatched = false;
+    bool IsChanged = false, IsOrderSensitive = false, IsReanalyzed = false;
   };
   struct BlockState {
     /// Null unless it is a body that can be skipped.
@@ -104,7 +104,7 @@ private:
   };
 
   void readFacts();
-  void watch(Position At);
+  void reanalyze(Position At);
   void matchItems();
   void markEdited(uint32_t Block);
   void compareBlocks();
@@ -138,15 +138,15 @@ private:
   void readEffects();
   void followEffects();
   void stopReplaying();
-  std::vector<Effects::Request> requestsNow(const Effects &Found) const;
-  void acceptEffects(const Effects &Found);
+  std::vector<SideEffects::Request> requestsNow(const SideEffects &Found) const;
+  void acceptEffects(const SideEffects &Found);
 
   void followStartup();
   void redoStartup();
   void acceptStartup(const Facts &Found);
 
   void completeRequests(Facts &Found) const;
-  void acceptInlining(const Schedule &Found);
+  void acceptInlining(const EmissionOrder &Found);
 
   Position moved(Position At) const;
   LineArgument moved(LineArgument Before) const;
@@ -178,4 +178,4 @@ private:
 
 } // namespace bisheng::iclang
 
-#endif // BISHENG_ICLANG_PLAN_H
+#endif // BISHENG_ICLANG_PLAN_PLAN_H

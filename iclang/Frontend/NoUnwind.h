@@ -1,4 +1,4 @@
-//===- Trust.h - Calls that rely on their callee not throwing ---*- C++ -*-===//
+//===- NoUnwind.h - Calls that assume nounwind ------------------*- C++ -*-===//
 //
 // When Clang has generated a function and sees that nothing in it can throw, it
 // marks it nounwind. Callers that it generates later *trust* the mark: they get
@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef BISHENG_ICLANG_FRONTEND_TRUST_H
-#define BISHENG_ICLANG_FRONTEND_TRUST_H
+#ifndef BISHENG_ICLANG_FRONTEND_NOUNWIND_H
+#define BISHENG_ICLANG_FRONTEND_NOUNWIND_H
 
 #include "iclang/Basics.h"
 #include "llvm/ADT/DenseSet.h"
@@ -22,27 +22,27 @@ class GlobalValue;
 
 namespace bisheng::iclang {
 
-class TrustLog {
+class NoUnwindLog {
 public:
   /// Gives no answer to leave the choice to Clang.
   using Rule = std::function<std::optional<bool>(Hash Caller, Hash Callee)>;
 
-  explicit TrustLog(Rule Decide) : Decide(std::move(Decide)) {}
+  explicit NoUnwindLog(Rule Decide) : Decide(std::move(Decide)) {}
 
   /// Runs \p Generate, which makes the body or the initializer of \p Caller.
   void generate(llvm::GlobalValue &Caller, llvm::function_ref<void()> Generate);
   /// Comes before each call to \p Callee is generated.
   void mention(llvm::Function &Callee);
   /// Sorted.
-  std::vector<Hash> trustedBy(Hash Caller) const {
-    return Trusted.lookup(Caller);
+  std::vector<Hash> assumedBy(Hash Caller) const {
+    return AssumedNoUnwind.lookup(Caller);
   }
 
 private:
   struct Frame {
     Hash Caller;
     llvm::SmallDenseSet<Hash, 16> Callees;
-    std::vector<Hash> Trusted;
+    std::vector<Hash> AssumedNoUnwind;
     /// Those whose mark is inverted until the caller is done.
     llvm::SmallVector<llvm::WeakVH> Overruled;
   };
@@ -51,9 +51,9 @@ private:
   Frame *Current = nullptr;
   /// The functions that have the mark, though they were not declared with it.
   llvm::DenseSet<Hash> Marked;
-  llvm::DenseMap<Hash, std::vector<Hash>> Trusted;
+  llvm::DenseMap<Hash, std::vector<Hash>> AssumedNoUnwind;
 };
 
 } // namespace bisheng::iclang
 
-#endif // BISHENG_ICLANG_FRONTEND_TRUST_H
+#endif // BISHENG_ICLANG_FRONTEND_NOUNWIND_H

@@ -1,7 +1,7 @@
-//===- HeaderSurvey.cpp - Reads what the headers' units declare -----------===//
+//===- HeaderScanner.cpp - Reads what the headers' units declare ----------===//
 
-#include "iclang/Frontend/HeaderSurvey.h"
-#include "iclang/Frontend/Survey.h"
+#include "iclang/Frontend/HeaderScanner.h"
+#include "iclang/Frontend/ASTScanner.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
@@ -36,37 +36,37 @@ static Hash namespaceOf(const Decl &D) {
   return Name;
 }
 
-void HeaderSurvey::lookedUp(DeclarationName Name, SourceLocation Location) {
+void HeaderScanner::lookedUp(DeclarationName Name, SourceLocation Location) {
   const IdentifierInfo *Identifier = Name.getAsIdentifierInfo();
   if (!Identifier)
     return;
   LookedUp.insert(Identifier);
-  if (!Identifier->getName().starts_with("__") && Where.placeOf(Location))
+  if (!Identifier->getName().starts_with("__") && Where.headerLineOf(Location))
     Queries.insert({Location, hashOf(Identifier->getName())});
 }
 
-void HeaderSurvey::consulted(const NamedDecl &D, SourceLocation Location) {
-  if (Where.placeOf(Location) && Where.placeOf(D.getLocation()))
+void HeaderScanner::queried(const NamedDecl &D, SourceLocation Location) {
+  if (Where.headerLineOf(Location) && Where.headerLineOf(D.getLocation()))
     Queries.insert({Location, nameOf(D)});
 }
 
-void HeaderSurvey::foundIncomplete(QualType Type, SourceLocation Location) {
+void HeaderScanner::foundIncomplete(QualType Type, SourceLocation Location) {
   if (const TagDecl *Tag = Type->getBaseElementTypeUnsafe()->getAsTagDecl())
-    consulted(*Tag, Location);
+    queried(*Tag, Location);
 }
 
-void HeaderSurvey::instantiated(const TagDecl &Tag, SourceLocation Location) {
+void HeaderScanner::instantiated(const TagDecl &Tag, SourceLocation Location) {
   const auto *Made = dyn_cast<ClassTemplateSpecializationDecl>(&Tag);
   if (Made && !Made->isExplicitSpecialization())
-    consulted(*Made->getSpecializedTemplate(), Location);
+    queried(*Made->getSpecializedTemplate(), Location);
 }
 
-void HeaderSurvey::evaluated(SourceLocation Location) {
-  if (std::optional<Place> At = Where.placeOf(Location))
+void HeaderScanner::evaluated(SourceLocation Location) {
+  if (std::optional<HeaderLine> At = Where.headerLineOf(Location))
     Observed.push_back(*At);
 }
 
-void HeaderSurvey::spelled(StringRef Name) {
+void HeaderScanner::spelled(StringRef Name) {
   constexpr llvm::StringLiteral Opening = " at ";
   for (size_t At = Name.find(Opening); At != StringRef::npos;
        At = Name.find(Opening, At + 1)) {
@@ -76,11 +76,11 @@ void HeaderSurvey::spelled(StringRef Name) {
          Colon = Rest.find(':', Colon + 1))
       if (uint32_t Line = 0; llvm::to_integer(
               Rest.substr(Colon + 1).take_while(llvm::isDigit), Line, 10))
-        Observed.push_back({Place::keyOf(Rest.take_front(Colon)), Line});
+        Observed.push_back({HeaderLine::keyOf(Rest.take_front(Colon)), Line});
   }
 }
 
-SmallVector<uint32_t, 2> HeaderSurvey::unitsIn(SourceRange Range) {
+SmallVector<uint32_t, 2> HeaderScanner::unitsIn(SourceRange Range) {
   const SourceManager &Sources = Where.Sources;
   SmallVector<uint32_t, 2> Found;
   auto [File, Begin] = Sources.getDecomposedExpansionLoc(Range.getBegin());
@@ -107,7 +107,7 @@ SmallVector<uint32_t, 2> HeaderSurvey::unitsIn(SourceRange Range) {
   return Found;
 }
 
-void HeaderSurvey::add(Declared D, SourceRange Range) {
+void HeaderScanner::add(Declared D, SourceRange Range) {
   for (uint32_t Index : unitsIn(Range)) {
     D.Unit = Index;
     Out.Declarations.push_back(D);
@@ -115,12 +115,12 @@ void HeaderSurvey::add(Declared D, SourceRange Range) {
 }
 
 /// Nothing unless \p Body is a block whose braces a project header spells out.
-std::optional<Hash> HeaderSurvey::bracesOf(const Stmt *Body) const {
+std::optional<Hash> HeaderScanner::bracesOf(const Stmt *Body) const {
   if (!isa_and_present<CompoundStmt>(Body))
     return std::nullopt;
   Hash Sum = 0;
   for (SourceLocation Brace : {Body->getBeginLoc(), Body->getEndLoc()}) {
-    std::optional<Place> At = Where.placeOf(Brace);
+    std::optional<HeaderLine> At = Where.headerLineOf(Brace);
     if (!At || Brace.isMacroID())
       return std::nullopt;
     Sum += keyOfBrace(At->File, Where.Sources.getFileOffset(Brace));
@@ -128,7 +128,7 @@ std::optional<Hash> HeaderSurvey::bracesOf(const Stmt *Body) const {
   return Sum;
 }
 
-void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
+void HeaderScanner::readFunction(const FunctionDecl &Function, Declared &D) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
   D.IsFunction = true;
   D.Provides = !Method && Function.isFirstDecl();
@@ -147,8 +147,8 @@ void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
       !Function.isTemplated() && Context.DeclMustBeEmitted(&Function);
   std::optional<Hash> Braces = bracesOf(Function.getBody());
   SmallVector<uint32_t, 2> Holders = unitsIn(Function.getSourceRange());
-  bool IsOpaque = Braces && !Function.isDefaulted() && !isSeenInto(Function) &&
-                  !declaresExternal(Function);
+  bool IsOpaque = Braces && !Function.isDefaulted() &&
+                  !isBodyVisible(Function) && !declaresExternal(Function);
   if (IsOpaque && Holders.size() == 1)
     OpaqueBraces[Holders[0]] += *Braces;
   else if (!Function.isDefaulted())
@@ -158,7 +158,7 @@ void HeaderSurvey::readFunction(const FunctionDecl &Function, Declared &D) {
       Out.Units[Index].ActsUnnamed = true;
 }
 
-void HeaderSurvey::readTag(const TagDecl &Tag, Declared D, SourceRange Range) {
+void HeaderScanner::readTag(const TagDecl &Tag, Declared D, SourceRange Range) {
   const auto *Enum = dyn_cast<EnumDecl>(&Tag);
   D.IsClass = D.FollowsClass = true;
   D.Provides = Tag.isThisDeclarationADefinition();
@@ -211,7 +211,7 @@ static bool definesFriend(const Decl &D) {
 static bool isHidden(const FunctionDecl &Friend) {
   return Friend.getMostRecentDecl()->isFirstDecl() &&
          !(Friend.getLexicalDeclContext()->isDependentContext() &&
-           Friend.doesThisDeclarationHaveABody() && isSeenInto(Friend));
+           Friend.doesThisDeclarationHaveABody() && isBodyVisible(Friend));
 }
 
 static bool actsThroughItsName(const Decl &D) {
@@ -224,8 +224,8 @@ static bool actsThroughItsName(const Decl &D) {
 }
 
 /// \p Around describes the class whose text holds \p Written, if any.
-void HeaderSurvey::readDeclaration(const Decl &Written,
-                                   const Declared &Around) {
+void HeaderScanner::readDeclaration(const Decl &Written,
+                                    const Declared &Around) {
   SourceRange Range = Written.getSourceRange();
   if (Written.isImplicit() && !isa<VarDecl, FieldDecl>(Written))
     return;
@@ -303,10 +303,10 @@ void HeaderSurvey::readDeclaration(const Decl &Written,
   add(D, Range);
 }
 
-void HeaderSurvey::readScope(const DeclContext &Scope) {
+void HeaderScanner::readScope(const DeclContext &Scope) {
   const SourceManager &Sources = Where.Sources;
   for (const Decl *D : Scope.noload_decls()) {
-    bool IsOurs = Where.placeOf(D->getLocation()).has_value();
+    bool IsOurs = Where.headerLineOf(D->getLocation()).has_value();
     if (!isa<NamespaceDecl, LinkageSpecDecl>(D)) {
       if (IsOurs)
         readDeclaration(*D, {});
@@ -328,7 +328,7 @@ void HeaderSurvey::readScope(const DeclContext &Scope) {
   }
 }
 
-void HeaderSurvey::read() {
+void HeaderScanner::read() {
   UnitsByFile.resize(Out.Files.size());
   Longest.resize(Out.Files.size());
   for (auto [Index, File] : llvm::enumerate(Out.Files))
@@ -364,5 +364,5 @@ void HeaderSurvey::read() {
   llvm::sort(Out.LookedUp);
   Out.Observed.clear();
   unite(Out.Observed, Observed);
-  Out.IsSurveyed = true;
+  Out.IsFromAST = true;
 }

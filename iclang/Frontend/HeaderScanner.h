@@ -1,7 +1,7 @@
-//===- HeaderSurvey.h - Reads what the headers' units declare ---*- C++ -*-===//
+//===- HeaderScanner.h - What the headers declare ---------------*- C++ -*-===//
 
-#ifndef BISHENG_ICLANG_FRONTEND_HEADERSURVEY_H
-#define BISHENG_ICLANG_FRONTEND_HEADERSURVEY_H
+#ifndef BISHENG_ICLANG_FRONTEND_HEADERSCANNER_H
+#define BISHENG_ICLANG_FRONTEND_HEADERSCANNER_H
 
 #include "iclang/Frontend/Locator.h"
 #include "iclang/Headers/HeaderOutline.h"
@@ -10,10 +10,10 @@
 
 namespace bisheng::iclang {
 
-class HeaderSurvey {
+class HeaderScanner {
 public:
-  HeaderSurvey(clang::ASTContext &Context, const Locator &Where,
-               HeaderOutline &Out)
+  HeaderScanner(clang::ASTContext &Context, const Locator &Where,
+                HeaderOutline &Out)
       : Context(Context), Where(Where), Out(Out) {}
 
   /// An instantiation that the code at \p Location caused looked up \p Name by
@@ -32,10 +32,10 @@ public:
   void read();
 
   /// The lines that those two have found.
-  std::vector<Place> Observed;
+  std::vector<HeaderLine> Observed;
 
 private:
-  void consulted(const clang::NamedDecl &D, clang::SourceLocation Location);
+  void queried(const clang::NamedDecl &D, clang::SourceLocation Location);
   llvm::SmallVector<uint32_t, 2> unitsIn(clang::SourceRange Range);
   void add(Declared D, clang::SourceRange Range);
   std::optional<Hash> bracesOf(const clang::Stmt *Body) const;
@@ -62,4 +62,4 @@ private:
 
 } // namespace bisheng::iclang
 
-#endif // BISHENG_ICLANG_FRONTEND_HEADERSURVEY_H
+#endif // BISHENG_ICLANG_FRONTEND_HEADERSCANNER_H

@@ -1,6 +1,6 @@
-//===- Synonyms.cpp - Declarations that share a symbol --------------------===//
+//===- SymbolClashes.cpp - Declarations that share a symbol ---------------===//
 
-#include "iclang/Frontend/Synonyms.h"
+#include "iclang/Frontend/SymbolClashes.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
@@ -42,7 +42,7 @@ static bool referAlike(const DeclaratorDecl &A, const DeclaratorDecl &B) {
   return !isDefined(A) && !isDefined(B) && Manner(A) == Manner(B);
 }
 
-std::string SynonymLog::findObstacle() const {
+std::string SymbolClashLog::findObstacle() const {
   llvm::StringMap<const DeclaratorDecl *> BySymbol;
   // Looking at a declaration may load more.
   for (size_t Next = 0; Next < Seen.size();

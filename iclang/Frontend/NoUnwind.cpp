@@ -1,6 +1,6 @@
-//===- Trust.cpp - Calls that rely on their callee not throwing -----------===//
+//===- NoUnwind.cpp - Calls that rely on their callee not throwing --------===//
 
-#include "iclang/Frontend/Trust.h"
+#include "iclang/Frontend/NoUnwind.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -12,7 +12,7 @@ static void invertMark(Function &Code) {
                       : Code.setDoesNotThrow();
 }
 
-void TrustLog::generate(GlobalValue &Caller, function_ref<void()> Generate) {
+void NoUnwindLog::generate(GlobalValue &Caller, function_ref<void()> Generate) {
   Frame Own = {symbolKey(Caller.getName()), {}, {}, {}};
   SaveAndRestore Enter(Current, &Own);
   auto *Code = dyn_cast<Function>(&Caller);
@@ -23,21 +23,21 @@ void TrustLog::generate(GlobalValue &Caller, function_ref<void()> Generate) {
   for (Value *Callee : Own.Overruled)
     if (Callee)
       invertMark(*cast<Function>(Callee));
-  sort(Own.Trusted);
-  if (!Own.Trusted.empty())
-    Trusted[Own.Caller] = std::move(Own.Trusted);
+  sort(Own.AssumedNoUnwind);
+  if (!Own.AssumedNoUnwind.empty())
+    AssumedNoUnwind[Own.Caller] = std::move(Own.AssumedNoUnwind);
 }
 
-void TrustLog::mention(Function &Callee) {
+void NoUnwindLog::mention(Function &Callee) {
   Hash Key = symbolKey(Callee.getName());
   bool IsMarked = Marked.contains(Key);
   if (!Current || !Current->Callees.insert(Key).second ||
       IsMarked != Callee.doesNotThrow())
     return;
-  bool Trusts = Decide(Current->Caller, Key).value_or(IsMarked);
-  if (Trusts)
-    Current->Trusted.push_back(Key);
-  if (Trusts != IsMarked) {
+  bool Assumes = Decide(Current->Caller, Key).value_or(IsMarked);
+  if (Assumes)
+    Current->AssumedNoUnwind.push_back(Key);
+  if (Assumes != IsMarked) {
     invertMark(Callee);
     Current->Overruled.emplace_back(&Callee);
   }

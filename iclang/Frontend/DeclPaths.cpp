@@ -1,6 +1,6 @@
-//===- Recipes.cpp - Finds an instantiated variable again -----------------===//
+//===- DeclPaths.cpp - Finds an instantiated variable again ---------------===//
 
-#include "iclang/Frontend/Recipes.h"
+#include "iclang/Frontend/DeclPaths.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Sema/Sema.h"
 
@@ -158,14 +158,14 @@ QualType Reader::type() {
 }
 
 std::optional<std::vector<uint64_t>>
-bisheng::iclang::writeRecipe(const VarDecl &Variable) {
-  Writer Recipe;
-  if (!Recipe.declaration(Variable))
+bisheng::iclang::encodeDeclPath(const VarDecl &Variable) {
+  Writer DeclPath;
+  if (!DeclPath.declaration(Variable))
     return std::nullopt;
-  return Recipe.Steps;
+  return DeclPath.Steps;
 }
 
-VarDecl *bisheng::iclang::followRecipe(Sema &S, ArrayRef<uint64_t> Steps) {
+VarDecl *bisheng::iclang::resolveDeclPath(Sema &S, ArrayRef<uint64_t> Steps) {
   SourceLocation End =
       S.SourceMgr.getLocForEndOfFile(S.SourceMgr.getMainFileID());
   return dyn_cast_if_present<VarDecl>(Reader{S, Steps, End}.declaration());

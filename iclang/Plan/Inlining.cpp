@@ -16,7 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
@@ -24,9 +24,10 @@ using namespace bisheng::iclang;
 
 namespace {
 
-class Rehearsal {
+class EmissionSimulator {
 public:
-  explicit Rehearsal(function_ref<const Symbol *(Hash)> Find) : Find(Find) {}
+  explicit EmissionSimulator(function_ref<const Symbol *(Hash)> Find)
+      : Find(Find) {}
 
   void mention(Mention M);
   void generate(Mention M);
@@ -45,7 +46,7 @@ private:
 
 } // namespace
 
-void Rehearsal::mention(Mention M) {
+void EmissionSimulator::mention(Mention M) {
   const Symbol *S = Find(M.Key);
   if (!S || !Mentioned.insert({M.Key, M.IsIndirect}).second)
     return;
@@ -58,20 +59,20 @@ void Rehearsal::mention(Mention M) {
   S->Is.WithVTable ? VTables.push_back(M.Key) : Queue.push_back(M);
 }
 
-void Rehearsal::generate(Mention M) {
+void EmissionSimulator::generate(Mention M) {
   mention({M.Key});
   if (const Symbol *S = M.IsIndirect ? nullptr : Find(M.Key))
     for (Mention Next : S->Mentions)
       mention(Next);
 }
 
-void Rehearsal::generateVTables() {
+void EmissionSimulator::generateVTables() {
   while (!VTables.empty())
     for (Hash Key : std::exchange(VTables, {}))
       generate({Key});
 }
 
-void Rehearsal::generateQueue() {
+void EmissionSimulator::generateQueue() {
   std::vector<Mention> Stack;
   while (true) {
     generateVTables();
@@ -87,12 +88,12 @@ void Rehearsal::generateQueue() {
 /// Adds the requests of the leading headers and of the skipped code.
 void Plan::completeRequests(Facts &Found) const {
   bool HasParsedHeaders = !Found.KnowsPrecompiled;
-  Schedule &Order = Found.Order;
-  for (Schedule::Request R : Was.Order.Requests)
+  EmissionOrder &Order = Found.Order;
+  for (EmissionOrder::Request R : Was.Order.Requests)
     if (R.At == Outside ? !HasParsedHeaders : (R.At = moved(R.At)) != Outside)
       Order.Requests.push_back(R);
   sort(Order.Requests, [](const auto &A, const auto &B) {
-    return std::tie(A.At, A.Turn, A.Key) < std::tie(B.At, B.Turn, B.Key);
+    return std::tie(A.At, A.Rank, A.Key) < std::tie(B.At, B.Rank, B.Key);
   });
   DenseSet<Hash> Seen;
   erase_if(Order.Requests,
@@ -100,13 +101,13 @@ void Plan::completeRequests(Facts &Found) const {
 }
 
 void Plan::completeOrder(Facts &Found) const {
-  Schedule &Order = Found.Order;
+  EmissionOrder &Order = Found.Order;
   completeRequests(Found);
   if (Order.Inlined.empty() && Was.Order.Inlined.empty())
     return;
   DenseMap<Hash, const Symbol *> Generated;
   for (const Symbol &S : Found.Symbols)
-    if (S.Is.Defined && !(ReusesStartup && S.Is.Started))
+    if (S.Is.Defined && !(ReusesStartup && S.Is.DynamicInit))
       Generated[S.Is.Key] = &S;
   auto Find = [&](Hash Key) {
     const Symbol *Now = Generated.lookup(Key);
@@ -117,7 +118,7 @@ void Plan::completeOrder(Facts &Found) const {
   DenseMap<Hash, uint64_t> Instantiated;
   for (auto [Index, R] : enumerate(Order.Requests))
     Instantiated[R.Key] = uint64_t(UINT32_MAX) + Index;
-  Rehearsal Generator(Find);
+  EmissionSimulator Generator(Find);
   // When each entry of the first queue has been both mentioned and defined.
   std::vector<std::pair<uint64_t, size_t>> Dates;
   auto Date = [&](Position Now) {
@@ -149,7 +150,7 @@ void Plan::completeOrder(Facts &Found) const {
 }
 
 /// Old code is stale if the functions in it would now come in another order.
-void Plan::acceptInlining(const Schedule &Found) {
+void Plan::acceptInlining(const EmissionOrder &Found) {
   DenseMap<Hash, uint32_t> Now;
   for (auto [Rank, Key] : enumerate(Found.Inlined))
     Now[Key] = Rank;

@@ -1,6 +1,6 @@
 //===- Acceptance.cpp - Checks a plan against the compile that it led to --===//
 
-#include "iclang/Plan.h"
+#include "iclang/Plan/Plan.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
@@ -58,7 +58,8 @@ Error Plan::acceptSyntax(const Facts &Found) {
 void Plan::acceptUnwinding(uint32_t Index, const Symbol &Now) {
   const Symbol &Before = Was.Symbols[Index];
   bool HasFlipped = Before.Is.NoUnwind != Now.Is.NoUnwind;
-  if (Before.Is.Inlined && (HasFlipped || Before.Trusted != Now.Trusted))
+  if (Before.Is.Inlined &&
+      (HasFlipped || Before.AssumedNoUnwind != Now.AssumedNoUnwind))
     markStale(Index);
   if (!HasFlipped)
     return;
@@ -179,7 +180,7 @@ Error Plan::acceptUses(const Facts &Found) {
     if (State.IsChanged)
       Parts = {I.Tokens};
     else if (!Parts.empty())
-      Parts.append(Old.frame(I));
+      Parts.append(Old.outsideBlocks(I));
     for (Span Part : Parts)
       for (const Token &T : Old.tokens(Part))
         SpelledInOldText.insert(T.Text);

@@ -1,7 +1,7 @@
-//===- Survey.h - Reads the facts off the AST -------------------*- C++ -*-===//
+//===- ASTScanner.h - Reads the facts off the AST ---------------*- C++ -*-===//
 
-#ifndef BISHENG_ICLANG_FRONTEND_SURVEY_H
-#define BISHENG_ICLANG_FRONTEND_SURVEY_H
+#ifndef BISHENG_ICLANG_FRONTEND_ASTSCANNER_H
+#define BISHENG_ICLANG_FRONTEND_ASTSCANNER_H
 
 #include "iclang/Facts.h"
 #include "iclang/Frontend/Locator.h"
@@ -13,31 +13,31 @@ namespace bisheng::iclang {
 
 /// Whether Clang reads the body, or the initializers, for other functions'
 /// sake.
-bool isSeenInto(const clang::FunctionDecl &Function);
+bool isBodyVisible(const clang::FunctionDecl &Function);
 /// Whether a function declares something that lies outside it.
 bool declaresExternal(const clang::DeclContext &Scope);
 /// Whether a value of another type may convert to \p Tag by a constructor.
 bool convertsImplicitly(const clang::TagDecl &Tag);
 
-class Survey {
+class ASTScanner {
 public:
-  Survey(clang::ASTContext &Context, const Locator &Where, Facts &Found);
+  ASTScanner(clang::ASTContext &Context, const Locator &Where, Facts &Found);
 
   /// Notes that a template used at \p At relied on the overloads of a name, the
   /// specializations of a template, or a class being incomplete.
-  void consulted(const void *What, Position At);
-  /// Finds the main file's declarations. Follows the last consulted().
+  void queried(const void *What, Position At);
+  /// Finds the main file's declarations. Follows the last queried().
   void readDeclarations();
   /// Lists the body of \p Function, if nothing else can see into it.
   void readBody(const clang::FunctionDecl &Function, uint32_t Ordinal);
   /// Fills in what the AST says of the symbol that \p D defines or declares.
   void describe(const clang::Decl &D, Symbol &S);
 
-  bool owesToMainFile(const clang::Decl &D) {
+  bool dependsOnMainFile(const clang::Decl &D) {
     return !sourcesOf(D).Origins.empty() || !sourcesOf(D).UnnamedTypes.empty();
   }
 
-  bool owesToHeaders(const clang::Decl &D) {
+  bool dependsOnHeaders(const clang::Decl &D) {
     return !sourcesOf(D).HeaderOrigins.empty();
   }
 
@@ -62,7 +62,7 @@ private:
   struct Sources {
     llvm::SmallVector<Position, 2> Origins, UnnamedTypes;
     bool HasGlobalNumber = false;
-    llvm::SmallVector<Place, 2> HeaderOrigins = {};
+    llvm::SmallVector<HeaderLine, 2> HeaderOrigins = {};
 
     void add(const Sources &Other);
   };
@@ -86,9 +86,9 @@ private:
   /// Not the code generator's, which numbers unnamed types as it meets them.
   std::unique_ptr<clang::MangleContext> Mangler;
   std::unordered_map<const clang::Decl *, Sources> Known;
-  llvm::DenseMap<const void *, llvm::SmallVector<Position, 2>> Consulted;
+  llvm::DenseMap<const void *, llvm::SmallVector<Position, 2>> Queried;
 };
 
 } // namespace bisheng::iclang
 
-#endif // BISHENG_ICLANG_FRONTEND_SURVEY_H
+#endif // BISHENG_ICLANG_FRONTEND_ASTSCANNER_H
