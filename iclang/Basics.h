@@ -141,6 +141,8 @@ inline llvm::Error refuse(const llvm::Twine &Why) {
   return llvm::createStringError(Why);
 }
 
+inline llvm::Error damagedCache() { return refuse("the cache is damaged"); }
+
 } // namespace bisheng::iclang
 
 #endif // BISHENG_ICLANG_BASICS_H

@@ -1,13 +1,13 @@
 bisheng_add_library(bisheng-iclang
-  Plan/Acceptance.cpp
   BuildFolder.cpp
   Cache.cpp
   Child.cpp
-  Plan/SideEffects.cpp
   Eligibility.cpp
+  Frontend/ASTScanner.cpp
   Frontend/Arguments.cpp
   Frontend/CheckHeader.cpp
   Frontend/Compile.cpp
+  Frontend/DeclPaths.cpp
   Frontend/Directives.cpp
   Frontend/HeaderScanner.cpp
   Frontend/Hooks.cpp
@@ -15,23 +15,21 @@ bisheng_add_library(bisheng-iclang
   Frontend/Locator.cpp
   Frontend/Mentions.cpp
   Frontend/ModuleLog.cpp
+  Frontend/NoUnwind.cpp
+  Frontend/Preamble.cpp
   Frontend/Precompile.cpp
   Frontend/Preprocess.cpp
   Frontend/QuietClang.cpp
-  Frontend/DeclPaths.cpp
   Frontend/Record.cpp
   Frontend/Sanitizers.cpp
-  Frontend/ASTScanner.cpp
+  Frontend/Skip.cpp
   Frontend/SymbolClashes.cpp
   Frontend/SystemBodies.cpp
   Frontend/TokenLog.cpp
-  Frontend/NoUnwind.cpp
   Headers/HeaderChanges.cpp
   Headers/Splitter.cpp
   Headers/Unaffected.cpp
   IClang.cpp
-  Plan/Inlining.cpp
-  Plan/Layers.cpp
   Matching.cpp
   Merge/DwarfEntries.cpp
   Merge/DwarfTables.cpp
@@ -42,7 +40,11 @@ bisheng_add_library(bisheng-iclang
   Merge/MergeInput.cpp
   Merge/SanitizerLines.cpp
   Outline.cpp
+  Plan/Acceptance.cpp
+  Plan/Inlining.cpp
+  Plan/Layers.cpp
   Plan/Plan.cpp
+  Plan/SideEffects.cpp
   Recompile.cpp
   Snapshot.cpp
   Steps.cpp)

@@ -57,12 +57,12 @@ Expected<State> Cache::readState(Hash Compiler) const {
   StringRef Rest = File->getBuffer().substr(sizeof(StateHeader));
   if (Rest.empty() ||
       unpack<StateHeader>(File->getBuffer()).Rest != hashOf(Rest))
-    return refuse("the cache is damaged");
+    return damagedCache();
   if (unpack<StateHeader>(File->getBuffer()).Compiler != Compiler)
     return refuse("the compiler changed");
   State Stored;
   if (!unpackInto(Stored, Rest))
-    return refuse("the cache is damaged");
+    return damagedCache();
   return Stored;
 }
 

@@ -1,7 +1,7 @@
 //===- Child.h - Runs work where a crash does no harm -----------*- C++ -*-===//
 //
 // The child is a copy of this process. Where the host cannot make one, it is
-// the same -cc1 command run again, which finds its orders in a file.
+// the same -cc1 command run again, which finds its request in a file.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,7 +37,7 @@ ChildResult runAgain(llvm::StringRef Program, llvm::ArrayRef<const char *> Line,
                      llvm::StringRef Message, unsigned Seconds);
 
 /// In a process that runAgain() started, replies with what \p Work makes of the
-/// orders, and exits. Does nothing in any other.
+/// request, and exits. Does nothing in any other.
 void serveParent(llvm::function_ref<std::string(llvm::StringRef Message)> Work);
 
 /// Ends the child at once with no reply, from any of its threads.

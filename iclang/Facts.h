@@ -84,8 +84,8 @@ struct Symbol {
   /// If it has such arguments, its other numbers, with which an equal one might
   /// share an instruction.
   std::vector<uint32_t> Constants;
-  /// The keys of the callees that its body or initializer trusts, as Trust.h
-  /// puts it.
+  /// The keys of the callees that its code assumes not to throw. See
+  /// Frontend/NoUnwind.h.
   std::vector<Hash> AssumedNoUnwind;
   /// The keys of the static functions whose address it takes, where only such
   /// functions start with the instruction that an indirect call must land on.
@@ -169,7 +169,7 @@ struct SideEffects {
   std::vector<DeclPath> Variables;
   /// The code that leads to them.
   std::vector<Position> Causes;
-  /// One has no recipe, or in a replay was reached some other way.
+  /// One has no DeclPath, or in a replay was reached some other way.
   bool IsIrregular = false;
 
   auto fields() { return std::tie(Requests, Variables, Causes, IsIrregular); }
@@ -225,7 +225,7 @@ struct Facts {
   /// The names of skipped functions whose code turned out to be needed.
   std::vector<Position> Missing;
   std::vector<Message> Messages;
-  /// Whether the next two, and the recipes, hold the declaration IDs of the
+  /// Whether the next two, and each DeclPath, hold the declaration IDs of the
   /// precompiled header that is in use.
   bool KnowsPrecompiled = false;
   std::vector<HeaderInstantiation> FromHeaders;
@@ -234,10 +234,10 @@ struct Facts {
   bool HeadersHaveEffects = false;
   SideEffects Effect;
   EmissionOrder Order;
-  /// The keys of instantiations that have no code, owe nothing to the main
+  /// The keys of instantiations that have no code, use nothing of the main
   /// file, and lead to no message and no side effect.
   std::vector<Hash> Codeless;
-  /// Those that owe something to the project's headers are here instead.
+  /// Those that use something of the project's headers are here instead.
   std::vector<Hash> CodelessWithHeaders;
   /// Those of the system headers, as SystemBodies.h defines them. Sorted.
   std::vector<Hash> UnusedBodies;

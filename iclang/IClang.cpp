@@ -7,6 +7,7 @@
 
 #include "iclang/IClang.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "bisheng-passes/Support/Assert.h"
 #include "host/Host.h"
 #include "iclang/Child.h"
 #include "iclang/Eligibility.h"
@@ -252,6 +253,8 @@ std::optional<Report::Outcomes> Session::attempt(Step Work) {
 }
 
 bool Session::finish() {
+  BISHENG_ASSERT(Last.Outcome == Report::Done,
+                 "only a finished step is stored as good");
   errs() << Last.Messages;
   Last.Next.LastFailed = false;
   if (pack(Last.Next) != Stored)

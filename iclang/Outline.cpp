@@ -1,14 +1,11 @@
 //===- Outline.cpp - Splits preprocessed tokens into items ----------------===//
 
 #include "iclang/Outline.h"
+#include "bisheng-passes/Support/Assert.h"
 
 using namespace llvm;
 using namespace bisheng::iclang;
 namespace tok = clang::tok;
-
-static bool isAny(uint16_t Kind, std::initializer_list<tok::TokenKind> Kinds) {
-  return is_contained(Kinds, Kind);
-}
 
 /// Returns the token after "namespace a::b {" or "extern "C" {", or \p Begin if
 /// neither starts there.
@@ -72,6 +69,8 @@ Outline::Outline(ArrayRef<Token> Tokens) : Tokens(Tokens) {
     bool Opens = End != Begin, Closes = kind(Begin) == tok::r_brace;
     if (!Opens)
       End = kind(Begin) >= tok::NUM_TOKENS ? Begin + 1 : skipDeclaration(Begin);
+    BISHENG_ASSERT(Begin < End && End <= Tokens.size(),
+                   "items must tile the tokens");
     Item I = {
         {Begin, End}, {FirstBlock, uint32_t(Blocks.size())}, Scopes.back()};
     Hash Spelling = Scopes.back();

@@ -15,6 +15,20 @@
 
 namespace bisheng::iclang {
 
+inline bool isAny(uint16_t Kind,
+                  std::initializer_list<clang::tok::TokenKind> Kinds) {
+  return llvm::is_contained(Kinds, Kind);
+}
+
+/// Whether three tokens in a row start an explicit instantiation in the second.
+/// That of a function leaves no trace among the declarations.
+inline bool startsInstantiation(uint16_t Before, uint16_t Kind,
+                                uint16_t After) {
+  namespace tok = clang::tok;
+  return Kind == tok::kw_template && After != tok::less &&
+         !isAny(Before, {tok::coloncolon, tok::period, tok::arrow});
+}
+
 /// Each pragma is one token, of a kind that Clang does not have.
 enum PragmaKind : uint16_t {
   PushDiagnostics = clang::tok::NUM_TOKENS,

@@ -53,8 +53,6 @@ private:
 
 } // namespace
 
-static Error damaged() { return refuse("the cache is damaged"); }
-
 /// Compares the headers on another thread, and ends the process if one has
 /// changed. The compile compares those that it looks at itself.
 static std::future<void> startChecking(const Job &J, const Cache &Store,
@@ -77,15 +75,15 @@ Error Recompile::load() {
   } else if (auto Stored = T.Store.readOutline(R.Next.Outline)) {
     OldHeaders = std::move(*Stored);
   } else {
-    return damaged();
+    return damagedCache();
   }
   std::optional<Summary> Stored = T.Store.readSummary(R.Next.Summary);
   if (!Stored)
-    return damaged();
+    return damagedCache();
   Old = std::move(*Stored);
   for (const Layer &L : Old.Layers)
     if (!(Objects[L.Id] = T.Store.read(Cache::objectFile(L.Id), L.Object)))
-      return damaged();
+      return damagedCache();
   if (!J.Headers)
     if (std::optional<std::string> Path = J.Files->findChange(Old.LateFiles))
       return refuse(*Path + " is included in the middle of other code");
@@ -102,6 +100,7 @@ Error Recompile::load() {
 }
 
 Expected<HeaderChanges> Recompile::compareHeaders() const {
+  BISHENG_ASSERT(!J.Headers, "precompiled headers have no outline");
   Expected<HeaderChanges> Edit =
       iclang::compareHeaders(OldHeaders, Old, current());
   if (Edit)

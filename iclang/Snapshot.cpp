@@ -1,6 +1,7 @@
 //===- Snapshot.cpp - The files as one compile saw them -------------------===//
 
 #include "iclang/Snapshot.h"
+#include "bisheng-passes/Support/Assert.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -63,6 +64,7 @@ Snapshot::Entry &Snapshot::lookUp(StringRef Path, bool Read) {
 }
 
 void Snapshot::assume(ArrayRef<Input> Inputs, void (*OnChange)()) {
+  BISHENG_ASSERT(!this->OnChange, "a snapshot assumes one list of inputs");
   this->OnChange = OnChange;
   Assumed = Inputs;
   for (auto [Index, Each] : enumerate(Inputs))

@@ -74,7 +74,7 @@ void storeSummary(const Cache &Store, Summary &Next, Preprocessed &Text,
                   LayerId Id, llvm::StringRef Object, Report &R);
 void storeOutline(const Cache &Store, HeaderOutline &Headers, Report &R);
 /// For tests. If ICLANG_AUDIT names a file, compiles the whole source into it,
-/// reusing nothing but the choice of callees that each function trusts. Writes
+/// reusing nothing but the callees that each function assumes nounwind. Writes
 /// nothing unless this compile too finds that none of those can throw.
 void audit(const Task &T, const Facts &Merged);
 

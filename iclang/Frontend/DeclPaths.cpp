@@ -21,7 +21,7 @@ enum Step : uint64_t {
   End
 };
 
-/// Each function returns whether there is a recipe.
+/// Each function returns whether there is a path.
 struct Writer {
   bool declaration(const Decl &Any);
   bool type(QualType Any);

@@ -45,6 +45,13 @@ PragmaKind iclang::classifyPragma(StringRef Text) {
              : OtherPragma;
 }
 
+int bisheng::iclang::nestingOfPragma(StringRef Text) {
+  PragmaKind Kind = classifyPragma(Text);
+  StringRef Name = pragmaWords(Text)[0];
+  return (Kind == PushDiagnostics || Name == "push_macro") -
+         (Kind == PopDiagnostics || Name == "pop_macro");
+}
+
 Dependencies::Dependencies(const Job &J)
     : DependencyFileGenerator(J.Invocation.getDependencyOutputOpts()) {
   if (J.Headers)

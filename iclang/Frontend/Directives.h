@@ -15,6 +15,9 @@ llvm::StringRef currentPragma(clang::Preprocessor &PP);
 llvm::SmallVector<llvm::StringRef> pragmaWords(llvm::StringRef Text);
 PragmaKind classifyPragma(llvm::StringRef Text);
 
+/// How many more pragmas have to be popped after this one.
+int nestingOfPragma(llvm::StringRef Text);
+
 inline bool isScratch(const clang::SrcMgr::SLocEntry &Entry) {
   return Entry.isFile() && Entry.getFile().getName() == "<scratch space>";
 }

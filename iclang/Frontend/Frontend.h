@@ -76,7 +76,7 @@ struct Job {
   /// Null if the whole file is to be parsed.
   const Preamble *Headers = nullptr;
   std::string PrecompiledPath;
-  /// Dictates which callees each function trusts.
+  /// Dictates which callees each function assumes not to throw.
   const Facts *Audited = nullptr;
   /// The bodies in system headers that are not to be parsed.
   llvm::ArrayRef<Hash> UnusedBodies = {};
@@ -115,7 +115,7 @@ struct Compiled {
 /// Compiles the whole file, and fills in \p Text on the way.
 Compiled compile(const Job &J, Preprocessed &Text);
 /// Compiles what \p Reuse does not leave to the old objects. Unless the leading
-/// headers are precompiled, surveys them for \p Headers.
+/// headers are precompiled, scans them for \p Headers.
 Compiled compile(const Job &J, const Plan &Reuse, HeaderOutline &Headers);
 
 /// What parsing one header, with nothing before or after it, has shown.

@@ -1,6 +1,7 @@
 //===- ModuleLog.cpp - Reads the facts off the IR -------------------------===//
 
 #include "iclang/Frontend/ModuleLog.h"
+#include "bisheng-passes/Support/Assert.h"
 #include "iclang/Merge/SanitizerLines.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
@@ -46,6 +47,7 @@ void ModuleLog::generate(Function &Code, function_ref<void()> Generate) {
 }
 
 void ModuleLog::elide(Function &Code) {
+  BISHENG_ASSERT(Code.empty(), "a function has both old code and new");
   BasicBlock *Block = BasicBlock::Create(Code.getContext(), "", &Code);
   new UnreachableInst(Code.getContext(), Block);
   StandIns.insert(Block);

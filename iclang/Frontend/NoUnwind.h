@@ -1,7 +1,7 @@
 //===- NoUnwind.h - Calls that assume nounwind ------------------*- C++ -*-===//
 //
 // When Clang has generated a function and sees that nothing in it can throw, it
-// marks it nounwind. Callers that it generates later *trust* the mark: they get
+// marks it nounwind. Callers that it generates later rely on the mark: they get
 // no landing pad for the call, and may be marked in turn. Inline and static
 // functions are generated in the order of first use, which a compile that skips
 // code cannot know. So the choice is recorded, and can be dictated.

@@ -1,6 +1,6 @@
 //===- Observer.h - Steers and watches one compile --------------*- C++ -*-===//
 //
-// Compile.cpp has what it leaves out, and Record.cpp what it finds out.
+// Skip.cpp has what it leaves out, and Record.cpp what it finds out.
 //
 //===----------------------------------------------------------------------===//
 

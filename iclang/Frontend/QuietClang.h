@@ -34,10 +34,6 @@ private:
 
 /// Gives the preprocessor what the precompiled header has forgotten.
 void restorePreprocessor(const Preamble &Headers, clang::Preprocessor &PP);
-/// Whether a pragma is in force that a precompiled header would forget.
-bool hasOpenPragma(clang::Sema &S);
-std::vector<const clang::Decl *> unusedPrivateFields(clang::Sema &S);
-
 } // namespace bisheng::iclang
 
 #endif // BISHENG_ICLANG_FRONTEND_QUIETCLANG_H

@@ -1,5 +1,6 @@
 //===- Record.cpp - Notes what later compiles have to know ----------------===//
 
+#include "bisheng-passes/Support/Assert.h"
 #include "iclang/Frontend/DeclPaths.h"
 #include "iclang/Frontend/Observer.h"
 #include "iclang/Frontend/Sanitizers.h"
@@ -331,6 +332,8 @@ void Observer::listInstantiations() {
            !Reanalyzed.contains(Function->getCanonicalDecl()) &&
            !WithEffect.contains(Function->getCanonicalDecl());
   };
+  BISHENG_ASSERT(Found.Effect.Requests.size() == Requested.size(),
+                 "each request has its declaration");
   for (auto [Request, D] : llvm::zip_equal(Found.Effect.Requests, Requested))
     Request.HasEffect = WithEffect.contains(D);
   for (auto [D, Location] : HeaderRequests) {
@@ -339,7 +342,7 @@ void Observer::listInstantiations() {
                                  Location.getRawEncoding(), IsQuiet(Function)});
     WithoutCode.erase(Function);
   }
-  // With no code to show what they ask for, any might ask for a watched one.
+  // With no code to show what they ask for, any might ask for a reanalyzed one.
   if (RequestOrderMatters)
     return;
   for (const FunctionDecl *Function : WithoutCode)

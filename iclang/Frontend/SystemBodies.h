@@ -5,9 +5,7 @@
 //
 //  - nothing referred to its function, or instantiated it; and
 //  - parsing it left no trace: no instantiation or request for one, no type
-//  made
-//    complete or found incomplete, no pragma, no outside declaration, no
-//    message.
+//    completed or found incomplete, no pragma, outside declaration or message.
 //
 // The system headers' tokens are the same in the next compile, which skips
 // those bodies. If it needs one after all, it is repeated with none skipped.

@@ -65,7 +65,7 @@ struct HeaderChanges {
 };
 
 /// \p Cached is the summary that goes with \p Old. The result is a guess unless
-/// the new outline has been surveyed.
+/// the new outline is from the AST.
 llvm::Expected<HeaderChanges> compareHeaders(const HeaderOutline &Old,
                                              const Summary &Cached,
                                              const CurrentText &New);

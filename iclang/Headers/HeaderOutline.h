@@ -100,7 +100,7 @@ struct HeaderOutline {
   /// Whether those come from the AST, or are guesses.
   bool IsFromAST = false;
   std::vector<Query> Queries;
-  /// Lines whose number became a value in the compile that surveyed them.
+  /// Lines whose number became a value in the compile that scanned them.
   std::vector<HeaderLine> Observed;
   /// Names that templates looked up by their arguments in it. Sorted.
   std::vector<Hash> LookedUp;

@@ -13,10 +13,6 @@ using namespace llvm;
 using namespace bisheng::iclang;
 namespace tok = clang::tok;
 
-static bool isAny(uint16_t Kind, std::initializer_list<tok::TokenKind> Kinds) {
-  return is_contained(Kinds, Kind);
-}
-
 static bool isPragma(uint16_t Kind) {
   return Kind >= PushDiagnostics && Kind <= OtherPragma;
 }
@@ -203,11 +199,8 @@ void Splitter::readHead(const HeaderToken &T) {
   Unit &U = Out.Units.back();
   ++Now.Tokens;
   Now.Key = mix(Now.Key, T.Text);
-  // That of a function leaves no trace among the declarations.
-  bool IsInstantiation =
-      LastKind == tok::kw_template && T.Kind != tok::less &&
-      !isAny(KindBeforeLast, {tok::coloncolon, tok::period, tok::arrow});
-  U.ActsUnnamed |= IsInstantiation || isPragma(T.Kind);
+  U.ActsUnnamed |=
+      startsInstantiation(KindBeforeLast, LastKind, T.Kind) || isPragma(T.Kind);
   U.IsPunctuation &= isAny(T.Kind, {tok::semi, tok::r_brace});
 
   if (T.Kind == tok::l_paren) {

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Support/Assert.h"
 #include "iclang/Merge/Dwarf.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 
@@ -406,8 +407,11 @@ void EntryUpdater::write(uint64_t HeaderSize) {
     for (; !Ends.empty() && Ends.back() == Index; Ends.pop_back())
       Out.Bytes += '\0';
   }
-  for (auto [At, Target] : Fixups)
+  for (auto [At, Target] : Fixups) {
+    BISHENG_ASSERT(Entries[Target].NewOffset,
+                   "an entry refers to a dropped one");
     support::endian::write32le(&Out.Bytes[At], Entries[Target].NewOffset);
+  }
   setUnitLength(Out.Bytes);
 }
 

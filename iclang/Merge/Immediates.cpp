@@ -1,6 +1,7 @@
 //===- Immediates.cpp - Numbers in machine code ---------------------------===//
 
 #include "iclang/Merge/Immediates.h"
+#include "bisheng-passes/Support/Assert.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/Endian.h"
 
@@ -76,6 +77,8 @@ void bisheng::iclang::locateArguments(
 
 void bisheng::iclang::setImmediate(const Elf::Ehdr &Header, char *At,
                                    uint32_t Value) {
+  BISHENG_ASSERT(!isAArch64(Header) || isUInt<16>(Value),
+                 "a line number does not fit its instruction");
   if (isAArch64(Header))
     Value = (read32le(At) & ~(UINT16_MAX << MoveWideShift)) |
             Value << MoveWideShift;

@@ -355,7 +355,7 @@ Error Merger::patchArguments() {
         OutputObject::Section &Code = Out.Sections[In.sectionOf(Index).Output];
         Code.Own.Bytes.insert(0, std::exchange(Code.Borrowed, {}));
         if (Passed.Offset + sizeof(uint32_t) > Code.Own.Bytes.size())
-          return refuse("the cache is damaged");
+          return damagedCache();
         setImmediate(Out.Header, &Code.Own.Bytes[Passed.Offset], Passed.Value);
       }
   return Error::success();
@@ -493,6 +493,10 @@ Error bisheng::iclang::checkMergeable(StringRef Object) {
 }
 
 Error bisheng::iclang::merge(const MergeRequest &Request, raw_ostream &OS) {
+  BISHENG_ASSERT(!Request.Inputs.empty() &&
+                     all_of(drop_begin(Request.Inputs),
+                            [](const auto &Part) { return Part.Old; }),
+                 "only the first of the objects may be new");
   std::deque<MergeInput> Inputs;
   MD5::MD5Result Checksum =
       MD5::hash(arrayRefFromStringRef(Request.MainFileText));

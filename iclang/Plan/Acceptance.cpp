@@ -1,5 +1,6 @@
 //===- Acceptance.cpp - Checks a plan against the compile that it led to --===//
 
+#include "bisheng-passes/Support/Assert.h"
 #include "iclang/Plan/Plan.h"
 
 using namespace llvm;
@@ -218,6 +219,7 @@ Error Plan::acceptUses(const Facts &Found) {
 }
 
 Expected<bool> Plan::accept(const Facts &Found) {
+  BISHENG_ASSERT(!Widened, "a plan is used only at its fixed point");
   if (!Found.Obstacle.empty())
     return refuse(Found.Obstacle);
   if (Error E = acceptSyntax(Found))

@@ -5,7 +5,7 @@
 // depends on which of its inlined functions the file mentions first, anywhere.
 //
 // A compile that skips code mentions them in another order. It finds the whole
-// compile's by rehearsing Clang's code generator on the recorded mentions:
+// compile's by simulating Clang's code generator on the recorded mentions:
 //
 //  - What must be emitted is generated as the parser reaches it.
 //  - Anything else joins a queue once it has been both mentioned and defined.

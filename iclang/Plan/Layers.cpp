@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Support/Assert.h"
 #include "iclang/Plan/Plan.h"
 
 using namespace llvm;
@@ -20,6 +21,8 @@ static constexpr size_t MaxLayers = 5;
 static bool holdsLayer(const Symbol &S) { return S.Is.Defined && !S.Is.Serial; }
 
 void Plan::foldLayers() {
+  BISHENG_ASSERT(!Widened && !Folded,
+                 "layers are folded once, at a fixed point");
   SmallDenseMap<LayerId, uint32_t> Sizes = {{0, 0}};
   for (auto [S, State] : zip_equal(Was.Symbols, Symbols))
     if ((holdsLayer(S) || S.Is.InStartup) && !State.IsStale)
@@ -126,6 +129,7 @@ std::vector<Symbol> Plan::completeSymbols(const Facts &Found,
 }
 
 Facts Plan::complete(Facts Found, const DenseSet<Hash> &Live) const {
+  BISHENG_ASSERT(!Widened, "only an accepted plan completes the facts");
   Found.Symbols = completeSymbols(Found, Live);
 
   DenseSet<Position> Parsed;

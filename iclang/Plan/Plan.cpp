@@ -100,10 +100,24 @@ void Plan::markEdited(uint32_t Block) {
     Items[Old.Blocks[Block].Item].IsChanged = true;
 }
 
+/// A block that is no body is compiled again only with its whole item.
+void Plan::regenerate(uint32_t Block) {
+  set(isBody(Block) ? Blocks[Block].IsRegenerated
+                    : Items[Old.Blocks[Block].Item].IsChanged);
+}
+
 void Plan::compareBlocks() {
   for (auto [Index, B] : enumerate(Old.Blocks))
     if (Items[B.Item].Now && New.Blocks[blockNow(Index)].Key != B.Key)
       markEdited(Index);
+}
+
+/// The tokens of a stretch of the old file, each with its like in the new one.
+static auto pairTokens(const Outline &Old, Span From, const Outline &New,
+                       Span To) {
+  BISHENG_ASSERT(From.End - From.Begin == To.End - To.Begin,
+                 "stretches with equal keys differ in length");
+  return zip_equal(Old.tokens(From), New.tokens(To));
 }
 
 void Plan::compareNumbers() {
@@ -118,7 +132,7 @@ void Plan::compareNumbers() {
 
   auto Differs = [&](Span From, Span To) {
     bool Found = false;
-    for (auto [Before, Now] : zip_equal(Old.tokens(From), New.tokens(To))) {
+    for (auto [Before, Now] : pairTokens(Old, From, New, To)) {
       if (Before.Kind != ComputedNumber)
         continue;
       std::pair<Position, uint32_t> Key = {Before.At, Before.Text};
@@ -153,12 +167,10 @@ bool Plan::canPatch(const Symbol &S) const {
   });
 }
 
-/// That of a function leaves no trace among the declarations.
 static bool hasExplicitInstantiation(ArrayRef<Token> Text) {
   for (auto [Index, T] : enumerate(Text.drop_back()))
-    if (T.Kind == tok::kw_template && Text[Index + 1].Kind != tok::less &&
-        !(Index && is_contained({tok::coloncolon, tok::period, tok::arrow},
-                                Text[Index - 1].Kind)))
+    if (startsInstantiation(Index ? Text[Index - 1].Kind : 0, T.Kind,
+                            Text[Index + 1].Kind))
       return true;
   return false;
 }
@@ -213,8 +225,7 @@ void Plan::followNames() {
       set(State.IsChanged);
     for (uint32_t Block : I.Blocks.indices())
       if (!Blocks[Block].IsEdited && Mentions(Old.Blocks[Block].Tokens)) {
-        set(Blocks[Block].Function ? Blocks[Block].IsRegenerated
-                                   : State.IsChanged);
+        regenerate(Block);
         Blocks[Block].IsEdited = true;
       }
   }
@@ -224,7 +235,7 @@ Error Plan::mapLines() {
   Lines = {};
   bool IsFunction = true;
   auto Map = [&](Span From, Span To) {
-    for (auto [Before, Now] : zip_equal(Old.tokens(From), New.tokens(To)))
+    for (auto [Before, Now] : pairTokens(Old, From, New, To))
       if (Before.Kind != tok::semi && Before.Line)
         IsFunction &= Lines.add(Before.Line, Now.Line) &&
                       Lines.add(Before.Line - Before.LinesIntoMacro,
@@ -259,8 +270,7 @@ void Plan::followLines() {
       set(State.IsChanged);
     for (uint32_t Block : I.Blocks.indices())
       if (HasMoved(Old.Blocks[Block].Tokens))
-        set(Blocks[Block].Function ? Blocks[Block].IsRegenerated
-                                   : State.IsChanged);
+        regenerate(Block);
   }
 }
 
@@ -275,7 +285,7 @@ bool Plan::isForcible(uint32_t Index) const {
 void Plan::markStale(uint32_t Index) {
   set(Symbols[Index].IsStale);
   std::optional<uint32_t> Block = Old.blockAt(Was.Symbols[Index].Is.Body);
-  if (Block && Blocks[*Block].Function)
+  if (isBody(Block))
     set(Blocks[*Block].IsRegenerated);
 }
 
@@ -294,10 +304,7 @@ void Plan::markUsersStale(uint32_t Index) {
 
 void Plan::followSymbols() {
   // The numbers within a function are safe while its body is skipped.
-  auto IsInBody = [&](Position At) {
-    std::optional<uint32_t> Block = Old.blockAt(At);
-    return Block && Blocks[*Block].Function;
-  };
+  auto IsInBody = [&](Position At) { return isBody(Old.blockAt(At)); };
   for (auto [Index, S] : enumerate(Was.Symbols)) {
     SymbolState &State = Symbols[Index];
     bool IsStale = State.IsStale || S.Is.NeverReused ||
@@ -307,7 +314,7 @@ void Plan::followSymbols() {
     for (Position At : S.Origins) {
       std::optional<uint32_t> Item = Old.itemAt(At), Block = Old.blockAt(At);
       State.IsRemoved |= Item && Items[*Item].IsChanged;
-      if (Block && Blocks[*Block].Function) {
+      if (isBody(Block)) {
         IsStale |= Blocks[*Block].IsRegenerated;
         State.IsRemoved |= Blocks[*Block].IsEdited && At != S.Is.Body;
       }
@@ -444,7 +451,7 @@ Plan::Use Plan::useOf(const Unused &Candidate) const {
   if ((Item ? !keptItem(*Item)
             : (!Candidate.SymbolKey || Headers.affectsCode()) &&
                   Names.contains(Candidate.Name)) ||
-      (Block && Blocks[*Block].Function))
+      isBody(Block))
     return Use::Unknown;
   auto Before = UnusedBefore.find(keyOf(Candidate, New));
   if (Before == UnusedBefore.end())

@@ -107,6 +107,10 @@ private:
   void reanalyze(Position At);
   void matchItems();
   void markEdited(uint32_t Block);
+  void regenerate(uint32_t Block);
+  bool isBody(std::optional<uint32_t> Block) const {
+    return Block && Blocks[*Block].Function;
+  }
   void compareBlocks();
   void compareNumbers();
   bool canPatch(const Symbol &S) const;

@@ -1,8 +1,8 @@
 //===- SideEffects.cpp - Decides how globals are initialized --------------===//
 //
-// Instantiated variables with side effects may be replayed; Effects, in
-// Facts.h, says what that means. The initializers of the other globals share a
-// section, which is reused or generated as a whole.
+// Instantiated variables with side effects may be replayed, as Facts.h
+// explains. The initializers of the other globals share a section, which is
+// reused or generated as a whole.
 //
 //===----------------------------------------------------------------------===//
 
@@ -55,8 +55,7 @@ void Plan::readEffects() {
   Replays = !Requests.empty() && !Was.Effect.IsIrregular &&
             is_sorted(Requests, isEarlier) &&
             all_of(Requests, [&](const SideEffects::Request &R) {
-              std::optional<uint32_t> Block = Old.blockAt(R.At);
-              return Block && Blocks[*Block].Function;
+              return isBody(Old.blockAt(R.At));
             });
   if (!Replays)
     stopReplaying();
@@ -82,8 +81,7 @@ RequestList Plan::requestsNow(const SideEffects &Found) const {
   RequestList Skipped, All;
   for (SideEffects::Request R : Was.Effect.Requests)
     if (std::optional<uint32_t> Block = Old.blockAt(R.At);
-        Block && Blocks[*Block].Function && !Blocks[*Block].IsRegenerated &&
-        (R.At = moved(R.At)))
+        isBody(Block) && !Blocks[*Block].IsRegenerated && (R.At = moved(R.At)))
       Skipped.push_back(R);
   Skipped = byBody(firstRequests(Skipped, LeadToEffects), New);
   RequestList Made = byBody(firstRequests(Found.Requests, LeadToEffects), New);
