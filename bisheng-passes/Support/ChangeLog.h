@@ -10,6 +10,9 @@ namespace bisheng {
 /// Stands for a transformation where a function is only open to them.
 constexpr llvm::StringLiteral AnyTransformation = "-";
 
+/// Makes one write, as other threads and processes append too.
+void appendToFile(llvm::StringRef Path, llvm::StringRef Lines);
+
 /// Does nothing unless the variable is set.
 void logChange(llvm::StringRef Transformation, llvm::StringRef Symbol);
 

@@ -6,12 +6,13 @@
 //
 // Each clue below shifts the log-odds of a branch by a fixed weight, after Wu
 // and Larus, "Static Branch Frequency and Program Profile Analysis" (1994).
-// docs/development/transformations.md says how the weights were found.
+// utils/fit-clues fits the weights to profiles.
 //
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Scalar/BranchPredict/BranchPredict.h"
 #include "bisheng-passes/Analysis/CallGraph.h"
+#include "bisheng-passes/Support/ChangeLog.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
 
@@ -20,12 +21,18 @@
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InterleavedRange.h"
 
 #include <cmath>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace bisheng;
+
+static cl::opt<std::string> CluesFile(
+    "bisheng-clues-file", cl::Hidden,
+    cl::desc("Add to this file each profiled branch's counts and clues"));
 
 namespace {
 
@@ -255,8 +262,40 @@ static bool predict(Function &F, FunctionAnalysisManager &FAM) {
   return Count;
 }
 
+/// Writes a line for each branch of a profiled function that a guess would be
+/// made for: how often it was true and false, and then its evidence.
+static void recordClues(Function &F, FunctionAnalysisManager &FAM) {
+  // A branch counts once, however often it is inlined afterwards.
+  constexpr StringLiteral RecordedTag = "bisheng.clues";
+  // The clues are read as a compile with no profile reads them.
+  SmallVector<std::pair<BranchInst *, MDNode *>> Counted;
+  for (BasicBlock &Block : F)
+    if (auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+        Branch && hasBranchWeightMD(*Branch) &&
+        !hasBranchWeightOrigin(*Branch) && !Branch->hasMetadata(RecordedTag)) {
+      Branch->setMetadata(RecordedTag, MDNode::get(F.getContext(), {}));
+      Counted.emplace_back(Branch, Branch->getMetadata(LLVMContext::MD_prof));
+      Branch->setMetadata(LLVMContext::MD_prof, nullptr);
+    }
+  FAM.invalidate(F, PreservedAnalyses::none());
+  Predictor Guesses(F, FAM);
+  std::string Lines;
+  raw_string_ostream OS(Lines);
+  for (auto [Branch, Profile] : Counted) {
+    SmallVector<uint32_t, 2> Counts;
+    if (Guesses.isOpen(*Branch) && extractBranchWeights(Profile, Counts))
+      OS << interleaved(Counts, " ") << ' '
+         << interleaved(Guesses.evidenceFor(*Branch), " ") << '\n';
+    Branch->setMetadata(LLVMContext::MD_prof, Profile);
+  }
+  FAM.invalidate(F, PreservedAnalyses::none());
+  appendToFile(CluesFile, Lines);
+}
+
 PreservedAnalyses PredictBranchesPass::run(Function &F,
                                            FunctionAnalysisManager &FAM) {
+  if (!CluesFile.empty() && F.hasProfileData())
+    recordClues(F, FAM);
   if (!isEnabled(F, Transformation::Predict) || F.hasOptSize() ||
       F.hasProfileData() || F.hasFnAttribute("use-sample-profile") ||
       !predict(F, FAM))
