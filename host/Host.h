@@ -48,6 +48,10 @@ void setVariable(const char *Variable, std::optional<std::string> Value);
 /// Lets the main thread's stack grow to \p Bytes, where the link does not.
 void raiseStackLimit(size_t Bytes);
 
+/// Asks for huge pages under a part of this program's file. They stay in the
+/// system's cache, so only the first process waits for them.
+void preferHugePages(const void *Start, size_t Bytes);
+
 /// Runs \p Work to its end before Ctrl-C takes effect.
 void runUninterrupted(llvm::function_ref<void()> Work);
 

@@ -1,6 +1,7 @@
 //===- Posix.cpp - The host layer on Linux --------------------------------===//
 //
-// macOS would need others for prctl, pipe2, syncfs and /proc, and has the rest.
+// macOS would need others for prctl, pipe2, syncfs, MADV_COLLAPSE and /proc,
+// and has the rest.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +11,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -38,6 +40,12 @@ void host::raiseStackLimit(size_t Bytes) {
     return;
   Limit.rlim_cur = std::min<rlim_t>(Bytes, Limit.rlim_max);
   setrlimit(RLIMIT_STACK, &Limit);
+}
+
+void host::preferHugePages(const void *Start, size_t Bytes) {
+  // MADV_COLLAPSE, which glibc 2.28 does not name.
+  constexpr int Collapse = 25;
+  madvise(const_cast<void *>(Start), Bytes, Collapse);
 }
 
 void host::runUninterrupted(function_ref<void()> Work) {

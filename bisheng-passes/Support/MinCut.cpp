@@ -17,7 +17,23 @@ void MinCut::addEdge(unsigned From, unsigned To, int64_t Weight) {
   Edges.push_back({From, 0});
 }
 
+void MinCut::saturate(ArrayRef<unsigned> Path) {
+  int64_t Flow = INT64_MAX;
+  for (unsigned E : Path)
+    Flow = std::min(Flow, Edges[E].Remaining);
+  for (unsigned E : Path) {
+    Edges[E].Remaining -= Flow;
+    Edges[E ^ 1].Remaining += Flow;
+  }
+}
+
 BitVector MinCut::sourceSide(unsigned Source, unsigned Sink) {
+  // Most paths have two edges, and need no search.
+  for (unsigned First : Outgoing[Source])
+    for (unsigned Second : Outgoing[Edges[First].To])
+      if (Edges[Second].To == Sink)
+        saturate({First, Second});
+
   std::vector<unsigned> ArrivedBy(Outgoing.size());
   while (true) {
     BitVector Reached(Outgoing.size());
@@ -34,14 +50,8 @@ BitVector MinCut::sourceSide(unsigned Source, unsigned Sink) {
       return Reached;
 
     SmallVector<unsigned> Path;
-    int64_t Flow = INT64_MAX;
-    for (unsigned V = Sink; V != Source; V = Edges[ArrivedBy[V] ^ 1].To) {
+    for (unsigned V = Sink; V != Source; V = Edges[ArrivedBy[V] ^ 1].To)
       Path.push_back(ArrivedBy[V]);
-      Flow = std::min(Flow, Edges[ArrivedBy[V]].Remaining);
-    }
-    for (unsigned E : Path) {
-      Edges[E].Remaining -= Flow;
-      Edges[E ^ 1].Remaining += Flow;
-    }
+    saturate(Path);
   }
 }

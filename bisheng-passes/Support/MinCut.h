@@ -3,6 +3,7 @@
 #ifndef BISHENG_PASSES_SUPPORT_MINCUT_H
 #define BISHENG_PASSES_SUPPORT_MINCUT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -32,6 +33,8 @@ private:
     unsigned To;
     int64_t Remaining;
   };
+
+  void saturate(llvm::ArrayRef<unsigned> Path);
 
   std::vector<Edge> Edges;
   std::vector<llvm::SmallVector<unsigned, 6>> Outgoing;

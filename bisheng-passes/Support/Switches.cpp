@@ -52,8 +52,10 @@ TransformationSet bisheng::disabledIn(const Function &F) {
     return Off;
   if (Value == Everything)
     return Off.set();
-  for (auto [Index, Name] : enumerate(TransformationNames))
-    Off[Index] = is_contained(split(Value, ','), Name);
+  for (StringRef Name : split(Value, ','))
+    if (const auto *Known = find(TransformationNames, Name);
+        Known != std::end(TransformationNames))
+      Off.set(Known - std::begin(TransformationNames));
   return Off;
 }
 

@@ -57,7 +57,7 @@ if(NOT BISHENG_SANITIZE)
     "$<LINK_LIBRARY:WHOLE_ARCHIVE,${BISHENG_JEMALLOC}>")
   # Page faults are half of a small compile, so what it touches is kept together.
   set(order "${PROJECT_SOURCE_DIR}/cmake/function-order.txt")
-  set(script "${PROJECT_SOURCE_DIR}/cmake/type-info.ld")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/sections.ld")
   target_link_options(bisheng-compiler PRIVATE LINKER:--no-warn-symbol-ordering
     "SHELL:-Xlinker \"--symbol-ordering-file=${order}\"" "SHELL:-T \"${script}\"")
   set_property(TARGET bisheng-compiler APPEND PROPERTY LINK_DEPENDS "${order}" "${script}")

@@ -24,11 +24,17 @@ extern "C" void __cxa_pure_virtual() {
   reportFatalInternalError("a pure virtual function was called");
 }
 
+/// Null unless the link had cmake/sections.ld.
+extern "C" const char BishengHotCode[] __attribute__((weak));
+static constexpr size_t HotCodeBytes = 20 << 20;
+
 static bool namesLinker(StringRef Name) {
   return Name == "ld" || Name.ends_with("-ld") || Name.contains("lld");
 }
 
 int main(int Argc, const char **Argv) {
+  if (BishengHotCode)
+    bisheng::host::preferHugePages(BishengHotCode, HotCodeBytes);
   // They set LLVM up themselves.
   if constexpr (!bisheng::host::IsWindows)
     if (std::optional<int> ExitCode = bisheng::runLinkedInTool(Argc, Argv))

@@ -45,6 +45,9 @@ void host::setVariable(const char *Variable, std::optional<std::string> Value) {
 
 void host::raiseStackLimit(size_t) {}
 
+// Windows maps files in small pages only.
+void host::preferHugePages(const void *, size_t) {}
+
 void host::runUninterrupted(function_ref<void()> Work) {
   static std::atomic<bool> IsInterrupted;
   PHANDLER_ROUTINE Note = [](DWORD) -> BOOL { return IsInterrupted = true; };
