@@ -112,4 +112,23 @@ void Emitter::emitDivergent(const NestLoop &L, State &Now) {
   Sc.emitIf(anyOf(Active), Now, [&] { finishLanes(L, From, Active, Now); });
 }
 
+void Emitter::emitScreened(const NestLoop &L) {
+  BISHENG_ASSERT(&L == S.LaneLoop && !Mask, "a whole chunk is screened");
+  ArrayRef<Node *> Before = ArrayRef(L.Body).take_until(
+      [&](const Node *Item) { return Item == S.Screened; });
+  emit(Before);
+  Value *Active = valueOf(S.Screened->Guard);
+  Value *Suits = B.CreateOr(hasEnoughLanes(*S.Screened, Active),
+                            B.CreateNot(anyOf(Active)));
+  State None;
+  Sc.emitIf(Suits, None,
+            [&] { emit(ArrayRef(L.Body).drop_front(Before.size())); });
+  Sc.emitIf(B.CreateNot(Suits), None, [&] {
+    forEachLane(None, [&](Emitter &Scalar, Value *, State &) {
+      Scalar.FinishesLanes = true;
+      Scalar.emit(L.Body);
+    });
+  });
+}
+
 } // namespace bisheng::nests

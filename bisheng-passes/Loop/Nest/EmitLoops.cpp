@@ -110,7 +110,7 @@ void Emitter::emitLoop(const NestLoop &L) {
   BISHENG_ASSERT((S.Lanes == 1 || S.diverges(L) == S.FewestActive.contains(&L)),
                  "the plan bounds each divergent loop");
   State Now = initialState(L);
-  if (S.FewestActive.contains(&L)) {
+  if (S.FewestActive.contains(&L) && &L != S.Screened) {
     emitDivergent(L, Now);
     return finish(L, Now);
   }
@@ -147,6 +147,8 @@ void Emitter::emitSerialPart(State &Now) {
 
 void Emitter::emitChunk(const NestLoop &L, Value *Count, State &Now) {
   Sc.bind(L.Counter, Count);
+  if (S.Screened)
+    return emitScreened(L);
   emit(
       ArrayRef(L.Body).take_front(&L == S.LaneLoop ? S.Serial : L.Body.size()));
   if (S.hasSerialPart())

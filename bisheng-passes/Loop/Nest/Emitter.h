@@ -65,6 +65,7 @@ private:
   llvm::Value *hasEnoughLanes(const NestLoop &L, llvm::Value *Active);
   void finishLanes(const NestLoop &L, llvm::Value *From, llvm::Value *Active,
                    State &Now);
+  void emitScreened(const NestLoop &L);
   void emitHead(const NestLoop &L, llvm::Value *CommonStart, State &Now);
   void emitSerialPart(State &Now);
   void forEachLane(

@@ -81,6 +81,19 @@ static SmallVector<NestLoop *> divergentLoopsOf(const Shape &S) {
   return Loops;
 }
 
+/// Whether a chunk has had no effect when the guard of \p L is known, and
+/// leaves no value behind.
+static bool canScreen(const Shape &S, const NestLoop &L) {
+  const NestLoop &Lanes = *S.LaneLoop;
+  return L.Parent == &Lanes && !S.variesByLane(L.Continues) &&
+         !S.hasSerialPart() && Lanes.Carries.empty() && Lanes.Results.empty() &&
+         none_of(Lanes.contents(), [&](const Node *Item) {
+           return Item->Position < L.Position &&
+                  (Item->writes() ||
+                   (Item->Origin && Item->Origin->mayWriteToMemory()));
+         });
+}
+
 /// Keeps the lanes of \p S from being slower than the source on any data.
 static Error boundWorstCase(Nest &N, Shape &S, const NestLoop &Outer) {
   for (NestLoop *L : divergentLoopsOf(S)) {
@@ -89,6 +102,8 @@ static Error boundWorstCase(Nest &N, Shape &S, const NestLoop &Outer) {
     if (S.Copies > 1 || (2 * Fewest > S.Lanes && !ignoresCosts()))
       return refuse(Reason::UnevenLoops);
     S.FewestActive[L] = Fewest;
+    if (!S.Screened && S.LaneLoop == &Outer && canScreen(S, *L))
+      S.Screened = L;
   }
   Shape Source;
   bool Branches = any_of(Outer.contents(), std::mem_fn(&Node::IsConditional));
@@ -125,7 +140,9 @@ Error planLanes(NestPlan &P) {
   }
   const Shape &Wide = Schedule.Shapes.front();
   Dependences Twice(N);
-  Schedule.MayOverlap = !Wide.hasSerialPart() && isIdempotent(Root, Twice);
+  // Lanes that finish one by one would do their work twice.
+  Schedule.MayOverlap = !Wide.hasSerialPart() && Wide.FewestActive.empty() &&
+                        isIdempotent(Root, Twice);
   if (Schedule.MayOverlap)
     P.Required.add(Twice.Required);
   P.Required.add(Deps.Required);

@@ -60,6 +60,10 @@ public:
   /// this, they finish it one by one.
   llvm::SmallDenseMap<const NestLoop *, unsigned, 2> FewestActive;
 
+  /// One of those that a guard alone makes divergent, if a chunk can be given
+  /// up before it. The source's code then runs the chunk.
+  const NestLoop *Screened = nullptr;
+
   /// Adds the lanes of \p Other, which is only good for an estimate.
   void takeLanesOf(const Shape &Other);
 

@@ -31,6 +31,8 @@ static constexpr double PerDivision = 7;
 /// Clearing a byte of a private table and adding it to the real one.
 static constexpr double PerPrivateByte = 0.4;
 static constexpr double SamplingKeys = 120;
+/// The scalar steps to an aligned address, and the second segment after them.
+static constexpr double Aligning = 20;
 
 static double finishingCycles(const Plan &P, const Node &N) {
   if (N.Kind == Node::Selection)
@@ -92,11 +94,17 @@ uint64_t bisheng::iterationsToRepay(const Plan &P) {
   // Dense arithmetic is often given only a few iterations, and seldom overlaps.
   double Weight = P.HasPrivateTables ? 1 : kernelWeightOf(P.Cx.L);
   double Risked = std::min(Tolerance * Weight * Weight, MostRisked);
+  // Under a mask that is mixed but predictable, a chunk saves nothing.
+  bool AlignsForMask = any_of(P.G.Effects, [](const Node *N) {
+    return N->Mask && N->access().IsAligned;
+  });
   return std::max<double>(
       {double(P.HasPrivateTables ? FewestSampledIterations : P.Lanes),
        iterationsToSave(setupCycles(P), P.Before.Large, P.After.Large),
        iterationsToSave(setupCycles(P), fastestIteration(P), P.After.Idle,
                         MostSlowdown - 1),
+       iterationsToSave(AlignsForMask ? setupCycles(P) + Aligning : 0,
+                        P.Before.Large, P.Before.Large, MostSlowdown - 1),
        iterationsToSave(AtRisk, Fallback, Fallback, Risked)});
 }
 
