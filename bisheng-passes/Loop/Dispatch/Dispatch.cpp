@@ -22,10 +22,11 @@
 #include "bisheng-passes/Loop/Dispatch/EmptyMasks.h"
 #include "bisheng-passes/Loop/Dispatch/Gain.h"
 #include "bisheng-passes/Loop/Dispatch/HeldRemarks.h"
+#include "bisheng-passes/Loop/Dispatch/Hooks.h"
 #include "bisheng-passes/Loop/Dispatch/Install.h"
+#include "bisheng-passes/LoopUtils/Interleaving.h"
 #include "bisheng-passes/Support/Remarks.h"
 
-#include "bisheng-passes/LoopUtils/Interleaving.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Module.h"
@@ -83,6 +84,14 @@ bisheng::vectorizeVersion(Function &F, FunctionAnalysisManager &FAM,
         getBooleanLoopAttribute(L, RewrittenTag))
       addStringMetadataToLoop(L, VectorizedTag, 1);
   return withoutInterleaving(filter_to_vector(Loops, MayBeShort), Vectorize);
+}
+
+uint64_t bisheng::iterationsToRepayChecks(const Loop &L, uint64_t Estimate,
+                                          unsigned Lanes) {
+  if (!L.getHeader()->getParent()->hasFnAttribute(WiderAttribute))
+    return Estimate;
+  return std::min<uint64_t>(
+      Estimate, std::max<uint64_t>(alignDown(Estimate / 2, Lanes), Lanes));
 }
 
 /// Returns the versions of \p S that pay, each over the one before it.
