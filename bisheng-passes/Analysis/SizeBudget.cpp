@@ -4,6 +4,7 @@
 #include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
+#include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -29,9 +30,6 @@ static constexpr double WeightOfMain = 8;
 
 /// Of a loop that the profile shows to be hot: more than any plan needs.
 static constexpr double HotShare = 1e6;
-
-/// The time of a call, in instructions.
-static constexpr double CallTime = 30;
 
 static constexpr double InstructionBytes = 5;
 
@@ -75,6 +73,7 @@ double bisheng::kernelWeightOf(const Loop &L) {
 TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
   auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(F);
   auto &Loops = FAM.getResult<LoopAnalysis>(F);
+  double CallTime = costs::instructionsIn(costs::LibraryCall);
   double Total = 0;
   for (const BasicBlock &BB : F) {
     double Time = 0;

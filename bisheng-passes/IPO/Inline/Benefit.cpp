@@ -20,9 +20,6 @@ static constexpr unsigned MostSavedRegisters = 6;
 /// Bounds the work for each argument, and for each call in a loop.
 static constexpr unsigned MostExamined = 200;
 
-// Times, in instructions.
-static constexpr double DivisionTime = 15;
-
 double bisheng::affordableGrowth(double Time, double Heat) {
   // Heat is too rough a guess to be taken in proportion.
 
@@ -42,7 +39,8 @@ static double savingAt(const Use &Operand) {
   if (isa<SwitchInst>(I))
     return costs::SwitchTime;
   if (I->isIntDivRem())
-    return Operand.getOperandNo() == 1 ? DivisionTime : 0;
+    return Operand.getOperandNo() == 1 ? costs::instructionsIn(costs::Division)
+                                       : 0;
   if (auto *Memory = dyn_cast<MemIntrinsic>(I))
     return &Operand == &Memory->getLengthUse() ? costs::TypicalCallTime : 0;
   if (isa<SelectInst>(I))

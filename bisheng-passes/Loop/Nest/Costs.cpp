@@ -12,6 +12,8 @@ using namespace llvm;
 
 namespace bisheng::nests {
 
+using costs::instructionsIn;
+
 /// What the lines that hold a row of bytes add to it, on average.
 static constexpr double LineSlack = 0.75 * costs::LineBytes;
 
@@ -22,8 +24,6 @@ static constexpr double LoopEntryCycles = 2;
 static constexpr double VectorEntryCycles = 8;
 
 // In instructions.
-static constexpr double CallCost = 40;
-static constexpr double DivisionCost = 16;
 /// To keep and to count the lanes that are still in a loop.
 static constexpr double ActiveMaskInstructions = 10;
 static constexpr double HandOverInstructions = 30;
@@ -158,7 +158,7 @@ double Estimate::registersFor(const Node &Value) const {
 
 double Estimate::instructionsForAccess(const Node &Access) const {
   if (Access.Kind == Node::Fill)
-    return CallCost;
+    return instructionsIn(costs::LibraryCall);
   double Registers = registersFor(Access);
   Layout Where = S.layoutOf(Access);
   if (Where == Layout::Uniform)
@@ -195,14 +195,15 @@ double Estimate::instructionsForOperation(const Node &Op) const {
     Intrinsic::ID ID = Call->getIntrinsicID();
     if (ID == Intrinsic::sqrt ||
         (Op.Kind == Node::ErrnoCall && isSquareRoot(N, I)))
-      return DivisionCost * Registers;
+      return instructionsIn(costs::RealDivision) * Registers;
     if (!isTriviallyVectorizable(ID))
-      return CallCost * (IsVector ? S.Lanes : 1);
+      return instructionsIn(costs::LibraryCall) * (IsVector ? S.Lanes : 1);
   }
   if (I.getOpcode() == Instruction::FDiv)
-    return DivisionCost * Registers;
+    return instructionsIn(costs::RealDivision) * Registers;
   if (I.isIntDivRem() && !isa_and_nonnull<Constant>(Op.Operands[1]->Val))
-    return IsVector ? (DivisionCost + 3) * S.Lanes : DivisionCost;
+    return IsVector ? (instructionsIn(costs::Division) + 3) * S.Lanes
+                    : instructionsIn(costs::Division);
   if (isa<CastInst>(I))
     return IsVector || !cast<CastInst>(I).isIntegerCast()
                ? std::max(Registers, registersFor(*Op.Operands[0]))
@@ -233,7 +234,8 @@ double Estimate::instructionsForOperation(const Node &Op) const {
     Cost = N.Cx.TTI.getArithmeticInstrCost(I.getOpcode(), Widen(Op.Ty), Kind,
                                            {}, Second);
   }
-  return Cost.isValid() ? double(Cost.getValue()) : CallCost * S.Lanes;
+  return Cost.isValid() ? double(Cost.getValue())
+                        : instructionsIn(costs::LibraryCall) * S.Lanes;
 }
 
 double Estimate::instructionsFor(const Node &Item) const {

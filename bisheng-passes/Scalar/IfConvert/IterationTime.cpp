@@ -19,20 +19,22 @@ static bool fitsRegister(const Value *V) {
 }
 
 double bisheng::instructionsFor(const Instruction &I) {
-  constexpr double Slow = 36;
   // A branch is fused with its compare.
   if (isa<TruncInst, ZExtInst, FreezeInst, GetElementPtrInst, PHINode,
           BranchInst, AssumeInst, NoAliasScopeDeclInst, LifetimeIntrinsic>(I))
     return 0;
   if (!fitsRegister(&I) || !all_of(I.operand_values(), fitsRegister))
-    return Slow;
+    return costs::LibraryCall.Slots;
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
     return isa<MinMaxIntrinsic>(Call) ||
                    Call->getIntrinsicID() == Intrinsic::abs ||
                    Call->getIntrinsicID() == Intrinsic::fabs
                ? 2
-               : Slow;
-  return I.isIntDivRem() || I.isFPDivRem() ? Slow : 1;
+               : costs::LibraryCall.Slots;
+  if (I.isFPDivRem())
+    return costs::LargeCore.Slots *
+           costs::cyclesOn(costs::LargeCore, costs::RealDivision);
+  return I.isIntDivRem() ? costs::Division.Slots : 1;
 }
 
 IterationTime::IterationTime(Loop &L, const LoopInfo &LI,
