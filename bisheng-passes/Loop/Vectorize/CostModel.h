@@ -49,6 +49,9 @@ private:
 /// graph.
 Timing scalarTiming(Plan &P);
 
+/// The mean iterations of the loop, if a profile or its arithmetic tells them.
+std::optional<uint64_t> usualTripsOf(const Plan &P);
+
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_LOOP_VECTORIZE_COSTMODEL_H

@@ -30,7 +30,6 @@ static constexpr double LongIterations = 4000;
 static constexpr double GainForLongerChunk = 1.06;
 /// The back end often finds instructions for a full register that we do not.
 static constexpr double GainForFullRegisters = 0.99;
-static constexpr double GainForFullNEONRegisters = 0.85;
 /// The gain, on a large or on a small core, that is worth the added code.
 static constexpr double MinGainOnLargeCore = 1.2;
 static constexpr double MinGainOnSmallCore = 1.3;
@@ -194,18 +193,6 @@ static bool doesVectorWork(const Plan &P) {
   });
 }
 
-/// Whether lanes would need a scan to tell each time that a float takes the
-/// lead, as when that is counted. It is rare, and x86's scalar loop has a
-/// well-predicted branch for it.
-static bool tracksEachWinner(const Plan &P) {
-  return P.Cx.Target.BranchesOnSelects &&
-         any_of(P.G.nodes(),
-                [](const Node *N) { return N->Kind == Node::Selection; }) &&
-         any_of(P.G.nodes(), [](const Node *N) {
-           return N->Kind == Node::Scan && N->Ty->isFloatingPointTy();
-         });
-}
-
 static Error checkGain(const Plan &P) {
   const Timing &Old = P.Before;
   const Timing &New = P.After;
@@ -221,8 +208,6 @@ static Error checkGain(const Plan &P) {
     return refuse(DependenceGraph(P, P.Lanes).nodesInCycles().any()
                       ? Reason::AllInCycles
                       : Reason::NotProfitable);
-  if (tracksEachWinner(P))
-    return refuse(Reason::NotProfitable);
   if (New.Large <= Old.Large && New.Small <= Old.Small &&
       (Old.Large >= MinGainOnLargeCore * New.Large ||
        Old.Small >= MinGainOnSmallCore * New.Small))
@@ -233,17 +218,20 @@ static Error checkGain(const Plan &P) {
                                          : Reason::NotProfitable);
 }
 
-/// Whether the loop gathers digits until it meets something else. An even
-/// factor shifts the first digits out, so real input has only a few.
-static bool parsesNumber(const Plan &P) {
-  return P.hasExits() && !ignoresCosts() &&
-         any_of(P.G.nodes(), [](const Node *N) {
-           auto *Base = N->Kind == Node::Scan
-                            ? dyn_cast_if_present<ConstantInt>(
-                                  N->Operands.back()->asConstant())
-                            : nullptr;
-           return Base && N->Operands.size() > 1 && !Base->getValue()[0];
-         });
+std::optional<uint64_t> bisheng::usualTripsOf(const Plan &P) {
+  std::optional<uint64_t> Usual = P.Cx.usualTripsOf(P.Cx.L);
+  if (Usual || !P.hasExits() || ignoresCosts())
+    return Usual;
+  // In `n = n * Base + digit`, an even base shifts the first digits out. Real
+  // input has no more than fit, and is taken to have half as many.
+  for (const Node *N : P.G.nodes())
+    if (N->Kind == Node::Scan && N->Operands.size() > 1)
+      if (auto *Base = dyn_cast_if_present<ConstantInt>(
+              N->Operands.back()->asConstant());
+          Base && !Base->getValue()[0])
+        return Base->getBitWidth() /
+               std::max(Base->getValue().getActiveBits(), 2U) / 2;
+  return std::nullopt;
 }
 
 /// Whether each segment may be a long time coming. Only a contest that every
@@ -275,13 +263,13 @@ Error bisheng::chooseLanes(Plan &P) {
     return refuse(Reason::NotProfitable);
   // The scalar loop is left at least the last iteration of some segments.
   uint64_t MostLanes = std::min<uint64_t>(MaxLanes, maxSegmentLength(P) / 2);
-  if (std::optional<uint64_t> Usual = P.Cx.usualTripsOf(P.Cx.L))
+  if (std::optional<uint64_t> Usual = usualTripsOf(P))
     MostLanes = std::min<uint64_t>(MostLanes, *Usual / 2);
   if (P.FixedTrips)
     MostLanes = lanesDividing(P.FixedTrips);
   else if (!P.Cx.SE.getSmallConstantTripCount(&P.Cx.L))
     MostLanes = std::max<uint64_t>(MostLanes, exactLanes(P));
-  if (MostLanes < 4 || parsesNumber(P))
+  if (MostLanes < 4)
     return refuse(Reason::FewIterations);
 
   for (unsigned Lanes = 2; Lanes <= MostLanes; Lanes *= 2) {
@@ -291,9 +279,8 @@ Error bisheng::chooseLanes(Plan &P) {
     if (!isWithinLimits(P, Lanes, *Scalar) || selectionsSpill(P, Lanes))
       continue;
     Timing T = CostModel(P, Lanes).timingOf(*Scalar);
-    double Gain = fillsRegisters(P, P.Lanes)          ? GainForLongerChunk
-                  : P.Cx.Target.HasStructuredAccesses ? GainForFullNEONRegisters
-                                                      : GainForFullRegisters;
+    double Gain =
+        fillsRegisters(P, P.Lanes) ? GainForLongerChunk : GainForFullRegisters;
     if (P.Lanes &&
         Gain * usualCycles(P, Lanes, T) > usualCycles(P, P.Lanes, P.After))
       continue;

@@ -3,6 +3,7 @@
 #include "bisheng-passes/Loop/Vectorize/VectorizePass.h"
 #include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/Loop/Vectorize/CodeSize.h"
+#include "bisheng-passes/Loop/Vectorize/CostModel.h"
 #include "bisheng-passes/Loop/Vectorize/Pairs.h"
 #include "bisheng-passes/Loop/Vectorize/Rewrite.h"
 #include "bisheng-passes/Loop/Vectorize/Rows.h"
@@ -116,7 +117,8 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
   Expected<Plans> All = Search.run();
   if (!All)
     return All.takeError();
-  if (Cx.usualTripsOf(L).value_or(UINT64_MAX) < shortestVectorRun(*All))
+  if (usualTripsOf(*All->front()).value_or(UINT64_MAX) <
+      shortestVectorRun(*All))
     return refuse(Reason::FewIterations);
   if (Error Refusal = checkWorthItsSize(*All, Shares->of(L), Weight))
     return Refusal;
