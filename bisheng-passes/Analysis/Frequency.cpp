@@ -81,6 +81,7 @@ double bisheng::frequencyOf(const BasicBlock &Block,
              std::max<uint64_t>(Frequencies.getEntryFreq().getFrequency(), 1));
 }
 
+/// The program's entry point runs once, as its static constructors do.
 static double heatFromOutside(const Function &F) {
   if (F.getName() == "main" || F.getSection().starts_with(".text.startup") ||
       F.hasFnAttribute(Attribute::Cold))

@@ -24,10 +24,6 @@ static cl::opt<unsigned> Allowance(
 
 static constexpr double NestBonus = 1.5;
 
-/// A share of main, with all that was inlined into it, is a share of the whole
-/// program, and a program has only one such function to grow.
-static constexpr double WeightOfMain = 8;
-
 /// Of a loop that the profile shows to be hot: more than any plan needs.
 static constexpr double HotShare = 1e6;
 
@@ -89,10 +85,7 @@ TimeShares::TimeShares(Function &F, FunctionAnalysisManager &FAM) {
   if (any_of(Loops.getLoopsInPreorder(),
              [](Loop *L) { return isVectorizedByHand(*L); }))
     Weight = LeftoverShare;
-  Scale =
-      F.getName() == "main"
-          ? WeightOfMain
-          : double(F.getFnAttributeAsParsedInteger(ScaleAttribute, 100)) / 100;
+  Scale = double(F.getFnAttributeAsParsedInteger(ScaleAttribute, 100)) / 100;
   for (auto &[Header, Time] : Times) {
     Time *= Scale / Total;
     double Earlier =
