@@ -74,7 +74,7 @@ inline constexpr double CallLatency = 15;
 inline constexpr double IntegerForwarding = 1;
 inline constexpr double VectorForwarding = 9;
 /// A vector load waits for narrower stores to its bytes to retire.
-inline constexpr double StallCycles = 15;
+inline constexpr double StallCycles = 20;
 /// The iterations of a short loop that pass before its stores retire.
 inline constexpr int64_t StallingDistance = 32;
 

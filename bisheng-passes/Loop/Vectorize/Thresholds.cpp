@@ -138,9 +138,6 @@ static bool mayFollowNarrowStore(const Plan &P, const Node &Load) {
 }
 
 Error bisheng::checkSurvivesStall(const Plan &P) {
-  // A vector load waits this long for narrower stores to its bytes to retire.
-  constexpr double StallCycles = 20;
-
   // The second pass of a transform shares the wait.
   bool HasTwoPasses = any_of(P.G.Effects, [](const Node *N) {
     return N->Kind == Node::Store &&
@@ -149,7 +146,7 @@ Error bisheng::checkSurvivesStall(const Plan &P) {
   });
   double Margin =
       P.FixedTrips * (MostSlowdown * P.Before.Large - P.After.Large);
-  if (!ignoresCosts() && Margin * (HasTwoPasses ? 2 : 1) < StallCycles &&
+  if (!ignoresCosts() && Margin * (HasTwoPasses ? 2 : 1) < costs::StallCycles &&
       any_of(P.G.Effects, [&](const Node *N) {
         return N->Kind == Node::Load && !P.isScalar(N) &&
                mayFollowNarrowStore(P, *N);
