@@ -2,6 +2,7 @@
 
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
+#include "bisheng-passes/Support/ChangeLog.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Switches.h"
 #include "bisheng-passes/Target/Costs.h"
@@ -11,9 +12,11 @@
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InterleavedRange.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace llvm;
 using namespace bisheng;
@@ -22,12 +25,14 @@ static cl::opt<unsigned> Allowance(
     "bisheng-size-allowance", cl::init(4000),
     cl::desc("The bytes by which a function may grow to save all of its time"));
 
+static cl::opt<std::string> SizesFile(
+    "bisheng-sizes-file", cl::Hidden,
+    cl::desc("Add to this file the parts of each transformation's new code"));
+
 static constexpr double NestBonus = 1.5;
 
 /// Of a loop that the profile shows to be hot: more than any plan needs.
 static constexpr double HotShare = 1e6;
-
-static constexpr double InstructionBytes = 5;
 
 /// Where the source has vector loops, its scalar ones do what those leave over.
 static constexpr double LeftoverShare = 0.1;
@@ -37,6 +42,29 @@ static constexpr StringLiteral ScaleAttribute = "bisheng-time-scale";
 
 /// A loop's share of its function before the link inlined that, in percent.
 static constexpr const char *EarlierShareTag = "bisheng.share";
+
+double CodeSize::bytes() const {
+  static constexpr double Bytes[] = {
+#define BISHENG_SIZE(Id, Bytes) Bytes,
+#include "bisheng-passes/Analysis/Sizes.def"
+  };
+  return std::inner_product(Counts.begin(), Counts.end(), Bytes, 0.0);
+}
+
+void CodeSize::record(const Function &F) const {
+  if (!SizesFile.empty())
+    appendToFile(
+        SizesFile,
+        (F.getName() + " " + interleaved(Counts, " ").str() + "\n").str());
+}
+
+Error CodeSize::spend(const Function &F, double TimeShare,
+                      double Saving) const {
+  Error Refusal = checkWorthItsSize(*this, TimeShare, Saving);
+  if (!Refusal)
+    record(F);
+  return Refusal;
+}
 
 bool bisheng::isVectorizedByHand(const Loop &L) {
   return !getBooleanLoopAttribute(&L, VectorizedTag) &&
@@ -143,10 +171,9 @@ Error bisheng::checkWorthPlanning(const Loop &L, double TimeShare) {
                            GoodSaving);
 }
 
-Error bisheng::checkWorthItsSize(double Instructions, double TimeShare,
+Error bisheng::checkWorthItsSize(const CodeSize &Added, double TimeShare,
                                  double Saving) {
-  if (Instructions * InstructionBytes > Allowance * TimeShare * Saving &&
-      !ignoresCosts())
+  if (Added.bytes() > Allowance * TimeShare * Saving && !ignoresCosts())
     return refuse(Reason::NotWorthItsSize);
   return Error::success();
 }

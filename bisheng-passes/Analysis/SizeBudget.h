@@ -15,6 +15,36 @@
 
 namespace bisheng {
 
+/// An estimate of the code that a transformation adds.
+class CodeSize {
+public:
+  enum Part {
+#define BISHENG_SIZE(Id, Bytes) Id,
+#include "bisheng-passes/Analysis/Sizes.def"
+    PartCount
+  };
+
+  CodeSize(double Instructions = 0) { add(Instruction, Instructions); }
+
+  CodeSize &add(Part What, double Count = 1) {
+    Counts[What] += Count;
+    return *this;
+  }
+
+  double bytes() const;
+
+  /// Notes for utils/fit-sizes that \p F has been given this code.
+  void record(const llvm::Function &F) const;
+
+  /// checkWorthItsSize(), and then record(), for a rewrite that follows at
+  /// once.
+  llvm::Error spend(const llvm::Function &F, double TimeShare,
+                    double Saving) const;
+
+private:
+  std::array<double, PartCount> Counts = {};
+};
+
 /// Nests that can gain are rare, and a static estimate of a function's time
 /// makes too little of them.
 inline constexpr double LeastNestShare = 0.25;
@@ -62,7 +92,7 @@ double kernelWeightOf(const llvm::Loop &L);
 bool isVectorizedByHand(const llvm::Loop &L);
 
 /// For new code that spares the fraction \p Saving of a loop's time.
-llvm::Error checkWorthItsSize(double Instructions, double TimeShare,
+llvm::Error checkWorthItsSize(const CodeSize &Added, double TimeShare,
                               double Saving);
 
 /// Refuses a loop for which even a small and good plan would be too large.

@@ -71,6 +71,13 @@ Expected<NestPlan> NestOptimizer::planFor(const Region &Code) {
   return planNest(Code, FAM);
 }
 
+static CodeSize codeSizeOf(const NestPlan &P) {
+  return CodeSize()
+      .add(CodeSize::Entry)
+      .add(CodeSize::NestOperation, P.Size)
+      .add(CodeSize::ExtentCheck, double(P.Checks.Pairs.size()));
+}
+
 Expected<double> NestOptimizer::gainOf(const Region &Code) {
   if (Error Refusal = checkRegion(Code, FAM))
     return Refusal;
@@ -89,12 +96,8 @@ Expected<double> NestOptimizer::gainOf(const Region &Code) {
   if (auto *Waves = std::get_if<Wavefront>(&P->Schedule);
       Waves && !Waves->IsUnrolled && !Waves->IsInStep)
     Saving *= 0.6;
-  constexpr double EntryInstructions = 30;
-  constexpr double CheckInstructions = 8;
-  double Instructions = P->Size + EntryInstructions +
-                        CheckInstructions * double(P->Checks.Pairs.size());
-  if (Error Refusal =
-          checkWorthItsSize(Instructions, Shares->ofNests(Code.Loops), Saving))
+  if (Error Refusal = checkWorthItsSize(codeSizeOf(*P),
+                                        Shares->ofNests(Code.Loops), Saving))
     return Refusal;
   // Rows in a used heap are often out of order, so a plan that can do without
   // that order comes first.
@@ -191,6 +194,7 @@ bool NestOptimizer::rewrite(const Choice &C) {
     Remark(T, L, "Reordered")
         << describe(T) << " (overlap checks: "
         << ore::NV("Checks", unsigned(P->Checks.Pairs.size())) << ")";
+  codeSizeOf(*P).record(F);
   rewriteNest(*P);
   P->Tree.reset();
   FAM.invalidate(F, PreservedAnalyses::none());

@@ -45,8 +45,6 @@ static constexpr unsigned LeastObjects = 32768;
 /// While a strided walk's lines fit the last cache, the processor's own
 /// prefetcher does better than we do.
 static constexpr unsigned LeastStrides = 1 << 18;
-/// For the tests around the copy.
-static constexpr unsigned AddedInstructions = 30;
 
 static bool hasOnly(const PrefetchPlan &Plan, Stream::KindType Kind) {
   return all_of(Plan.Streams,
@@ -346,9 +344,9 @@ static Error checkWorthIt(const PrefetchPlan &Plan, ScalarEvolution &SE,
   double Saving = hasOnly(Plan, Stream::Strided)   ? 0.1
                   : hasOnly(Plan, Stream::Pointed) ? 0.15
                                                    : 0.25;
-  return checkWorthItsSize(Plan.Size + 2 * Plan.Slice.size() +
-                               AddedInstructions,
-                           std::min(Share, 1.0), Saving);
+  return CodeSize(double(Plan.Size + 2 * Plan.Slice.size()))
+      .add(CodeSize::Entry)
+      .spend(*Plan.L->getHeader()->getParent(), std::min(Share, 1.0), Saving);
 }
 
 /// Loops that lie outside each other, inner ones preferred.

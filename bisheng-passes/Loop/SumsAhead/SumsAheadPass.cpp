@@ -138,8 +138,6 @@ static bool runsFewerThan(uint64_t Trips, const Loop &L,
 
 static Error sumAhead(Loop &L, const TimeShares &Shares,
                       FunctionAnalysisManager &FAM) {
-  // The instructions of the vector loops and the checks, and what they save.
-  constexpr double Instructions = 150;
   constexpr double Saving = 0.7;
   Loop &Outer = *L.getParentLoop();
   if (Error Refusal = checkOuterLoop(Outer, FAM))
@@ -169,9 +167,10 @@ static Error sumAhead(Loop &L, const TimeShares &Shares,
   if (!Ahead)
     return Ahead.takeError();
   if (Error Refusal =
-          checkWorthItsSize(Instructions + double(sizeOf(Outer)) +
-                                0.5 * double(Sum->Lanes * Ahead->size()),
-                            Shares.ofNests(&Outer), Saving))
+          CodeSize(double(sizeOf(Outer)))
+              .add(CodeSize::SumLoops)
+              .add(CodeSize::ScalarCopy, double(Sum->Lanes * Ahead->size()))
+              .spend(Cx.F, Shares.ofNests(&Outer), Saving))
     return Refusal;
   Cleaner.markResultUsed();
   Remark(Transformation::SumsAhead, L, "SummedAhead")

@@ -12,57 +12,47 @@ static constexpr double LongSearches = 0.2;
 static constexpr double LongSoleSearches = 0.33;
 static constexpr double SoleShare = 0.75;
 
-static constexpr double InstructionBytes = 5;
-static constexpr double PredicateBytes = 20;
-static constexpr double CheckBytes = 15;
-static constexpr double DispatchBytes = 80;
-/// For the ends of the ranges, and the tables that LLVM's version then needs.
-static constexpr double SplitBytes = 650;
-static constexpr double FinishingBytes = 80;
-static constexpr double EmulatedMaskBytes = 120;
-
-static double bytesOf(const Plan &P) {
-  double Bytes = InstructionBytes * P.After.Operations * P.Lanes +
-                 PredicateBytes * P.Forms.predicates().size() +
-                 CheckBytes * P.Checks.size();
+static void addPlan(const Plan &P, CodeSize &Size) {
+  Size.add(CodeSize::ChunkOperation, P.After.Operations * P.Lanes)
+      .add(CodeSize::Predicate, double(P.Forms.predicates().size()))
+      .add(CodeSize::OverlapCheck, double(P.Checks.size()));
   for (const Node *N : P.G.nodes())
     if (!N->members().empty() || N->access().PrivateCopies)
-      Bytes += FinishingBytes;
+      Size.add(CodeSize::Reduction);
     else if (N->isAccess() && N->Mask && !P.isScalar(N) &&
              !usesMaskedAccess(P, *N))
-      Bytes += EmulatedMaskBytes;
-  return Bytes;
+      Size.add(CodeSize::EmulatedMask);
 }
 
 Error bisheng::checkWorthItsSize(const Plans &All, double TimeShare,
                                  double KernelWeight) {
-  double ScalarCopy = 0;
-  for (const BasicBlock *BB : All.front()->Cx.Blocks)
-    ScalarCopy += InstructionBytes * BB->size() / 2;
+  const LoopContext &Cx = All.front()->Cx;
   bool IsSplit = uses(All, Transformation::RangeSplit);
-  double Bytes =
-      hasSeveralSegments(All) ? 2 * ScalarCopy + DispatchBytes : ScalarCopy;
-  Bytes += IsSplit ? SplitBytes : 0;
+  bool HasSegments = hasSeveralSegments(All);
+  CodeSize Size;
+  Size.add(CodeSize::ScalarCopy, double(sizeOf(Cx.L)) * (HasSegments ? 2 : 1))
+      .add(CodeSize::Segments, HasSegments)
+      .add(CodeSize::RangeSplit, IsSplit);
   double Long = TimeShare >= SoleShare ? LongSoleSearches : LongSearches;
   double Saving = 0;
   for (const auto &P : All) {
-    Bytes += bytesOf(*P);
+    addPlan(*P, Size);
     double Own = 1 - P->After.blended() / P->Before.blended();
     bool Searches =
         any_of(P->G.Effects, [](const Node *N) { return N->isSourceExit(); });
     Saving = std::max(Saving, Searches ? Long * Own : Own);
   }
   // The original loop is then left with the other range.
-  if (IsSplit && !hasSeveralSegments(All))
+  if (IsSplit && !HasSegments)
     Saving /= 2;
-  return checkWorthItsSize(Bytes / InstructionBytes, KernelWeight * TimeShare,
-                           Saving);
+  return Size.spend(Cx.F, KernelWeight * TimeShare, Saving);
 }
 
 Error bisheng::checkFixedTripWorthItsSize(const Plan &P, double TimeShare) {
   if (!P.mayDecline())
     return Error::success();
-  return checkWorthItsSize(bytesOf(P) / InstructionBytes,
-                           std::max(TimeShare, LeastNestShare),
-                           1 - P.After.blended() / P.Before.blended());
+  CodeSize Size;
+  addPlan(P, Size);
+  return Size.spend(P.Cx.F, std::max(TimeShare, LeastNestShare),
+                    1 - P.After.blended() / P.Before.blended());
 }
