@@ -73,7 +73,6 @@ Expected<NestPlan> NestOptimizer::planFor(const Region &Code) {
 
 static CodeSize codeSizeOf(const NestPlan &P) {
   return CodeSize()
-      .add(CodeSize::Entry)
       .add(CodeSize::NestOperation, P.Size)
       .add(CodeSize::ExtentCheck, double(P.Checks.Pairs.size()));
 }

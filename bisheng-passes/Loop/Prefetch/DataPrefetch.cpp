@@ -345,7 +345,7 @@ static Error checkWorthIt(const PrefetchPlan &Plan, ScalarEvolution &SE,
                   : hasOnly(Plan, Stream::Pointed) ? 0.15
                                                    : 0.25;
   return CodeSize(double(Plan.Size + 2 * Plan.Slice.size()))
-      .add(CodeSize::Entry)
+      .add(CodeSize::PrefetchTests)
       .spend(*Plan.L->getHeader()->getParent(), std::min(Share, 1.0), Saving);
 }
 

@@ -9,7 +9,7 @@ using namespace bisheng;
 /// Most searches end during their first scalar steps, but fewer of those that
 /// have a function to themselves.
 static constexpr double LongSearches = 0.2;
-static constexpr double LongSoleSearches = 0.33;
+static constexpr double LongSoleSearches = 0.4;
 static constexpr double SoleShare = 0.75;
 
 static void addPlan(const Plan &P, CodeSize &Size) {
