@@ -6,6 +6,7 @@
 #include "bisheng-passes/Target/Costs.h"
 
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 
 #include <cmath>
 
@@ -116,8 +117,32 @@ static bool mayDefineLabel(const Instruction &I) {
          Assembly->getAsmString().find_first_of(":=.") != StringRef::npos;
 }
 
+/// What \p F may add to the frame of a function that it is inlined into.
+static uint64_t stackBytesOf(const Function &F) {
+  const DataLayout &DL = F.getDataLayout();
+  uint64_t Variables = 0;
+  uint64_t MostPassed = 0;
+  for (const Instruction &I : instructions(F)) {
+    if (auto *Variable = dyn_cast<AllocaInst>(&I)) {
+      // A constant argument can fix the size, and make it a part of the frame.
+      std::optional<TypeSize> Size = Variable->getAllocationSize(DL);
+      if (!Size)
+        return UINT64_MAX;
+      Variables += alignTo(Size->getKnownMinValue(), Variable->getAlign());
+    } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+      uint64_t Passed = 0;
+      for (unsigned K : seq(Call->arg_size()))
+        if (Call->isByValArgument(K))
+          Passed += DL.getTypeAllocSize(Call->getParamByValType(K));
+      MostPassed = std::max(MostPassed, Passed);
+    }
+  }
+  return Variables + MostPassed;
+}
+
 Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
   Routine R;
+  R.StackBytes = stackBytesOf(F);
   R.IsLaneWise = FAM.getResult<LoopAnalysis>(F).empty();
   bool MakesCalls = false;
   for (BasicBlock &Block : F) {
@@ -127,10 +152,6 @@ Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
       MakesCalls |= IsCall;
       R.MayDefineLabel |= mayDefineLabel(I);
       R.CallsItself |= definedCallee(I) == &F;
-      if (auto *Variable = dyn_cast<AllocaInst>(&I))
-        R.StackBytes += Variable->getAllocationSize(F.getDataLayout())
-                            .value_or(TypeSize::getZero())
-                            .getKnownMinValue();
       R.IsLaneWise &= !(IsCall && I.mayReadOrWriteMemory()) && !I.isAtomic() &&
                       !I.isVolatile();
       Time += IsCall ? costs::TypicalCallTime : !isa<PHINode>(I);

@@ -32,6 +32,8 @@ struct Routine {
   };
 
   unsigned Size = 0;
+  /// Of its variables and of the records that it passes by value. A variable of
+  /// unknown size makes this the greatest number.
   uint64_t StackBytes = 0;
   bool CallsItself = false;
   /// Whether it has inline assembly that may define a label, which a second
