@@ -3,7 +3,7 @@
 #ifndef BISHENG_PASSES_IDIOMS_IDIOMSPASS_H
 #define BISHENG_PASSES_IDIOMS_IDIOMSPASS_H
 
-#include "llvm/IR/PassManager.h"
+#include "bisheng-passes/Support/PassTypes.h"
 
 namespace bisheng {
 
@@ -22,28 +22,6 @@ public:
 
 private:
   Scope Which;
-};
-
-/// Vectorizes straight-line code for which IdiomsPass will have an idiom.
-struct IdiomBlocksPass : llvm::PassInfoMixin<IdiomBlocksPass> {
-  static llvm::StringRef name() { return "bisheng-idiom-blocks"; }
-  static llvm::PreservedAnalyses run(llvm::Function &F,
-                                     llvm::FunctionAnalysisManager &FAM);
-};
-
-/// Copies vector loops for which IdiomsPass will have better idioms if their
-/// gains and limits turn out to be small.
-struct IdiomVersionsPass : llvm::PassInfoMixin<IdiomVersionsPass> {
-  static llvm::StringRef name() { return "bisheng-idiom-versions"; }
-  static llvm::PreservedAnalyses run(llvm::Function &F,
-                                     llvm::FunctionAnalysisManager &FAM);
-};
-
-/// On x86-64, multiplies values of 16 bits by their weights two at a time.
-struct IdiomProductsPass : llvm::PassInfoMixin<IdiomProductsPass> {
-  static llvm::StringRef name() { return "bisheng-idiom-products"; }
-  static llvm::PreservedAnalyses run(llvm::Function &F,
-                                     llvm::FunctionAnalysisManager &FAM);
 };
 
 /// Calls \p Vectorize, which is LLVM's loop vectorizer, so that it prices each

@@ -14,7 +14,7 @@
 #include "llvm/bisheng/InlinerPipeline.h"
 #include "bisheng-passes/IPO/Inline/Passes.h"
 #include "bisheng-passes/Profile/Passes.h"
-#include "bisheng-passes/Scalar/BranchPredict/BranchPredict.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "llvm/Transforms/IPO/Inliner.h"
 #include "llvm/bisheng/PassNames.h"

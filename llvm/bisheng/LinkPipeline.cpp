@@ -3,8 +3,8 @@
 #include "llvm/bisheng/LinkPipeline.h"
 #include "bisheng-passes/IPO/Inline/Import.h"
 #include "bisheng-passes/IPO/PltBypass/PltBypass.h"
-#include "bisheng-passes/Loop/Prefetch/Passes.h"
 #include "bisheng-passes/Scalar/BlockPlacement/BlockPlacement.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "llvm/bisheng/PassNames.h"
 #include "llvm/bisheng/Pipeline.h"
 

@@ -3,7 +3,7 @@
 #ifndef BISHENG_PASSES_IPO_INLINE_IMPORT_H
 #define BISHENG_PASSES_IPO_INLINE_IMPORT_H
 
-#include "llvm/IR/PassManager.h"
+#include "bisheng-passes/Support/PassTypes.h"
 
 namespace llvm {
 class ModuleSummaryIndex;
@@ -20,13 +20,6 @@ void chooseImports(llvm::ModuleSummaryIndex &Index, const InlineLimits &Limits);
 
 /// Has the summaries that this process writes say how often each call runs.
 void recordCallFrequencies();
-
-/// Says what became of those choices, once a module has its imports.
-struct RemarkImportsPass : llvm::PassInfoMixin<RemarkImportsPass> {
-  static llvm::StringRef name() { return "bisheng-remark-imports"; }
-  static llvm::PreservedAnalyses run(llvm::Function &F,
-                                     llvm::FunctionAnalysisManager &FAM);
-};
 
 } // namespace bisheng
 

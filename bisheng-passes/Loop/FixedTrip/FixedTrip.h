@@ -1,4 +1,9 @@
 //===- FixedTrip.h - The steps that both passes take ------------*- C++ -*-===//
+//
+// A *fixed-trip loop* is an innermost loop of 4 to 64 iterations, a number that
+// is known when it is compiled. See docs/blocks.md.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef BISHENG_PASSES_LOOP_FIXEDTRIP_FIXEDTRIP_H
 #define BISHENG_PASSES_LOOP_FIXEDTRIP_FIXEDTRIP_H

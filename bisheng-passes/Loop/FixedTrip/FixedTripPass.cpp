@@ -12,18 +12,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loop/FixedTrip/FixedTrip.h"
-#include "bisheng-passes/Loop/FixedTrip/Passes.h"
 #include "bisheng-passes/Loop/Vectorize/CodeSize.h"
 #include "bisheng-passes/Loop/Vectorize/LLVMVectorizers.h"
 #include "bisheng-passes/Loop/Vectorize/Thresholds.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Kept.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -10,11 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Loop/FixedTrip/FixedTrip.h"
-#include "bisheng-passes/Loop/FixedTrip/Passes.h"
 #include "bisheng-passes/Loop/Vectorize/Accesses.h"
 #include "bisheng-passes/Loop/Vectorize/Thresholds.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Kept.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

@@ -1,9 +1,17 @@
 //===- KeepNests.cpp - Keep short outer loops whole -----------------------===//
+//
+//   for (c = 0; c < 8; c++)
+//     for (r = 0; r < n; r++)  hits[c] += rows[r][c] <= limit[c];
+//
+// Long before nests are optimized, LLVM would turn this into eight loops that
+// each walk a column. We put its unrolling off until we have had our turn.
+//
+//===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Loop/Nest/KeepNests.h"
 #include "bisheng-passes/Loop/Nest/Nest.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Kept.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Switches.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

@@ -1,11 +1,16 @@
 //===- NestPass.cpp - Optimize nests of loops -----------------------------===//
+//
+// Runs before the vectorizers, which then take the innermost loops of both the
+// new code and the old. docs/nests.md describes what it does.
+//
+//===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Loop/Nest/NestPass.h"
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Loop/Nest/Plan.h"
 #include "bisheng-passes/Loop/Nest/Regions.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Kept.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 

@@ -9,9 +9,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Loop/PackBits/PackBits.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Widening.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/ADT/SetVector.h"

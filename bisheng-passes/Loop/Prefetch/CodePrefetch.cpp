@@ -11,7 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Analysis/CallGraph.h"
-#include "bisheng-passes/Loop/Prefetch/Passes.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"

@@ -19,10 +19,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "bisheng-passes/Analysis/SizeBudget.h"
-#include "bisheng-passes/Loop/Prefetch/Passes.h"
 #include "bisheng-passes/Loop/Prefetch/Streams.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"

@@ -13,11 +13,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Loop/RareCalls/RareCalls.h"
 #include "bisheng-passes/Analysis/MathCalls.h"
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/Analysis/LoopIterator.h"

@@ -12,10 +12,10 @@
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Analysis/StrictSums.h"
-#include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/Loop/SumsAhead/SumLoop.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/Support/InlineLimits.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/Analysis/InlineCost.h"

@@ -16,8 +16,8 @@
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/Analysis/StrictSums.h"
 #include "bisheng-passes/Loop/SumsAhead/Lookahead.h"
-#include "bisheng-passes/Loop/SumsAhead/Passes.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

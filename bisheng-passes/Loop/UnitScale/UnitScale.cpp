@@ -13,12 +13,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Loop/UnitScale/UnitScale.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/LoopUtils/Versioning.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 

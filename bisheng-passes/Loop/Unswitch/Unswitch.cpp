@@ -10,10 +10,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Loop/Unswitch/Unswitch.h"
 #include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/Analysis/SizeBudget.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 

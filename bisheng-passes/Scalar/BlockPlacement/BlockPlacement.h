@@ -3,7 +3,7 @@
 #ifndef BISHENG_PASSES_SCALAR_BLOCKPLACEMENT_BLOCKPLACEMENT_H
 #define BISHENG_PASSES_SCALAR_BLOCKPLACEMENT_BLOCKPLACEMENT_H
 
-#include "llvm/IR/PassManager.h"
+#include "bisheng-passes/Support/PassTypes.h"
 
 namespace llvm {
 class MachineFunction;
@@ -11,13 +11,6 @@ class SwitchInst;
 } // namespace llvm
 
 namespace bisheng {
-
-/// Marks the functions whose blocks and switches the back end treats our way.
-struct PrepareBranchesPass : llvm::PassInfoMixin<PrepareBranchesPass> {
-  static llvm::StringRef name() { return "bisheng-prepare-branches"; }
-  static llvm::PreservedAnalyses run(llvm::Module &M,
-                                     llvm::ModuleAnalysisManager &MAM);
-};
 
 /// On x86-64, starts a line of code with each switch that a loop is built
 /// round. An interpreter runs a tenth slower if that straddles two lines.

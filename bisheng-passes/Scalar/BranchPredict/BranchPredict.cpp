@@ -10,9 +10,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Scalar/BranchPredict/BranchPredict.h"
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Support/ChangeLog.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"
 

@@ -3,19 +3,13 @@
 #ifndef BISHENG_PASSES_SCALAR_CHARCLASS_CHARCLASS_H
 #define BISHENG_PASSES_SCALAR_CHARCLASS_CHARCLASS_H
 
-#include "llvm/IR/PassManager.h"
+#include "bisheng-passes/Support/PassTypes.h"
 
 namespace bisheng {
 
 /// Notes that the functions which \p M declares are glibc's. A triple does not
 /// prove that.
 void markGlibcFunctions(llvm::Module &M);
-
-struct CharClassPass : llvm::PassInfoMixin<CharClassPass> {
-  static llvm::StringRef name() { return "bisheng-char-class"; }
-  static llvm::PreservedAnalyses run(llvm::Function &F,
-                                     llvm::FunctionAnalysisManager &FAM);
-};
 
 } // namespace bisheng
 

@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Scalar/CommonStep/CommonStep.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Target/Selects.h"
 #include "bisheng-passes/Target/TargetModel.h"

@@ -17,11 +17,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Scalar/IfConvert/IfConvert.h"
 #include "bisheng-passes/Analysis/LoopContext.h"
 #include "bisheng-passes/Analysis/Predictability.h"
 #include "bisheng-passes/Scalar/IfConvert/IterationTime.h"
 #include "bisheng-passes/Scalar/IfConvert/Unpredictable.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Refusal.h"
 #include "bisheng-passes/Support/Remarks.h"
 #include "bisheng-passes/Support/Switches.h"

@@ -11,9 +11,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "bisheng-passes/Scalar/StateThreading/StateThreading.h"
 #include "bisheng-passes/LoopUtils/Cloning.h"
 #include "bisheng-passes/LoopUtils/Eligibility.h"
+#include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/ADT/MapVector.h"
