@@ -2,6 +2,7 @@
 
 #include "iclang/BuildFolder.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "bisheng-passes/Support/Files.h"
 #include "host/Host.h"
 #include "iclang/Cache.h"
 #include "llvm/Support/Process.h"
@@ -78,11 +79,9 @@ struct CacheUsage {
 
 static void forEachFile(const Twine &Folder,
                         function_ref<void(StringRef, uint64_t Size)> Visit) {
-  std::error_code Failure;
-  for (sys::fs::directory_iterator File(Folder, Failure), End;
-       !Failure && File != End; File.increment(Failure))
-    if (ErrorOr<sys::fs::basic_file_status> Status = File->status())
-      Visit(File->path(), Status->getSize());
+  for (const std::string &Path : pathsIn(Folder))
+    if (uint64_t Size = 0; !sys::fs::file_size(Path, Size))
+      Visit(Path, Size);
 }
 
 void CacheUsage::measure() {

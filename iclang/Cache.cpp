@@ -2,6 +2,7 @@
 
 #include "iclang/Cache.h"
 #include "bisheng-passes/Support/Archive.h"
+#include "bisheng-passes/Support/Files.h"
 #include "host/Host.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -122,13 +123,11 @@ void Cache::clear() const {
 }
 
 void Cache::removeObjectsBut(ArrayRef<Layer> Kept) const {
-  std::error_code Failure;
-  for (sys::fs::directory_iterator File(Folder, Failure), End;
-       !Failure && File != End; File.increment(Failure)) {
-    StringRef Name = sys::path::filename(File->path());
+  for (const std::string &Path : pathsIn(Folder)) {
+    StringRef Name = sys::path::filename(Path);
     if (Name.starts_with("object-") &&
         none_of(Kept, [&](const Layer &L) { return Name == objectFile(L.Id); }))
-      std::ignore = sys::fs::remove(File->path());
+      std::ignore = sys::fs::remove(Path);
   }
 }
 

@@ -119,6 +119,11 @@ bool LoopContext::isAlwaysReadable(LoadInst &Load) const {
          isDereferenceableAndAlignedInLoop(&Load, &L, SE, DT, &AC);
 }
 
+bool bisheng::isTransformed(const Loop &L) {
+  return getBooleanLoopAttribute(&L, RewrittenTag) ||
+         getBooleanLoopAttribute(&L, VectorizedTag);
+}
+
 size_t bisheng::sizeOf(const Loop &L) {
   size_t Instructions = 0;
   for (const BasicBlock *BB : L.blocks())

@@ -87,6 +87,9 @@ private:
   bool DeclaresAliasScopes = false;
 };
 
+/// Whether \p L has RewrittenTag or VectorizedTag.
+bool isTransformed(const llvm::Loop &L);
+
 /// The instructions in \p L.
 size_t sizeOf(const llvm::Loop &L);
 

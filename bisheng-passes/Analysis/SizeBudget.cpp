@@ -67,8 +67,7 @@ Error CodeSize::spend(const Function &F, double TimeShare,
 }
 
 bool bisheng::isVectorizedByHand(const Loop &L) {
-  return !getBooleanLoopAttribute(&L, VectorizedTag) &&
-         !getBooleanLoopAttribute(&L, RewrittenTag) && L.isInnermost() &&
+  return !isTransformed(L) && L.isInnermost() &&
          any_of(L.blocks(), [](const BasicBlock *BB) {
            return any_of(*BB, [](const Instruction &I) {
              return isa<BinaryOperator, LoadInst>(I) &&

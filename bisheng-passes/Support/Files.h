@@ -1,10 +1,12 @@
-//===- Files.h - Whole files as strings -------------------------*- C++ -*-===//
+//===- Files.h - Whole files, and lists of them -----------------*- C++ -*-===//
 
 #ifndef BISHENG_PASSES_SUPPORT_FILES_H
 #define BISHENG_PASSES_SUPPORT_FILES_H
 
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 namespace bisheng {
 
@@ -21,6 +23,21 @@ inline llvm::Error writeBytes(const llvm::Twine &Path, llvm::StringRef Bytes) {
     OS << Bytes;
     return llvm::Error::success();
   });
+}
+
+/// The sorted paths of what \p Folder holds, or of all there that has \p
+/// Extension. Leaves out what cannot be listed.
+inline std::vector<std::string> pathsIn(const llvm::Twine &Folder,
+                                        llvm::StringRef Extension = "") {
+  std::vector<std::string> Paths;
+  std::error_code Stopped;
+  for (llvm::sys::fs::directory_iterator Entry(Folder, Stopped), End;
+       !Stopped && Entry != End; Entry.increment(Stopped))
+    if (Extension.empty() ||
+        llvm::sys::path::extension(Entry->path()) == Extension)
+      Paths.push_back(Entry->path());
+  llvm::sort(Paths);
+  return Paths;
 }
 
 } // namespace bisheng

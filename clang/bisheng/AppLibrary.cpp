@@ -7,6 +7,7 @@
 #include "clang/Driver/Tool.h"
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Options/Options.h"
+#include "clang/bisheng/CommandLine.h"
 #include "clang/bisheng/Hooks.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/bisheng/AppLibrary.h"
@@ -47,10 +48,8 @@ static bool hasCurrentLoader(const Triple &Target) {
 }
 
 static void fail(Compilation &C, const Twine &Message) {
-  clang::DiagnosticsEngine &Diags = C.getDriver().getDiags();
   if (!C.containsError())
-    Diags.Report(Diags.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
-        << Message.str();
+    reportError(C.getDriver(), Message);
   C.setContainsError();
 }
 

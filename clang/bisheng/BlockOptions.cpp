@@ -1,6 +1,7 @@
 //===- BlockOptions.cpp - The driver's options for code layout ------------===//
 
 #include "clang/bisheng/BlockOptions.h"
+#include "bisheng-passes/Support/Files.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
@@ -8,8 +9,6 @@
 #include "clang/Options/Options.h"
 #include "clang/bisheng/Jobs.h"
 #include "llvm/bisheng/Propeller/Layout.h"
-#include <set>
-
 using namespace llvm;
 using namespace bisheng;
 using namespace clang::driver;
@@ -69,14 +68,9 @@ static void forwardToLTO(Compilation &C, const Triple &Target,
 /// learn that the link does.
 static void dependOnLayouts(const opt::ArgList &Args, StringRef Given,
                             opt::ArgStringList &JobArgs) {
-  std::set<std::string> Files;
-  std::error_code EC;
-  for (sys::fs::directory_iterator It(Given, EC), End; !EC && It != End;
-       It.increment(EC))
-    if (sys::path::extension(It->path()) == propeller::LayoutExtension)
-      Files.insert(It->path());
+  std::vector<std::string> Files = pathsIn(Given, propeller::LayoutExtension);
   if (!sys::fs::is_directory(Given))
-    Files.insert(Given.str());
+    Files.push_back(Given.str());
   for (const std::string &File : Files)
     JobArgs.push_back(Args.MakeArgString("-fdepfile-entry=" + File));
 }

@@ -96,3 +96,9 @@ StringRef bisheng::programName(StringRef Path) {
   Name.consume_back_insensitive(".exe");
   return Name;
 }
+
+void bisheng::reportError(const clang::driver::Driver &D,
+                          const Twine &Message) {
+  D.Diag(D.getDiags().getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
+      << Message.str();
+}

@@ -6,6 +6,10 @@
 #include "llvm/Option/ArgList.h"
 #include "llvm/bisheng/Options.h"
 
+namespace clang::driver {
+class Driver;
+} // namespace clang::driver
+
 namespace bisheng {
 
 /// A program's name and arguments. In clang-cl's mode a null marks the end of a
@@ -26,6 +30,8 @@ void addImpliedOptions(CommandLine &Line, const Options &Ours);
 
 /// Our options from the configuration files that upstream's driver has read.
 Options &configuredOptions();
+
+void reportError(const clang::driver::Driver &D, const llvm::Twine &Message);
 
 /// The path of this program, with links resolved.
 std::string ownExecutable();

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "clang/bisheng/Picolibc.h"
+#include "bisheng-passes/Support/Files.h"
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/Tool.h"
@@ -51,12 +52,9 @@ void bisheng::addZccDefaults(CommandLine &Line) {
 
 static SmallVector<std::string> foldersIn(const Twine &Folder) {
   SmallVector<std::string> Names;
-  std::error_code Stopped;
-  for (sys::fs::directory_iterator Entry(Folder, Stopped), End;
-       Entry != End && !Stopped; Entry.increment(Stopped))
-    if (sys::fs::is_directory(Entry->path()))
-      Names.push_back(sys::path::filename(Entry->path()).str());
-  sort(Names);
+  for (const std::string &Path : pathsIn(Folder))
+    if (sys::fs::is_directory(Path))
+      Names.push_back(sys::path::filename(Path).str());
   return Names;
 }
 
@@ -262,10 +260,7 @@ void bisheng::usePicolibc(Compilation &C) {
             {"-internal-isystem", Args.MakeArgString(Found.Root + "/include")});
     } else if (Job.getCreator().isLinkJob() && !Args.hasArg(OPT_r)) {
       if (Error E = editLink(TC, Found, Args, JobArgs)) {
-        const Driver &D = C.getDriver();
-        D.Diag(
-            D.getDiags().getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
-            << toString(std::move(E));
+        reportError(C.getDriver(), toString(std::move(E)));
         C.setContainsError();
       }
     }

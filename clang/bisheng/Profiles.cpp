@@ -1,6 +1,7 @@
 //===- Profiles.cpp - Profiles and layouts on a command line --------------===//
 
 #include "clang/bisheng/Profiles.h"
+#include "bisheng-passes/Support/Files.h"
 #include "bisheng-passes/Support/UpstreamOptions.h"
 #include "clang/Driver/CommonArgs.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -92,14 +93,8 @@ static bool isRaw(const Twine &File) {
 }
 
 static bool holdsOnlyRaw(StringRef Folder) {
-  if (sys::fs::exists(Folder + "/default.profdata"))
-    return false;
-  std::error_code EC;
-  for (sys::fs::directory_iterator It(Folder, EC), End; !EC && It != End;
-       It.increment(EC))
-    if (sys::path::extension(It->path()) == ".profraw")
-      return true;
-  return false;
+  return !sys::fs::exists(Folder + "/default.profdata") &&
+         !pathsIn(Folder, ".profraw").empty();
 }
 
 Error bisheng::checkProfileIsMerged(const opt::ArgList &Args) {

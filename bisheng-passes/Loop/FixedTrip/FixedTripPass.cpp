@@ -36,9 +36,7 @@ using namespace bisheng;
 bool bisheng::isFixedTrip(const Loop &L, ScalarEvolution &SE) {
   if (!L.isInnermost() || !L.isLoopSimplifyForm() ||
       L.getExitingBlock() != L.getLoopLatch() ||
-      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) ||
-      getBooleanLoopAttribute(&L, VectorizedTag) ||
-      getBooleanLoopAttribute(&L, RewrittenTag))
+      !isa<BranchInst>(L.getLoopLatch()->getTerminator()) || isTransformed(L))
     return false;
   unsigned Trips = SE.getSmallConstantTripCount(&L);
   return Trips && Trips % 4 == 0 && Trips <= MaxFixedTrips;

@@ -38,15 +38,21 @@ SmallVector<NestLoop *> NestLoop::children() const {
   return Children;
 }
 
-SmallVector<Node *> NestLoop::contents() const {
-  SmallVector<Node *> All(Carries);
-  for (Node *Item : Body) {
+SmallVector<Node *> withContents(ArrayRef<Node *> Items) {
+  SmallVector<Node *> All;
+  for (Node *Item : Items) {
     All.push_back(Item);
     if (NestLoop *L = Item->asLoop()) {
       append_range(All, L->contents());
       append_range(All, L->Results);
     }
   }
+  return All;
+}
+
+SmallVector<Node *> NestLoop::contents() const {
+  SmallVector<Node *> All(Carries);
+  append_range(All, withContents(Body));
   return All;
 }
 

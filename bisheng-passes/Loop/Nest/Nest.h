@@ -275,6 +275,9 @@ buildNest(const Region &Code, llvm::FunctionAnalysisManager &FAM);
 bool isModelled(const llvm::CallInst &Call);
 bool isSquareRoot(const Nest &N, const llvm::Instruction &Call);
 
+/// \p Items, each loop among them followed by its contents and its results.
+llvm::SmallVector<Node *> withContents(llvm::ArrayRef<Node *> Items);
+
 } // namespace bisheng::nests
 
 #endif // BISHENG_PASSES_LOOP_NEST_NEST_H

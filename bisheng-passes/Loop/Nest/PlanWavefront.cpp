@@ -52,18 +52,6 @@ private:
 
 } // namespace
 
-static SmallVector<Node *> withContents(ArrayRef<Node *> Items) {
-  SmallVector<Node *> All;
-  for (Node *Item : Items) {
-    All.push_back(Item);
-    if (NestLoop *L = Item->asLoop()) {
-      append_range(All, L->contents());
-      append_range(All, L->Results);
-    }
-  }
-  return All;
-}
-
 static SmallVector<Node *> accessesIn(ArrayRef<Node *> Items) {
   return to_vector(
       make_filter_range(withContents(Items), std::mem_fn(&Node::isAccess)));

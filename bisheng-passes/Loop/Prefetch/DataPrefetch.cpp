@@ -357,9 +357,7 @@ static std::vector<PrefetchPlan> planLoops(Function &F,
   SmallPtrSet<Loop *, 8> Enclosing;
   auto Loops = FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder();
   for (Loop *L : reverse(Loops)) {
-    if (Enclosing.contains(L) || !L->isLoopSimplifyForm() ||
-        getBooleanLoopAttribute(L, RewrittenTag) ||
-        getBooleanLoopAttribute(L, VectorizedTag))
+    if (Enclosing.contains(L) || !L->isLoopSimplifyForm() || isTransformed(*L))
       continue;
     Expected<PrefetchPlan> Plan = planPrefetch(*L, FAM);
     if (Plan && Plan->Streams.empty())

@@ -183,9 +183,7 @@ static Error sumAhead(Loop &L, const TimeShares &Shares,
 static SmallVector<BasicBlock *> headersOfSums(const LoopInfo &LI) {
   SmallVector<BasicBlock *> Headers;
   for (Loop *L : LI.getLoopsInPreorder())
-    if (L->getParentLoop() && hasStrictSum(*L) &&
-        !getBooleanLoopAttribute(L, RewrittenTag) &&
-        !getBooleanLoopAttribute(L, VectorizedTag))
+    if (L->getParentLoop() && hasStrictSum(*L) && !isTransformed(*L))
       Headers.push_back(L->getHeader());
   return Headers;
 }

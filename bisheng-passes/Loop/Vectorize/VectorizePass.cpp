@@ -146,8 +146,7 @@ static Error vectorize(Loop &L, Stage When, FunctionAnalysisManager &FAM,
 static SmallVector<BasicBlock *> innermostHeaders(LoopInfo &LI) {
   SmallVector<BasicBlock *> Headers;
   for (Loop *L : LI.getLoopsInPreorder())
-    if (L->isInnermost() && !getBooleanLoopAttribute(L, VectorizedTag) &&
-        !getBooleanLoopAttribute(L, RewrittenTag))
+    if (L->isInnermost() && !isTransformed(*L))
       Headers.push_back(L->getHeader());
   return Headers;
 }

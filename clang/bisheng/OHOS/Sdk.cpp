@@ -1,6 +1,7 @@
 //===- Sdk.cpp - Finds the parts of a HarmonyOS SDK -----------------------===//
 
 #include "clang/bisheng/OHOS/Sdk.h"
+#include "bisheng-passes/Support/Files.h"
 #include "clang/Driver/Driver.h"
 #include "clang/Driver/ToolChain.h"
 #include "clang/Options/Options.h"
@@ -53,16 +54,12 @@ static std::string findResources(const std::string &Toolchain,
                                  StringRef Target) {
   std::string Best;
   VersionTuple Newest;
-  std::error_code Stopped;
-  for (sys::fs::directory_iterator Entry(Toolchain + "/lib/clang", Stopped),
-       End;
-       Entry != End && !Stopped; Entry.increment(Stopped)) {
+  for (const std::string &Path : pathsIn(Toolchain + "/lib/clang")) {
     VersionTuple Version;
-    if (!Version.tryParse(sys::path::filename(Entry->path())) &&
-        Version > Newest &&
-        sys::fs::is_directory(Entry->path() + "/lib/" + Target)) {
+    if (!Version.tryParse(sys::path::filename(Path)) && Version > Newest &&
+        sys::fs::is_directory(Path + "/lib/" + Target)) {
       Newest = Version;
-      Best = Entry->path();
+      Best = Path;
     }
   }
   return Best;

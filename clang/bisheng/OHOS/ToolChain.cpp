@@ -5,6 +5,7 @@
 #include "clang/Driver/Job.h"
 #include "clang/Driver/Tool.h"
 #include "clang/Options/Options.h"
+#include "clang/bisheng/CommandLine.h"
 #include "clang/bisheng/OHOS/Defaults.h"
 #include "clang/bisheng/OHOS/Sdk.h"
 
@@ -16,11 +17,6 @@ using namespace clang::options;
 static bool usesLatestLibrary(const opt::ArgList &Args) {
   const opt::Arg *A = Args.getLastArgNoClaim(OPT_stdlib_EQ);
   return A && A->getValue() == ohos::LatestLibrary;
-}
-
-static void reportError(const Driver &D, const Twine &Message) {
-  D.Diag(D.getDiags().getCustomDiagID(clang::DiagnosticsEngine::Error, "%0"))
-      << Message.str();
 }
 
 void ohos::prepareDriver(Driver &D, const opt::ArgList &Args) {

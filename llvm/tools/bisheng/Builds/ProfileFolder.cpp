@@ -1,6 +1,7 @@
 //===- ProfileFolder.cpp - The folder that bisheng_use_profile() reads ----===//
 
 #include "llvm/tools/bisheng/Builds/ProfileFolder.h"
+#include "bisheng-passes/Support/Files.h"
 #include "llvm/bisheng/Propeller/Layout.h"
 #include "llvm/tools/bisheng/Process.h"
 
@@ -20,13 +21,10 @@ Error mergeProfiles(const Path &Home, const Path &Raw, const Path &Profile,
 
 std::vector<Path> layoutsIn(const Path &Folder) {
   std::vector<Path> Layouts;
-  std::error_code EC;
-  for (sys::fs::directory_iterator It(Folder.string(), EC), End;
-       !EC && It != End; It.increment(EC))
-    if (sys::path::extension(It->path()) == propeller::LayoutExtension &&
-        !errorToBool(propeller::readLayoutFile(It->path()).takeError()))
-      Layouts.emplace_back(It->path());
-  llvm::sort(Layouts);
+  for (const std::string &File :
+       pathsIn(Folder.string(), propeller::LayoutExtension))
+    if (!errorToBool(propeller::readLayoutFile(File).takeError()))
+      Layouts.emplace_back(File);
   return Layouts;
 }
 
