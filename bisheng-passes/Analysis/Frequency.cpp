@@ -74,6 +74,8 @@ std::vector<HeatNode *> bisheng::spreadHeat(MutableArrayRef<HeatNode> Nodes,
 
 double bisheng::frequencyOf(const BasicBlock &Block,
                             FunctionAnalysisManager &FAM) {
+  if (Block.isEntryBlock())
+    return 1;
   auto &Frequencies = FAM.getResult<BlockFrequencyAnalysis>(
       const_cast<Function &>(*Block.getParent()));
   return double(Frequencies.getBlockFreq(&Block).getFrequency()) /
@@ -86,9 +88,8 @@ static double heatFromOutside(const Function &F) {
   if (F.getName() == "main" || F.getSection().starts_with(".text.startup") ||
       F.hasFnAttribute(Attribute::Cold))
     return 1;
-  // What a module has imported runs there only where it is called.
-  bool HasOtherCallers =
-      !F.hasLocalLinkage() && !F.hasAvailableExternallyLinkage();
+  // Each module that calls an inline or imported function has a copy of it.
+  bool HasOtherCallers = !F.isDiscardableIfUnused();
   return HasOtherCallers || F.hasAddressTaken() ? HeatOfUnknown : 0;
 }
 

@@ -82,6 +82,10 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   Settings.Off = Ours.Off;
   Settings.Inlining = Ours.Inlining;
   Settings.InlinesByBenefit = Ours.Ipo.optimizes() && !CodeGen.PrepareForLTO;
+  // Firmware and kernels have to fit their memory and their stacks.
+  Settings.InlinesHotCalls =
+      !Invocation.getLangOpts().Freestanding &&
+      !Triple(Invocation.getTargetOpts().Triple).isOSUnknown();
   if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize)
     Settings.Off.set();
   else if (!CodeGen.VectorizeLoop)

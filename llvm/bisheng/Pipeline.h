@@ -44,6 +44,8 @@ struct PipelineSettings {
   InlineLimits Inlining;
   /// Whether a compile inlines by benefit, as an LTO link always does.
   bool InlinesByBenefit = false;
+  /// Whether another compile inlines hot calls past LLVM's thresholds.
+  bool InlinesHotCalls = false;
   /// The counts that a compile for ELF uses.
   std::string ProfilePath;
   bool AddsProbes = false;

@@ -1,8 +1,9 @@
-"""Links random programs of several files with LTO, and compares their output with stock's."""
+"""Builds random programs of several files with LTO and without, and compares them with stock's."""
 
 import re
 import shutil
 import tempfile
+import textwrap
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -14,11 +15,14 @@ from harness.tools import HarnessError, quote
 
 # What a remark says, for each transformation that these programs must reach.
 _REMARKS = {
-    "predict": "guessed the likelihood", "inlining": r"of size \d+ inlined into",
-    "partial-inlining": "has its early path inlined", "specialize": "specialized for its constants",
+    "predict": "guessed the likelihood", "inlining": r"^(?!plain).* of size \d+ inlined into",
+    "partial-inlining": "^(?!plain).* has its early path inlined",
+    "specialize": "specialized for its constants",
     "prefetch": "of the loop's addresses", "plt-inlining": "is called without its stub",
     "import": "is imported", "block-layout": "ordered the blocks",
-    "small-switch": "becomes comparisons"}
+    "small-switch": "becomes comparisons",
+    "inlining without LTO": r"^plain: .* of size \d+ inlined into .*: (the call's|a )",
+    "partial-inlining without LTO": "^plain: .* has its early path inlined"}
 _ONLY_ON_X86 = ["small-switch"]
 # With fewer programs, one of those could be missed by chance.
 _ENOUGH_FOR_COVERAGE = 16
@@ -51,10 +55,14 @@ def check_program(session: Session, files: dict[str, str], target: Target, flags
     attempt([*session.stock.command(target, ["-shared", "-fPIC"], static=False), library,
              "-o", "library.so"], 60, folder)
     expected, _ = _output(session.stock, target, ["-O0"], sources, folder)
-    found, remarks = _output(session.ours, target, [*flags, "-Rpass=bisheng"], sources, folder)
-    if found != expected:
-        raise HarnessError(f"it printed {found.strip()}, not {expected.strip()}")
-    return {name for name, pattern in _REMARKS.items() if re.search(pattern, remarks)}
+    remarks = ""
+    for label, more in {"": [], "plain: ": ["-fno-lto"]}.items():
+        found, said = _output(session.ours, target, [*flags, *more, "-Rpass=bisheng"], sources,
+                              folder)
+        if found != expected:
+            raise HarnessError(f"it printed {found.strip()}, not {expected.strip()}")
+        remarks += textwrap.indent(said, label)
+    return {name for name, pattern in _REMARKS.items() if re.search(pattern, remarks, re.MULTILINE)}
 
 
 def run_suite(session: Session, count: int) -> None:

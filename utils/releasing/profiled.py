@@ -103,6 +103,6 @@ def finish(host: Host, links: dict[str, Link], builds: list[Path], everyday: Pat
     objects = bitcode.compile(steps, bitcode.of_compiler(), flags, [profile])
     # The profile parts hot blocks from cold, and orders what function-order.txt does not.
     link = compiler.edited(["-O2", *flags, f"-Wl,--thinlto-cache-dir={steps.folder}/cache",
-                            "-Wl,-z,keep-text-section-prefix", *objects], set(bitcode.sources))
+                            *objects], set(bitcode.sources))
     steps.link(host.programs / "clang", link)
     steps.run()

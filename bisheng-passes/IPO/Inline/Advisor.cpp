@@ -6,7 +6,8 @@
 // call can afford: see Benefit.h.
 //
 // A compile for LTO only ever inlines less than LLVM's, as it cannot know the
-// heat yet. With a profile, LLVM's threshold is the least that we allow.
+// heat yet. With a profile, and in a plain compile, LLVM's threshold is the
+// least that we allow.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,6 +27,8 @@ using namespace bisheng;
 
 /// How much a module may grow by what LLVM's thresholds would refuse.
 static constexpr double GrowthPercent = 20;
+/// Where no cold call is refused to make up for it.
+static constexpr double PlainGrowthPercent = 10;
 /// Even a cold call is inlined for this growth, as later passes win it back.
 static constexpr double LeastGrowth = 9;
 
@@ -43,19 +46,23 @@ struct Decision {
   /// The growth, if it is more than LLVM would have allowed.
   double Excess = 0;
   StringRef Why;
+  /// Whether LLVM's own remark says all there is to say.
+  bool IsUpstreams = false;
 };
 
 class BenefitAdvisor : public InlineAdvisor {
 public:
   BenefitAdvisor(Module &M, ModuleAnalysisManager &MAM,
                  const InlineParams &Params, InlineContext Context,
-                 bool ByBenefit)
+                 InliningPolicy Policy)
       : InlineAdvisor(
             M,
             MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager(),
             Context),
-        Session(M, MAM, Transformation::Inlining, GrowthPercent),
-        Params(Params), ByBenefit(ByBenefit) {}
+        Session(M, MAM, Transformation::Inlining,
+                Policy == InliningPolicy::ByBenefit ? GrowthPercent
+                                                    : PlainGrowthPercent),
+        Params(Params), Policy(Policy) {}
 
   void onPassEntry(LazyCallGraph::SCC *Functions) override {
     forgetSizes(Functions);
@@ -65,7 +72,7 @@ public:
   /// be done again unless something is inlined into it.
   void onPassExit(LazyCallGraph::SCC *Functions) override {
     forgetSizes(Functions);
-    if (!ByBenefit || !Functions ||
+    if (Policy != InliningPolicy::ByBenefit || !Functions ||
         IC->LTOPhase != ThinOrFullLTOPhase::ThinLTOPostLink)
       return;
     for (LazyCallGraph::Node &Each : *Functions)
@@ -83,6 +90,7 @@ public:
 
 private:
   std::unique_ptr<InlineAdvice> getAdviceImpl(CallBase &Call) override;
+  bool isWorthALook(CallBase &Call, const Decision &Made);
   InlineCost judge(CallBase &Call, Decision &Made);
   InlineCost costUnder(CallBase &Call, const InlineParams &Thresholds);
   std::optional<Reason> limitReached(CallBase &Call, const Decision &Made,
@@ -102,7 +110,7 @@ private:
 
   InliningSession Session;
   InlineParams Params;
-  bool ByBenefit;
+  InliningPolicy Policy;
   ValueMap<const Function *, unsigned> Sizes;
   ValueMap<const Function *, unsigned> InlinedInto;
   unsigned InlinedInAll = 0;
@@ -118,6 +126,8 @@ public:
 private:
   template <typename RemarkT>
   void remark(StringRef Name, StringRef Action, StringRef Why) {
+    if (Made.IsUpstreams)
+      return;
     ORE.emit([&] {
       return RemarkT(remarkPassName(Transformation::Inlining), Name, DLoc,
                      Block)
@@ -203,6 +213,17 @@ std::optional<Reason> BenefitAdvisor::limitReached(CallBase &Call,
                                              OnlyGiven);
 }
 
+/// A plain compile adds no variable to a frame, and leaves a small caller small
+/// if LLVM may go on to inline it.
+bool BenefitAdvisor::isWorthALook(CallBase &Call, const Decision &Made) {
+  constexpr unsigned SmallCaller = 100;
+  return (Made.CallerSize > SmallCaller ||
+          none_of(Call.getCaller()->users(), IsaPred<CallBase>) ||
+          Call.getCaller()->hasFnAttribute(Attribute::NoInline)) &&
+         Session.isHot(Call) &&
+         !Session.routine(*Call.getCalledFunction()).StackBytes;
+}
+
 InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
   Function &Caller = *Call.getCaller();
   InlineLimits Limits = InlineLimits::of(Caller);
@@ -217,15 +238,17 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
     return Conclude(InlineCost::getNever(Literal), "", Why);
   };
 
+  bool OnlyAdds = Policy == InliningPolicy::HotCallsToo;
+  Made.IsUpstreams = OnlyAdds && !Limits.anyGiven();
   if (Call.hasFnAttr(Attribute::AlwaysInline))
     return Conclude(costUnder(Call, Params), "", Reason::TooLittleGain);
   if (std::optional<Reason> Why = limitReached(Call, Made, /*OnlyGiven=*/true))
     return Refuse(*Why);
-  bool WeighsBenefit = ByBenefit &&
+  bool WeighsBenefit = Policy != InliningPolicy::Upstream &&
                        isEnabled(Caller, Transformation::Inlining) &&
                        !Caller.hasOptSize();
   if (Made.CalleeSize <= Limits[InlineLimit::MinSize] &&
-      (WeighsBenefit || Limits.isGiven(InlineLimit::MinSize)) &&
+      ((WeighsBenefit && !OnlyAdds) || Limits.isGiven(InlineLimit::MinSize)) &&
       !isa<UnreachableInst>(Call.getParent()->getTerminator()))
     return Conclude(
         costUnder(Call, allowing(costs::TypicalCallTime * Made.CalleeSize)),
@@ -239,12 +262,14 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
   bool MayBeOnlyCopy =
       !IsLink && Call.getCalledFunction()->hasAvailableExternallyLinkage();
   if (!WeighsBenefit || Upstream.isNever() ||
-      (Upstream && (IsMeasured || MayBeOnlyCopy)))
+      (Upstream && (IsMeasured || MayBeOnlyCopy || OnlyAdds)) ||
+      (OnlyAdds && !isWorthALook(Call, Made)))
     return Conclude(Upstream, "it is within LLVM's threshold",
                     Reason::OverThreshold);
   if (Upstream && (Upstream.isAlways() || Upstream.getCost() <= 0))
     return Conclude(Upstream, "the code does not grow", Reason::TooLittleGain);
 
+  Made.IsUpstreams = false;
   if (!Upstream) {
     if (!IsLink && IC->LTOPhase != ThinOrFullLTOPhase::None)
       return Refuse(Reason::LeftForLink);
@@ -294,9 +319,11 @@ static thread_local std::function<InlineAdvisor *()> MakeAdvisor;
 
 void bisheng::installInlineAdvisor(Module &M, ModuleAnalysisManager &MAM,
                                    const InlineParams &Params,
-                                   InlineContext Context, bool ByBenefit) {
-  ByBenefit &= isEnabledIn(M, Transformation::Inlining);
-  if (!ByBenefit && none_of(M, [](const Function &F) {
+                                   InlineContext Context,
+                                   InliningPolicy Policy) {
+  if (!isEnabledIn(M, Transformation::Inlining))
+    Policy = InliningPolicy::Upstream;
+  if (Policy == InliningPolicy::Upstream && none_of(M, [](const Function &F) {
         return InlineLimits::of(F).anyGiven();
       }))
     return;
@@ -310,7 +337,7 @@ void bisheng::installInlineAdvisor(Module &M, ModuleAnalysisManager &MAM,
         });
   });
   MakeAdvisor = [&] {
-    return new BenefitAdvisor(M, MAM, Params, Context, ByBenefit);
+    return new BenefitAdvisor(M, MAM, Params, Context, Policy);
   };
   MAM.getResult<InlineAdvisorAnalysis>(M).tryCreate(
       Params, InliningAdvisorMode::Default, {}, Context);

@@ -12,10 +12,19 @@ struct InlineParams;
 
 namespace bisheng {
 
+enum class InliningPolicy {
+  /// LLVM's thresholds, within the limits that the user gave.
+  Upstream,
+  /// Also the hot calls that their benefit pays for.
+  HotCallsToo,
+  /// Benefit alone decides.
+  ByBenefit
+};
+
 /// Makes our advisor decide for the inliner that is about to run on \p M.
 void installInlineAdvisor(llvm::Module &M, llvm::ModuleAnalysisManager &MAM,
                           const llvm::InlineParams &Params,
-                          llvm::InlineContext Context, bool ByBenefit);
+                          llvm::InlineContext Context, InliningPolicy Policy);
 
 } // namespace bisheng
 

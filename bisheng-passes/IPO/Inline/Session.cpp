@@ -40,6 +40,10 @@ const Routine &InliningSession::routine(Function &F) {
   return FAM.getResult<RoutineAnalysis>(F);
 }
 
+bool InliningSession::isHot(const CallBase &Call) const {
+  return Heats.of(*Call.getParent()) > HeatOfUnknown;
+}
+
 double InliningSession::affordableAt(const CallBase &Call, double Time) {
   return affordableGrowth(Time, Heats.of(*Call.getParent())) *
          InlineLimits::of(*Call.getCaller())[InlineLimit::Factor] / 100;

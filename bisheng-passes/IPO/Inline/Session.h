@@ -25,6 +25,9 @@ public:
 
   const Routine &routine(llvm::Function &F);
 
+  /// Whether \p Call runs more often than a function that nothing is known of.
+  bool isHot(const llvm::CallBase &Call) const;
+
   /// As affordableGrowth(), where \p Call is and under its caller's limits.
   double affordableAt(const llvm::CallBase &Call, double Time);
 
