@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/IPO/Inline/Passes.h"
 #include "bisheng-passes/IPO/Inline/Session.h"
 #include "bisheng-passes/Support/Phases.h"
@@ -95,6 +96,7 @@ private:
   InlineCost costUnder(CallBase &Call, const InlineParams &Thresholds);
   std::optional<Reason> limitReached(CallBase &Call, const Decision &Made,
                                      bool OnlyGiven);
+  std::optional<Reason> hazardOf(CallBase &Call);
 
   unsigned sizeOf(const Function &F) {
     unsigned &Size = Sizes[&F];
@@ -203,6 +205,25 @@ static InlineParams scaled(InlineParams Thresholds, unsigned Percent) {
   return Thresholds;
 }
 
+/// What could break if \p Call were inlined where LLVM would not inline it.
+std::optional<Reason> BenefitAdvisor::hazardOf(CallBase &Call) {
+  Function &Caller = *Call.getCaller();
+  const Routine &Callee = Session.routine(*Call.getCalledFunction());
+  if (Callee.StackBytes > LargestFrame)
+    return Reason::LargeFrame;
+  if (Callee.MayDefineLabel)
+    return Reason::CannotBeCopied;
+  // A function with a variable in memory can no longer end by a jump.
+  if (Callee.StackBytes && Session.routine(Caller).MayEndInCall &&
+      mayRecurse(Caller))
+    return Reason::LosesTailCall;
+  if ((!isLink(IC->LTOPhase) && Caller.hasAvailableExternallyLinkage()) ||
+      (Caller.isDiscardableIfUnused() &&
+       Session.routine(Caller).NeedsConstants))
+    return Reason::CallerMustBeInlined;
+  return std::nullopt;
+}
+
 std::optional<Reason> BenefitAdvisor::limitReached(CallBase &Call,
                                                    const Decision &Made,
                                                    bool OnlyGiven) {
@@ -249,7 +270,8 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
                        !Caller.hasOptSize();
   if (Made.CalleeSize <= Limits[InlineLimit::MinSize] &&
       ((WeighsBenefit && !OnlyAdds) || Limits.isGiven(InlineLimit::MinSize)) &&
-      !isa<UnreachableInst>(Call.getParent()->getTerminator()))
+      !isa<UnreachableInst>(Call.getParent()->getTerminator()) &&
+      (Limits.isGiven(InlineLimit::MinSize) || !hazardOf(Call)))
     return Conclude(
         costUnder(Call, allowing(costs::TypicalCallTime * Made.CalleeSize)),
         "it is within -inline-min-size", Reason::TooLittleGain);
@@ -269,6 +291,10 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
   if (Upstream && (Upstream.isAlways() || Upstream.getCost() <= 0))
     return Conclude(Upstream, "the code does not grow", Reason::TooLittleGain);
 
+  if (Upstream && Session.routine(*Call.getCalledFunction()).NeedsConstants)
+    return Conclude(Upstream, "it is within LLVM's threshold",
+                    Reason::OverThreshold);
+
   Made.IsUpstreams = false;
   if (!Upstream) {
     if (!IsLink && IC->LTOPhase != ThinOrFullLTOPhase::None)
@@ -276,10 +302,8 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
     if (std::optional<Reason> Why =
             limitReached(Call, Made, /*OnlyGiven=*/false))
       return Refuse(*Why);
-    if (Session.routine(*Call.getCalledFunction()).StackBytes > LargestFrame)
-      return Refuse(Reason::LargeFrame);
-    if (Session.routine(*Call.getCalledFunction()).MayDefineLabel)
-      return Refuse(Reason::CannotBeCopied);
+    if (std::optional<Reason> Why = hazardOf(Call))
+      return Refuse(*Why);
     if (!Session.canGrowBy(Made.CalleeSize))
       return Refuse(Reason::ModuleHasGrown);
   }

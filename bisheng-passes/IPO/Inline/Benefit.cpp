@@ -117,6 +117,32 @@ static bool mayDefineLabel(const Instruction &I) {
          Assembly->getAsmString().find_first_of(":=.") != StringRef::npos;
 }
 
+static bool needsConstants(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  auto *Assembly =
+      Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  if (!Assembly)
+    return Call && Call->hasFnAttr("dontcall-error");
+  auto IsImmediate = [](StringRef Code) {
+    return StringRef("insIJKLMNOeZ").contains(Code.front());
+  };
+  return any_of(Assembly->ParseConstraints(), [&](const auto &Operand) {
+    return all_of(Operand.Codes, IsImmediate);
+  });
+}
+
+/// Whether \p Block's last act before a return is a call.
+static bool endsInCall(const BasicBlock &Block) {
+  auto Acts = [](const Instruction &I) {
+    return isRealCall(I) || (I.mayHaveSideEffects() && !isa<IntrinsicInst>(I));
+  };
+  const BasicBlock *Next = Block.getSingleSuccessor();
+  const BasicBlock &Last = Next && none_of(*Next, Acts) ? *Next : Block;
+  auto Act = find_if(reverse(Block), Acts);
+  return isa<ReturnInst>(Last.getTerminator()) && Act != Block.rend() &&
+         isRealCall(*Act);
+}
+
 /// What \p F may add to the frame of a function that it is inlined into.
 static uint64_t stackBytesOf(const Function &F) {
   const DataLayout &DL = F.getDataLayout();
@@ -151,12 +177,14 @@ Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
       bool IsCall = isRealCall(I);
       MakesCalls |= IsCall;
       R.MayDefineLabel |= mayDefineLabel(I);
+      R.NeedsConstants |= needsConstants(I);
       R.CallsItself |= definedCallee(I) == &F;
       R.IsLaneWise &= !(IsCall && I.mayReadOrWriteMemory()) && !I.isAtomic() &&
                       !I.isVolatile();
       Time += IsCall ? costs::TypicalCallTime : !isa<PHINode>(I);
       ++R.Size;
     }
+    R.MayEndInCall |= endsInCall(Block);
     R.Time += Time * repeatsOf(Block.front(), FAM);
   }
   // Larger functions need more registers, above all across their own calls.

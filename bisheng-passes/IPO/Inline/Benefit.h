@@ -39,6 +39,9 @@ struct Routine {
   /// Whether it has inline assembly that may define a label, which a second
   /// copy would define again.
   bool MayDefineLabel = false;
+  /// Whether it may compile only where it is inlined with constant arguments.
+  bool NeedsConstants = false;
+  bool MayEndInCall = false;
   /// Of one call, with its own calls but not what they do.
   double Time = 0;
   /// Of the call, the arguments, and the registers that are saved.
