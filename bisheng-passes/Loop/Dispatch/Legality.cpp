@@ -112,12 +112,22 @@ static bool isPassedAlike(Type *Ty) {
   return !Ty->isTokenTy() && all_of(Ty->subtypes(), isPassedAlike);
 }
 
+/// Whether the caller may count on vector registers to survive \p Call. A
+/// callee that was built for the baseline saves only their lower halves.
+static bool preservesVectors(const CallBase &Call) {
+  return Call.hasFnAttr("no_caller_saved_registers") ||
+         is_contained({CallingConv::PreserveAll, CallingConv::AnyReg,
+                       CallingConv::Intel_OCL_BI},
+                      Call.getCallingConv());
+}
+
 static bool canCopy(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return !isa<VAArgInst>(I);
   if (Call->isInlineAsm() || Call->cannotDuplicate() || Call->isConvergent() ||
-      Call->getIntrinsicID() == Intrinsic::localescape)
+      Call->getIntrinsicID() == Intrinsic::localescape ||
+      preservesVectors(*Call))
     return false;
   // An intrinsic may become a call, but only with scalar arguments.
   return isa<IntrinsicInst>(Call) || (isPassedAlike(Call->getType()) &&
