@@ -18,11 +18,13 @@
 #include "bisheng-passes/Support/Remarks.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace bisheng;
 
 static SwitchInst *invariantSwitchOf(const Loop &L) {
@@ -31,6 +33,25 @@ static SwitchInst *invariantSwitchOf(const Loop &L) {
         Switch && L.isLoopInvariant(Switch->getCondition()))
       return Switch;
   return nullptr;
+}
+
+/// Whether LLVM's pass could branch on a secret in \p Test, a select's
+/// condition. It may choose any invariant test, and any invariant term of a
+/// larger one.
+static bool hasSecretTerm(Value *Test, const Loop &L,
+                          const PublicValues &Public) {
+  SmallSetVector<Value *, 8> Terms;
+  Terms.insert(Test);
+  for (size_t K = 0; K < Terms.size(); ++K) {
+    Value *Term = Terms[K];
+    if (L.isLoopInvariant(Term)) {
+      if (!Public.contains(Term))
+        return true;
+    } else if (match(Term, m_LogicalOp())) {
+      Terms.insert_range(cast<Instruction>(Term)->operand_values());
+    }
+  }
+  return false;
 }
 
 static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
@@ -47,9 +68,7 @@ static Error checkPays(Loop &L, const SwitchInst &Switch, double TimeShare,
   PublicValues Public(L, L.getBlocks(), SE);
   for (BasicBlock *BB : L.blocks())
     for (Instruction &I : *BB)
-      // LLVM's pass may choose any invariant test.
-      if (isa<SelectInst>(I) && L.isLoopInvariant(I.getOperand(0)) &&
-          !Public.contains(I.getOperand(0)))
+      if (isa<SelectInst>(I) && hasSecretTerm(I.getOperand(0), L, Public))
         return refuse(Reason::MayBeSecret);
       else if (auto *Store = dyn_cast<StoreInst>(&I);
                Store &&
