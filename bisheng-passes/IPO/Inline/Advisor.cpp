@@ -37,6 +37,8 @@ static constexpr double LeastGrowth = 9;
 static constexpr double WeightOfHint = 1.5;
 /// A caller may be part of a deep recursion. Refusals.def quotes this.
 static constexpr unsigned LargestFrame = 256;
+/// About how much of a function's live values stays in registers.
+static constexpr unsigned RegisterBytes = 128;
 
 namespace {
 
@@ -96,7 +98,7 @@ private:
   InlineCost costUnder(CallBase &Call, const InlineParams &Thresholds);
   std::optional<Reason> limitReached(CallBase &Call, const Decision &Made,
                                      bool OnlyGiven);
-  std::optional<Reason> hazardOf(CallBase &Call);
+  std::optional<StringRef> hazardOf(CallBase &Call);
 
   unsigned sizeOf(const Function &F) {
     unsigned &Size = Sizes[&F];
@@ -205,22 +207,41 @@ static InlineParams scaled(InlineParams Thresholds, unsigned Percent) {
   return Thresholds;
 }
 
+/// Whether \p F is an inline function that is given a constant. It may build
+/// only where that constant removes some of its code.
+static bool isWrapperOfConstant(const Function &F) {
+  return F.hasFnAttribute(Attribute::InlineHint) &&
+         any_of(F.users(), [](const User *U) {
+           auto *Call = dyn_cast<CallBase>(U);
+           return Call && any_of(Call->args(), IsaPred<ConstantInt>);
+         });
+}
+
 /// What could break if \p Call were inlined where LLVM would not inline it.
-std::optional<Reason> BenefitAdvisor::hazardOf(CallBase &Call) {
+std::optional<StringRef> BenefitAdvisor::hazardOf(CallBase &Call) {
   Function &Caller = *Call.getCaller();
   const Routine &Callee = Session.routine(*Call.getCalledFunction());
-  if (Callee.StackBytes > LargestFrame)
-    return Reason::LargeFrame;
+  if (Callee.StackBytes > LargestFrame ||
+      Callee.LiveBytes > LargestFrame + RegisterBytes)
+    return messageOf(Reason::LargeFrame);
   if (Callee.MayDefineLabel)
-    return Reason::CannotBeCopied;
+    return messageOf(Reason::CannotBeCopied);
+  if (Callee.InspectsFrame)
+    return "it reads its own return address or frame address";
+  if (Callee.NeedsConstants)
+    return "a constant argument could make it fail to build";
   // A function with a variable in memory can no longer end by a jump.
   if (Callee.StackBytes && Session.routine(Caller).MayEndInCall &&
       mayRecurse(Caller))
-    return Reason::LosesTailCall;
-  if ((!isLink(IC->LTOPhase) && Caller.hasAvailableExternallyLinkage()) ||
+    return messageOf(Reason::LosesTailCall);
+  bool IsCompile = !isLink(IC->LTOPhase);
+  if ((IsCompile && Caller.hasAvailableExternallyLinkage()) ||
       (Caller.isDiscardableIfUnused() &&
-       Session.routine(Caller).NeedsConstants))
-    return Reason::CallerMustBeInlined;
+       (Session.routine(Caller).NeedsConstants ||
+        (IsCompile && isWrapperOfConstant(Caller)))))
+    return messageOf(Reason::CallerMustBeInlined);
+  if (passesSecretChoice(Call))
+    return messageOf(Reason::MayBeSecret);
   return std::nullopt;
 }
 
@@ -302,8 +323,9 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
     if (std::optional<Reason> Why =
             limitReached(Call, Made, /*OnlyGiven=*/false))
       return Refuse(*Why);
-    if (std::optional<Reason> Why = hazardOf(Call))
-      return Refuse(*Why);
+    if (std::optional<StringRef> Why = hazardOf(Call))
+      return Conclude(InlineCost::getNever(Why->data()), "",
+                      Reason::OverThreshold);
     if (!Session.canGrowBy(Made.CalleeSize))
       return Refuse(Reason::ModuleHasGrown);
   }

@@ -3,8 +3,10 @@
 #include "bisheng-passes/IPO/Inline/Benefit.h"
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Analysis/Frequency.h"
+#include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/Target/Costs.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -122,13 +124,60 @@ static bool needsConstants(const Instruction &I) {
   auto *Assembly =
       Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
   if (!Assembly)
-    return Call && Call->hasFnAttr("dontcall-error");
+    return Call && (Call->hasFnAttr("dontcall-error") ||
+                    Call->hasFnAttr("dontcall-warn"));
   auto IsImmediate = [](StringRef Code) {
     return StringRef("insIJKLMNOeZ").contains(Code.front());
   };
   return any_of(Assembly->ParseConstraints(), [&](const auto &Operand) {
     return all_of(Operand.Codes, IsImmediate);
   });
+}
+
+/// Whether \p F may be like `if (__builtin_constant_p(N) && N > 8)
+/// tooLarge();`, where the function is defined nowhere so that the link fails.
+static bool mayAssertAtLink(const Function &F) {
+  bool AsksIfConstant = false, CallsUndefined = false;
+  for (const Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I)) {
+      AsksIfConstant |= Call->getIntrinsicID() == Intrinsic::is_constant;
+      CallsUndefined |= isRealCall(I) && Call->arg_empty() && !definedCallee(I);
+    }
+  return AsksIfConstant && CallsUndefined;
+}
+
+static bool inspectsFrame(const Instruction &I) {
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && is_contained({Intrinsic::returnaddress,
+                               Intrinsic::addressofreturnaddress,
+                               Intrinsic::frameaddress, Intrinsic::sponentry,
+                               Intrinsic::eh_dwarf_cfa},
+                              Call->getIntrinsicID());
+}
+
+/// A value counts as live from where it is made to its last use, in the order
+/// of the blocks.
+static uint64_t liveBytesOf(const Function &F) {
+  auto BytesOf = [&](const Value *V) {
+    return F.getDataLayout().getTypeStoreSize(V->getType()).getKnownMinValue();
+  };
+  SmallPtrSet<const Value *, 32> Seen;
+  SmallPtrSet<const Value *, 32> Live;
+  uint64_t Now = 0, Most = 0;
+  for (const BasicBlock &Block : reverse(F))
+    for (const Instruction &I : reverse(Block)) {
+      Seen.insert(&I);
+      if (Live.erase(&I))
+        Now -= BytesOf(&I);
+      // An address is usually a part of the access that uses it.
+      for (const Value *V : I.operand_values())
+        if (isa<Instruction, Argument>(V) &&
+            !isa<AllocaInst, GetElementPtrInst>(V) && V->getType()->isSized() &&
+            !Seen.contains(V) && Live.insert(V).second)
+          Now += BytesOf(V);
+      Most = std::max(Most, Now);
+    }
+  return Most;
 }
 
 /// Whether \p Block's last act before a return is a call.
@@ -169,6 +218,8 @@ static uint64_t stackBytesOf(const Function &F) {
 Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
   Routine R;
   R.StackBytes = stackBytesOf(F);
+  R.LiveBytes = liveBytesOf(F);
+  R.NeedsConstants = mayAssertAtLink(F);
   R.IsLaneWise = FAM.getResult<LoopAnalysis>(F).empty();
   bool MakesCalls = false;
   for (BasicBlock &Block : F) {
@@ -178,6 +229,7 @@ Routine RoutineAnalysis::run(Function &F, FunctionAnalysisManager &FAM) {
       MakesCalls |= IsCall;
       R.MayDefineLabel |= mayDefineLabel(I);
       R.NeedsConstants |= needsConstants(I);
+      R.InspectsFrame |= inspectsFrame(I);
       R.CallsItself |= definedCallee(I) == &F;
       R.IsLaneWise &= !(IsCall && I.mayReadOrWriteMemory()) && !I.isAtomic() &&
                       !I.isVolatile();
@@ -256,4 +308,55 @@ Benefit bisheng::benefitOfInlining(CallBase &Call,
   if (Callee.IsLaneWise && wouldVectorize(Call, FAM))
     Add(Callee.Time / 2, "a loop that can then be vectorized");
   return Total;
+}
+
+/// Whether \p V is known to be a single bit, or a mask of all bits or none.
+static bool isFlag(const Value *V, const DataLayout &DL) {
+  return V && V->getType()->isIntegerTy() && !isa<Constant>(V) &&
+         ComputeNumSignBits(V, DL) + 1 >= V->getType()->getIntegerBitWidth();
+}
+
+/// Whether \p Source steers a select, or masks a value as a flag, and steers no
+/// branch. A comparison makes a flag of any value.
+static bool choosesWithoutBranch(const Value &Source, bool IsFlag) {
+  SmallSetVector<std::pair<const Value *, unsigned>, 8> Derived;
+  Derived.insert({&Source, IsFlag});
+  bool Chooses = false;
+  for (size_t Next = 0; Next < Derived.size() && Next < MostExamined; ++Next) {
+    auto [V, AsFlag] = Derived[Next];
+    for (const Use &Operand : V->uses()) {
+      auto *I = cast<Instruction>(Operand.getUser());
+      if (isa<BranchInst, SwitchInst>(I))
+        return false;
+      bool IsBit = I->getType()->isIntegerTy(1);
+      if (isa<SelectInst>(I) && !IsBit)
+        Chooses |= Operand.getOperandNo() == 0;
+      else if (isa<BinaryOperator>(I) && !IsBit &&
+               none_of(I->operand_values(), IsaPred<Constant>))
+        Chooses |= AsFlag && is_contained({Instruction::And, Instruction::Mul},
+                                          I->getOpcode());
+      else if (isa<BinaryOperator, CastInst, ICmpInst, SelectInst, FreezeInst>(
+                   I))
+        Derived.insert({I, AsFlag || IsBit});
+    }
+  }
+  return Chooses;
+}
+
+bool bisheng::passesSecretChoice(const CallBase &Call) {
+  if (Call.getCaller()->hasFnAttribute(ValueGuardsAttribute))
+    return false;
+  const Function &Callee = *Call.getCalledFunction();
+  const DataLayout &DL = Callee.getDataLayout();
+  auto ReturnsFlag = [&](const BasicBlock &Block) {
+    auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
+    return Return && isFlag(Return->getReturnValue(), DL);
+  };
+  if (Call.getType()->isIntegerTy() &&
+      choosesWithoutBranch(Call, any_of(Callee, ReturnsFlag)))
+    return true;
+  return any_of(Callee.args(), [&](const Argument &Each) {
+    return isFlag(Call.getArgOperand(Each.getArgNo()), DL) &&
+           choosesWithoutBranch(Each, /*IsFlag=*/true);
+  });
 }

@@ -35,11 +35,17 @@ struct Routine {
   /// Of its variables and of the records that it passes by value. A variable of
   /// unknown size makes this the greatest number.
   uint64_t StackBytes = 0;
+  /// Of the most values that are live at once. What the registers cannot hold
+  /// goes on the stack too.
+  uint64_t LiveBytes = 0;
+  /// Whether it asks for its return address or the address of its frame.
+  bool InspectsFrame = false;
   bool CallsItself = false;
   /// Whether it has inline assembly that may define a label, which a second
   /// copy would define again.
   bool MayDefineLabel = false;
-  /// Whether it may compile only where it is inlined with constant arguments.
+  /// Whether it may build, or fail to, by which arguments are constants where
+  /// it is inlined.
   bool NeedsConstants = false;
   bool MayEndInCall = false;
   /// Of one call, with its own calls but not what they do.
@@ -69,6 +75,11 @@ struct Benefit {
 
 Benefit benefitOfInlining(llvm::CallBase &Call,
                           llvm::FunctionAnalysisManager &FAM);
+
+/// Whether an argument or the result of \p Call chooses between values with no
+/// branch, as a secret does. LLVM may make a branch of that choice once it sees
+/// both sides of the call.
+bool passesSecretChoice(const llvm::CallBase &Call);
 
 } // namespace bisheng
 

@@ -267,6 +267,8 @@ static void planFor(Function &F, InliningSession &Session,
       Refuse(Call, *Limit);
     else if (Merit < 1)
       Refuse(Call, Reason::TooLittleGain);
+    else if (passesSecretChoice(*Call))
+      Refuse(Call, Reason::MayBeSecret);
     else
       Sites.emplace(Merit, Site{Call, Stub = Stub ? Stub : makeStub(F, *Path),
                                 Path->Size});
