@@ -51,6 +51,8 @@ struct Decision {
   StringRef Why;
   /// Whether LLVM's own remark says all there is to say.
   bool IsUpstreams = false;
+  /// Whether LLVM's threshold would have left the call.
+  bool IsExtra = false;
 };
 
 class BenefitAdvisor : public InlineAdvisor {
@@ -123,9 +125,13 @@ private:
 class Advice : public InlineAdvice {
 public:
   Advice(BenefitAdvisor &Owner, CallBase &Call, OptimizationRemarkEmitter &ORE,
-         std::optional<InlineCost> Cost, Decision Made)
+         std::optional<InlineCost> Cost, Decision Made,
+         FunctionAnalysisManager &FAM)
       : InlineAdvice(&Owner, Call, ORE, Cost.has_value()), Owner(Owner),
-        Cost(std::move(Cost)), Made(Made) {}
+        Cost(std::move(Cost)), Made(Made) {
+    if (isInliningRecommended() && Made.IsExtra)
+      Selects.emplace(*Callee, FAM);
+  }
 
 private:
   template <typename RemarkT>
@@ -165,6 +171,7 @@ private:
   BenefitAdvisor &Owner;
   std::optional<InlineCost> Cost;
   Decision Made;
+  std::optional<BranchlessCopies> Selects;
 };
 
 } // namespace
@@ -317,6 +324,7 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
                     Reason::OverThreshold);
 
   Made.IsUpstreams = false;
+  Made.IsExtra = !Upstream;
   if (!Upstream) {
     if (!IsLink && IC->LTOPhase != ThinOrFullLTOPhase::None)
       return Refuse(Reason::LeftForLink);
@@ -357,7 +365,7 @@ std::unique_ptr<InlineAdvice> BenefitAdvisor::getAdviceImpl(CallBase &Call) {
       ORE, Params.EnableDeferral.value_or(false));
   if (Cost && !Final)
     Made.Why = messageOf(Reason::Deferred);
-  return std::make_unique<Advice>(*this, Call, ORE, Final, Made);
+  return std::make_unique<Advice>(*this, Call, ORE, Final, Made, FAM);
 }
 
 /// LLVM asks for an advisor through a plain function, and on this thread.

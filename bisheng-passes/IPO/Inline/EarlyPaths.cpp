@@ -171,7 +171,9 @@ static Expected<EarlyPath> findEarlyPath(Function &F,
 }
 
 /// A function that is \p Path of \p F, and calls \p F where it leaves that.
-static Function *makeStub(Function &F, const EarlyPath &Path) {
+static Function *makeStub(Function &F, const EarlyPath &Path,
+                          FunctionAnalysisManager &FAM) {
+  BranchlessCopies Selects(F, FAM);
   ValueToValueMapTy Copies;
   Function *Stub = CloneFunction(&F, Copies);
   IRBuilder<> Builder(BasicBlock::Create(F.getContext(), "whole", Stub));
@@ -270,8 +272,10 @@ static void planFor(Function &F, InliningSession &Session,
     else if (passesSecretChoice(*Call))
       Refuse(Call, Reason::MayBeSecret);
     else
-      Sites.emplace(Merit, Site{Call, Stub = Stub ? Stub : makeStub(F, *Path),
-                                Path->Size});
+      Sites.emplace(Merit,
+                    Site{Call,
+                         Stub = Stub ? Stub : makeStub(F, *Path, Session.FAM),
+                         Path->Size});
   }
 }
 
