@@ -38,22 +38,24 @@ Value *ChunkEmitter::sample(const Node &N, Value *Iteration) {
 
 Value *ChunkEmitter::emitKeysRepeat(Value *Length) {
   Type *Ty = P.Cx.IndexTy;
-  const Node &Key =
-      *(*find_if(P.G.Effects,
-                 [](const Node *N) { return N->access().PrivateCopies; }))
-           ->table()
-           .Index;
+  const Node &Count = **find_if(
+      P.G.Effects, [](const Node *N) { return N->access().PrivateCopies; });
+  const Node &Key = *Count.table().Index;
   Value *Spacing = B.CreateUDiv(Length, ConstantInt::get(Ty, SampledPairs));
   Value *Equal = nullptr;
   emitCountedLoop(SampledPairs, [&](PHINode &Pair) {
     PHINode *Before = B.CreatePHI(Ty, 2);
-    Value *Iteration = B.CreateMul(&Pair, Spacing);
-    Value *Earlier = sample(Key, Iteration);
-    Value *Later = sample(
-        Key, B.CreateAdd(Iteration, ConstantInt::get(Ty, SampleDistance)));
-    Equal = B.CreateAdd(
-        Before,
-        B.CreateZExt(B.CreateFreeze(B.CreateICmpEQ(Earlier, Later)), Ty));
+    Value *Earlier = B.CreateMul(&Pair, Spacing);
+    Value *Later = B.CreateAdd(Earlier, ConstantInt::get(Ty, SampleDistance));
+    Value *EarlierKey = sample(Key, Earlier);
+    Value *Repeats =
+        B.CreateFreeze(B.CreateICmpEQ(EarlierKey, sample(Key, Later)));
+    // A key that is not counted may be a secret, or may never have been set.
+    if (Count.Mask)
+      for (Value *Iteration : {Earlier, Later})
+        Repeats = B.CreateAnd(Repeats,
+                              B.CreateFreeze(sample(*Count.Mask, Iteration)));
+    Equal = B.CreateAdd(Before, B.CreateZExt(Repeats, Ty));
     Before->addIncoming(ConstantInt::get(Ty, 0), Pair.getIncomingBlock(0));
     Before->addIncoming(Equal, B.GetInsertBlock());
   });

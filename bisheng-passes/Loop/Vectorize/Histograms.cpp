@@ -43,6 +43,7 @@ static Node *loadOfCount(const Plan &P, Node &Store) {
   int Budget = MaxKeyNodes;
   if (!Store.table().Offsets || !Store.table().Index ||
       !canSample(*Store.table().Index, Budget) ||
+      (Store.Mask && !canSample(*Store.Mask, Budget)) ||
       Store.table().Scale != bytesOf(Store) ||
       !Sum->isOperation(Instruction::Add) || Sum->Users.size() != 1 ||
       Sum->Operands[0] == Sum->Operands[1])

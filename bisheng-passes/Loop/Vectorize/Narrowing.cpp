@@ -9,7 +9,7 @@
 //
 // A transform of 8-bit pixels is often written with 64-bit products. In a
 // fixed-trip loop we guess that what it loads is small enough for 32, and test
-// that first, if those values are public.
+// that first, under -fbisheng-value-guards.
 //
 //===----------------------------------------------------------------------===//
 
@@ -78,14 +78,15 @@ void Narrower::narrowLocalLoads() {
 }
 
 void Narrower::guessSmallValues() {
+  // That the source branches on what it loads is not enough. The test also sees
+  // the fields between those, and elements that the source skips or overwrites.
+  if (!P.Cx.F.hasFnAttribute(ValueGuardsAttribute))
+    return;
   SmallVector<Node *> Shifts;
   bool Multiplies = false;
   for (Node *N : G.nodes()) {
     // The test reads all that the loop may.
     if (N->Kind == Node::Load && (N->Mask || !N->form()))
-      return;
-    if (N->Kind == Node::Load && N->Ty->isIntegerTy(32) &&
-        !P.Cx.Public.contains(N->Origin))
       return;
     if (N->Uniform || !N->Ty->isIntegerTy(64))
       continue;
