@@ -13,7 +13,7 @@ set(families
   Loop/UnitScale Loop/Unswitch Loop/Vectorize
   Idioms Profile
   Scalar/BlockPlacement Scalar/BranchPredict Scalar/CharClass Scalar/CommonStep Scalar/IfConvert
-  Scalar/ScalarPairs Scalar/StateThreading Scalar/TlsLookup
+  Scalar/Remainder Scalar/ScalarPairs Scalar/StateThreading Scalar/TlsLookup
   IPO/AliasFacts IPO/DataLayout IPO/Devirtualize IPO/Inline IPO/PltBypass)
 foreach(family IN LISTS families)
   bisheng_add_layer(${family} ${core})

@@ -26,7 +26,7 @@ _TARGETS = (AVX2, AARCH64, SSE2, AARCH64, SSE2, ARM32, AARCH64, AVX2, I686, AARC
             AVX2)
 _MUST_BE_REACHED_ON = (AVX2.architecture, AARCH64.architecture)
 _SCALAR_TRANSFORMATIONS = ["branchless", "char-class", "state-threading", "common-step",
-                           "scalar-pairs"]
+                           "remainder", "scalar-pairs"]
 _IGNORE_COSTS = ["-mllvm", "-bisheng-ignore-costs",
                  "-Wl,-mllvm,-bisheng-ignore-costs"]
 _LEVEL = re.compile(r"made a version of the \w+ for (\w+)")

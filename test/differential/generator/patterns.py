@@ -280,6 +280,20 @@ KEPT void f(uint8_t *text, int n) {{ for (int i = 0; i < n; i++) text[i] = {call
   f(text, n), noteAll(text, n);""")
 
 
+def remainders(random: Random) -> _Case:
+    real, call, next_up = random.choice([("float", "fmodf", "nextafterf"),
+                                         ("double", "fmod", "nextafter")])
+    divisor = random.choice(["y", "y", "-y", "1", "360", "6.283185307179586"])
+    return (f"""
+KEPT {real} f({real} x, {real} y) {{ return {call}(x, {divisor}); }}""", f"""
+  {real} y = ldexp(draw() + draw() / 16777216.0, int(draw() % 400) - 200), step = {divisor};
+  for (int i = 0; i < n; i++) {{
+    {real} x = step * (draw() * 16.0 / (1 << draw() % 28));
+    if (shift % 3) x = step * round(x / step);
+    noteReal(f(shift % 3 == 2 ? {next_up}(x, 0) : x, y));
+  }}""")
+
+
 def pairs(random: Random) -> _Case:
     sign = random.choice("+-")
     return (f"""
@@ -355,7 +369,7 @@ KEPT uint32_t f(const {kind} *a, const {kind} *b, int pitch, int n, uint32_t *to
 _KINDS: dict[Callable[[Random], _Case], int] = {
     stepped_sums: 5, called_sums: 2, pixels: 5, counts: 2, appends: 3, complex_products: 1,
     state_machine: 4, scanner: 1, characters: 1, packed_bits: 2, pairs: 1, polyphase: 2,
-    block_totals: 3}
+    block_totals: 3, remainders: 2}
 
 
 def generate(random: Random) -> tuple[str, list[str]]:
