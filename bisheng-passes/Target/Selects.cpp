@@ -15,6 +15,7 @@ using namespace llvm::PatternMatch;
 using namespace bisheng;
 
 static constexpr StringLiteral TransformedAttribute = "bisheng-transformed";
+static constexpr StringLiteral KeepsSelectsAttribute = "bisheng-keeps-selects";
 
 bool bisheng::choosesByTest(const Instruction &I) {
   return isa<SelectInst>(I) || (I.getType()->isIntegerTy() &&
@@ -39,6 +40,12 @@ Value *bisheng::createBranchlessSelect(IRBuilderBase &B, Value *Test,
 
 void bisheng::markAsTransformed(Function &F) {
   F.addFnAttr(TransformedAttribute);
+}
+
+void bisheng::keepSelectsIn(Function &F) { F.addFnAttr(KeepsSelectsAttribute); }
+
+bool bisheng::keepsSelects(const Function &F) {
+  return F.hasFnAttribute(KeepsSelectsAttribute);
 }
 
 Value *bisheng::createOpaqueCopy(IRBuilderBase &B, Value *V) {
@@ -124,8 +131,14 @@ static Value *expandToSelect(IntrinsicInst &Choice) {
 }
 
 PreservedAnalyses MaskSelectsPass::run(Function &F, FunctionAnalysisManager &) {
-  if (!F.hasFnAttribute(TransformedAttribute))
+  if (keepsSelects(F)) {
+    // A select with weights was a branch in the source.
+    for (Instruction &I : instructions(F))
+      if (choosesByTest(I) && !I.hasMetadata(LLVMContext::MD_prof))
+        keepBranchless(I);
+  } else if (!F.hasFnAttribute(TransformedAttribute)) {
     return PreservedAnalyses::all();
+  }
   F.removeFnAttr(TransformedAttribute);
   if (!TargetModel(F).BranchesOnSelects)
     return PreservedAnalyses::all();

@@ -27,8 +27,14 @@ llvm::Value *createBranchlessSelect(llvm::IRBuilderBase &B, llvm::Value *Test,
 /// Notes that \p F has code of ours, for MaskSelectsPass.
 void markAsTransformed(llvm::Function &F);
 
-/// In such a function, does with masks the selects that x86 has no instruction
-/// for. It must follow the last InstCombine.
+/// Notes that we have inlined more into \p F than LLVM would. That may put a
+/// select into a loop, or show a secret's mask to be one, so none of its
+/// selects may become a branch.
+void keepSelectsIn(llvm::Function &F);
+bool keepsSelects(const llvm::Function &F);
+
+/// In a function of either kind, does with masks the selects that x86 has no
+/// instruction for. It must follow the last InstCombine.
 struct MaskSelectsPass : llvm::PassInfoMixin<MaskSelectsPass> {
   static llvm::StringRef name() { return "bisheng-mask-selects"; }
   static llvm::PreservedAnalyses run(llvm::Function &F,

@@ -83,9 +83,11 @@ static PipelineSettings settingsFor(const clang::CompilerInvocation &Invocation,
   Settings.Inlining = Ours.Inlining;
   Settings.InlinesByBenefit = Ours.Ipo.optimizes() && !CodeGen.PrepareForLTO;
   // Firmware and kernels have to fit their memory and their stacks.
+  // RISC-V would branch on each select that inlining makes of a mask.
+  Triple Target(Invocation.getTargetOpts().Triple);
   Settings.InlinesHotCalls =
-      !Invocation.getLangOpts().Freestanding &&
-      !Triple(Invocation.getTargetOpts().Triple).isOSUnknown();
+      !Invocation.getLangOpts().Freestanding && !Target.isOSUnknown() &&
+      (Target.isX86_64() || Target.isAArch64() || Target.isARM());
   if (CodeGen.OptimizationLevel < 2 || CodeGen.OptimizeSize)
     Settings.Off.set();
   else if (!CodeGen.VectorizeLoop)

@@ -16,6 +16,7 @@
 #include "bisheng-passes/LoopUtils/Kept.h"
 #include "bisheng-passes/Passes.h"
 #include "bisheng-passes/Support/Phases.h"
+#include "bisheng-passes/Target/Selects.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/bisheng/Pipeline.h"
 
@@ -155,7 +156,12 @@ PreservedAnalyses StepPass::run(Function &F, FunctionAnalysisManager &AM) {
     if (Which == Step::Start)
       for (KeptAs Kind : {KeptAs::Nest, KeptAs::Block})
         releaseAll(AM.getResult<LoopAnalysis>(F), Kind);
-    return Upstream.run(F, AM);
+    PreservedAnalyses PA =
+        Which == Step::End && When != Stage::LeaveForLink && keepsSelects(F)
+            ? runGroup(MaskSelectsPass(), F, AM)
+            : PreservedAnalyses::all();
+    PA.intersect(Upstream.run(F, AM));
+    return PA;
   }
   if (When == Stage::LeaveForLink)
     return PreservedAnalyses::all();

@@ -10,6 +10,7 @@
 #include "bisheng-passes/Support/ChangeLog.h"
 #include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Phases.h"
+#include "bisheng-passes/Target/Selects.h"
 #include "host/Host.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Verifier.h"
@@ -164,6 +165,8 @@ void bisheng::extendCompile(PassBuilder &PB, const CompileSettings &Compile) {
 void bisheng::inheritSwitches(Function &Caller, const Function &Callee) {
   if (!Callee.hasFnAttribute(ValueGuardsAttribute))
     Caller.removeFnAttr(ValueGuardsAttribute);
+  if (keepsSelects(Callee))
+    keepSelectsIn(Caller);
   TransformationSet OffInCalleeOnly =
       disabledIn(Callee) & ~disabledIn(Caller) & loopTransformations();
   if (OffInCalleeOnly.none())

@@ -16,6 +16,7 @@
 #include "bisheng-passes/IPO/Inline/Session.h"
 #include "bisheng-passes/Support/Phases.h"
 #include "bisheng-passes/Target/Costs.h"
+#include "bisheng-passes/Target/Selects.h"
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/EphemeralValuesCache.h"
@@ -91,6 +92,8 @@ public:
     ++InlinedInAll;
     Sizes[&Caller] = Made.CallerSize + Made.CalleeSize;
     Session.growBy(Made.Excess);
+    if (Made.IsExtra)
+      keepSelectsIn(Caller);
   }
 
 private:
@@ -100,7 +103,7 @@ private:
   InlineCost costUnder(CallBase &Call, const InlineParams &Thresholds);
   std::optional<Reason> limitReached(CallBase &Call, const Decision &Made,
                                      bool OnlyGiven);
-  std::optional<StringRef> hazardOf(CallBase &Call);
+  std::optional<Reason> hazardOf(CallBase &Call);
 
   unsigned sizeOf(const Function &F) {
     unsigned &Size = Sizes[&F];
@@ -125,13 +128,9 @@ private:
 class Advice : public InlineAdvice {
 public:
   Advice(BenefitAdvisor &Owner, CallBase &Call, OptimizationRemarkEmitter &ORE,
-         std::optional<InlineCost> Cost, Decision Made,
-         FunctionAnalysisManager &FAM)
+         std::optional<InlineCost> Cost, Decision Made)
       : InlineAdvice(&Owner, Call, ORE, Cost.has_value()), Owner(Owner),
-        Cost(std::move(Cost)), Made(Made) {
-    if (isInliningRecommended() && Made.IsExtra)
-      Selects.emplace(*Callee, FAM);
-  }
+        Cost(std::move(Cost)), Made(Made) {}
 
 private:
   template <typename RemarkT>
@@ -171,7 +170,6 @@ private:
   BenefitAdvisor &Owner;
   std::optional<InlineCost> Cost;
   Decision Made;
-  std::optional<BranchlessCopies> Selects;
 };
 
 } // namespace
@@ -225,30 +223,28 @@ static bool isWrapperOfConstant(const Function &F) {
 }
 
 /// What could break if \p Call were inlined where LLVM would not inline it.
-std::optional<StringRef> BenefitAdvisor::hazardOf(CallBase &Call) {
+std::optional<Reason> BenefitAdvisor::hazardOf(CallBase &Call) {
   Function &Caller = *Call.getCaller();
   const Routine &Callee = Session.routine(*Call.getCalledFunction());
   if (Callee.StackBytes > LargestFrame ||
       Callee.LiveBytes > LargestFrame + RegisterBytes)
-    return messageOf(Reason::LargeFrame);
+    return Reason::LargeFrame;
   if (Callee.MayDefineLabel)
-    return messageOf(Reason::CannotBeCopied);
+    return Reason::CannotBeCopied;
   if (Callee.InspectsFrame)
-    return "it reads its own return address or frame address";
+    return Reason::InspectsFrame;
   if (Callee.NeedsConstants)
-    return "a constant argument could make it fail to build";
+    return Reason::ChecksConstants;
   // A function with a variable in memory can no longer end by a jump.
   if (Callee.StackBytes && Session.routine(Caller).MayEndInCall &&
       mayRecurse(Caller))
-    return messageOf(Reason::LosesTailCall);
+    return Reason::LosesTailCall;
   bool IsCompile = !isLink(IC->LTOPhase);
   if ((IsCompile && Caller.hasAvailableExternallyLinkage()) ||
       (Caller.isDiscardableIfUnused() &&
        (Session.routine(Caller).NeedsConstants ||
         (IsCompile && isWrapperOfConstant(Caller)))))
-    return messageOf(Reason::CallerMustBeInlined);
-  if (passesSecretChoice(Call))
-    return messageOf(Reason::MayBeSecret);
+    return Reason::CallerMustBeInlined;
   return std::nullopt;
 }
 
@@ -331,9 +327,8 @@ InlineCost BenefitAdvisor::judge(CallBase &Call, Decision &Made) {
     if (std::optional<Reason> Why =
             limitReached(Call, Made, /*OnlyGiven=*/false))
       return Refuse(*Why);
-    if (std::optional<StringRef> Why = hazardOf(Call))
-      return Conclude(InlineCost::getNever(Why->data()), "",
-                      Reason::OverThreshold);
+    if (std::optional<Reason> Why = hazardOf(Call))
+      return Refuse(*Why);
     if (!Session.canGrowBy(Made.CalleeSize))
       return Refuse(Reason::ModuleHasGrown);
   }
@@ -365,7 +360,7 @@ std::unique_ptr<InlineAdvice> BenefitAdvisor::getAdviceImpl(CallBase &Call) {
       ORE, Params.EnableDeferral.value_or(false));
   if (Cost && !Final)
     Made.Why = messageOf(Reason::Deferred);
-  return std::make_unique<Advice>(*this, Call, ORE, Final, Made, FAM);
+  return std::make_unique<Advice>(*this, Call, ORE, Final, Made);
 }
 
 /// LLVM asks for an advisor through a plain function, and on this thread.

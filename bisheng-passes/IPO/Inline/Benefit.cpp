@@ -3,10 +3,8 @@
 #include "bisheng-passes/IPO/Inline/Benefit.h"
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/Analysis/Frequency.h"
-#include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/Target/Costs.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -308,55 +306,4 @@ Benefit bisheng::benefitOfInlining(CallBase &Call,
   if (Callee.IsLaneWise && wouldVectorize(Call, FAM))
     Add(Callee.Time / 2, "a loop that can then be vectorized");
   return Total;
-}
-
-/// Whether \p V is known to be a single bit, or a mask of all bits or none.
-static bool isFlag(const Value *V, const DataLayout &DL) {
-  return V && V->getType()->isIntegerTy() && !isa<Constant>(V) &&
-         ComputeNumSignBits(V, DL) + 1 >= V->getType()->getIntegerBitWidth();
-}
-
-/// Whether \p Source steers a select, or masks a value as a flag, and steers no
-/// branch. A comparison makes a flag of any value.
-static bool choosesWithoutBranch(const Value &Source, bool IsFlag) {
-  SmallSetVector<std::pair<const Value *, unsigned>, 8> Derived;
-  Derived.insert({&Source, IsFlag});
-  bool Chooses = false;
-  for (size_t Next = 0; Next < Derived.size() && Next < MostExamined; ++Next) {
-    auto [V, AsFlag] = Derived[Next];
-    for (const Use &Operand : V->uses()) {
-      auto *I = cast<Instruction>(Operand.getUser());
-      if (isa<BranchInst, SwitchInst>(I))
-        return false;
-      bool IsBit = I->getType()->isIntegerTy(1);
-      if (isa<SelectInst>(I) && !IsBit)
-        Chooses |= Operand.getOperandNo() == 0;
-      else if (isa<BinaryOperator>(I) && !IsBit &&
-               none_of(I->operand_values(), IsaPred<Constant>))
-        Chooses |= AsFlag && is_contained({Instruction::And, Instruction::Mul},
-                                          I->getOpcode());
-      else if (isa<BinaryOperator, CastInst, ICmpInst, SelectInst, FreezeInst>(
-                   I))
-        Derived.insert({I, AsFlag || IsBit});
-    }
-  }
-  return Chooses;
-}
-
-bool bisheng::passesSecretChoice(const CallBase &Call) {
-  if (Call.getCaller()->hasFnAttribute(ValueGuardsAttribute))
-    return false;
-  const Function &Callee = *Call.getCalledFunction();
-  const DataLayout &DL = Callee.getDataLayout();
-  auto ReturnsFlag = [&](const BasicBlock &Block) {
-    auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
-    return Return && isFlag(Return->getReturnValue(), DL);
-  };
-  if (Call.getType()->isIntegerTy() &&
-      choosesWithoutBranch(Call, any_of(Callee, ReturnsFlag)))
-    return true;
-  return any_of(Callee.args(), [&](const Argument &Each) {
-    return isFlag(Call.getArgOperand(Each.getArgNo()), DL) &&
-           choosesWithoutBranch(Each, /*IsFlag=*/true);
-  });
 }

@@ -76,11 +76,6 @@ struct Benefit {
 Benefit benefitOfInlining(llvm::CallBase &Call,
                           llvm::FunctionAnalysisManager &FAM);
 
-/// Whether an argument or the result of \p Call chooses between values with no
-/// branch, as a secret does. LLVM may make a branch of that choice once it sees
-/// both sides of the call.
-bool passesSecretChoice(const llvm::CallBase &Call);
-
 } // namespace bisheng
 
 #endif // BISHENG_PASSES_IPO_INLINE_BENEFIT_H

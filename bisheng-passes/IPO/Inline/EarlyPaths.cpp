@@ -18,6 +18,7 @@
 #include "bisheng-passes/Analysis/CallGraph.h"
 #include "bisheng-passes/IPO/Inline/Passes.h"
 #include "bisheng-passes/IPO/Inline/Session.h"
+#include "bisheng-passes/Target/Selects.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
@@ -171,9 +172,7 @@ static Expected<EarlyPath> findEarlyPath(Function &F,
 }
 
 /// A function that is \p Path of \p F, and calls \p F where it leaves that.
-static Function *makeStub(Function &F, const EarlyPath &Path,
-                          FunctionAnalysisManager &FAM) {
-  BranchlessCopies Selects(F, FAM);
+static Function *makeStub(Function &F, const EarlyPath &Path) {
   ValueToValueMapTy Copies;
   Function *Stub = CloneFunction(&F, Copies);
   IRBuilder<> Builder(BasicBlock::Create(F.getContext(), "whole", Stub));
@@ -269,13 +268,9 @@ static void planFor(Function &F, InliningSession &Session,
       Refuse(Call, *Limit);
     else if (Merit < 1)
       Refuse(Call, Reason::TooLittleGain);
-    else if (passesSecretChoice(*Call))
-      Refuse(Call, Reason::MayBeSecret);
     else
-      Sites.emplace(Merit,
-                    Site{Call,
-                         Stub = Stub ? Stub : makeStub(F, *Path, Session.FAM),
-                         Path->Size});
+      Sites.emplace(Merit, Site{Call, Stub = Stub ? Stub : makeStub(F, *Path),
+                                Path->Size});
   }
 }
 
@@ -314,8 +309,10 @@ PreservedAnalyses InlineEarlyPathsPass::run(Module &M,
   }
   for (Function *Stub : Stubs)
     Stub->eraseFromParent();
-  for (Function *F : Changed)
+  for (Function *F : Changed) {
+    keepSelectsIn(*F);
     Session.simplify(*F);
+  }
   PreservedAnalyses PA;
   PA.preserve<FunctionAnalysisManagerModuleProxy>();
   return PA.preserveSet<AllAnalysesOn<Function>>();

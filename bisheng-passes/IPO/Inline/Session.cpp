@@ -2,12 +2,9 @@
 
 #include "bisheng-passes/IPO/Inline/Session.h"
 #include "bisheng-passes/Analysis/CallGraph.h"
-#include "bisheng-passes/Analysis/PublicValues.h"
 #include "bisheng-passes/Support/Remarks.h"
-#include "bisheng-passes/Target/Selects.h"
 
 #include "llvm/Analysis/ProfileSummaryInfo.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/JumpThreading.h"
@@ -24,27 +21,6 @@ bool bisheng::isEnabledIn(const Module &M, Transformation T) {
   return any_of(M, [&](const Function &F) {
     return !F.isDeclaration() && isEnabled(F, T);
   });
-}
-
-BranchlessCopies::BranchlessCopies(Function &F, FunctionAnalysisManager &FAM) {
-  if (F.hasFnAttribute(ValueGuardsAttribute))
-    return;
-  auto &Loops = FAM.getResult<LoopAnalysis>(F);
-  for (Instruction &I : instructions(F))
-    if (isa<SelectInst>(I) && !I.getType()->isIntegerTy(1) &&
-        !Loops.getLoopFor(I.getParent()) &&
-        !I.hasMetadata(LLVMContext::MD_prof) &&
-        !I.hasMetadata(LLVMContext::MD_unpredictable)) {
-      keepBranchless(I);
-      Marked.emplace_back(&I);
-    }
-}
-
-BranchlessCopies::~BranchlessCopies() {
-  for (Value *Select : Marked)
-    if (Select)
-      cast<Instruction>(Select)->setMetadata(LLVMContext::MD_unpredictable,
-                                             nullptr);
 }
 
 InliningSession::InliningSession(Module &M, ModuleAnalysisManager &MAM,

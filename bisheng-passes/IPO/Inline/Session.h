@@ -58,20 +58,6 @@ private:
   double Allowance;
 };
 
-/// The back end turns selects into branches mostly in loops, so inlining into a
-/// loop could give a secret away. While this object lives, the selects outside
-/// a function's own loops are marked to stay, and so are any copies of them.
-class BranchlessCopies {
-public:
-  BranchlessCopies(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
-  BranchlessCopies(const BranchlessCopies &) = delete;
-  BranchlessCopies &operator=(const BranchlessCopies &) = delete;
-  ~BranchlessCopies();
-
-private:
-  llvm::SmallVector<llvm::WeakVH> Marked;
-};
-
 /// Whether any function of \p M has \p T on.
 bool isEnabledIn(const llvm::Module &M, Transformation T);
 
