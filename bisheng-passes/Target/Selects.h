@@ -29,7 +29,7 @@ void markAsTransformed(llvm::Function &F);
 
 /// Notes that we have inlined more into \p F than LLVM would. That may put a
 /// select into a loop, or show a secret's mask to be one, so none of its
-/// selects may become a branch.
+/// selects may become a branch or choose an address.
 void keepSelectsIn(llvm::Function &F);
 bool keepsSelects(const llvm::Function &F);
 

@@ -92,8 +92,6 @@ public:
     ++InlinedInAll;
     Sizes[&Caller] = Made.CallerSize + Made.CalleeSize;
     Session.growBy(Made.Excess);
-    if (Made.IsExtra)
-      keepSelectsIn(Caller);
   }
 
 private:
@@ -360,6 +358,9 @@ std::unique_ptr<InlineAdvice> BenefitAdvisor::getAdviceImpl(CallBase &Call) {
       ORE, Params.EnableDeferral.value_or(false));
   if (Cost && !Final)
     Made.Why = messageOf(Reason::Deferred);
+  // Each caller inherits this, also one that LLVM takes for the last.
+  if (Final && Made.IsExtra)
+    keepSelectsIn(Callee);
   return std::make_unique<Advice>(*this, Call, ORE, Final, Made);
 }
 
