@@ -23,18 +23,22 @@ BASIC = re.compile(r"LLVM(BinaryFormat|Core|DebugInfo\w*|MC|Option|Support|Targe
 
 
 def hot_objects(everyday: Path) -> list[str]:
-    """The objects that define a function of cmake/function-order.txt's hot part, or are patched."""
+    """The objects that define a function of cmake/function-order.txt's hot part."""
     order = (everyday.parent / "cmake/function-order.txt").read_text()
     hot = set(order.partition("# Run by every compile.")[0].split())
     archives = [file for part in ("LLVM", "clang") for file in DEBIAN.glob(f"lib/lib{part}*.a")]
     symbols = run([DEBIAN / "bin/llvm-nm", "--print-file-name", "--defined-only", *archives,
                    *everyday.glob("**/libbisheng-*.a")])
-    names = {f"{library}/{member}" for library, member, function in
-             re.findall(r"/lib([^/\n]+)\.a:(\S+): \w+ [Tt] (_Z\S+)$", symbols, re.MULTILINE)
-             if function in hot}
+    return sorted({f"{library}/{member}" for library, member, function in
+                   re.findall(r"/lib([^/\n]+)\.a:(\S+): \w+ [Tt] (_Z\S+)$", symbols, re.MULTILINE)
+                   if function in hot})
+
+
+def with_patched(names: list[str], everyday: Path) -> list[str]:
+    """Adds the patched files that take the place of one of those objects."""
     members = {name.partition("/")[2] for name in names}
-    return sorted(names | {object_name(str(file)) for file in
-                           everyday.glob("CMakeFiles/patched-*/**/*.o") if file.name in members})
+    return sorted({*names, *(object_name(str(file)) for file in
+                             everyday.glob("CMakeFiles/patched-*/**/*.o") if file.name in members)})
 
 
 class Bitcode:

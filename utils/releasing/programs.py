@@ -40,10 +40,14 @@ def _configure_ours(host: Host, libraries: Path) -> Path:
 def build(host: Host, everyday: Path) -> None:
     """Leaves each program in `host.programs`."""
     theirs = upstream.prepare(host)
-    if not (host.folder / HOT_LIST).exists():
-        names = (_replaced_objects(host, everyday) if host.is_windows
-                 else profiled.hot_objects(everyday))
-        update_text(host.folder / HOT_LIST, "\n".join(names))
+    listed = host.folder / HOT_LIST
+    if host.is_windows:
+        names = _replaced_objects(host, everyday)
+    else:
+        # Upstream's objects were compiled by the first list, but a patch may be new.
+        names = profiled.with_patched(listed.read_text().split() if listed.exists()
+                                      else profiled.hot_objects(everyday), everyday)
+    update_text(listed, "\n".join(names))
     ours = _configure_ours(host, theirs)
 
     links = {name: Link.of(ours, name + host.suffix)
