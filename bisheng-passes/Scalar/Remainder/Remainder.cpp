@@ -15,12 +15,16 @@
 #include "bisheng-passes/LoopUtils/Eligibility.h"
 #include "bisheng-passes/Support/PassTypes.h"
 #include "bisheng-passes/Support/Remarks.h"
+#include "bisheng-passes/Target/TargetModel.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace bisheng;
 
 /// Such a quotient times either half of a double's 53 bits is exact.
@@ -39,10 +43,27 @@ static bool isRemainder(const Instruction &I, const TargetLibraryInfo &TLI) {
           (Known == LibFunc_fmod || Known == LibFunc_fmodf));
 }
 
+/// The back end needs no call and no branch for a divisor of 1, 2, 4 and so on,
+/// if errno does not matter and an instruction rounds toward zero.
+static bool isBranchless(const Instruction &I) {
+  TargetModel Target(*I.getFunction());
+  if (I.getOpcode() != Instruction::FRem ||
+      (Target.Instructions == ISA::X86 && !Target.hasFeature("+sse4.1")))
+    return false;
+  const Value *Divisor = I.getOperand(1);
+  if (const APFloat *Known = nullptr; match(Divisor, m_APFloat(Known)))
+    return Known->getExactLog2Abs() >= 0;
+  return isa<SIToFPInst, UIToFPInst>(Divisor) &&
+         isKnownToBeAPowerOfTwo(cast<CastInst>(Divisor)->getOperand(0),
+                                I.getDataLayout());
+}
+
 static Error checkRemainder(Instruction &I, FunctionAnalysisManager &FAM) {
   Function &F = *I.getFunction();
   if (Error Refusal = checkFunction(F, FAM.getResult<TargetIRAnalysis>(F)))
     return Refusal;
+  if (isBranchless(I))
+    return refuse(Reason::MayBeSecret);
   const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent());
   return L && isColdLoop(*L, FAM) ? refuse(Reason::ColdLoop) : Error::success();
 }
