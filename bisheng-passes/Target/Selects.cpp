@@ -130,6 +130,16 @@ static Value *expandToSelect(IntrinsicInst &Choice) {
                                 B.CreateExtractValue(Outcome, 0));
 }
 
+/// The back end would choose between two floating-point constants by a branch.
+static void convertAsInteger(CastInst &Conversion) {
+  IRBuilder<> B(&Conversion);
+  Value *Word = B.CreateIntCast(Conversion.getOperand(0), B.getInt32Ty(),
+                                isa<SIToFPInst>(Conversion));
+  Conversion.replaceAllUsesWith(
+      B.CreateSIToFP(createOpaqueCopy(B, Word), Conversion.getType()));
+  Conversion.eraseFromParent();
+}
+
 PreservedAnalyses MaskSelectsPass::run(Function &F, FunctionAnalysisManager &) {
   if (keepsSelects(F)) {
     // A select with weights was a branch in the source.
@@ -149,6 +159,9 @@ PreservedAnalyses MaskSelectsPass::run(Function &F, FunctionAnalysisManager &) {
                I.hasMetadata(LLVMContext::MD_unpredictable)) {
       I.replaceAllUsesWith(expandToSelect(cast<IntrinsicInst>(I)));
       I.eraseFromParent();
+    } else if (keepsSelects(F) && isa<SIToFPInst, UIToFPInst>(I) &&
+               I.getOperand(0)->getType()->isIntegerTy(1)) {
+      convertAsInteger(cast<CastInst>(I));
     }
   return PreservedAnalyses::allInSet<CFGAnalyses>();
 }
