@@ -140,18 +140,37 @@ static void convertAsInteger(CastInst &Conversion) {
   Conversion.eraseFromParent();
 }
 
+/// No target has a conditional move of 128-bit reals.
+static void selectAsWords(SelectInst &Select) {
+  IRBuilder<> B(&Select);
+  Type *Words = FixedVectorType::get(B.getInt64Ty(), 2);
+  Value *Mask = B.CreateVectorSplat(
+      2,
+      createOpaqueCopy(B, B.CreateSExt(Select.getCondition(), B.getInt32Ty())));
+  Value *Chosen = B.CreateSelect(
+      B.CreateIsNeg(Mask), B.CreateBitCast(Select.getTrueValue(), Words),
+      B.CreateBitCast(Select.getFalseValue(), Words));
+  Select.replaceAllUsesWith(B.CreateBitCast(Chosen, Select.getType()));
+  Select.eraseFromParent();
+}
+
 PreservedAnalyses MaskSelectsPass::run(Function &F, FunctionAnalysisManager &) {
   if (keepsSelects(F)) {
     // A select with weights was a branch in the source.
-    for (Instruction &I : instructions(F))
-      if (choosesByTest(I) && !I.hasMetadata(LLVMContext::MD_prof))
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      if (!choosesByTest(I) || I.hasMetadata(LLVMContext::MD_prof))
+        continue;
+      if (I.getType()->isFP128Ty())
+        selectAsWords(cast<SelectInst>(I));
+      else
         keepBranchless(I);
+    }
   } else if (!F.hasFnAttribute(TransformedAttribute)) {
     return PreservedAnalyses::all();
   }
   F.removeFnAttr(TransformedAttribute);
   if (!TargetModel(F).BranchesOnSelects)
-    return PreservedAnalyses::all();
+    return PreservedAnalyses::allInSet<CFGAnalyses>();
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (auto *Select = dyn_cast<SelectInst>(&I); Select && needsMask(*Select)) {
       selectByMask(*Select);

@@ -56,9 +56,8 @@ def check_program(session: Session, files: dict[str, str], target: Target, flags
              "-o", "library.so"], 60, folder)
     expected, _ = _output(session.stock, target, ["-O0"], sources, folder)
     remarks = ""
-    for label, more in {"": [], "plain: ": ["-fno-lto"]}.items():
-        found, said = _output(session.ours, target, [*flags, *more, "-Rpass=bisheng"], sources,
-                              folder)
+    for label, options in (("", flags), ("plain: ", [*flags, "-fno-lto"])):
+        found, said = _output(session.ours, target, [*options, "-Rpass=bisheng"], sources, folder)
         if found != expected:
             raise HarnessError(f"it printed {found.strip()}, not {expected.strip()}")
         remarks += textwrap.indent(said, label)
