@@ -33,12 +33,13 @@ static bool namesLinker(StringRef Name) {
 }
 
 int main(int Argc, const char **Argv) {
-  if (BishengHotCode)
-    bisheng::host::preferHugePages(BishengHotCode, HotCodeBytes);
-  // They set LLVM up themselves.
-  if constexpr (!bisheng::host::IsWindows)
+  if constexpr (!bisheng::host::IsWindows) {
+    if (BishengHotCode)
+      bisheng::host::preferHugePages(BishengHotCode, HotCodeBytes);
+    // They set LLVM up themselves.
     if (std::optional<int> ExitCode = bisheng::runLinkedInTool(Argc, Argv))
       return *ExitCode;
+  }
   // On Windows, LLVM would put the name of this file in an alias's place.
   std::string Invoked = bisheng::host::arguments(1, Argv).front();
   InitLLVM Init(Argc, Argv);

@@ -13,9 +13,10 @@ from releasing.upstream import DEBIAN
 
 COMPILER = "clang++-22"
 FOLDERS = ("bisheng-passes", "clang", "host", "iclang", "lld", "llvm")
-ONLY_ON_WINDOWS = re.compile(r"host/Windows/|clang/bisheng/Tools/Separate|lld/bisheng/Remote/Unavailable")
-NOT_ON_WINDOWS = re.compile(r"host/Posix|clang/bisheng/Tools/LinkedIn|lld/bisheng/Remote/(Distributor|Job)|"
-                            r"llvm/tools/bisheng-opt/")
+ONLY_ON_WINDOWS = re.compile(r"host/Windows/|clang/bisheng/Tools/Separate|"
+                             r"lld/bisheng/Remote/Unavailable")
+NOT_ON_WINDOWS = re.compile(r"host/Posix|clang/bisheng/Tools/LinkedIn|"
+                            r"lld/bisheng/Remote/(Distributor|Job)|llvm/tools/bisheng-opt/")
 # What Debian's llvm-config.h says and a build for Windows does not.
 LINUX_SETTINGS = re.compile(r"#define (LLVM_ON_UNIX|HAVE_SYSEXITS_H|LLVM_ENABLE_\w+_ANNOTATIONS).*")
 
